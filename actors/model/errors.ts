@@ -1,0 +1,30 @@
+/** No request can succeed until the user or the provider mends something. */
+export class ModelUnavailableError extends Error {
+  override name = 'ModelUnavailableError';
+
+  constructor(
+    readonly kind: 'key' | 'model' | 'credit' | 'outage',
+    causeAndFix: string,
+    options?: ErrorOptions,
+  ) {
+    super(causeAndFix, options);
+  }
+}
+
+/** The prompt is longer than the model takes. A shorter one may succeed. */
+export class ContextOverflowError extends Error {
+  override name = 'ContextOverflowError';
+
+  constructor(
+    message: string,
+    /** The figures that the provider stated, if it stated any. */
+    readonly tokens: { window?: number; prompt?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** The provider refused this request for what it holds. Other requests may succeed. */
+export class RequestRefusedError extends Error {
+  override name = 'RequestRefusedError';
+}

@@ -1,0 +1,56 @@
+import type { Tier, Usage } from '../../protocol/usage.js';
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: Record<string, unknown>;
+}
+
+export interface ToolCall {
+  /** Never empty, and used by no other call of the conversation. */
+  id: string;
+  name: string;
+  /** The JSON text of an object. */
+  arguments: string;
+  /** Set when the call must not run, as when it was cut off. It tells the model why. */
+  problem?: string;
+  /** JSON text of the fields that the provider added and may demand back. */
+  extra?: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  /** The visible text, without reasoning. */
+  text: string;
+  calls: ToolCall[];
+  /** JSON text of the fields that the provider added and may demand back. */
+  extra?: string;
+}
+
+/** Messages are never changed once made, so a client may cache what it derives from one. */
+export type Message =
+  | { role: 'system' | 'user'; text: string }
+  | { role: 'tool'; callId: string; text: string }
+  | AssistantMessage;
+
+export interface ModelRequest {
+  tier: Tier;
+  messages: readonly Message[];
+  tools?: readonly ToolSpec[];
+}
+
+/** Why a reply is neither an answer nor a tool turn. */
+export type Flaw = 'empty' | 'unreadable-call' | 'cut-off';
+
+/** Plain data, which the journal stores as it is. */
+export interface ModelReply {
+  message: AssistantMessage;
+  usage: Usage;
+  flaw?: Flaw;
+}
+
+export interface Model {
+  /** Makes one paid call, retrying what is worth retrying. Throws the errors of `errors.ts`. */
+  reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
+}

@@ -1,0 +1,32 @@
+import type { z } from 'zod';
+import type { Workspace } from './workspace.js';
+
+export interface ToolContext {
+  workspace: Workspace;
+  /** When it aborts, the tool stops what it started and rejects with the signal's reason. */
+  signal: AbortSignal;
+}
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  /** After a crash a `read` runs again. A `write` never does: the model is told that it may have. */
+  effect: 'read' | 'write';
+  input: z.ZodType<Input>;
+  /** Returns what the model will see. */
+  run(input: Input, context: ToolContext): Promise<string>;
+}
+
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}
+
+/** A failure that the model can act on. The message is written for it, and says what to try. */
+export class ToolError extends Error {
+  override name = 'ToolError';
+}
+
+/** The tool worked, and the model's own program failed. The message is its whole output. */
+export class ProgramError extends ToolError {
+  override name = 'ProgramError';
+}

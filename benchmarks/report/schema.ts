@@ -1,0 +1,140 @@
+import { z } from 'zod';
+
+/** A 95% Wilson interval. */
+const Interval = z.tuple([z.number(), z.number()]);
+
+const Score = z.object({
+  total: z.int(),
+  /** Tasks with a true answer: the denominator of `accuracy`. */
+  scored: z.int(),
+  /** Null, like `accuracy` and `interval`, when no task has a true answer. */
+  correct: z.int().nullable(),
+  accuracy: z.number().nullable(),
+  interval: Interval.nullable(),
+});
+export type Score = z.infer<typeof Score>;
+
+const Tokens = z.object({ input: z.int(), cached: z.int(), output: z.int() });
+export type Tokens = z.infer<typeof Tokens>;
+
+/** One try at one task. */
+export const Trial = z.object({
+  status: z.enum(['answered', 'failed', 'pending']),
+  answer: z.string().nullable(),
+  /** Null without a true answer. False, given one, for a task that failed or is pending. */
+  correct: z.boolean().nullable(),
+  /** Why it failed. */
+  error: z.string().optional(),
+  tool_calls: z.int(),
+  model_calls: z.int(),
+  seconds: z.number(),
+  fail_safe: z.boolean(),
+  tokens: Tokens,
+  /** Null when the prices are unknown. */
+  cost_usd: z.number().nullable(),
+});
+export type Trial = z.infer<typeof Trial>;
+
+/** Its own fields are those of the first trial. */
+export const TaskReport = Trial.extend({
+  task_id: z.string(),
+  level: z.int(),
+  /** Every trial, the first included. Only with `--repeat`. */
+  trials: z.array(Trial).optional(),
+});
+export type TaskReport = z.infer<typeof TaskReport>;
+
+/** What a run measures. A resume may change none of it. */
+export const Settings = z.object({
+  data_sha256: z.string(),
+  attachments_sha256: z.string(),
+  split: z.enum(['validation', 'test']),
+  levels: z.array(z.int()),
+  limit: z.int().nullable(),
+  task_ids: z.array(z.string()),
+  golden: z.boolean(),
+  repeat: z.int(),
+  /** Tier to model name. */
+  models: z.record(z.string(), z.string()),
+  /** Tier to the sampling options and limits that were set for it. */
+  model_options: z.record(z.string(), z.record(z.string(), z.json())),
+  tools: z.array(z.string()),
+  max_tool_calls: z.int().nullable(),
+  /** Whether code ran with no sandbox. */
+  unconfined: z.boolean(),
+});
+export type Settings = z.infer<typeof Settings>;
+
+const Repeats = z.object({
+  k: z.int(),
+  /** The accuracy of each trial. */
+  accuracies: z.array(z.number()),
+  mean: z.number(),
+  /** The sample standard deviation of `accuracies`. */
+  spread: z.number(),
+  /** The share of tasks that were right at least once. */
+  pass_at_k: z.number(),
+  /** The share of tasks that were right every time. */
+  pass_hat_k: z.number(),
+});
+export type Repeats = z.infer<typeof Repeats>;
+
+const Changes = z.object({
+  run_id: z.string(),
+  newly_right: z.array(z.string()),
+  newly_wrong: z.array(z.string()),
+});
+export type Changes = z.infer<typeof Changes>;
+
+/** `report.json`. The score is that of the first trial, over every selected task. */
+export const Report = Score.extend({
+  run_id: z.string(),
+  /** Set when a scripted model answered. Shown wherever the score is. */
+  label: z.string().nullable(),
+  /** False while any trial is pending. */
+  finished: z.boolean(),
+  /** Why an unfinished run stopped, if that is known. */
+  stopped_because: z.string().nullable(),
+  started_at: z.iso.datetime(),
+  lilith_version: z.string(),
+  by_level: z.record(z.string(), Score),
+  /** The score of the tasks that are not pending. Only in an unfinished report. */
+  over_finished: Score.optional(),
+  /** Only with `--repeat`, and with true answers. */
+  repeats: Repeats.optional(),
+  /** Against the last comparable run, on the tasks that both finished. */
+  since_last_run: Changes.nullable(),
+  /** This and the next three cover every trial, and attempts that were rerun. */
+  model_calls: z.int(),
+  /** Calls whose reply gave no usage. If there are any, tokens and cost are partly estimates. */
+  unmetered_calls: z.int(),
+  tokens: Tokens,
+  cost_usd: z.number().nullable(),
+  settings: Settings,
+  tasks: z.array(TaskReport),
+});
+export type Report = z.infer<typeof Report>;
+
+export type TraceEvent =
+  /** Something that Lilith told the model, or did to its view. */
+  | { kind: 'note'; text: string }
+  | { kind: 'reply'; purpose: 'turn' | 'fail-safe' | 'clean-up'; text: string; tokens: Tokens }
+  | {
+      kind: 'tool';
+      name: string;
+      arguments: string;
+      result: string;
+      outcome: 'ok' | 'error' | 'refused' | 'unknown';
+    };
+
+/** `tasks/<task_id>.json`: all that is known of one task. */
+export interface TaskDetail extends TaskReport {
+  question: string;
+  file_name: string | null;
+  /** The true answer, if there is one. */
+  expected: string | null;
+  /** The first trial's events, in order. */
+  trace: TraceEvent[];
+  /** Those of the second trial and later. Only with `--repeat`. */
+  later_traces?: TraceEvent[][];
+}
