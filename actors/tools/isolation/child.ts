@@ -1,0 +1,25 @@
+// The entry of a child process, which runs one job at a time.
+import { Worker } from 'node:worker_threads';
+import { messageOf } from '../../../protocol/errors.js';
+import type { Reply, Request } from './messages.js';
+
+const watchdog = new Worker(new URL('./watchdog.js', import.meta.url));
+
+process.on('message', (request: Request) => void serve(request));
+
+async function serve({ module, name, input, maxResidentBytes }: Request): Promise<void> {
+  watchdog.postMessage(maxResidentBytes);
+  try {
+    const exports = (await import(module)) as Record<string, (input: unknown) => unknown>;
+    const job = exports[name];
+    if (typeof job !== 'function') throw new Error(`The module exports no function "${name}".`);
+    reply({ kind: 'returned', output: await job(input) });
+  } catch (error) {
+    reply({ kind: 'threw', message: messageOf(error) });
+  }
+  watchdog.postMessage(null);
+}
+
+function reply(message: Reply): void {
+  process.send?.(message);
+}
