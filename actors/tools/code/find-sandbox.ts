@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { InputError, messageOf } from '../../../protocol/errors.js';
+import { DEFAULT_IMAGE, dockerClientEnvironment } from './docker.js';
+import { execute, withScratch } from './execute.js';
+import { findProgram, findPython } from './find-python.js';
+import { DEFAULT_LIMITS } from './limits.js';
+import type { Confinement, Python, Sandbox } from './sandbox.js';
+import { pythonScript } from './scripts.js';
+
+const MAX_CAUSE_CHARS = 300;
+
+const HOW_TO_GET_CODE_TOOLS =
+  'To get them, install Python 3 and bubblewrap (as in `apt install python3 bubblewrap`; macOS ' +
+  `needs only Python), or start Docker and run \`docker pull ${DEFAULT_IMAGE}\`. ` +
+  "Or pass --allow-unconfined, and the model's code will run with all your rights.";
+
+const Survey = z.object({ version: z.string(), libraries: z.array(z.string()) });
+
+export interface SandboxRequest {
+  /** An interpreter, by path or name, or a virtual environment. By default, python3. */
+  python?: string;
+  /** The user's PATH, on which python3, bwrap, sandbox-exec and docker are looked for. */
+  path: string;
+  /** The user's, for finding Python and for the docker client. The code never sees it. */
+  environment: Record<string, string | undefined>;
+  /** Absolute paths that code must not see, even if they lie in a folder that it can. */
+  hidden: string[];
+  allowUnconfined: boolean;
+}
+
+/** Gives the first confinement under which Python really runs, or else what to tell the user. */
+export async function findSandbox(
+  request: SandboxRequest,
+): Promise<{ sandbox: Sandbox } | { missing: string }> {
+  const obstacles = new Map<string, string>();
+  const python = await pythonFor(request, obstacles);
+
+  for (const confinement of candidates(request, python, obstacles)) {
+    try {
+      return { sandbox: await tryOut(confinement) };
+    } catch (error) {
+      obstacles.set(confinement.kind, messageOf(error).slice(0, MAX_CAUSE_CHARS));
+    }
+  }
+  const causes = [...obstacles].map(([subject, cause]) => `  ${subject}: ${cause}`);
+  const lines = ['Code tools are off, since no sandbox works here.', ...causes];
+  return { missing: [...lines, HOW_TO_GET_CODE_TOOLS].join('\n') };
+}
+
+async function pythonFor(
+  { python, path, environment }: SandboxRequest,
+  obstacles: Map<string, string>,
+): Promise<Python | undefined> {
+  try {
+    return await findPython(python || 'python3', path, environment);
+  } catch (error) {
+    const cause = messageOf(error).slice(0, MAX_CAUSE_CHARS);
+    if (python) {
+      throw new InputError(
+        `LILITH_PYTHON is "${python}", which does not work: ${cause}. ` +
+          'Set it to a Python interpreter, or to the folder of a virtual environment.',
+      );
+    }
+    obstacles.set('python3', cause);
+    return undefined;
+  }
+}
+
+/** Yields the confinements worth trying, best first, and notes what rules out the others. */
+function* candidates(
+  request: SandboxRequest,
+  python: Python | undefined,
+  obstacles: Map<string, string>,
+): Generator<Confinement> {
+  const { path, hidden, environment } = request;
+
+  const bwrap = findProgram('bwrap', path);
+  if (bwrap && python) {
+    yield { kind: 'bubblewrap', program: bwrap, python, hidden, isOld: false };
+    yield { kind: 'bubblewrap', program: bwrap, python, hidden, isOld: true };
+  } else if (!bwrap && process.platform === 'linux') {
+    obstacles.set('bubblewrap', 'bwrap is not on the PATH');
+  }
+
+  const sandboxExec = findProgram('sandbox-exec', path);
+  if (sandboxExec && python) yield { kind: 'sandbox-exec', program: sandboxExec, python, hidden };
+
+  const docker = findProgram('docker', path);
+  if (!docker) {
+    obstacles.set('docker', 'it is not on the PATH');
+  } else if (request.python) {
+    obstacles.set('docker', 'a container cannot run the Python that LILITH_PYTHON names');
+  } else {
+    const clientEnvironment = dockerClientEnvironment({ PATH: path, ...environment });
+    yield { kind: 'docker', program: docker, image: DEFAULT_IMAGE, clientEnvironment };
+  }
+
+  if (request.allowUnconfined && python) yield { kind: 'unconfined', python };
+}
+
+async function tryOut(confinement: Confinement): Promise<Sandbox> {
+  const { output, ending } = await withScratch((workspace) =>
+    execute(confinement, { code: pythonScript('survey'), limits: DEFAULT_LIMITS, workspace }),
+  );
+  if (ending.kind === 'broken') throw new Error(ending.cause.split('\n')[0]);
+
+  const lastLine = output.trim().split('\n').at(-1) ?? '';
+  if (ending.kind !== 'exit' || ending.number !== 0) {
+    throw new Error(lastLine || 'Python did not run under it');
+  }
+  return { ...confinement, ...Survey.parse(JSON.parse(lastLine)) };
+}

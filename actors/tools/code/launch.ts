@@ -1,0 +1,76 @@
+import { dirname, join } from 'node:path';
+import type { Limits } from './limits.js';
+import type { Python } from './sandbox.js';
+import { pythonScript } from './scripts.js';
+
+/** Where code finds its folders under bubblewrap and Docker. */
+export const INSIDE: Folders = { workspace: '/workspace', scratch: '/tmp/run' };
+
+const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
+
+export interface Folders {
+  workspace: string;
+  /** Holds the code's own file, and is its home and temporary folder. It ends with the call. */
+  scratch: string;
+}
+
+export interface Job {
+  code: string;
+  limits: Limits;
+  /** The workspace's real path on this machine. */
+  workspace: string;
+}
+
+export type Command = [program: string, ...args: string[]];
+
+/** How to start a job's warden under one kind of confinement. */
+export interface Launch {
+  command: Command;
+  environment: Record<string, string>;
+  /** Ends the job, where killing the command would not. */
+  killCommand?: Command;
+}
+
+/** The whole environment of the code. */
+export function codeEnvironment(folders: Folders, python?: Python): Record<string, string> {
+  return {
+    PATH: python ? `${dirname(python.executable)}:${SYSTEM_PATH}` : SYSTEM_PATH,
+    HOME: folders.scratch,
+    TMPDIR: folders.scratch,
+    LANG: 'C.UTF-8',
+    PYTHONPATH: folders.workspace,
+    PYTHONUTF8: '1',
+    // What was printed must not be lost in a buffer when a limit stops the code.
+    PYTHONUNBUFFERED: '1',
+    // A module rewritten within the second, at the same size, would be read from a stale cache.
+    PYTHONDONTWRITEBYTECODE: '1',
+    MPLBACKEND: 'Agg',
+    // Numerical libraries reserve memory for each core, which on a large machine is all there is.
+    OPENBLAS_NUM_THREADS: '1',
+    OMP_NUM_THREADS: '1',
+    ...(python?.userBase && { PYTHONUSERBASE: python.userBase }),
+  };
+}
+
+interface Warden {
+  executable: string;
+  scratch: string;
+  /** A command that the code's interpreter runs under, and the warden does not. */
+  wrapper?: Command;
+}
+
+/** Starts assets/python/warden.py, which takes the code from its standard input. */
+export function wardenCommand({ code, limits }: Job, warden: Warden): Command {
+  const { executable, scratch, wrapper = [] } = warden;
+  const numbers = [
+    Buffer.byteLength(code),
+    Math.ceil(limits.seconds * 1000),
+    limits.memoryBytes,
+    limits.fileBytes,
+    limits.processes,
+  ];
+  // Isolated (-I), so that no module in the workspace can stand in for one that the warden uses.
+  const start = ['-I', '-S', '-c', pythonScript('warden')];
+  const script = join(scratch, '__main__.py');
+  return [executable, ...start, ...numbers.map(String), script, ...wrapper, executable];
+}
