@@ -1,0 +1,17 @@
+import { formatCount } from '../../../benchmarks/report/format.js';
+import { indent, oneLine } from './text.js';
+
+const MAX_LISTED = 10;
+
+/** The first few items, indented, and how many more there are. */
+export function shortList<Item>(items: Item[], format: (first: Item[]) => string[]): string[] {
+  const lines = format(items.slice(0, MAX_LISTED));
+  const more = items.length - MAX_LISTED;
+  return indent(more > 0 ? [...lines, `and ${formatCount(more)} more`] : lines);
+}
+
+/** Ids are never cut, so that they can be pasted into `--task-id`. */
+export function taskList(title: string, ids: string[]): string[] {
+  const list = shortList(ids, (first) => first.map((id) => oneLine(id)));
+  return [`${title}: ${formatCount(ids.length)}`, ...list];
+}

@@ -1,0 +1,97 @@
+import { commonFailures } from '../../../benchmarks/report/failures.js';
+import {
+  NOT_SCORED,
+  costCaveat,
+  countOf,
+  describePending,
+  describeScore,
+  formatCost,
+  formatCount,
+  formatPercent,
+  formatPoints,
+  formatTokens,
+  tokensCaveat,
+} from '../../../benchmarks/report/format.js';
+import type { Report } from '../../../benchmarks/report/schema.js';
+import type { ScoreByLevel } from '../../../benchmarks/report/score.js';
+import { taskList } from './lists.js';
+import { indent, oneLine, paragraphs, plain, table } from './text.js';
+
+const ERROR_COLUMNS = 160;
+
+function scoreLines(score: ScoreByLevel): string[] {
+  const levels = Object.entries(score.by_level).map(([level, ofLevel]) => [
+    `  Level ${oneLine(level)}`,
+    describeScore(ofLevel),
+  ]);
+  const lines = table([['Accuracy', describeScore(score)], ...levels]);
+  return score.accuracy === null ? [...lines, NOT_SCORED] : lines;
+}
+
+function unfinishedLines(report: Report): string[] {
+  if (report.finished) return [];
+  const { stopped_because: reason, over_finished: score } = report;
+  const lines = [`Unfinished: ${describePending(report)}`];
+  if (reason !== null) lines.push(...indent(plain(reason).split('\n')));
+  if (score?.interval) lines.push(`  Over finished tasks: ${describeScore(score)}`);
+  return lines;
+}
+
+function repeatLines({ repeats }: Report): string[] {
+  if (!repeats) return [];
+  const { k, accuracies } = repeats;
+  const rows = [
+    ['Mean', `${formatPercent(repeats.mean)} (${accuracies.map(formatPercent).join(', ')})`],
+    ['Spread', `${formatPoints(repeats.spread)} (standard deviation)`],
+    [`pass@${k}`, `${formatPercent(repeats.pass_at_k)} (right at least once)`],
+    [`pass^${k}`, `${formatPercent(repeats.pass_hat_k)} (right every time)`],
+  ];
+  return [`${k} trials of each task (the accuracy above is the first's)`, ...indent(table(rows))];
+}
+
+function changeLines({ since_last_run: changes }: Report): string[] {
+  if (!changes) return [];
+  return [
+    `Since run ${oneLine(changes.run_id)}`,
+    ...indent(taskList('Newly right', changes.newly_right)),
+    ...indent(taskList('Newly wrong', changes.newly_wrong)),
+  ];
+}
+
+function failureLines(report: Report): string[] {
+  const rows = commonFailures(report.tasks).map(({ error, count }) => [
+    `${formatCount(count)} ×`,
+    oneLine(error, ERROR_COLUMNS),
+  ]);
+  return rows.length === 0 ? [] : ['Most common failures', ...indent(table(rows))];
+}
+
+function withCaveat(figure: string, caveat: string | null): string {
+  return caveat === null ? figure : `${figure} (${caveat})`;
+}
+
+function usageLines(report: Report): string[] {
+  const tokens = `${formatTokens(report.tokens)}, over ${countOf(report.model_calls, 'model call')}`;
+  return table([
+    ['Tokens', withCaveat(tokens, tokensCaveat(report))],
+    ['Cost', withCaveat(formatCost(report.cost_usd), costCaveat(report))],
+  ]);
+}
+
+/** What `gaia score` prints, without a final newline. */
+export function formatScore(score: ScoreByLevel): string {
+  return scoreLines(score).join('\n');
+}
+
+/** What a run prints at its end, without a final newline. */
+export function formatSummary(report: Report): string {
+  const label = report.label === null ? '' : ` [${oneLine(report.label)}]`;
+  return paragraphs([
+    [`Run ${oneLine(report.run_id)}${label}`, ...scoreLines(report)],
+    unfinishedLines(report),
+    repeatLines(report),
+    changeLines(report),
+    failureLines(report),
+    usageLines(report),
+  ]);
+}

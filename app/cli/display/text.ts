@@ -1,0 +1,72 @@
+import { eastAsianWidth } from 'get-east-asian-width';
+
+// No body may hold the character that starts a sequence, so matching takes linear time.
+// eslint-disable-next-line no-control-regex
+const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)/g;
+const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
+const CONTROL = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
+
+const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
+/** It makes the symbol before it an emoji, which is one column wider. */
+const EMOJI_SELECTOR = '\ufe0f';
+/** Marks take no columns, so without this a line could be of any length. */
+const MAX_CHARS_PER_COLUMN = 8;
+const COLUMN_GAP = '  ';
+
+/** Makes untrusted text safe to print: it cannot move the cursor, restyle or reorder anything. */
+export function plain(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, '').replace(LINE_BREAK, '\n').replace(CONTROL, '');
+}
+
+function columnsOf(character: string): number {
+  if (character === EMOJI_SELECTOR) return 1;
+  return ZERO_WIDTH.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);
+}
+
+export function widthOf(text: string): number {
+  let width = 0;
+  for (const character of text) width += columnsOf(character);
+  return width;
+}
+
+/** Cuts a line that is already plain to `columns`, ending it in an ellipsis if it was longer. */
+export function fit(line: string, columns: number): string {
+  let kept = '';
+  let width = 0;
+  for (const character of line) {
+    width += columnsOf(character);
+    if (width > columns || kept.length > columns * MAX_CHARS_PER_COLUMN) {
+      return columns > 0 ? `${kept}…` : '';
+    }
+    if (width < columns) kept += character;
+  }
+  return line;
+}
+
+/** Untrusted text as one safe line, at most `columns` wide. */
+export function oneLine(text: string, columns = Infinity): string {
+  return fit(plain(text).replace(/\s+/g, ' ').trim(), columns);
+}
+
+/** Lines whose cells start in the same columns. */
+export function table(rows: string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, widthOf(cell))));
+  }
+  const pad = (cell: string, index: number): string =>
+    cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell));
+  return rows.map((row) => row.map(pad).join(COLUMN_GAP).trimEnd());
+}
+
+export function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+/** Joins groups of lines with a blank line between them, leaving out empty groups. */
+export function paragraphs(groups: string[][]): string {
+  return groups
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}

@@ -1,0 +1,165 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Report, Tokens, Trial } from './schema.js';
+import { listSettings } from './settings.js';
+import { mean, signTest } from './statistics.js';
+import { isFinished, totalCost, totalTokens, trialsOf } from './trials.js';
+
+export const SIGNIFICANCE_LEVEL = 0.05;
+
+/** Lists whose order means nothing. */
+const UNORDERED_SETTINGS = new Set(['levels', 'task_ids', 'tools']);
+
+type Side = 'a' | 'b';
+
+/** The run's own figures, and under `shared` those of the trials that both runs finished. */
+export interface DiffedRun extends Pick<
+  Report,
+  'run_id' | 'label' | 'finished' | 'total' | 'accuracy' | 'tokens' | 'cost_usd' | 'unmetered_calls'
+> {
+  shared: { accuracy: number | null; tokens: Tokens; cost_usd: number | null };
+}
+
+export interface RunDiff {
+  a: DiffedRun;
+  b: DiffedRun;
+  /** Those that differ. Null stands for one that is not set. */
+  settings: { name: string; a: unknown; b: unknown }[];
+  /** Tasks that both runs finished. */
+  shared_tasks: number;
+  /** Shared tasks that both runs scored. Accuracy and the test rest on these. */
+  scored_tasks: number;
+  /** Right in B and not in A. With repeats: right in more trials of B. */
+  newly_right: string[];
+  newly_wrong: string[];
+  /** Of each task's first shared trial. */
+  changed_answers: { task_id: string; a: string | null; b: string | null }[];
+  /** Null, like `p_value`, without scored tasks. */
+  test: 'mcnemar' | 'sign' | null;
+  p_value: number | null;
+  significant: boolean;
+  /** B lost more tasks than it gained, significantly or not. */
+  regression: boolean;
+  warnings: string[];
+}
+
+interface SharedTask {
+  id: string;
+  pairs: Record<Side, Trial>[];
+}
+
+/**
+ * Pairs first trial with first, second with second. Both sides must have equally many: an easy
+ * task's share of five trials is usually below its share of one, so the test would find a change
+ * between two runs of the same agent.
+ */
+function pairTrials(inA: Trial[], inB: Trial[]): SharedTask['pairs'] {
+  return inA.flatMap((a, index) => {
+    const b = inB[index];
+    return b && isFinished(a) && isFinished(b) ? [{ a, b }] : [];
+  });
+}
+
+function sharedTasks(a: Report, b: Report): SharedTask[] {
+  const trialsInB = new Map(b.tasks.map((task) => [task.task_id, trialsOf(task)]));
+  return a.tasks
+    .map((task) => ({
+      id: task.task_id,
+      pairs: pairTrials(trialsOf(task), trialsInB.get(task.task_id) ?? []),
+    }))
+    .filter(({ pairs }) => pairs.length > 0);
+}
+
+function isScored({ pairs }: SharedTask): boolean {
+  return pairs.every(({ a, b }) => a.correct !== null && b.correct !== null);
+}
+
+function shareRight({ pairs }: SharedTask, side: Side): number {
+  return pairs.filter((pair) => pair[side].correct).length / pairs.length;
+}
+
+function describeRun(report: Report, side: Side, shared: SharedTask[]): DiffedRun {
+  const trials = shared.flatMap(({ pairs }) => pairs.map((pair) => pair[side]));
+  const shares = shared.filter(isScored).map((task) => shareRight(task, side));
+  return {
+    run_id: report.run_id,
+    label: report.label,
+    finished: report.finished,
+    total: report.total,
+    accuracy: report.accuracy,
+    tokens: report.tokens,
+    cost_usd: report.cost_usd,
+    unmetered_calls: report.unmetered_calls,
+    shared: {
+      accuracy: shares.length > 0 ? mean(shares) : null,
+      tokens: totalTokens(trials),
+      cost_usd: report.cost_usd === null ? null : totalCost(trials),
+    },
+  };
+}
+
+function isSameSetting({ name, a, b }: RunDiff['settings'][number]): boolean {
+  if (UNORDERED_SETTINGS.has(name) && Array.isArray(a) && Array.isArray(b)) {
+    return isDeepStrictEqual(a.toSorted(), b.toSorted());
+  }
+  return isDeepStrictEqual(a, b);
+}
+
+function differingSettings(a: Report, b: Report): RunDiff['settings'] {
+  const inA = listSettings(a);
+  const inB = listSettings(b);
+  return [...new Set([...inA.keys(), ...inB.keys()])]
+    .map((name) => ({ name, a: inA.get(name) ?? null, b: inB.get(name) ?? null }))
+    .filter((setting) => !isSameSetting(setting));
+}
+
+function changedAnswers(shared: SharedTask[]): RunDiff['changed_answers'] {
+  return shared.flatMap(({ id, pairs: [first] }) => {
+    if (!first || first.a.answer === first.b.answer) return [];
+    return [{ task_id: id, a: first.a.answer, b: first.b.answer }];
+  });
+}
+
+function warningsAbout(a: Report, b: Report): string[] {
+  const warnings: string[] = [];
+  if (a.settings.data_sha256 !== b.settings.data_sha256) {
+    warnings.push('The runs read different data, so the same id may not be the same question.');
+  }
+  if (a.settings.repeat !== b.settings.repeat) {
+    const fewer = Math.min(a.settings.repeat, b.settings.repeat);
+    warnings.push(`The runs differ in repeats, so trials after trial ${fewer} are left out.`);
+  }
+  for (const run of [a, b]) {
+    if (!run.finished) {
+      warnings.push(`Run ${run.run_id} is unfinished, so its pending tasks are left out.`);
+    }
+    if (run.label !== null) warnings.push(`Run ${run.run_id} is labelled: ${run.label}`);
+  }
+  return warnings;
+}
+
+/** How run B differs from its baseline, run A. */
+export function diffRuns(a: Report, b: Report): RunDiff {
+  const shared = sharedTasks(a, b);
+  const scored = shared.filter(isScored);
+  const gained = scored.filter((task) => shareRight(task, 'b') > shareRight(task, 'a'));
+  const lost = scored.filter((task) => shareRight(task, 'b') < shareRight(task, 'a'));
+
+  const test = scored.some(({ pairs }) => pairs.length > 1) ? 'sign' : 'mcnemar';
+  const pValue = scored.length > 0 ? signTest(gained.length, lost.length) : null;
+
+  return {
+    a: describeRun(a, 'a', shared),
+    b: describeRun(b, 'b', shared),
+    settings: differingSettings(a, b),
+    shared_tasks: shared.length,
+    scored_tasks: scored.length,
+    newly_right: gained.map((task) => task.id),
+    newly_wrong: lost.map((task) => task.id),
+    changed_answers: changedAnswers(shared),
+    test: pValue === null ? null : test,
+    p_value: pValue,
+    significant: pValue !== null && pValue < SIGNIFICANCE_LEVEL,
+    regression: lost.length > gained.length,
+    warnings: warningsAbout(a, b),
+  };
+}

@@ -1,0 +1,93 @@
+// How figures and their caveats are worded, on the page and in the terminal alike.
+import type { Report, Score, Tokens } from './schema.js';
+import { isFinished, trialsOf } from './trials.js';
+
+/** Below this, whole cents would hide too much of a cost. */
+const SMALL_COST_USD = 0.1;
+const SECONDS_PER_MINUTE = 60;
+const MINUTES_PER_HOUR = 60;
+
+export const NOT_SCORED = 'No task has a true answer to compare with.';
+
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+/** "1 task", "2,000 tasks". */
+export function countOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Only none is 0.0% and only all is 100.0%. */
+export function formatPercent(share: number): string {
+  const percent = (share * 100).toFixed(1);
+  if (percent === '0.0' && share > 0) return '<0.1%';
+  if (percent === '100.0' && share < 1) return '>99.9%';
+  return `${percent}%`;
+}
+
+/** A distance between two shares. */
+export function formatPoints(distance: number): string {
+  return `${(distance * 100).toFixed(1)} points`;
+}
+
+export function formatInterval([low, high]: [number, number]): string {
+  return `${formatPercent(low)} to ${formatPercent(high)}`;
+}
+
+/** "3 of 4 right", and how many more have no true answer. */
+export function formatTally({ total, scored, correct }: Score): string {
+  if (correct === null) return countOf(total, 'task');
+  const tally = `${formatCount(correct)} of ${formatCount(scored)} right`;
+  return scored === total ? tally : `${tally}, ${formatCount(total - scored)} more not scored`;
+}
+
+export function formatAccuracy(accuracy: number | null): string {
+  return accuracy === null ? 'not scored' : formatPercent(accuracy);
+}
+
+/** "75.0% (3 of 4 right; 95% interval 30.1% to 95.4%)". */
+export function describeScore(score: Score): string {
+  const interval = score.interval ? `; 95% interval ${formatInterval(score.interval)}` : '';
+  return `${formatAccuracy(score.accuracy)} (${formatTally(score)}${interval})`;
+}
+
+export function formatCost(usd: number | null): string {
+  if (usd === null) return 'unknown';
+  const isSmall = usd > 0 && usd < SMALL_COST_USD;
+  const digits = isSmall ? { minimumSignificantDigits: 2, maximumSignificantDigits: 2 } : {};
+  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD', ...digits });
+}
+
+export function formatTokens({ input, cached, output }: Tokens): string {
+  const cachedPart = cached > 0 ? ` (${formatCount(cached)} cached)` : '';
+  return `${formatCount(input)} in${cachedPart}, ${formatCount(output)} out`;
+}
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 10) return `${seconds.toFixed(1)}s`;
+  const whole = Math.round(seconds);
+  const minutes = Math.floor(whole / SECONDS_PER_MINUTE);
+  const hours = Math.floor(minutes / MINUTES_PER_HOUR);
+  if (hours > 0) return `${hours}h ${minutes % MINUTES_PER_HOUR}m`;
+  return minutes > 0 ? `${minutes}m ${whole % SECONDS_PER_MINUTE}s` : `${whole}s`;
+}
+
+/** What a reader must know about the run's tokens. */
+export function tokensCaveat({ unmetered_calls: unmetered }: Report): string | null {
+  if (unmetered === 0) return null;
+  return `partly estimated: ${countOf(unmetered, 'model call')} reported no usage`;
+}
+
+export function costCaveat(report: Report): string | null {
+  return report.cost_usd === null ? 'a model has no prices set' : tokensCaveat(report);
+}
+
+/** How much of an unfinished run is left, and what that does to its score. */
+export function describePending(report: Report): string {
+  const trials = report.tasks.flatMap(trialsOf);
+  const pending = trials.filter((trial) => !isFinished(trial)).length;
+  const unit = trials.length > report.tasks.length ? 'trial' : 'task';
+  const left = `${formatCount(pending)} of ${countOf(trials.length, unit)} still pending.`;
+  return report.accuracy === null ? left : `${left} Pending ${unit}s count as wrong.`;
+}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { html } from './markup.js';
+import type { Report, TaskDetail } from './schema.js';
+import { overview } from './views/overview.js';
+import { taskListEntries, taskListFrame } from './views/task-list.js';
+
+function readAsset(name: string): string {
+  const text = readFileSync(new URL(import.meta.resolve(`#assets/report/${name}`)), 'utf8');
+  // A browser turns CRLF into LF before it checks the hash.
+  return text.replaceAll('\r\n', '\n');
+}
+
+function hashSource(text: string): string {
+  return `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+}
+
+/** Nothing may load, and nothing but the page's own style and script may apply. */
+function securityPolicy(style: string, script: string): string {
+  return [
+    "default-src 'none'",
+    `style-src ${hashSource(style)}`,
+    `script-src ${hashSource(script)}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
+}
+
+/** `report.html` in chunks. It takes one task at a time from `details`, and keeps none. */
+export function* renderReportPage(report: Report, details: Iterable<TaskDetail>): Iterable<string> {
+  const style = ['page.css', 'overview.css', 'tasks.css'].map(readAsset).join('');
+  const script = readAsset('tasks.js');
+
+  yield '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n';
+  yield `<meta http-equiv="Content-Security-Policy" content="${securityPolicy(style, script)}">\n`;
+  yield '<meta name="viewport" content="width=device-width, initial-scale=1">\n';
+  yield html`<title>${report.run_id} · Lilith GAIA report</title>`.source;
+  yield `\n<style>${style}</style>\n</head>\n<body>\n<main>\n`;
+  yield overview(report).source;
+  yield taskListFrame(report).source;
+  yield '\n<div id="entries">';
+  for (const entry of taskListEntries(report, details)) yield entry.source;
+  yield `</div>\n</main>\n<script type="module">${script}</script>\n</body>\n</html>\n`;
+}

@@ -1,0 +1,104 @@
+import { commonFailures } from '../failures.js';
+import { costCaveat, formatCost, formatCount, formatDuration, tokensCaveat } from '../format.js';
+import { html, type Markup } from '../markup.js';
+import type { Changes, Report } from '../schema.js';
+import { formatSetting, listSettings } from '../settings.js';
+import { sum } from '../statistics.js';
+import { trialsOf } from '../trials.js';
+import { MAX_LINE_CHARS, shorten } from './clip.js';
+import { accuracyCard, figure, labelBadge, repeatsCard, unfinishedBanner } from './scores.js';
+import { taskAnchor } from './task.js';
+
+/** The task list's filter shows the rest. */
+const MAX_LINKED_TASKS = 12;
+
+function heading(report: Report): Markup {
+  const { settings } = report;
+  const started = `${report.started_at.slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')} UTC`;
+  const facts = [settings.models.agent, `${settings.split} split`, `started ${started}`];
+  return html`<header>
+    <p class="brand">Lilith <span>GAIA report</span></p>
+    <h1>${report.run_id}</h1>
+    <p class="muted">${facts.filter(Boolean).join(' · ')}</p>
+    ${settings.unconfined && html`<p><span class="label">Code ran with no sandbox</span></p>`}
+  </header>`;
+}
+
+function usageCard(report: Report): Markup {
+  const trials = report.tasks.flatMap(trialsOf);
+  const toolCalls = sum(trials.map((trial) => trial.tool_calls));
+  const failSafes = trials.filter((trial) => trial.fail_safe).length;
+  const seconds = sum(trials.map((trial) => trial.seconds));
+  const { input, cached, output } = report.tokens;
+  return html`<section class="card" id="usage">
+    <h2>Cost and effort</h2>
+    <dl class="figures">
+      ${figure('Cost', formatCost(report.cost_usd), costCaveat(report))}
+      ${figure('Tokens in', formatCount(input), `${formatCount(cached)} cached`)}
+      ${figure('Tokens out', formatCount(output), tokensCaveat(report))}
+      ${figure('Model calls', formatCount(report.model_calls), `${formatCount(failSafes)} fail-safe`)}
+      ${figure('Tool calls', formatCount(toolCalls), null)}
+      ${figure('Task time', formatDuration(seconds), 'summed over tasks')}
+    </dl>
+  </section>`;
+}
+
+function changedTasks(outcome: 'right' | 'wrong', ids: string[]): Markup {
+  const links = ids
+    .slice(0, MAX_LINKED_TASKS)
+    .map((id) => html`<a href="#${taskAnchor(id)}">${id}</a>`);
+  const more = ids.length - links.length;
+  return html`<div>
+    <h3 class="${outcome}">${formatCount(ids.length)} newly ${outcome}</h3>
+    <p class="ids">${links} ${more > 0 && html`<span>and ${formatCount(more)} more</span>`}</p>
+  </div>`;
+}
+
+function changesCard(report: Report, changes: Changes): Markup {
+  return html`<section class="card" id="changes">
+    <h2>Since run ${changes.run_id} ${labelBadge(report)}</h2>
+    <div class="halves">
+      ${changedTasks('right', changes.newly_right)} ${changedTasks('wrong', changes.newly_wrong)}
+    </div>
+  </section>`;
+}
+
+function failuresCard(report: Report): Markup | null {
+  const causes = commonFailures(report.tasks).map(
+    ({ error, count }) =>
+      html`<dt>${formatCount(count)} ×</dt>
+        <dd>${shorten(error, MAX_LINE_CHARS)}</dd>`,
+  );
+  if (causes.length === 0) return null;
+  return html`<section class="card" id="failures">
+    <h2>Most common failures</h2>
+    <dl class="pairs">${causes}</dl>
+  </section>`;
+}
+
+function settingsCard(report: Report): Markup {
+  const rows = [...listSettings(report)].map(
+    ([name, value]) =>
+      html`<dt>${name}</dt>
+        <dd>${formatSetting(value)}</dd>`,
+  );
+  return html`<details class="card" id="settings">
+    <summary><h2>Settings</h2></summary>
+    <dl class="pairs code">${rows}</dl>
+  </details>`;
+}
+
+/** Everything about a run but its tasks. */
+export function overview(report: Report): Markup {
+  const { repeats, since_last_run: changes } = report;
+  return html`${[
+    heading(report),
+    !report.finished && unfinishedBanner(report),
+    accuracyCard(report),
+    repeats !== undefined && repeatsCard(report, repeats),
+    usageCard(report),
+    changes && changesCard(report, changes),
+    failuresCard(report),
+    settingsCard(report),
+  ]}`;
+}

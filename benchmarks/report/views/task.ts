@@ -1,0 +1,86 @@
+import { countOf, formatCost, formatDuration, formatTokens } from '../format.js';
+import { html, type Markup } from '../markup.js';
+import type { TaskDetail, Trial } from '../schema.js';
+import { outcomeOf, trialsOf } from '../trials.js';
+import { MAX_LINE_CHARS, clippedText, shorten } from './clip.js';
+import { traceView } from './trace.js';
+
+const MAX_FIELD_CHARS = 8_000;
+
+/** The element id of a task, which is also its address in the page. */
+export function taskAnchor(taskId: string): string {
+  return `task-${encodeURIComponent(taskId.toWellFormed())}`;
+}
+
+function field(name: string, text: string | null | undefined, taskId: string): Markup | null {
+  if (text === null || text === undefined) return null;
+  return html`<dt>${name}</dt>
+    <dd>${clippedText(text, MAX_FIELD_CHARS, taskId)}</dd>`;
+}
+
+function outcomeBadge(trial: Trial): Markup {
+  const outcome = outcomeOf(trial);
+  return html`<span class="outcome ${outcome}">${outcome}</span>`;
+}
+
+function effortOf(trial: Trial): string {
+  const parts = [countOf(trial.tool_calls, 'tool call'), formatDuration(trial.seconds)];
+  parts.push(trial.cost_usd === null ? 'cost unknown' : formatCost(trial.cost_usd));
+  if (trial.fail_safe) parts.push('fail-safe');
+  return parts.join(' · ');
+}
+
+function resultFields(trial: Trial, taskId: string): (Markup | null)[] {
+  const usage = `${countOf(trial.model_calls, 'model call')} · ${formatTokens(trial.tokens)}`;
+  return [
+    field('Answer', trial.answer, taskId),
+    field('Error', trial.error, taskId),
+    field('Usage', usage, taskId),
+  ];
+}
+
+function laterTrials(task: TaskDetail, allowance: number): Markup[] {
+  return trialsOf(task)
+    .slice(1)
+    .map(
+      (trial, index) =>
+        html`<details class="trial">
+          <summary>
+            <b>Trial ${index + 2}</b> ${outcomeBadge(trial)} <small>${effortOf(trial)}</small>
+          </summary>
+          <dl class="pairs">${resultFields(trial, task.task_id)}</dl>
+          ${traceView(task.later_traces?.[index] ?? [], allowance, task.task_id)}
+        </details>`,
+    );
+}
+
+function summary(task: TaskDetail): Markup {
+  const trials = trialsOf(task);
+  const facts = [task.task_id, `level ${task.level}`, effortOf(task)];
+  if (trials.length > 1 && task.correct !== null) {
+    const right = trials.filter((trial) => trial.correct).length;
+    facts.push(`right in ${right} of ${trials.length} trials`);
+  }
+  return html`<summary>
+    ${outcomeBadge(task)}
+    <span class="question">${shorten(task.question, MAX_LINE_CHARS)}</span>
+    <span class="answer">${shorten(task.answer ?? task.error ?? '', MAX_LINE_CHARS)}</span>
+    <small>${facts.join(' · ')}</small>
+  </summary>`;
+}
+
+/** One task, whose traces together take about `traceChars` characters. */
+export function taskView(task: TaskDetail, traceChars: number): Markup {
+  const id = task.task_id;
+  const allowance = traceChars / trialsOf(task).length;
+  return html`<details class="task" id="${taskAnchor(id)}">
+    ${summary(task)}
+    <div class="body">
+      <dl class="pairs">
+        ${field('Question', task.question, id)} ${field('Attachment', task.file_name, id)}
+        ${field('Expected', task.expected, id)} ${resultFields(task, id)}
+      </dl>
+      ${traceView(task.trace, allowance, id)} ${laterTrials(task, allowance)}
+    </div>
+  </details>`;
+}
