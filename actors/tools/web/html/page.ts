@@ -1,0 +1,57 @@
+import { Readability } from '@mozilla/readability';
+import { removeNoise } from '../page/noise.js';
+import { removeBoilerplate } from './boilerplate.js';
+import { parseDocument, textOf, type Document, type Element } from './dom.js';
+import { toMarkdown } from './markdown.js';
+import { prepareRescue } from './rescue.js';
+import { tidy } from './tidy.js';
+
+/** A page's main text, or with `full` its whole body, under its title. */
+export function pageToMarkdown(html: string, url: string, full: boolean): string {
+  const load = (): Document => tidied(html, url);
+  const markdown = (full ? undefined : mainText(load())) ?? wholeBody(load());
+  return full ? markdown : removeNoise(markdown);
+}
+
+function tidied(html: string, url: string): Document {
+  const document = parseDocument(html);
+  tidy(document, url);
+  return document;
+}
+
+function mainText(document: Document): string | undefined {
+  const headings = document.querySelectorAll('h1').map(textOf);
+  removeBoilerplate(document.body);
+  const rescue = prepareRescue(document);
+  const serializer = (node: unknown): Element => node as Element;
+  const article = new Readability(document, { serializer }).parse();
+  if (!article?.content) return undefined;
+
+  rescue(article.content);
+  const text = toMarkdown(article.content);
+  return text ? withTitle(headline(article.title ?? '', headings), text) : undefined;
+}
+
+/** A page's title often adds the site's name to its headline. */
+function headline(title: string, headings: string[]): string {
+  const isHeadline = (text: string): boolean =>
+    title.includes(text) && text.length > title.length / 2;
+  return headings.find(isHeadline) ?? (title || (headings[0] ?? ''));
+}
+
+function wholeBody(document: Document): string {
+  const text = toMarkdown(document.body);
+  if (text) return withTitle(textOf(document.querySelector('title')), text);
+
+  const refresh = document.querySelector('meta[http-equiv="refresh" i]')?.getAttribute('content');
+  const frames = document.querySelectorAll('frame').map((frame) => frame.getAttribute('src'));
+  const targets = [/url=(.+)/i.exec(refresh ?? '')?.[1], ...frames].filter(Boolean);
+  if (targets.length > 0) throw new Error(`The page only leads to: ${targets.join(', ')}`);
+  throw new Error('The page has no text. It may need JavaScript: try another source.');
+}
+
+function withTitle(title: string, text: string): string {
+  const [firstLine = ''] = text.split('\n', 1);
+  const repeats = firstLine.replace(/^#+ /, '') === title;
+  return !title || repeats ? text : `# ${title}\n\n${text}`;
+}

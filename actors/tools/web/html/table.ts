@@ -1,0 +1,111 @@
+import { textOf, type Element } from './dom.js';
+
+const MAX_COLUMNS = 1_000;
+const MAX_CELLS = 1_000_000;
+const MAX_REPEATED_CHARS = 500;
+// A cell with more text than this holds an article, unless the table has headers.
+const MAX_VALUE_CHARS = 1_000;
+
+/** Tells a table of values from one that only lays out the page. */
+export function isDataTable(table: Element): boolean {
+  if (table.getAttribute('role') === 'presentation') return false;
+  const rows = rowsOf(table).map(cellsOf);
+  if (!rows.some((cells) => cells.length > 1)) return false;
+
+  const cells = rows.flat();
+  if (cells.some((cell) => cell.nodeName === 'TH')) return true;
+  if (rows.length < 2 || table.querySelector('table, h1, h2, h3, pre')) return false;
+  return cells.every((cell) => textOf(cell).length <= MAX_VALUE_CHARS);
+}
+
+/** One line a row. A cell that spans rows or columns is repeated, so each line stands alone. */
+export function tableToMarkdown(table: Element, contentOf: (cell: Element) => string): string {
+  const grid = layOut(rowsOf(table));
+  const width = grid.reduce((widest, row) => Math.max(widest, row.length), 0);
+  checkSize(width * grid.length);
+
+  const printed = new Set<Element>();
+  const print = (cell: Element | undefined): string => {
+    if (!cell) return '';
+    const content = contentOf(cell);
+    const isLongRepeat = printed.has(cell) && content.length > MAX_REPEATED_CHARS;
+    printed.add(cell);
+    return isLongRepeat ? '(same)' : content.replaceAll('|', '\\|');
+  };
+  const line = (values: string[]): string =>
+    `| ${Array.from({ length: width }, (_, column) => values[column] ?? '').join(' | ')} |`;
+
+  const rows = grid.filter((row) => row.some((cell) => cell && contentOf(cell)));
+  const lines = rows.map((row) => {
+    const isBanner = row.every((cell) => cell === row[0]) && row.length === width;
+    return line((isBanner ? row.slice(0, 1) : row).map(print));
+  });
+  if (lines.length === 0) return '';
+
+  const hasHeader = rows[0]?.every((cell) => !cell || isHeader(cell) || !contentOf(cell));
+  const header = hasHeader ? lines.shift() : line([]);
+  return [header, line(Array<string>(width).fill('---')), ...lines].join('\n');
+}
+
+/** Markdown has no table within a table. */
+export function tableToLine(table: Element, contentOf: (cell: Element) => string): string {
+  const rows = rowsOf(table).map((row) => cellsOf(row).map(contentOf).filter(Boolean).join(', '));
+  return rows.filter(Boolean).join('; ');
+}
+
+function layOut(rows: Element[]): (Element | undefined)[][] {
+  const grid = rows.map((): (Element | undefined)[] => []);
+  let filled = 0;
+
+  for (const [top, row] of rows.entries()) {
+    let left = 0;
+    for (const cell of cellsOf(row)) {
+      while (grid[top]?.[left]) left++;
+      const columns = Math.min(spanOf(cell, 'colspan') || 1, MAX_COLUMNS);
+      // A span of 0 means all the rows that remain, and no span leaves its group of rows.
+      const bottom = Math.min(top + (spanOf(cell, 'rowspan') || Infinity), rows.length);
+      for (let y = top; y < bottom && rows[y]?.parentElement === row.parentElement; y++) {
+        filled += columns;
+        checkSize(filled);
+        const covered = grid[y] ?? [];
+        for (let x = left; x < left + columns; x++) covered[x] = cell;
+      }
+      left += columns;
+    }
+  }
+  return withoutIdleColumns(grid);
+}
+
+/** Authors write colspan="100" for "the whole width". A column where no cell starts is dropped. */
+function withoutIdleColumns(grid: (Element | undefined)[][]): (Element | undefined)[][] {
+  const used = new Set<number>();
+  for (const row of grid) {
+    row.forEach((cell, column) => {
+      if (cell !== row[column - 1]) used.add(column);
+    });
+  }
+  return grid.map((row) => Array.from(row).filter((_, column) => used.has(column)));
+}
+
+function checkSize(cells: number): void {
+  if (cells > MAX_CELLS) throw new Error(`A table on the page has over ${MAX_CELLS} cells.`);
+}
+
+function spanOf(cell: Element, name: string): number {
+  const span = Number.parseInt(cell.getAttribute(name) ?? '', 10);
+  return span >= 0 ? span : 1;
+}
+
+function isHeader(cell: Element): boolean {
+  return cell.nodeName === 'TH' || cell.parentElement?.parentElement?.nodeName === 'THEAD';
+}
+
+function rowsOf(table: Element): Element[] {
+  return table.children
+    .flatMap((child) => (child.nodeName === 'TR' ? [child] : [...child.children]))
+    .filter((row) => row.nodeName === 'TR');
+}
+
+function cellsOf(row: Element): Element[] {
+  return row.children.filter((cell) => cell.nodeName === 'TD' || cell.nodeName === 'TH');
+}

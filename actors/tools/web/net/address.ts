@@ -1,0 +1,16 @@
+import ipaddr from 'ipaddr.js';
+
+const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
+const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
+
+/** Whether an IP address is on the public internet. Anything unreadable is not. */
+export function isPublicAddress(text: string): boolean {
+  if (!ipaddr.isValid(text)) return false;
+  const address = ipaddr.parse(text);
+  if (address instanceof ipaddr.IPv4) return address.range() === 'unicast';
+
+  // On an IPv6-only network every IPv4 site has a NAT64 address, so judge the address inside.
+  if (address.match(NAT64)) return isPublicAddress(address.toByteArray().slice(-4).join('.'));
+  // The other ways to wrap IPv4 (mapped, compatible, 6to4, Teredo) fail one of these two.
+  return address.match(GLOBAL_UNICAST) && address.range() === 'unicast';
+}

@@ -1,0 +1,66 @@
+import { fetch, type Response } from 'undici';
+import { ToolError } from '../../tool.js';
+import { parseWebUrl, type Guard } from './guard.js';
+import { readBody, transfer, USER_AGENT } from './transfer.js';
+
+const MAX_REDIRECTS = 10;
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+const BLOCK_STATUSES = new Set([401, 403, 429, 451]);
+const HEADERS = { 'user-agent': USER_AGENT, accept: 'text/html,*/*;q=0.8' };
+
+export interface Download {
+  /** Where the redirects ended. */
+  url: string;
+  contentType: string;
+  disposition: string;
+  bytes: Uint8Array;
+}
+
+export function download(url: URL, guard: Guard, signal: AbortSignal): Promise<Download> {
+  return transfer({ peer: url.host, signal }, (limited) => follow(url, guard, limited));
+}
+
+async function follow(start: URL, guard: Guard, signal: AbortSignal): Promise<Download> {
+  // Publishers often redirect in a circle until their cookie comes back.
+  const cookiesByOrigin = new Map<string, Map<string, string>>();
+  let url = start;
+
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const cookies = cookiesByOrigin.get(url.origin) ?? new Map<string, string>();
+    const cookie = [...cookies.values()].join('; ');
+    const response = await fetch(url, {
+      dispatcher: guard.admit(url),
+      redirect: 'manual',
+      headers: cookie ? { ...HEADERS, cookie } : HEADERS,
+      signal,
+    });
+    const location = response.headers.get('location');
+    if (location === null || !REDIRECT_STATUSES.has(response.status)) return finish(url, response);
+
+    await response.body?.cancel();
+    for (const header of response.headers.getSetCookie()) {
+      const [pair = ''] = header.split(';');
+      const [name = ''] = pair.split('=');
+      cookies.set(name, pair);
+    }
+    cookiesByOrigin.set(url.origin, cookies);
+    // Header values arrive as Latin-1, and servers write paths in UTF-8.
+    url = parseWebUrl(Buffer.from(location, 'latin1').toString(), url);
+  }
+  throw new ToolError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+async function finish(url: URL, response: Response): Promise<Download> {
+  if (!response.ok) {
+    await response.body?.cancel();
+    const status = `HTTP ${response.status} ${response.statusText}`.trim();
+    const advice = BLOCK_STATUSES.has(response.status) ? ' Try another source.' : '';
+    throw new ToolError(`${url.href} answered ${status}.${advice}`);
+  }
+  return {
+    url: url.href,
+    contentType: response.headers.get('content-type') ?? '',
+    disposition: response.headers.get('content-disposition') ?? '',
+    bytes: await readBody(response),
+  };
+}

@@ -1,0 +1,102 @@
+import { ToolError } from '../../tool.js';
+import { Service, type ServiceReply } from '../net/service.js';
+import type { SearchSettings } from '../settings.js';
+import type { Hit, Provider } from './provider.js';
+import { PROVIDERS } from './providers.js';
+
+const KEYLESS: SearchSettings[] = [{ provider: 'tavily' }, { provider: 'duckduckgo' }];
+const MAX_RESULTS = 20;
+const MAX_QUERY_CHARS = 2_000;
+const MAX_WAIT_MS = 15_000;
+const MAX_FIELD_CHARS = 600;
+const MAX_FAILURE_CHARS = 400;
+
+interface Engine extends Pick<SearchSettings, 'key' | 'url'> {
+  provider: Provider;
+  service: Service;
+}
+
+/** Asks each search service in turn until one answers. */
+export class Searcher {
+  private readonly engines: Engine[];
+
+  constructor(settings: SearchSettings[]) {
+    this.engines = (settings.length > 0 ? settings : KEYLESS).map(({ provider, key, url }) => ({
+      provider: PROVIDERS[provider],
+      service: new Service(PROVIDERS[provider].rate, MAX_WAIT_MS),
+      key: key?.trim(),
+      url,
+    }));
+  }
+
+  async search(text: string, maxResults: number, signal: AbortSignal): Promise<string> {
+    if (text.length > MAX_QUERY_CHARS) {
+      throw new ToolError(`Shorten the query to at most ${MAX_QUERY_CHARS} characters.`);
+    }
+    const count = Math.min(maxResults, MAX_RESULTS);
+    const failures: string[] = [];
+
+    for (const engine of this.engines) {
+      const { provider, service, key } = engine;
+      try {
+        const request = provider.request({ text, count, endpoint: endpointOf(engine), key });
+        const reply = await service.call(request, signal);
+        if (reply.status >= 300) throw new ToolError(explain(reply, engine));
+        const hits = await provider.read(reply.text, signal);
+        if (hits.length === 0) return `No results from ${provider.name}. Try other words.`;
+        return hits.slice(0, count).map(formatHit).join('\n\n');
+      } catch (error) {
+        if (!(error instanceof ToolError)) throw error;
+        const cause = oneLine(hideKey(error.message, key), MAX_FAILURE_CHARS);
+        failures.push(`${provider.name}: ${cause}`);
+      }
+    }
+    throw new ToolError(['The search failed.', ...failures].join('\n'));
+  }
+}
+
+/** The user's address is the endpoint itself, or else the root beneath which it lies. */
+function endpointOf({ provider, url = provider.origin }: Engine): URL {
+  if (!url || !/^https?:/i.test(url) || !URL.canParse(url)) {
+    throw new ToolError('Its url setting must be an address that starts with http:// or https://.');
+  }
+  const endpoint = new URL(url);
+  const path = endpoint.pathname.replace(/\/$/, '');
+  const selfHosted = provider.origin === undefined;
+  const isRoot = selfHosted ? !path.endsWith(provider.path) : path === '';
+  if (isRoot) endpoint.pathname = path + provider.path;
+  return endpoint;
+}
+
+function explain(reply: ServiceReply, engine: Engine): string {
+  const cause = engine.provider.statuses?.[reply.status] ?? usualCause(reply, engine);
+  const isPage = reply.text.trimStart().startsWith('<');
+  return `${cause} (HTTP ${reply.status}). ${isPage ? '' : reply.text}`;
+}
+
+function usualCause({ status, text }: ServiceReply, { provider, key }: Engine): string {
+  const denied = status === 401 || status === 403 || text.includes('TOKEN_INVALID');
+  const keyAdvice = !key && provider.keyVariable ? `; set ${provider.keyVariable}` : '';
+  if (denied && key) return `The key was refused; check ${provider.keyVariable ?? 'it'}`;
+  if (denied) return `The search was blocked${keyAdvice}`;
+  if (status === 402 || /not enough credits|quota_limited/i.test(text)) return 'The quota is spent';
+  if (status === 429) return `The rate limit or quota is used up${keyAdvice}`;
+  if (status < 400) return 'It redirects elsewhere; check its url setting';
+  return status < 500 ? 'The request was refused' : 'The service is failing';
+}
+
+function formatHit({ title, url, snippet }: Hit, index: number): string {
+  const lines = [`${index + 1}. ${oneLine(title)}`, oneLine(url, Infinity), oneLine(snippet)];
+  return lines.filter(Boolean).join('\n');
+}
+
+/** A page's text must not be able to pose as a further result. */
+function oneLine(text: string, maxChars = MAX_FIELD_CHARS): string {
+  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > maxChars ? `${line.slice(0, maxChars).toWellFormed()}…` : line;
+}
+
+/** Services echo a wrong key in their errors. */
+function hideKey(text: string, key: string | undefined): string {
+  return key ? text.replaceAll(key, '[key]') : text;
+}
