@@ -1,0 +1,36 @@
+import type { Tier } from '../../protocol/usage.js';
+import { Connection, type ModelOptions } from './connection.js';
+import type { Endpoint } from './endpoint.js';
+import type { Model } from './model.js';
+import { Throttle } from './throttle.js';
+
+export type { Endpoint, ModelOptions };
+
+/** Loads and opens nothing until the first call. One client serves any number of tasks at once. */
+export function createModel(endpoints: Record<Tier, Endpoint>, options: ModelOptions = {}): Model {
+  const connections = new Map<string, Connection>();
+  const byTier = new Map<Tier, Connection>();
+  const throttles = new Map<string, Throttle>();
+
+  function connectionFor(tier: Tier): Connection {
+    const endpoint = endpoints[tier];
+    // Providers limit the rate for each key and model, whatever the other settings.
+    const account = JSON.stringify([endpoint.baseUrl, endpoint.apiKey, endpoint.model]);
+    const throttle = remember(throttles, account, () => new Throttle());
+    const open = (): Connection => new Connection(endpoint, tier, throttle, options);
+    return remember(connections, JSON.stringify(endpoint), open);
+  }
+
+  return {
+    async reply(request, signal) {
+      const connection = remember(byTier, request.tier, connectionFor);
+      return await connection.reply(request, signal);
+    },
+  };
+}
+
+function remember<Key, Value>(map: Map<Key, Value>, key: Key, make: (key: Key) => Value): Value {
+  const value = map.get(key) ?? make(key);
+  map.set(key, value);
+  return value;
+}

@@ -1,0 +1,91 @@
+import { statedWait } from './backoff.js';
+import { fieldsOf, isFields, listOf, stringOf, tryParse, type Fields } from './json.js';
+import type { HttpReply } from './transport.js';
+
+/** Only this much of an error is searched for known wording. */
+const MAX_EVIDENCE_CHARS = 8000;
+
+/** An attempt that brought no completion. Its texts may hold secrets: `quote` them. */
+export interface Failure {
+  /** The HTTP status, or the one that an error inside a 200 stands for. 0 if there is neither. */
+  status: number;
+  /** The server's own words. */
+  message: string;
+  /** The whole error, with its codes and details. */
+  evidence: string;
+  waitMs?: number;
+  /** What the model wrote, when the server could not parse it and sent it back. */
+  generation?: string;
+}
+
+export type Outcome = { completion: Fields; bytes: number } | { failure: Failure };
+
+const STATUS_BY_WORDING: [RegExp, number][] = [
+  [/rate.?limit|too many requests|RESOURCE_EXHAUSTED/i, 429],
+  [/unexpected endpoint/i, 404],
+  [/invalid_request|INVALID_ARGUMENT|BadRequest/i, 400],
+];
+
+const utf8 = new TextDecoder();
+
+function errorWithin(body: Fields): unknown {
+  const choice = fieldsOf(listOf(body.choices)[0]);
+  if (choice.error) return choice.error;
+  if (choice.finish_reason === 'error') return 'the provider failed in the middle of its reply';
+  if (choice.message) return undefined;
+  if (body.error) return body.error;
+  // MiniMax
+  if (fieldsOf(body.base_resp).status_code) return body.base_resp;
+  return 'choices' in body || 'usage' in body ? undefined : body;
+}
+
+function statusWithin(error: Fields, evidence: string): number {
+  const stated = [error.code, error.status, error.status_code]
+    .map((code) => (typeof code === 'object' ? 0 : Number(code)))
+    .find((code) => code >= 400 && code < 600);
+  return stated ?? STATUS_BY_WORDING.find(([wording]) => wording.test(evidence))?.[1] ?? 0;
+}
+
+function messageOf(error: unknown): string {
+  if (typeof error === 'string') return error;
+  const { message, detail, status_msg: statusMessage, metadata } = fieldsOf(error);
+  const words = stringOf(message ?? detail ?? statusMessage) || JSON.stringify(error);
+  // OpenRouter puts the upstream provider's words here.
+  return `${words} ${stringOf(fieldsOf(metadata).raw)}`;
+}
+
+/** Tells a completion from a failure, whatever the status says. */
+export function outcomeOf({ status, headers, body }: HttpReply): Outcome {
+  const text = utf8.decode(body);
+  // Gemini wraps its errors in an array.
+  const [parsed] = listOf(tryParse(text));
+  const succeeded = status >= 200 && status < 300;
+
+  let error: unknown;
+  if (isFields(parsed)) {
+    error = succeeded ? errorWithin(parsed) : (parsed.error ?? parsed);
+    if (error === undefined) return { completion: parsed, bytes: body.length };
+  } else {
+    error = succeeded ? `the reply is not a chat completion: ${text}` : text;
+  }
+
+  // A cut completion holds the model's words, which must not be read as the server's.
+  const whole = isFields(parsed) ? JSON.stringify(succeeded ? error : parsed) : text;
+  const evidence = succeeded && !isFields(parsed) ? '' : whole.slice(0, MAX_EVIDENCE_CHARS);
+  const fields = fieldsOf(error);
+  return {
+    failure: {
+      status: succeeded ? statusWithin(fields, evidence) : status,
+      message: messageOf(error),
+      evidence,
+      waitMs: statedWait(headers, evidence),
+      generation: stringOf(fields.failed_generation),
+    },
+  };
+}
+
+/** A request that got no whole reply. */
+export function failureOf(error: unknown): Failure {
+  const { message, code } = fieldsOf(error);
+  return { status: 0, message: stringOf(message) || stringOf(code), evidence: stringOf(code) };
+}

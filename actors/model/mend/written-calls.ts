@@ -1,0 +1,101 @@
+import type { Fields } from '../json.js';
+import type { ToolSpec } from '../model.js';
+import { MAX_CALLS } from './calls.js';
+import { findTool } from './names.js';
+import { CallReader } from './templates.js';
+
+/** Calls and the prose before them, or the verdict that the text is a call gone wrong. */
+type Written = { prose: string; calls: Fields[] } | 'unreadable';
+
+/** How many places in one reply are tried as the start of a call. */
+const MAX_STARTS = 16;
+/** How far into a call its tool's name may stand. */
+const HEAD_CHARS = 200;
+
+/** Markup that has no use but to open a call. */
+const MARKER = new RegExp(
+  [
+    /<(?:\w{1,20}:|｜DSML｜)?(?:tool_?calls?>|tool_use>|function_calls?>|TOOLCALL>|invoke name=)/,
+    /<function(?:=| name=)|\[TOOL_CALLS\]|```tool_(?:code|call)/,
+    /<[|｜](?:python_tag|python_start|tool.calls?(?:.section)?(?:.begin|_start)?)[|｜]>/,
+    /(?:<\|start\|>assistant ?)?(?:<\|channel\|>\w{1,20} ?)?to=functions\./,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
+
+/** Where a call with no markup may start: at the very start, or at a bracket or fence of a line. */
+const BARE_START = /(?<![^])|^(?=```|[{[])/gm;
+const BARE_HEAD =
+  /^(?:```\w*)?[\s[]*(?:\{\s*["']name["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|parameters)["']|(?<=\[)([\w.-]+)\(\w+=)/;
+
+const FINAL_ANSWER = /FINAL ANSWER\W{0,3}:/i;
+
+function startsOf(pattern: RegExp, text: string): number[] {
+  const starts: number[] = [];
+  for (const { index } of text.matchAll(pattern)) {
+    if (starts.push(index) === MAX_STARTS) break;
+  }
+  return starts;
+}
+
+function isOpen(text: string, delimiter: string): boolean {
+  return text.split(delimiter).length % 2 === 0;
+}
+
+function markedCall(text: string, start: number, tools: readonly ToolSpec[]): Written | undefined {
+  const before = text.slice(0, start);
+  const line = before.slice(before.lastIndexOf('\n') + 1);
+  if (isOpen(line, '`')) return undefined;
+
+  const isFenced = isOpen(before, '```');
+  const prose = (isFenced ? before.slice(0, before.lastIndexOf('```')) : before).trim();
+  const { calls, rest } = new CallReader(text, tools, start).read();
+  // An answer may quote a call. But what follows a call that opens the reply is made up.
+  if (prose && FINAL_ANSWER.test(prose + rest)) return undefined;
+
+  const standsAlone = line.trim() === '' && !(isFenced && prose);
+  if (calls.length === 0) {
+    const head = text.slice(start, start + HEAD_CHARS);
+    return standsAlone || tools.some(({ name }) => head.includes(name)) ? 'unreadable' : undefined;
+  }
+  if (rest === '' || calls.length > MAX_CALLS) return { prose, calls };
+  if (!standsAlone) return undefined;
+  // Running only some of the calls would leave the model believing that all had run.
+  const namesMore = /^[<{[]/.test(rest) && !/^<\w*(response|result|output)/.test(rest);
+  return namesMore || calledAgain(rest, tools) ? 'unreadable' : { prose, calls };
+}
+
+function calledAgain(rest: string, tools: readonly ToolSpec[]): boolean {
+  return findTool(/^(?:to=)?([\w.:-]*)/.exec(rest)?.[1] ?? '', tools) !== undefined;
+}
+
+/** With no markup to go by, a call must end a reply that gives no answer. */
+function bareCall(text: string, start: number, tools: readonly ToolSpec[]): Written | undefined {
+  const prose = text.slice(0, start).trim();
+  if (FINAL_ANSWER.test(prose) || isOpen(prose, '```')) return undefined;
+  const { calls, rest } = new CallReader(text, tools, start).read();
+  // `{"name": "read_file"}` may well be an answer.
+  const isWhole = calls.length > 0 && calls.every((call) => call.arguments !== undefined);
+  if (isWhole && rest === '') return { prose, calls };
+
+  if (prose || calls.length > 0 || FINAL_ANSWER.test(text)) return undefined;
+  const [, jsonName, pythonName] = BARE_HEAD.exec(text.slice(0, HEAD_CHARS)) ?? [];
+  return findTool(jsonName ?? pythonName ?? '', tools) ? 'unreadable' : undefined;
+}
+
+/** Finds calls that the server left as text. Gives undefined for an ordinary reply. */
+export function findWrittenCalls(text: string, tools: readonly ToolSpec[]): Written | undefined {
+  if (tools.length === 0) return undefined;
+  for (const [pattern, read] of [
+    [MARKER, markedCall],
+    [BARE_START, bareCall],
+  ] as const) {
+    for (const start of startsOf(pattern, text)) {
+      const written = read(text, start, tools);
+      if (written) return written;
+    }
+  }
+  return undefined;
+}

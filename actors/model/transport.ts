@@ -1,0 +1,127 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { OpenAI } from 'openai/client';
+import { Pool, type Dispatcher } from 'undici';
+import type { Address } from './endpoint.js';
+
+const MAX_REPLY_MIB = 16;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface HttpReply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+/** Rejects with an Error that names the cause, unless a whole reply arrives in time. */
+export type Post = (body: Buffer, signal: AbortSignal) => Promise<HttpReply>;
+
+interface LeanInit {
+  headers: Headers;
+  body: Buffer;
+  /** The package's own signal, which fires at the deadline. */
+  signal: AbortSignal;
+  /** The caller's signal. Given as `signal`, it would keep one listener for every call. */
+  cancel: AbortSignal;
+}
+
+/** All that the package reads of a Response, and the reply itself. */
+interface LeanResponse {
+  /** True for any status, since the package would drop error bodies of a shape it does not know. */
+  ok: true;
+  headers: Map<string, string>;
+  outcome: HttpReply | Error;
+}
+
+/** Takes no settings from the environment. */
+class IsolatedClient extends OpenAI {
+  constructor(address: Address, timeout: number, fetch: unknown) {
+    super({
+      baseURL: address.baseUrl,
+      defaultQuery: address.query,
+      // The package demands a key, but the header below decides what is sent.
+      apiKey: 'unused',
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      webhookSecret: null,
+      logLevel: 'off',
+      maxRetries: 0,
+      timeout,
+      fetch: fetch as typeof globalThis.fetch,
+    });
+    // Set late, because the constructor merges OPENAI_CUSTOM_HEADERS into them.
+    this._options.defaultHeaders = {
+      authorization: address.authorization ?? null,
+      'content-type': 'application/json',
+    };
+  }
+}
+
+/** Settles only once the body is in, so that the package's timeout covers the body too. */
+function exchange(pool: Pool, path: string, init: LeanInit): Promise<HttpReply | Error> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let head: Omit<HttpReply, 'body'>;
+    let request: Dispatcher.DispatchController | undefined;
+    let stopped: Error | undefined;
+
+    function settle(outcome: HttpReply | Error): void {
+      init.cancel.removeEventListener('abort', cancel);
+      resolve(outcome);
+    }
+    function stop(reason: string): void {
+      stopped = new Error(reason);
+      settle(stopped);
+      request?.abort(stopped);
+    }
+    function cancel(): void {
+      stop('the call was cancelled');
+    }
+
+    if (init.cancel.aborted) return cancel();
+    init.cancel.addEventListener('abort', cancel);
+    init.signal.addEventListener('abort', () => stop('no whole reply came before the deadline'));
+    pool.dispatch(
+      { method: 'POST', path, headers: init.headers, body: init.body },
+      {
+        onRequestStart(controller) {
+          request = controller;
+          if (stopped) controller.abort(stopped);
+        },
+        onResponseStart(_controller, status, headers) {
+          head = { status, headers };
+        },
+        onResponseData(_controller, chunk) {
+          size += chunk.length;
+          if (size > MAX_REPLY_MIB * 2 ** 20) stop(`the reply is over ${MAX_REPLY_MIB} MiB`);
+          else chunks.push(chunk);
+        },
+        onResponseEnd: () => settle({ ...head, body: Buffer.concat(chunks, size) }),
+        onResponseError: (_controller, error) => settle(error),
+      },
+    );
+  });
+}
+
+/** The `openai` package over a fetch that builds no Request, Response or stream. */
+export function connect(address: Address, timeoutSeconds: number): Post {
+  const { origin } = new URL(address.baseUrl);
+  const pool = new Pool(origin, { headersTimeout: 0, bodyTimeout: 0 });
+  const headers = new Map<string, string>();
+
+  async function leanFetch(url: string, init: LeanInit): Promise<LeanResponse> {
+    return { ok: true, headers, outcome: await exchange(pool, url.slice(origin.length), init) };
+  }
+
+  const timeout = Math.min(Math.ceil(timeoutSeconds * 1000), MAX_TIMER_MS);
+  const client = new IsolatedClient(address, timeout, leanFetch);
+
+  return async (body, cancel) => {
+    const fetchOptions = { cancel } as object;
+    const response = await client.post('/chat/completions', { body, fetchOptions }).asResponse();
+    const { outcome } = response as unknown as LeanResponse;
+    if (outcome instanceof Error) throw outcome;
+    return outcome;
+  };
+}
