@@ -1,16 +1,68 @@
-import { decodeBuffer } from 'encoding-sniffer';
+import { messageOf } from '../../../../protocol/errors.js';
+import { ToolError } from '../../tool.js';
+import { asBuffer, extensionOf, formatOf } from './format.js';
+import { plainText } from './text.js';
 
-interface Document {
+const MAX_NESTED_ARCHIVES = 4;
+
+export interface Document {
   bytes: Uint8Array;
   name: string;
+  /** The encoding of plain text that does not declare one. */
   encoding?: string;
+  /** The path to read inside an archive, which may pass through further archives. */
+  member?: string;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
-export async function documentToText({ bytes, name, encoding }: Document): Promise<string> {
-  const buffer = Buffer.from(bytes);
-  if (/\.pdf$/i.test(name) || buffer.toString('latin1', 0, 5) === '%PDF-') {
-    return (await import('./pdf.js')).pdfToText(bytes);
+export async function documentToText(document: Document): Promise<string> {
+  try {
+    const text = await read(document, 0);
+    return text.replace(/\r\n?/g, '\n');
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    throw new ToolError(`${document.name} could not be read: ${messageOf(error)}`);
   }
-  return decodeBuffer(buffer, { defaultEncoding: 'utf-8', userEncoding: encoding });
+}
+
+export async function documentToUtf8(document: Document): Promise<Buffer> {
+  return Buffer.from(await documentToText(document));
+}
+
+async function read(document: Document, depth: number): Promise<string> {
+  const { name, encoding, member } = document;
+  const bytes = asBuffer(document.bytes);
+  const format = formatOf(document);
+  if (member && format !== 'zip') throw new ToolError(`${name} is not a folder or a zip archive.`);
+
+  switch (format) {
+    case 'text':
+      return plainText(bytes, name, encoding);
+    case 'pdf':
+      return (await import('./pdf.js')).pdfToText(bytes);
+    case 'parquet':
+      return (await import('./parquet.js')).parquetToText(bytes);
+    case 'compound':
+      return (await import('./spreadsheet.js')).xlsToText(bytes);
+    case 'zip':
+      return readArchive(document, depth);
+  }
+}
+
+async function readArchive(document: Document, depth: number): Promise<string> {
+  const { bytes, name, encoding, member } = document;
+  if (depth >= MAX_NESTED_ARCHIVES) {
+    throw new ToolError(`${name} is nested more than ${MAX_NESTED_ARCHIVES} archives deep.`);
+  }
+  const { Archive } = await import('./zip.js');
+  const archive = new Archive(asBuffer(bytes), name);
+  if (member) return read({ ...archive.open(member), encoding }, depth + 1);
+
+  if (archive.has('[Content_Types].xml')) {
+    if (archive.has('word/')) return (await import('./docx.js')).docxToText(archive);
+    if (archive.has('ppt/')) return (await import('./pptx.js')).pptxToText(archive);
+    if (archive.has('xl/')) return (await import('./spreadsheet.js')).xlsxToText(archive);
+  }
+  if (extensionOf(name) === '.ods') return (await import('./spreadsheet.js')).xlsxToText(archive);
+  return archive.listing();
 }

@@ -1,14 +1,56 @@
 import { getDocumentProxy } from 'unpdf';
+import { layOut } from './pdf-layout.js';
+
+const NO_TEXT = '[No text layer on this page.]';
+
+type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
+
+interface Annotation {
+  subtype: string;
+  fieldName?: string;
+  fieldValue?: string | string[] | null;
+  contentsObj?: { str: string };
+}
 
 export async function pdfToText(bytes: Uint8Array): Promise<string> {
-  // PDF.js refuses a Buffer, and takes over the memory that it is given.
-  const pdf = await getDocumentProxy(new Uint8Array(bytes));
-  const pages: string[] = [];
-  for (let number = 1; number <= pdf.numPages; number++) {
-    const { items } = await (await pdf.getPage(number)).getTextContent();
-    const text = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : ''));
-    pages.push(`[Page ${number} of ${pdf.numPages}]\n${text.join('')}`);
+  const pdf = await open(bytes);
+  try {
+    const pages: string[] = [];
+    for (let number = 1; number <= pdf.numPages; number++) pages.push(await readPage(pdf, number));
+    if (pages.every((page) => page === '')) {
+      const count = pages.length === 1 ? '1 page' : `${pages.length} pages`;
+      return `[This PDF has ${count} and no text layer. It is probably a scan, and needs OCR.]`;
+    }
+    return pages
+      .map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`)
+      .join('\n\n');
+  } finally {
+    await pdf.destroy();
   }
-  await pdf.destroy();
-  return pages.join('\n\n');
+}
+
+async function open(bytes: Uint8Array): Promise<Pdf> {
+  try {
+    // PDF.js refuses a Buffer, and takes over the memory that it is given.
+    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  } catch (error) {
+    if ((error as Error).name !== 'PasswordException') throw error;
+    throw new Error('It is protected by a password.', { cause: error });
+  }
+}
+
+async function readPage(pdf: Pdf, number: number): Promise<string> {
+  const page = await pdf.getPage(number);
+  const { items } = await page.getTextContent();
+  const annotations = (await page.getAnnotations()) as Annotation[];
+  page.cleanup();
+  const lines = layOut(items.filter((item) => 'str' in item));
+  return [...lines, ...new Set(annotations.flatMap(annotationLines))].join('\n');
+}
+
+/** What was typed into a form or a comment is not part of the page's own text. */
+function annotationLines({ subtype, fieldName, fieldValue, contentsObj }: Annotation): string[] {
+  if (fieldValue?.length) return [`[Field ${fieldName}: ${String(fieldValue)}]`];
+  const isComment = subtype !== 'Link' && contentsObj?.str;
+  return isComment ? [`[Comment: ${contentsObj.str}]`] : [];
 }

@@ -1,0 +1,138 @@
+// Sandboxed code can swap a folder for a link just after its path was checked. So nothing here
+// follows a link, and each folder on the way down is held open while the next is looked up.
+import * as fs from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { codeOf } from '../../../protocol/errors.js';
+import { ToolError } from '../tool.js';
+import { explainSystemError, type Location, type Workspace } from '../workspace.js';
+import { formatSize, MAX_FILE_BYTES, MEGABYTE } from './sizes.js';
+
+const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const PERMISSION_BITS = 0o777;
+/** Below this, handing a read to the thread pool costs more than the read. */
+const MAX_BLOCKING_READ_BYTES = MEGABYTE;
+/** Linux lets a path start at an open folder. Node has no other way to `openat`. */
+const OPEN_FILES = '/proc/self/fd';
+let canStartAtOpenFolder: boolean | undefined;
+
+export interface Entry {
+  name: string;
+  kind: 'file' | 'folder' | 'link' | 'special';
+}
+
+export function readBytes(workspace: Workspace, names: string[]): Promise<Buffer> {
+  return inFolderOf(workspace, names, 'existing', async (path) => {
+    // Without O_NONBLOCK, opening a named pipe waits for a writer.
+    const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    try {
+      const stats = fs.fstatSync(fd);
+      requireRegularFile(names, stats);
+      if (stats.size > MAX_FILE_BYTES) {
+        const sizes = `${formatSize(stats.size)}, over the limit of ${formatSize(MAX_FILE_BYTES)}`;
+        throw new ToolError(`${names.join('/')} is ${sizes}. Read it with code.`);
+      }
+      if (stats.size > MAX_BLOCKING_READ_BYTES) {
+        const range = { end: stats.size - 1, highWaterMark: MEGABYTE };
+        return await buffer(fs.createReadStream('', { fd, autoClose: false, ...range }));
+      }
+      const bytes = Buffer.allocUnsafeSlow(stats.size);
+      return bytes.subarray(0, fs.readSync(fd, bytes));
+    } finally {
+      fs.closeSync(fd);
+    }
+  });
+}
+
+/** Writes beside the file and renames, so that a crash or a full disk leaves the old content. */
+export function replaceFile(workspace: Workspace, file: Location, content: string): Promise<void> {
+  return inFolderOf(workspace, file.names, 'created', async (path, folder) => {
+    const draftPath = `${folder}/.lilith-${crypto.randomUUID()}`;
+    const draft = await open(draftPath, 'wx');
+    try {
+      if (file.stats) await draft.chmod(file.stats.mode & PERMISSION_BITS);
+      await draft.writeFile(content);
+      await draft.sync();
+      await rename(draftPath, path);
+    } catch (error) {
+      await rm(draftPath, { force: true });
+      throw error;
+    } finally {
+      await draft.close();
+    }
+  });
+}
+
+/** The folder's entries, sorted by name. */
+export async function listFolder(workspace: Workspace, names: string[]): Promise<Entry[]> {
+  const entries = await inFolder(workspace, names, 'existing', (folder) =>
+    fs.promises.readdir(folder, { withFileTypes: true }),
+  ).catch(rethrowFor(names));
+  return entries
+    .map((entry) => ({ name: entry.name, kind: kindOf(entry) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function requireRegularFile(names: string[], stats: fs.Stats): void {
+  if (stats.isFile()) return;
+  const kind = stats.isDirectory() ? 'a folder' : 'a pipe, socket or device';
+  throw new ToolError(`${names.join('/') || 'The workspace'} is ${kind}, not a file.`);
+}
+
+function kindOf(entry: fs.Dirent): Entry['kind'] {
+  if (entry.isFile()) return 'file';
+  if (entry.isDirectory()) return 'folder';
+  return entry.isSymbolicLink() ? 'link' : 'special';
+}
+
+type Folders = 'existing' | 'created';
+
+function inFolderOf<T>(
+  workspace: Workspace,
+  names: string[],
+  folders: Folders,
+  use: (path: string, folder: string) => Promise<T>,
+): Promise<T> {
+  return inFolder(workspace, names.slice(0, -1), folders, (folder) =>
+    use(`${folder}/${names.at(-1) ?? '.'}`, folder),
+  ).catch(rethrowFor(names));
+}
+
+async function inFolder<T>(
+  workspace: Workspace,
+  names: string[],
+  folders: Folders,
+  use: (folder: string) => Promise<T>,
+): Promise<T> {
+  let folder = workspace.root;
+  let held: number | undefined;
+  try {
+    if (folders === 'created') fs.mkdirSync(folder, { recursive: true });
+    for (const name of names) {
+      folder = `${folder}/${name}`;
+      if (folders === 'created') makeFolder(folder);
+      const parent = held;
+      held = fs.openSync(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+      if (parent !== undefined) fs.closeSync(parent);
+      canStartAtOpenFolder ??= fs.existsSync(OPEN_FILES);
+      if (canStartAtOpenFolder) folder = `${OPEN_FILES}/${held}`;
+    }
+    return await use(folder);
+  } finally {
+    if (held !== undefined) fs.closeSync(held);
+  }
+}
+
+function makeFolder(path: string): void {
+  try {
+    fs.mkdirSync(path);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+function rethrowFor(names: string[]): (error: unknown) => never {
+  return (error) => {
+    throw explainSystemError(error, names);
+  };
+}

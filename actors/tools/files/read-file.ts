@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { defineTool } from '../tool.js';
+import { readBytes, requireRegularFile } from './disk.js';
+import { documentToUtf8, type Document } from './formats/document.js';
+import { formatOf } from './formats/format.js';
+import { inChild } from './in-child.js';
+import { Lines } from './lines.js';
+import { missing } from './missing.js';
+import { pageOf } from './page.js';
+import { MEGABYTE } from './sizes.js';
+import { TextCache } from './text-cache.js';
+
+const DEFAULT_PAGE_CHARS = 20_000;
+const MAX_PAGE_CHARS = 500_000;
+const MAX_IN_PROCESS_BYTES = 8 * MEGABYTE;
+const CACHE_BYTES = 32 * MEGABYTE;
+const DOCUMENT_MODULE = new URL('./formats/document.js', import.meta.url);
+
+const cache = new TextCache(CACHE_BYTES);
+
+// Not `z.int()`, whose safe-integer bounds would be sent with the schema on every model call.
+const count = z.number().min(0).refine(Number.isInteger, 'Expected a whole number').optional();
+
+export const readFile = defineTool({
+  name: 'read_file',
+  description:
+    'Read text, CSV, Excel, PDF, Word, PowerPoint, Parquet or zip (a member is archive.zip/name).',
+  effect: 'read',
+  input: z.object({
+    path: z.string(),
+    offset: count.describe('First line, from 1'),
+    limit: count.describe('Lines'),
+    column: count,
+    max_chars: count,
+    encoding: z.string().optional(),
+  }),
+
+  async run(input, { workspace, signal }): Promise<string> {
+    signal.throwIfAborted();
+    const { names, stats, inside } = workspace.locate(input.path);
+    if (!stats) throw await missing(workspace, names);
+    requireRegularFile(names, stats);
+
+    const file = { name: names.join('/'), member: inside.join('/'), encoding: input.encoding };
+    const key = [workspace.root, file.name, file.member, file.encoding].join('\0');
+    const lines = await cache.get(key, stats, {
+      read: () => readBytes(workspace, names),
+      parse: async (bytes) => new Lines(await toUtf8({ ...file, bytes }, signal)),
+    });
+    // Models write 0 for "from the start" and for "no limit".
+    return pageOf(lines, {
+      offset: input.offset || 1,
+      column: input.column || 1,
+      limit: input.limit || Infinity,
+      maxChars: Math.min(input.max_chars || DEFAULT_PAGE_CHARS, MAX_PAGE_CHARS),
+    });
+  },
+});
+
+function toUtf8(file: Document, signal: AbortSignal): Promise<Buffer> {
+  const needsNoParser = formatOf(file) === 'text' && file.bytes.length <= MAX_IN_PROCESS_BYTES;
+  if (needsNoParser) return documentToUtf8(file);
+  return inChild({ module: DOCUMENT_MODULE, name: 'documentToUtf8', input: file }, signal);
+}
