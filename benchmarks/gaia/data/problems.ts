@@ -1,0 +1,44 @@
+import { InputError } from '../../../protocol/errors.js';
+
+const MAX_PROBLEMS_SHOWN = 20;
+const MAX_QUOTED_CHARS = 120;
+
+/** Gathers what is wrong with a file, so that the user can mend it in one go. */
+export class Problems {
+  private readonly shown: string[] = [];
+  private count = 0;
+
+  add(where: string, problem: string): void {
+    this.count++;
+    if (this.count <= MAX_PROBLEMS_SHOWN) this.shown.push(`${where}: ${problem}`);
+  }
+
+  /** Runs `read`. If it throws an InputError, notes that and returns undefined. */
+  attempt<Value>(where: string, read: () => Value): Value | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.add(where, error.message);
+      return undefined;
+    }
+  }
+
+  throwIfAny(): void {
+    if (this.count === 0) return;
+    const hidden = this.count - this.shown.length;
+    const lines = hidden > 0 ? [...this.shown, `... and ${hidden} more.`] : this.shown;
+    throw new InputError(lines.join('\n'));
+  }
+}
+
+/** Outside text as it may appear in a message: short, and with no control of the terminal. */
+export function quote(text: string, maxChars = MAX_QUOTED_CHARS): string {
+  const short = text.length > maxChars ? `${text.slice(0, maxChars)}...` : text;
+  return JSON.stringify(short).replace(/[\p{Cc}\p{Cf}]/gu, escapeInJson);
+}
+
+export function escapeInJson(character: string): string {
+  const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16));
+  return units.map((unit) => `\\u${unit.padStart(4, '0')}`).join('');
+}

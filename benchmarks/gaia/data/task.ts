@@ -1,0 +1,95 @@
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
+import { InputError } from '../../../protocol/errors.js';
+import { isInside } from './files.js';
+import { quote } from './problems.js';
+import type { Row } from './row.js';
+
+/** The test split's last row. It must be submitted, but asks nothing. */
+export const DUMMY_TASK_ID = '0-0-0-0-0';
+export const LEVELS = [1, 2, 3] as const;
+
+const DUMMY_LEVEL = 3;
+// An id names a file, and file systems stop at 255 bytes.
+const MAX_ID_BYTES = 200;
+const NO_TRUTH = ['', '?'];
+const NO_TRUTH_ADVICE = 'Write "?" where the answer is unknown, or use --split test.';
+
+export type Split = 'validation' | 'test';
+export type Level = (typeof LEVELS)[number];
+
+export interface Task {
+  id: string;
+  question: string;
+  level: Level;
+  /** Null where it is blank or `?`, and throughout the test split. */
+  truth: string | null;
+  /** Relative to the metadata's folder. It may name a subfolder. */
+  fileName: string | null;
+  /** Absolute. */
+  filePath: string | null;
+  /** The metadata file that the task came from. */
+  source: string;
+  /** `file:line`, or `file:row` in Parquet. */
+  where: string;
+}
+
+/** Reads `2`, `2.0` and `Level 2`. */
+export function toLevel(text: string): Level | undefined {
+  const number = Number(/^(?:level[\s_-]*)?(\d(?:\.0+)?)$/i.exec(text.trim())?.[1]);
+  return LEVELS.find((level) => level === number);
+}
+
+export function readTask(row: Row, source: string, split: Split): Task {
+  const id = readId(row);
+  const bare = { id, truth: null, fileName: null, filePath: null, source, where: row.where };
+  if (id === DUMMY_TASK_ID) {
+    const level = toLevel(row.optional('Level') ?? '') ?? DUMMY_LEVEL;
+    return { ...bare, question: row.optional('Question') ?? '', level };
+  }
+  return {
+    ...bare,
+    question: row.filled('Question'),
+    level: readLevel(row),
+    truth: split === 'test' ? null : readTruth(row),
+    ...readAttachment(row, dirname(source)),
+  };
+}
+
+function readId(row: Row): string {
+  const id = row.filled('task_id').trim();
+  if (/[/\\\p{Cc}\p{Cs}]|^\.\.?$/u.test(id)) {
+    throw new InputError(
+      `the task_id ${quote(id)} cannot name a file: it is a path or holds a control character.`,
+    );
+  }
+  if (Buffer.byteLength(id) > MAX_ID_BYTES) {
+    throw new InputError(`the task_id ${quote(id)} is over the limit of ${MAX_ID_BYTES} bytes.`);
+  }
+  return id;
+}
+
+function readLevel(row: Row): Level {
+  const text = row.filled('Level');
+  const level = toLevel(text);
+  if (!level) throw new InputError(`"Level" must be 1, 2 or 3, not ${quote(text)}.`);
+  return level;
+}
+
+function readTruth(row: Row): string | null {
+  const truth = row.present('Final answer', NO_TRUTH_ADVICE) ?? '';
+  return NO_TRUTH.includes(truth.trim()) ? null : truth;
+}
+
+function readAttachment(row: Row, folder: string): Pick<Task, 'fileName' | 'filePath'> {
+  const name = row.optional('file_name')?.trim();
+  if (!name) return { fileName: null, filePath: null };
+  if (/\p{Cc}/u.test(name)) {
+    throw new InputError(`the file_name ${quote(name)} holds a control character.`);
+  }
+
+  const filePath = resolve(folder, name.replaceAll('\\', '/'));
+  if (isAbsolute(name) || !isInside(folder, filePath)) {
+    throw new InputError(`the file_name ${quote(name)} must name a file inside ${folder}.`);
+  }
+  return { fileName: relative(folder, filePath), filePath };
+}

@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { EDITION } from '../data/layout.js';
+import { quote } from '../data/problems.js';
+import type { Split } from '../data/task.js';
+import { bodyOf, causeOf } from './http.js';
+import { Hub, type HubFile } from './hub.js';
+
+const PARALLEL_FILES = 4;
+
+export interface DownloadProgress {
+  /** The file just finished, relative to the folder. */
+  path: string;
+  /** It was there already. */
+  skipped: boolean;
+  done: number;
+  total: number;
+}
+
+export interface DownloadOptions {
+  token?: string;
+  /** Hugging Face itself, unless set. */
+  endpoint?: string;
+  /** Becomes the data set's root. */
+  folder: string;
+  splits: readonly Split[];
+  onProgress?: (progress: DownloadProgress) => void;
+}
+
+/** Fetches the files that `folder` lacks. Each appears whole or not at all. */
+export async function downloadDataset(
+  options: DownloadOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const hub = new Hub(options.endpoint, options.token);
+  const queue = await listFiles(hub, options.splits, signal);
+  const total = queue.length;
+  let done = 0;
+
+  const failure = new AbortController();
+  const stop = AbortSignal.any([signal, failure.signal]);
+  const work = async (): Promise<void> => {
+    for (let file = queue.shift(); file && !stop.aborted; file = queue.shift()) {
+      const target = join(options.folder, file.path);
+      const skipped = await isThere(target, file.size);
+      if (!skipped) await save(await hub.open(file.path, stop), file, target, stop);
+      options.onProgress?.({ path: file.path, skipped, done: ++done, total });
+    }
+  };
+
+  // The first failure stops the others, and all have tidied up before it is thrown.
+  const workers = Array.from({ length: PARALLEL_FILES }, work);
+  await Promise.all(workers.map((worker) => worker.catch((error) => failure.abort(error))));
+  stop.throwIfAborted();
+}
+
+async function listFiles(
+  hub: Hub,
+  splits: readonly Split[],
+  signal: AbortSignal,
+): Promise<HubFile[]> {
+  const files = new Map<string, HubFile>();
+  for (const split of splits) {
+    const folder = `${EDITION}/${split}`;
+    const listed = await hub.list(folder, signal);
+    if (listed.length === 0) throw new Error(`The Hub lists no files in ${folder}.`);
+
+    for (const file of listed) {
+      if (!isBeneath(folder, file.path)) {
+        throw new Error(`The Hub listed ${quote(file.path)}, which is not a file in ${folder}.`);
+      }
+      files.set(file.path, file);
+    }
+  }
+  return [...files.values()];
+}
+
+function isBeneath(folder: string, path: string): boolean {
+  const isPlainName = (part: string): boolean => !/^\.{0,2}$|[\\\p{Cc}\p{Cs}]/u.test(part);
+  return path.startsWith(`${folder}/`) && path.split('/').every(isPlainName);
+}
+
+async function isThere(target: string, size: number): Promise<boolean> {
+  const stats = await stat(target).catch(() => undefined);
+  return stats !== undefined && stats.isFile() && stats.size === size;
+}
+
+async function save(
+  response: Response,
+  file: HubFile,
+  target: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const partial = join(dirname(target), `.${randomUUID()}.partial`);
+  try {
+    await mkdir(dirname(target), { recursive: true });
+    const output = createWriteStream(partial, { flush: true });
+    await pipeline(exactly(file.size, response), output, { signal });
+    await rename(partial, target);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => undefined);
+    throw new Error(
+      `Could not save ${quote(file.path)}: ${causeOf(error)}. ` +
+        'The same command again fetches only what is missing.',
+      { cause: error },
+    );
+  }
+}
+
+async function* exactly(size: number, response: Response): AsyncIterable<Uint8Array> {
+  let received = 0;
+  for await (const chunk of bodyOf(response)) {
+    received += chunk.length;
+    if (received > size) throw new Error(`it is longer than the ${size} bytes listed`);
+    yield chunk;
+  }
+  if (received < size) throw new Error(`only ${received} of its ${size} bytes arrived`);
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { InputError, messageOf } from '../../../protocol/errors.js';
+import { quote } from '../data/problems.js';
+
+const MAX_REPLY_MEGABYTES = 16;
+const MAX_EXCERPT_CHARS = 300;
+
+/** The address without its closing slashes. `what` names it in an error. */
+export function parseBaseUrl(text: string, what: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
+    throw new InputError(`${what} must be an http or https address, with no password in it.`);
+  }
+  return [url.origin, ...url.pathname.split('/').filter(Boolean)].join('/');
+}
+
+/** `fetch`, with a failure that names the host and the cause. */
+export async function request(url: string, init: RequestInit): Promise<Response> {
+  try {
+    return await fetch(url, init);
+  } catch (error) {
+    init.signal?.throwIfAborted();
+    throw new Error(`No reply from ${new URL(url).origin}: ${causeOf(error)}.`, { cause: error });
+  }
+}
+
+/** `fetch` says only "fetch failed" or "terminated", and keeps the reason in `cause`. */
+export function causeOf(error: unknown): string {
+  const cause = error instanceof Error ? error.cause : undefined;
+  return messageOf(cause instanceof AggregateError ? cause.errors[0] : (cause ?? error));
+}
+
+export async function readText(response: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of bodyOf(response)) {
+    size += chunk.length;
+    if (size > MAX_REPLY_MEGABYTES * 2 ** 20) {
+      throw new Error(`${addressOf(response)} sent more than ${MAX_REPLY_MEGABYTES} MB.`);
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+export function bodyOf(response: Response): AsyncIterable<Uint8Array> | [] {
+  return response.body ?? [];
+}
+
+export async function readJson<Value>(
+  response: Response,
+  schema: z.ZodType<Value>,
+): Promise<Value> {
+  const text = await readText(response);
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch (error) {
+    const fault = error instanceof z.ZodError ? z.prettifyError(error) : 'it is not JSON';
+    throw new Error(`${addressOf(response)} sent an unexpected reply: ${excerpt(fault)}.`, {
+      cause: error,
+    });
+  }
+}
+
+export function excerpt(text: string): string {
+  return quote(text.replace(/\s+/g, ' ').trim(), MAX_EXCERPT_CHARS);
+}
+
+/** Without the query, which may be a signature. */
+function addressOf(response: Response): string {
+  const { origin, pathname } = new URL(response.url);
+  return origin + pathname;
+}
