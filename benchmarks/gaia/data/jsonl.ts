@@ -15,7 +15,7 @@ const OTHER_FORMATS = [
     advice: "this is a JSON array. Convert it with `jq -c '.[]'`",
   },
   { start: /^\{$/, advice: 'this JSON is spread over several lines. Convert it with `jq -c .`' },
-  { start: /^(?!\{)(?=.*task.?id).*[,;\t]/i, advice: 'this is a CSV or TSV table. Convert it' },
+  { start: /^(?!.*[{:])(?=.*task.?id).*[,;\t]/i, advice: 'this is a CSV or TSV table. Convert it' },
 ];
 
 /** Gives the file's objects, and notes each line that holds none. */

@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import pLimit from 'p-limit';
 import { EDITION } from '../data/layout.js';
 import { quote } from '../data/problems.js';
 import type { Split } from '../data/task.js';
@@ -36,24 +37,23 @@ export async function downloadDataset(
   signal: AbortSignal,
 ): Promise<void> {
   const hub = new Hub(options.endpoint, options.token);
-  const queue = await listFiles(hub, options.splits, signal);
-  const total = queue.length;
-  let done = 0;
-
+  const files = await listFiles(hub, options.splits, signal);
   const failure = new AbortController();
   const stop = AbortSignal.any([signal, failure.signal]);
-  const work = async (): Promise<void> => {
-    for (let file = queue.shift(); file && !stop.aborted; file = queue.shift()) {
-      const target = join(options.folder, file.path);
-      const skipped = await isThere(target, file.size);
-      if (!skipped) await save(await hub.open(file.path, stop), file, target, stop);
-      options.onProgress?.({ path: file.path, skipped, done: ++done, total });
-    }
+  let done = 0;
+
+  const download = async (file: HubFile): Promise<void> => {
+    stop.throwIfAborted();
+    const target = join(options.folder, file.path);
+    const skipped = await isThere(target, file.size);
+    if (!skipped) await save(await hub.open(file.path, stop), file, target);
+    options.onProgress?.({ path: file.path, skipped, done: ++done, total: files.length });
   };
 
   // The first failure stops the others, and all have tidied up before it is thrown.
-  const workers = Array.from({ length: PARALLEL_FILES }, work);
-  await Promise.all(workers.map((worker) => worker.catch((error) => failure.abort(error))));
+  await pLimit(PARALLEL_FILES).map(files, (file) =>
+    download(file).catch((error) => failure.abort(error)),
+  );
   stop.throwIfAborted();
 }
 
@@ -88,17 +88,12 @@ async function isThere(target: string, size: number): Promise<boolean> {
   return stats !== undefined && stats.isFile() && stats.size === size;
 }
 
-async function save(
-  response: Response,
-  file: HubFile,
-  target: string,
-  signal: AbortSignal,
-): Promise<void> {
+async function save(response: Response, file: HubFile, target: string): Promise<void> {
   const partial = join(dirname(target), `.${randomUUID()}.partial`);
   try {
     await mkdir(dirname(target), { recursive: true });
     const output = createWriteStream(partial, { flush: true });
-    await pipeline(exactly(file.size, response), output, { signal });
+    await pipeline(exactly(file.size, response), output);
     await rename(partial, target);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
