@@ -1,0 +1,38 @@
+import { z } from 'zod';
+
+/**
+ * `role/scope/id`. A scope is one generation of a run or a conversation, written `name~3`.
+ * Actors are claimed, recovered and erased a scope at a time.
+ */
+export const Address = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]{0,39}\/[\w.-]{1,120}~\d{1,9}\/[\w.-]{1,200}$/);
+export type Address = z.infer<typeof Address>;
+
+export interface AddressParts {
+  role: string;
+  scope: string;
+  id: string;
+}
+
+export function addressOf({ role, scope, id }: AddressParts): Address {
+  const address = `${role}/${scope}/${id}`;
+  if (!Address.safeParse(address).success) {
+    throw new Error(`${JSON.stringify(address)} is not an address of the form role/name~1/id`);
+  }
+  return address;
+}
+
+export function partsOf(address: Address): AddressParts {
+  const [role = '', scope = '', id = ''] = address.split('/');
+  return { role, scope, id };
+}
+
+export function scopeOf(name: string, generation: number): string {
+  return `${name}~${generation}`;
+}
+
+export function splitScope(scope: string): { name: string; generation: number } {
+  const [name = '', generation] = scope.split('~');
+  return { name, generation: Number(generation) };
+}

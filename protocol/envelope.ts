@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { Address } from './address.js';
+import { encode, fingerprint } from './codec.js';
+
+export const ENVELOPE_VERSION = 1;
+
+/** Fits a broker's message. Anything larger travels as a stored file. */
+const MAX_BODY_BYTES = 1_000_000;
+
+/** How many asks may wait on one another. */
+export const MAX_DEPTH = 16;
+
+export const Outcome = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('replied'), value: z.unknown().optional() }),
+  z.object({ kind: z.literal('failed'), cause: z.string() }),
+  z.object({ kind: z.literal('cancelled') }),
+]);
+export type Outcome = z.infer<typeof Outcome>;
+
+const header = {
+  version: z.literal(ENVELOPE_VERSION),
+  /** Handling takes effect once for each id. */
+  id: z.string().min(1).max(200),
+  to: Address,
+};
+
+export const Letter = z.object({
+  ...header,
+  kind: z.enum(['tell', 'ask']),
+  /** Absent when it comes from outside the runtime. */
+  from: Address.optional(),
+  /** How many handlers wait for this message, one behind another. */
+  depth: z.int().min(0).max(MAX_DEPTH),
+  /** If set, the sender gets a `Finished` message with this tag. */
+  notify: z.string().optional(),
+  body: z.unknown().optional(),
+});
+export type Letter = z.infer<typeof Letter>;
+
+const Cancellation = z.object({ ...header, kind: z.literal('cancel'), target: z.string() });
+
+export const Envelope = z.discriminatedUnion('kind', [Letter, Cancellation]);
+export type Envelope = z.infer<typeof Envelope>;
+
+/** What a sender that asked to be notified receives. */
+export const Finished = z.object({
+  type: z.literal('finished'),
+  tag: z.string(),
+  outcome: Outcome,
+});
+export type Finished = z.infer<typeof Finished>;
+
+export function checkSize(body: unknown): void {
+  const bytes = encode(body).length;
+  if (bytes > MAX_BODY_BYTES) {
+    throw new Error(`A message of ${bytes} bytes is over the limit of ${MAX_BODY_BYTES}`);
+  }
+}
+
+export function cancellationOf(message: { to: Address; id: string }): Envelope {
+  const id = fingerprint(message.id, 'cancel');
+  return { version: ENVELOPE_VERSION, kind: 'cancel', id, to: message.to, target: message.id };
+}
+
+/** The `Finished` message that the letter's sender asked for, if it asked for one. */
+export function noticesOf(letter: Letter, outcome: Outcome): Letter[] {
+  if (letter.from === undefined || letter.notify === undefined) return [];
+  const body: Finished = { type: 'finished', tag: letter.notify, outcome };
+  const id = fingerprint(letter.id, 'finished');
+  const route = { from: letter.to, to: letter.from, depth: 0 };
+  return [{ version: ENVELOPE_VERSION, kind: 'tell', id, ...route, body }];
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { Address } from './address.js';
+import { decode } from './codec.js';
+import { Envelope, Letter, Outcome } from './envelope.js';
+
+const Bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
+
+/** A key and its encoded value. Null deletes the key. */
+export const Change = z.tuple([z.string(), Bytes.nullable()]);
+export type Change = z.infer<typeof Change>;
+
+const named = {
+  name: z.string(),
+  /** A fingerprint of the step's input, if it gave one. */
+  input: z.string().optional(),
+};
+
+export const JournalRecord = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('begin'), letter: Letter }),
+  /** A `write` step is about to run. With no `step` after it, its outcome is unknown. */
+  z.object({ type: z.literal('intent'), ...named }),
+  /** An ask is about to be sent. It is cancelled if the message ends without its reply. */
+  z.object({ type: z.literal('asked'), name: z.string(), to: Address, id: z.string() }),
+  z.object({ type: z.literal('step'), ...named, value: z.unknown().optional() }),
+  z.object({
+    type: z.literal('end'),
+    id: z.string(),
+    /** Where the message stood in the inbox. */
+    position: z.int(),
+    outcome: Outcome,
+    changes: z.array(Change),
+    sends: z.array(Envelope),
+  }),
+  /** Stands for every record before it. */
+  z.object({ type: z.literal('snapshot'), keyspace: z.array(Change), receipts: z.array(Change) }),
+]);
+export type JournalRecord = z.infer<typeof JournalRecord>;
+export type RecordOf<Type extends JournalRecord['type']> = Extract<JournalRecord, { type: Type }>;
+
+/** Proof that a message was handled, kept so that a repeat of it gets the same reply. */
+export interface Receipt {
+  outcome: Outcome;
+  position: number;
+  /** The sequence number of its `end` record. */
+  sequence: number;
+}
+
+export function readRecord(bytes: Uint8Array): JournalRecord {
+  return JournalRecord.parse(decode(bytes));
+}

@@ -1,0 +1,93 @@
+import type { Address } from '../protocol/address.js';
+import type { ActorRef, Contract, Query } from '../protocol/contract.js';
+
+/** After a crash a `read` runs again. A `write` never does: its step throws `InterruptedWrite`. */
+export type Effect = 'read' | 'write';
+
+export interface StepOptions {
+  /** What the step acts on. A replay that gives another input is suspended. */
+  input?: string;
+}
+
+/**
+ * Runs `action` and stores its result before returning it. A replay returns the stored result, so
+ * it must be plain data. Each name may be used once in a message.
+ */
+export type Step = <Result>(
+  name: string,
+  effect: Effect,
+  action: (signal: AbortSignal) => Result | Promise<Result>,
+  options?: StepOptions,
+) => Promise<Result>;
+
+export interface ReadonlyKeyspace {
+  get<Value>(key: string): Promise<Value | undefined>;
+  /** The entries whose keys start with `prefix`, in key order. */
+  list<Value>(prefix: string): Promise<[key: string, value: Value][]>;
+}
+
+/** Changes are stored together when the message ends with a reply, and otherwise not at all. */
+export interface Keyspace extends ReadonlyKeyspace {
+  set(key: string, value: unknown): void;
+  delete(key: string): void;
+}
+
+/** Large values, named by their hash and kept as long as the actor's scope. */
+export interface Files {
+  put(bytes: Uint8Array): Promise<string>;
+  /** A local path, to read and never to write. */
+  pathOf(hash: string): Promise<string>;
+}
+
+export interface QueryContext {
+  keyspace: ReadonlyKeyspace;
+  files: Files;
+}
+
+export interface ActorContext extends QueryContext {
+  self: Address;
+  /** Undefined when the message came from outside the runtime. */
+  sender: Address | undefined;
+  keyspace: Keyspace;
+  step: Step;
+  /** An actor whose address is the same on every replay of this message. */
+  child: <Input, Output>(
+    name: string,
+    contract: Contract<Input, Output>,
+  ) => ActorRef<Input, Output>;
+  /** A step that waits for another actor's reply. Throws `AskFailed` if there will be none. */
+  ask: <Input, Output>(name: string, to: ActorRef<Input, Output>, body: Input) => Promise<Output>;
+  /** Sent when this message ends. With `notify`, this actor later gets a `Finished` message. */
+  tell: <Input>(
+    name: string,
+    to: ActorRef<Input>,
+    body: Input,
+    options?: { notify?: boolean },
+  ) => void;
+  /** Not journaled, so call it inside a step if the answer steers the handler. */
+  query: <Input, Output>(to: Address, query: Query<Input, Output>, body: Input) => Promise<Output>;
+  /** Tells whoever is watching, once this message has ended. A crash may lose it. */
+  announce: (topic: string, body: unknown) => void;
+}
+
+export interface QueryHandler<Input = unknown, Output = unknown> extends Query<Input, Output> {
+  answer(body: Input, context: QueryContext): Promise<Output>;
+}
+
+export interface Actor<Input = unknown, Output = unknown> extends Contract<Input, Output> {
+  /** A long-lived actor's old records give way to snapshots of its keyspace. */
+  longLived?: boolean;
+  queries?: QueryHandler[];
+  /** Runs again from the top after a crash, so every effect belongs in a step. */
+  receive(body: Input, context: ActorContext): Output | Promise<Output>;
+}
+
+export function defineActor<Input, Output>(actor: Actor<Input, Output>): Actor<Input, Output> {
+  return actor;
+}
+
+export function defineQuery<Input, Output>(
+  handler: QueryHandler<Input, Output>,
+): QueryHandler<Input, Output> {
+  return handler;
+}

@@ -1,0 +1,70 @@
+import type { Address } from '../protocol/address.js';
+import type { Envelope, Outcome } from '../protocol/envelope.js';
+import type { RecordOf } from '../protocol/journal.js';
+import type { Suspension } from './errors.js';
+import type { JournalReader } from './store/journals.js';
+
+/** What an asker hears: how its message ended, or that it was put aside. */
+export type Answer = Outcome | ({ kind: 'suspended' } & Suspension);
+
+export interface Mail {
+  /** Rises with each envelope that an inbox takes, and is never used again. */
+  position: number;
+  envelope: Envelope;
+}
+
+/** The sole right to work through one actor's inbox. */
+export interface Lease {
+  address: Address;
+  /** The mail that this lease has not yet collected, oldest first. */
+  collect(): Promise<Mail[]>;
+  /** Calls `listener` whenever there is more to collect. */
+  onMail(listener: () => void): void;
+  discard(mail: Mail): Promise<void>;
+  /** Mail that arrived after the last `collect` earns a new lease. */
+  release(): Promise<void>;
+}
+
+export interface Consumer {
+  take(lease: Lease): void;
+  hear(messageId: string, answer: Answer): void;
+}
+
+/** Delivers each envelope at least once. */
+export interface Delivery {
+  serve(consumer: Consumer): void;
+  /** Resolves once the envelope is stored. Throws `InboxFull`, `ScopeErased` or `Suspended`. */
+  send(envelope: Envelope): Promise<void>;
+  /** May be lost. An asker that asks again hears the stored outcome. */
+  answer(messageId: string, answer: Answer): void;
+}
+
+export interface Entry {
+  bytes: Uint8Array;
+  /** The same record, decoded, if it changes what the actor's keyspace and receipts hold. */
+  effect?: RecordOf<'end' | 'snapshot'>;
+}
+
+export interface Journal {
+  /** This machine's copy. */
+  local: JournalReader;
+  /** Brings the local copy of one actor's journal up to its last record. */
+  catchUp(address: Address): Promise<void>;
+  /**
+   * Resolves once the entries are on disk, the first of them at `sequence`. Throws `Suspended` if
+   * they cannot be stored, or if another writer has taken that place.
+   */
+  append(address: Address, sequence: number, entries: Entry[]): Promise<void>;
+}
+
+/** Large values, named by their hash. Each belongs to one scope. */
+export interface FileStore {
+  put(scope: string, bytes: Uint8Array): Promise<string>;
+  pathOf(scope: string, hash: string): Promise<string>;
+}
+
+export interface Backend {
+  delivery: Delivery;
+  journal: Journal;
+  files: FileStore;
+}

@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { scopeOf, splitScope } from '../../protocol/address.js';
+import type { Backend, Journal } from '../backend.js';
+import { Suspended } from '../errors.js';
+import { LocalFiles } from '../store/files.js';
+import { Journals } from '../store/journals.js';
+import { Store } from '../store/store.js';
+import { Claims } from './claims.js';
+import { EmbeddedDelivery } from './delivery.js';
+import { Inboxes } from './inboxes.js';
+
+const DEFAULT_INBOX_CAPACITY = 100_000;
+
+/** One folder and no broker. Several processes may share the folder, each with its own scopes. */
+export class EmbeddedBackend implements Backend {
+  readonly delivery: EmbeddedDelivery;
+  readonly journal: Journal;
+  readonly files: LocalFiles;
+  readonly claims: Claims;
+
+  private constructor(
+    private readonly store: Store,
+    inboxCapacity: number,
+  ) {
+    this.claims = new Claims(store);
+    this.journal = embeddedJournal(store);
+    const inboxes = new Inboxes(store, this.claims, inboxCapacity);
+    this.delivery = new EmbeddedDelivery(inboxes, this.claims, this.journal.local);
+    this.files = new LocalFiles(join(store.folder, 'files'));
+  }
+
+  static async open(
+    folder: string,
+    options: { inboxCapacity?: number } = {},
+  ): Promise<EmbeddedBackend> {
+    const store = await Store.open(folder);
+    return new EmbeddedBackend(store, options.inboxCapacity ?? DEFAULT_INBOX_CAPACITY);
+  }
+
+  /** Takes the name for this process and returns its scope. Throws `AlreadyClaimed`. */
+  async claim(name: string): Promise<string> {
+    const scope = await this.claims.take(name);
+    // A crash may have come between a renewal and its erasure.
+    const { generation } = splitScope(scope);
+    if (generation > 1) await this.erase(scopeOf(name, generation - 1));
+    return scope;
+  }
+
+  /** Erases a claimed scope, none of whose actors may be running, and returns the next one. */
+  async renew(scope: string): Promise<string> {
+    const next = await this.claims.renew(scope);
+    await this.erase(scope);
+    return next;
+  }
+
+  async close(): Promise<void> {
+    this.delivery.close();
+    // A claim that cannot be released, as on a full disk, lapses when this process ends.
+    await this.claims.releaseAll().catch(() => {});
+    await this.store.close();
+  }
+
+  private async erase(scope: string): Promise<void> {
+    await this.store.eraseScope(scope);
+    await this.files.erase(scope);
+  }
+}
+
+function embeddedJournal(store: Store): Journal {
+  const journals = new Journals(store);
+  return {
+    local: journals,
+    // The local copy is the journal.
+    catchUp: () => Promise.resolve(),
+    async append(address, sequence, entries) {
+      if (await journals.append(address, sequence, entries)) return;
+      throw new Suspended('fenced', `Another writer has record ${sequence} of ${address}`);
+    },
+  };
+}

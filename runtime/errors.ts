@@ -1,0 +1,66 @@
+import { codeOf, messageOf } from '../protocol/errors.js';
+
+export interface Suspension {
+  /** A word that callers can act on, such as `disk` or `paused`. */
+  reason: string;
+  message: string;
+}
+
+/** Puts a message aside for later. No reply is stored and no restart is counted. */
+export class Suspended extends Error {
+  override name = 'Suspended';
+
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  static from({ reason, message }: Suspension): Suspended {
+    return new Suspended(reason, message);
+  }
+
+  get suspension(): Suspension {
+    return { reason: this.reason, message: this.message };
+  }
+}
+
+/** The message was cancelled, or its handler has ended. */
+export class Cancelled extends Error {
+  override name = 'Cancelled';
+}
+
+/** A `write` step began and left no result. It may or may not have taken effect. */
+export class InterruptedWrite extends Error {
+  override name = 'InterruptedWrite';
+}
+
+/** An asked actor failed for good, or its message was cancelled. */
+export class AskFailed extends Error {
+  override name = 'AskFailed';
+}
+
+export class InboxFull extends Error {
+  override name = 'InboxFull';
+}
+
+/** The scope of an address has been replaced by a later generation. */
+export class ScopeErased extends Error {
+  override name = 'ScopeErased';
+}
+
+export class ThreadDied extends Error {
+  override name = 'ThreadDied';
+}
+
+const DISK_FULL_CODES: unknown[] = ['ENOSPC', 'EDQUOT'];
+
+export function isDiskFull(error: unknown): boolean {
+  return DISK_FULL_CODES.includes(codeOf(error));
+}
+
+export function diskFailure(cause: unknown): Suspended {
+  const message = `Lilith cannot write to the disk (${messageOf(cause)}). Free some space.`;
+  return new Suspended('disk', message);
+}

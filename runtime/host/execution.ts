@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { partsOf } from '../../protocol/address.js';
+import { fingerprint } from '../../protocol/codec.js';
+import { refTo, type ActorRef } from '../../protocol/contract.js';
+import { checkSize, ENVELOPE_VERSION, MAX_DEPTH, type Letter } from '../../protocol/envelope.js';
+import type { JournalRecord } from '../../protocol/journal.js';
+import type { Actor, ActorContext, Files } from '../actor.js';
+import { Cancelled, Suspended } from '../errors.js';
+import { replyIn } from '../reply.js';
+import {
+  bareConclusion,
+  type Announcement,
+  type CallMain,
+  type Conclusion,
+  type Interruption,
+} from '../threads/calls.js';
+import { DraftKeyspace } from './keyspace.js';
+import { Steps } from './steps.js';
+
+const HANDLER_ENDED = new Cancelled('The handler has ended');
+
+export function filesOf(main: CallMain): Files {
+  return { put: (bytes) => main('putFile', bytes), pathOf: (hash) => main('filePath', hash) };
+}
+
+/** One run of an actor's handler on one message. */
+export class Execution {
+  private readonly steps: Steps;
+  private readonly keyspace: DraftKeyspace;
+  private readonly sends: Letter[] = [];
+  private readonly announcements: Announcement[] = [];
+
+  constructor(
+    private readonly letter: Letter,
+    records: JournalRecord[],
+    private readonly main: CallMain,
+  ) {
+    this.steps = new Steps(records, main);
+    this.keyspace = new DraftKeyspace(main);
+  }
+
+  async run(actor: Actor): Promise<Conclusion> {
+    const body = actor.accepts.safeParse(this.letter.body);
+    if (!body.success) {
+      const cause = `${actor.role} does not accept this message: ${z.prettifyError(body.error)}`;
+      return bareConclusion({ kind: 'failed', cause });
+    }
+    try {
+      const value = actor.replies.parse(await this.receive(actor, body.data));
+      checkSize(value);
+      return {
+        outcome: { kind: 'replied', value },
+        changes: this.keyspace.changes(),
+        sends: this.sends,
+        announcements: this.announcements,
+        longLived: actor.longLived ?? false,
+      };
+    } catch (error) {
+      if (error instanceof Cancelled) return bareConclusion({ kind: 'cancelled' });
+      throw error;
+    }
+  }
+
+  interrupt(interruption: Interruption): void {
+    if (interruption.kind === 'cancel') {
+      this.steps.halt(new Cancelled('The message was cancelled'), ['read', 'write']);
+    } else {
+      // A write may finish: cut off, its outcome would be unknown for good.
+      this.steps.halt(Suspended.from(interruption), ['read']);
+    }
+  }
+
+  private async receive(actor: Actor, body: unknown): Promise<unknown> {
+    const { steps } = this;
+    try {
+      const reply = await Promise.race([actor.receive(body, this.context()), steps.halted]);
+      // A handler that swallowed its suspension must not turn it into a reply.
+      if (steps.haltReason) throw steps.haltReason;
+      await steps.finish(HANDLER_ENDED, ['read']);
+      return reply;
+    } catch (error) {
+      const reason = steps.haltReason ?? error;
+      // What is in flight may be paid for already, so it finishes and is stored.
+      await steps.finish(HANDLER_ENDED, []);
+      throw reason;
+    }
+  }
+
+  private context(): ActorContext {
+    const { letter, steps, main } = this;
+    return {
+      self: letter.to,
+      sender: letter.from,
+      keyspace: this.keyspace,
+      files: filesOf(main),
+      step: (name, effect, action, options) => steps.run(name, effect, action, options),
+      child: (name, contract) => refTo(contract, partsOf(letter.to).scope, this.idFor(name)),
+      ask: (name, to, body) => this.ask(name, to, body),
+      tell: (name, to, body, options) => {
+        steps.reserve(name);
+        const notify = options?.notify ? name : undefined;
+        this.sends.push({ ...this.letterTo(name, to, body), kind: 'tell', depth: 0, notify });
+      },
+      query: async (to, query, body) =>
+        query.replies.parse(await main('query', to, query.name, body)),
+      announce: (topic, body) => void this.announcements.push({ topic, body }),
+    };
+  }
+
+  private async ask<Input, Output>(
+    name: string,
+    to: ActorRef<Input, Output>,
+    body: Input,
+  ): Promise<Output> {
+    const depth = this.letter.depth + 1;
+    if (depth > MAX_DEPTH) throw new Error(`Asks may wait on one another only ${MAX_DEPTH} deep`);
+    if (to.address === this.letter.to) throw new Error('An actor that asks itself waits for ever');
+    const outcome = await this.steps.run(name, 'read', () => {
+      const letter: Letter = { ...this.letterTo(name, to, body), kind: 'ask', depth };
+      return Promise.race([this.main('ask', name, letter), this.steps.halted]);
+    });
+    return replyIn(outcome, to);
+  }
+
+  private letterTo(name: string, to: ActorRef, body: unknown): Omit<Letter, 'kind' | 'depth'> {
+    checkSize(body);
+    const id = this.idFor(name);
+    return { version: ENVELOPE_VERSION, id, from: this.letter.to, to: to.address, body };
+  }
+
+  private idFor(name: string): string {
+    return fingerprint(this.letter.to, this.letter.id, name);
+  }
+}

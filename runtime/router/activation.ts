@@ -1,0 +1,175 @@
+import { noticesOf, type Envelope, type Letter, type Outcome } from '../../protocol/envelope.js';
+import { messageOf } from '../../protocol/errors.js';
+import type { JournalRecord, Receipt } from '../../protocol/journal.js';
+import type { Lease, Mail } from '../backend.js';
+import { Suspended, type Suspension } from '../errors.js';
+import type { Announcement } from '../threads/calls.js';
+import { JournalWriter } from './journal-writer.js';
+import { MessageRun } from './message-run.js';
+import type { Router } from './router.js';
+
+/** How far handling may run ahead of storing and sending what it concluded. */
+const MAX_UNSETTLED = 256;
+
+/** Works through one actor's inbox, in order, for as long as its lease lasts. */
+export class Activation {
+  /** By position. A message stays here until it is concluded. */
+  private readonly waiting = new Map<number, Mail>();
+  private readonly cancelled = new Set<string>();
+  private unsettled: Promise<void>[] = [];
+  private collected: Promise<void> = Promise.resolve();
+  private current: MessageRun | undefined;
+
+  constructor(
+    private readonly router: Router,
+    readonly lease: Lease,
+  ) {}
+
+  async run(): Promise<void> {
+    try {
+      await this.drain();
+    } catch (error) {
+      await Promise.allSettled(this.unsettled);
+      this.putAside(suspensionOf(error));
+    }
+    await this.lease.release();
+  }
+
+  suspend(suspension: Suspension): void {
+    this.current?.interrupt({ kind: 'suspend', ...suspension });
+  }
+
+  private async drain(): Promise<void> {
+    const { address } = this.lease;
+    const { journal } = this.router.backend;
+    await journal.catchUp(address);
+    const writer = new JournalWriter(journal, address);
+    let unfinished = journal.local.unfinished(address);
+    this.lease.onMail(() => this.lookForCancellation());
+
+    await this.collect();
+    for (const mail of this.waiting.values()) {
+      const { envelope } = mail;
+      const receipt = await writer.receipt(envelope.id);
+      if (envelope.kind === 'cancel') {
+        this.track(
+          mail,
+          writer.flushed.then(() => this.lease.discard(mail)),
+        );
+      } else if (receipt) {
+        this.track(mail, this.settle(mail, receipt.outcome, this.unsent(mail, receipt)));
+      } else {
+        await this.handle(mail, envelope, writer, unfinished);
+        unfinished = [];
+      }
+      this.waiting.delete(mail.position);
+      if (this.unsettled.length >= MAX_UNSETTLED) await this.settled();
+      await this.collect();
+    }
+    await this.settled();
+  }
+
+  private async handle(
+    mail: Mail,
+    letter: Letter,
+    writer: JournalWriter,
+    records: JournalRecord[],
+  ): Promise<void> {
+    const run = new MessageRun(this.router, writer, letter, records);
+    if (this.cancelled.has(letter.id)) run.interrupt({ kind: 'cancel' });
+    this.current = run;
+    this.lookForCancellation();
+    const conclusion = await run.conclude().finally(() => (this.current = undefined));
+
+    const { outcome, changes, announcements } = conclusion;
+    const sends = [...conclusion.sends, ...run.cancellations(), ...noticesOf(letter, outcome)];
+    const end = {
+      type: 'end',
+      id: letter.id,
+      position: mail.position,
+      outcome,
+      changes,
+      sends,
+    } as const;
+    this.track(
+      mail,
+      writer.write(end).then(() => this.settle(mail, outcome, sends, announcements)),
+    );
+
+    if (conclusion.longLived && writer.isSnapshotDue()) {
+      // The records that a snapshot replaces hold the only copy of what is still unsent.
+      await this.settled();
+      await writer.snapshot();
+    }
+  }
+
+  /** A handled message leaves its inbox last, so that a crash repeats its sends and loses none. */
+  private async settle(
+    mail: Mail,
+    outcome: Outcome,
+    sends: Envelope[],
+    announcements: Announcement[] = [],
+  ): Promise<void> {
+    const { router } = this;
+    const { envelope } = mail;
+    for (const announcement of announcements) {
+      router.emit({ kind: 'announced', address: envelope.to, ...announcement });
+    }
+    await Promise.all(sends.map((send) => router.post.forward(send)));
+    if (envelope.kind === 'ask') router.backend.delivery.answer(envelope.id, outcome);
+    await this.lease.discard(mail);
+  }
+
+  /** A second copy of a message sends nothing. The first, if it is still here, may not have. */
+  private unsent(mail: Mail, receipt: Receipt): Envelope[] {
+    if (receipt.position !== mail.position) return [];
+    const end = this.router.backend.journal.local.record(this.lease.address, receipt.sequence);
+    return end?.type === 'end' ? end.sends : [];
+  }
+
+  private track(mail: Mail, settling: Promise<void>): void {
+    this.unsettled.push(settling);
+    settling.catch((error: unknown) => this.tellAsker(mail, suspensionOf(error)));
+  }
+
+  private async settled(): Promise<void> {
+    await Promise.all(this.unsettled);
+    this.unsettled = [];
+  }
+
+  /** Between messages the loop collects for itself, and it is there that a failure shows. */
+  private lookForCancellation(): void {
+    if (this.current) this.collect().catch(() => {});
+  }
+
+  private collect(): Promise<void> {
+    this.collected = this.collected.then(async () => {
+      for (const mail of await this.lease.collect()) this.admit(mail);
+    });
+    return this.collected;
+  }
+
+  private admit(mail: Mail): void {
+    const { envelope } = mail;
+    this.waiting.set(mail.position, mail);
+    if (envelope.kind !== 'cancel') return;
+    this.cancelled.add(envelope.target);
+    if (this.current?.letter.id === envelope.target) this.current.interrupt({ kind: 'cancel' });
+  }
+
+  /** The mail stays in the inbox. Whoever waits for any of it is put aside too. */
+  private putAside(suspension: Suspension): void {
+    for (const mail of this.waiting.values()) this.tellAsker(mail, suspension);
+    this.router.emit({ kind: 'suspended', address: this.lease.address, ...suspension });
+  }
+
+  private tellAsker({ envelope }: Mail, suspension: Suspension): void {
+    if (envelope.kind !== 'ask') return;
+    this.router.backend.delivery.answer(envelope.id, { kind: 'suspended', ...suspension });
+  }
+}
+
+function suspensionOf(error: unknown): Suspension {
+  if (error instanceof Suspended) return error.suspension;
+  return { reason: 'store', message: messageOf(error) };
+}

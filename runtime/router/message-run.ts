@@ -1,0 +1,141 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { partsOf } from '../../protocol/address.js';
+import { cancellationOf, type Envelope, type Letter } from '../../protocol/envelope.js';
+import { messageOf } from '../../protocol/errors.js';
+import type { JournalRecord, RecordOf } from '../../protocol/journal.js';
+import { Suspended } from '../errors.js';
+import {
+  bareConclusion,
+  type Conclusion,
+  type Interruption,
+  type JobServices,
+} from '../threads/calls.js';
+import type { Handling, Thread } from '../threads/thread.js';
+import type { JournalWriter } from './journal-writer.js';
+import { runQuery, storedDataOf } from './queries.js';
+import { Restarts } from './restarts.js';
+import type { Router } from './router.js';
+
+const MAX_CAUSE_CHARS = 4000;
+
+/** Takes one message to its conclusion, through as many restarts as the policy allows. */
+export class MessageRun {
+  private readonly role: string;
+  /** Asks with no reply yet, by step name. */
+  private readonly openAsks = new Map<string, RecordOf<'asked'>>();
+  private handling: Handling | undefined;
+  private isCancelled = false;
+  private hasBegun: boolean;
+  private appended = 0;
+
+  constructor(
+    private readonly router: Router,
+    private readonly writer: JournalWriter,
+    readonly letter: Letter,
+    private records: JournalRecord[],
+  ) {
+    this.role = partsOf(letter.to).role;
+    this.hasBegun = records.length > 0;
+    for (const record of records) {
+      if (record.type === 'asked') this.openAsks.set(record.name, record);
+      if (record.type === 'step') this.openAsks.delete(record.name);
+    }
+  }
+
+  /** Throws `Suspended` if the message is put aside. */
+  async conclude(): Promise<Conclusion> {
+    const slot = this.router.slots.forRole(this.role, this.letter.depth);
+    const conclusion = await (this.isCancelled ? this.attempts() : slot(() => this.attempts()));
+    // A message that took no step begins and ends in one flush.
+    void this.begin();
+    return conclusion;
+  }
+
+  interrupt(interruption: Interruption): void {
+    if (interruption.kind === 'cancel') this.isCancelled = true;
+    this.handling?.interrupt(interruption);
+  }
+
+  /** Cancels the children that nobody waits for any more. */
+  cancellations(): Envelope[] {
+    return [...this.openAsks.values()].map(cancellationOf);
+  }
+
+  private async attempts(): Promise<Conclusion> {
+    const restarts = new Restarts(this.router.restarts);
+    for (;;) {
+      const appendedBefore = this.appended;
+      try {
+        return await (restarts.isSuspect
+          ? this.attemptAlone()
+          : this.attempt(() => this.router.pool.sharedThread()));
+      } catch (error) {
+        await this.writer.flushed;
+        if (this.isCancelled) return bareConclusion({ kind: 'cancelled' });
+        if (error instanceof Suspended) throw error;
+        const cause = messageOf(error).slice(0, MAX_CAUSE_CHARS);
+        const waitMs = restarts.afterCrash(error, this.appended > appendedBefore);
+        if (waitMs === undefined) return bareConclusion({ kind: 'failed', cause });
+        this.router.emit({ kind: 'restarted', address: this.letter.to, cause });
+        await delay(waitMs);
+        this.records = this.router.backend.journal.local.unfinished(this.letter.to);
+      }
+    }
+  }
+
+  private attemptAlone(): Promise<Conclusion> {
+    return this.router.slots.alone(this.letter.depth)(async () => {
+      let thread: Thread | undefined;
+      try {
+        return await this.attempt(() => (thread = this.router.pool.ownThread()));
+      } finally {
+        thread?.close();
+      }
+    });
+  }
+
+  private async attempt(thread: () => Thread): Promise<Conclusion> {
+    if (this.isCancelled) return bareConclusion({ kind: 'cancelled' });
+    const pause = this.router.pauseOf(this.role);
+    if (pause) throw pause;
+    this.handling = thread().handle(this.letter, this.records, this.services());
+    this.records = [];
+    try {
+      return await this.handling.conclusion;
+    } finally {
+      this.handling = undefined;
+    }
+  }
+
+  private services(): JobServices {
+    const { router, writer } = this;
+    const stored = storedDataOf(router.backend, this.letter.to);
+    return {
+      ...stored,
+      get: (key) => writer.value(key),
+      list: (prefix) => writer.flushed.then(() => stored.list(prefix)),
+      begin: () => this.begin(),
+      append: (bytes) => {
+        this.appended++;
+        return writer.writeEntry({ bytes });
+      },
+      ask: async (name, letter) => {
+        if (!this.openAsks.has(name)) {
+          const asked = { type: 'asked', name, to: letter.to, id: letter.id } as const;
+          this.openAsks.set(name, asked);
+          await writer.write(asked);
+        }
+        const outcome = await router.post.ask(letter);
+        this.openAsks.delete(name);
+        return outcome;
+      },
+      query: (address, query, body) => runQuery(router, address, query, body),
+    };
+  }
+
+  private begin(): Promise<void> {
+    if (this.hasBegun) return this.writer.flushed;
+    this.hasBegun = true;
+    return this.writer.write({ type: 'begin', letter: this.letter });
+  }
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { partsOf, type Address } from '../protocol/address.js';
+import type { ActorRef, Query } from '../protocol/contract.js';
+import { cancellationOf, checkSize, ENVELOPE_VERSION, type Letter } from '../protocol/envelope.js';
+import type { Backend, Lease } from './backend.js';
+import { Suspended } from './errors.js';
+import { replyIn } from './reply.js';
+import { Activation } from './router/activation.js';
+import { Post } from './router/post.js';
+import { runQuery } from './router/queries.js';
+import { DEFAULT_RESTARTS, type RestartPolicy } from './router/restarts.js';
+import type { Router, RuntimeEvent } from './router/router.js';
+import { Slots } from './router/slots.js';
+import { ThreadPool, type PoolOptions } from './threads/pool.js';
+
+export interface RuntimeOptions {
+  backend: Backend;
+  workers: PoolOptions;
+  /** The most messages that each role handles at once. */
+  concurrency?: Record<string, number>;
+  restarts?: RestartPolicy;
+  onEvent?: (event: RuntimeEvent) => void;
+}
+
+const PAUSED = new Suspended('paused', 'The runtime was paused.');
+
+/** Runs the actors that a back end leases to this process, on worker threads. */
+export class Runtime {
+  private readonly router: Router;
+  private readonly activations = new Map<Activation, Promise<void>>();
+  private readonly pausedRoles = new Set<string>();
+  private isClosed = false;
+
+  constructor({ backend, workers, concurrency = {}, restarts, onEvent }: RuntimeOptions) {
+    const post = new Post(backend.delivery);
+    this.router = {
+      backend,
+      post,
+      pool: new ThreadPool(workers),
+      slots: new Slots(concurrency),
+      restarts: restarts ?? DEFAULT_RESTARTS,
+      pauseOf: (role) => (this.isClosed || this.pausedRoles.has(role) ? PAUSED : undefined),
+      emit: (event) => onEvent?.(event),
+    };
+    backend.delivery.serve({
+      take: (lease) => this.activate(lease),
+      hear: (messageId, answer) => post.hear(messageId, answer),
+    });
+  }
+
+  /** Resolves once the message is stored. A message whose id was handled before has no effect. */
+  tell<Input>(to: ActorRef<Input>, body: Input, id: string = randomUUID()): Promise<void> {
+    return this.router.backend.delivery.send(letterFromOutside('tell', to, body, id));
+  }
+
+  /** Throws `AskFailed` or `Suspended`. A message whose id was handled before gets that reply. */
+  async ask<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    id: string = randomUUID(),
+  ): Promise<Output> {
+    return replyIn(await this.router.post.ask(letterFromOutside('ask', to, body, id)), to);
+  }
+
+  async query<Input, Output>(
+    to: Address,
+    query: Query<Input, Output>,
+    body: Input,
+  ): Promise<Output> {
+    return query.replies.parse(await runQuery(this.router, to, query.name, body));
+  }
+
+  /** Ends a message that runs or waits, and those that it has asked. */
+  cancel(to: Address, messageId: string): Promise<void> {
+    return this.router.backend.delivery.send(cancellationOf({ to, id: messageId }));
+  }
+
+  /** Suspends a role's messages. Their reads are aborted, and their writes may finish. */
+  pause(role: string): void {
+    this.pausedRoles.add(role);
+    for (const activation of this.activations.keys()) {
+      if (partsOf(activation.lease.address).role === role) activation.suspend(PAUSED.suspension);
+    }
+  }
+
+  /** Lets the role run again. What was suspended runs when the back end next leases it out. */
+  unpause(role: string): void {
+    this.pausedRoles.delete(role);
+  }
+
+  runningCount(role: string): number {
+    return this.router.slots.activeCount(role);
+  }
+
+  /** Resolves when every message that reached this process has ended or is suspended. */
+  async idle(): Promise<void> {
+    while (this.activations.size > 0) await Promise.all(this.activations.values());
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    for (const activation of this.activations.keys()) activation.suspend(PAUSED.suspension);
+    this.router.post.close(PAUSED);
+    await this.idle();
+    await this.router.pool.close();
+  }
+
+  private activate(lease: Lease): void {
+    if (this.isClosed) return;
+    const activation = new Activation(this.router, lease);
+    const finished = activation.run().finally(() => this.activations.delete(activation));
+    this.activations.set(activation, finished);
+  }
+}
+
+function letterFromOutside(kind: Letter['kind'], to: ActorRef, body: unknown, id: string): Letter {
+  checkSize(body);
+  return { version: ENVELOPE_VERSION, kind, id, to: to.address, depth: 0, body };
+}

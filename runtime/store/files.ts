@@ -1,0 +1,52 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { FileStore } from '../backend.js';
+import { diskFailure, isDiskFull } from '../errors.js';
+
+const SHA256 = /^[0-9a-f]{64}$/;
+
+export function hashOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** Flushes a file's content, or a folder's list of names. */
+export async function flush(path: string): Promise<void> {
+  const handle = await open(path);
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+export class LocalFiles implements FileStore {
+  constructor(private readonly folder: string) {}
+
+  async put(scope: string, bytes: Uint8Array): Promise<string> {
+    const hash = hashOf(bytes);
+    const path = await this.pathOf(scope, hash);
+    if (existsSync(path)) return hash;
+    const partial = `${path}.${randomUUID()}`;
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(partial, bytes, { flush: true });
+      await rename(partial, path);
+      await flush(dirname(path));
+      return hash;
+    } catch (error) {
+      await rm(partial, { force: true });
+      throw isDiskFull(error) ? diskFailure(error) : error;
+    }
+  }
+
+  pathOf(scope: string, hash: string): Promise<string> {
+    if (!SHA256.test(hash)) return Promise.reject(new Error(`${hash} is not a file's hash`));
+    return Promise.resolve(join(this.folder, scope, hash));
+  }
+
+  erase(scope: string): Promise<void> {
+    return rm(join(this.folder, scope), { recursive: true, force: true });
+  }
+}

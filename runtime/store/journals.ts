@@ -1,0 +1,134 @@
+import type { Key } from 'lmdb';
+import type { Address } from '../../protocol/address.js';
+import { decode, encode } from '../../protocol/codec.js';
+import {
+  readRecord,
+  type Change,
+  type JournalRecord,
+  type Receipt,
+  type RecordOf,
+} from '../../protocol/journal.js';
+import type { Entry } from '../backend.js';
+import { actorKey, lastPartOf, under, type Store, type Table } from './store.js';
+
+export type JournalReader = Omit<Journals, 'append'>;
+
+/** Every actor's records, and the keyspace and receipts that those records add up to. */
+export class Journals {
+  private readonly records: Table;
+  private readonly keyspaces: Table;
+  private readonly receipts: Table;
+
+  constructor(private readonly store: Store) {
+    this.records = store.table('records');
+    this.keyspaces = store.table('keyspaces');
+    this.receipts = store.table('receipts');
+  }
+
+  /** Stores all the entries, or none and returns false if `sequence` is taken. */
+  append(address: Address, sequence: number, entries: Entry[]): Promise<boolean> {
+    const actor = actorKey(address);
+    const write = this.records.ifNoExists([...actor, sequence], () => {
+      entries.forEach(({ bytes, effect }, index) => {
+        void this.records.put([...actor, sequence + index], bytes);
+        if (effect?.type === 'end') this.applyEnd(actor, sequence + index, effect);
+        if (effect?.type === 'snapshot') this.trim(actor, sequence + index);
+      });
+    });
+    return this.store.committed(write);
+  }
+
+  /** The sequence numbers of the first and last records, which are 1 and 0 if there are none. */
+  bounds(address: Address): { first: number; last: number } {
+    const { start, end } = under(actorKey(address));
+    const [first] = this.records.getKeys({ start, end, limit: 1 });
+    if (!first) return { first: 1, last: 0 };
+    const [last = first] = this.records.getKeys({
+      start: end,
+      end: start,
+      reverse: true,
+      limit: 1,
+    });
+    return { first: Number(lastPartOf(first)), last: Number(lastPartOf(last)) };
+  }
+
+  record(address: Address, sequence: number): JournalRecord | undefined {
+    const bytes = this.records.get([...actorKey(address), sequence]);
+    return bytes && readRecord(bytes);
+  }
+
+  history(address: Address): JournalRecord[] {
+    return [
+      ...this.records.getRange(under(actorKey(address))).map(({ value }) => readRecord(value)),
+    ];
+  }
+
+  /** The records of the message that has begun and not ended, if there is one. */
+  unfinished(address: Address): JournalRecord[] {
+    const { start, end } = under(actorKey(address));
+    const records: JournalRecord[] = [];
+    for (const { value } of this.records.getRange({ start: end, end: start, reverse: true })) {
+      const record = readRecord(value);
+      if (record.type === 'end' || record.type === 'snapshot') break;
+      records.push(record);
+    }
+    return records.reverse();
+  }
+
+  receipt(address: Address, messageId: string): Receipt | undefined {
+    const bytes = this.receipts.get([...actorKey(address), messageId]);
+    return bytes && (decode(bytes) as Receipt);
+  }
+
+  value(address: Address, key: string): Uint8Array | undefined {
+    return this.keyspaces.get([...actorKey(address), key]);
+  }
+
+  entries(address: Address, prefix: string): [string, Uint8Array][] {
+    return entriesOf(this.keyspaces, actorKey(address), prefix);
+  }
+
+  /** How many entries a snapshot would hold. */
+  snapshotSize(address: Address): number {
+    const actor = actorKey(address);
+    return this.keyspaces.getKeysCount(under(actor)) + this.receipts.getKeysCount(under(actor));
+  }
+
+  snapshot(address: Address): RecordOf<'snapshot'> {
+    const keyspace = this.entries(address, '');
+    return {
+      type: 'snapshot',
+      keyspace,
+      receipts: entriesOf(this.receipts, actorKey(address), ''),
+    };
+  }
+
+  private applyEnd(actor: Key[], sequence: number, end: RecordOf<'end'>): void {
+    const receipt: Receipt = { outcome: end.outcome, position: end.position, sequence };
+    apply(this.receipts, actor, [[end.id, encode(receipt)]]);
+    apply(this.keyspaces, actor, end.changes);
+  }
+
+  private trim(actor: Key[], snapshotSequence: number): void {
+    const earlier = this.records.getKeys({ start: actor, end: [...actor, snapshotSequence] });
+    for (const key of earlier) void this.records.remove(key);
+  }
+}
+
+function apply(table: Table, actor: Key[], changes: Change[]): void {
+  for (const [key, value] of changes) {
+    if (value === null) void table.remove([...actor, key]);
+    else void table.put([...actor, key], value);
+  }
+}
+
+function entriesOf(table: Table, actor: Key[], prefix: string): [string, Uint8Array][] {
+  const start = prefix === '' ? actor : [...actor, prefix];
+  const entries: [string, Uint8Array][] = [];
+  for (const { key, value } of table.getRange({ start, end: under(actor).end })) {
+    const name = lastPartOf(key) as string;
+    if (!name.startsWith(prefix)) break;
+    entries.push([name, value]);
+  }
+  return entries;
+}

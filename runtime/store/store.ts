@@ -1,0 +1,128 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { open, type Database, type Key, type RootDatabase } from 'lmdb';
+import { partsOf, type Address } from '../../protocol/address.js';
+import { decode, encode } from '../../protocol/codec.js';
+import { InputError, messageOf } from '../../protocol/errors.js';
+import { diskFailure } from '../errors.js';
+
+/** Raise it, and add a migration, whenever an older release would misread the store. */
+export const FORMAT_VERSION = 1;
+
+export type Table = Database<Uint8Array, Key>;
+
+/** Their keys start with a scope, so that erasing one is a range in each. */
+const SCOPED_TABLES = [
+  'records',
+  'keyspaces',
+  'receipts',
+  'inboxes',
+  'positions',
+  'doorbells',
+] as const;
+type TableName = (typeof SCOPED_TABLES)[number] | 'claims' | 'meta';
+
+const AFTER_EVERY_KEY = Buffer.from([0xff]);
+
+export function actorKey(address: Address): string[] {
+  const { scope, role, id } = partsOf(address);
+  return [scope, role, id];
+}
+
+/** The range of the keys that extend `prefix`. */
+export function under(prefix: Key[]): { start: Key; end: Key } {
+  return { start: prefix, end: [...prefix, AFTER_EVERY_KEY] };
+}
+
+export function lastPartOf(key: Key): Key | undefined {
+  return (key as Key[]).at(-1);
+}
+
+/**
+ * The LMDB environment of one home. Only a process's main thread may open it: a worker that is
+ * terminated in the middle of a write can abort the process.
+ */
+export class Store {
+  private readonly tables = new Map<TableName, Table>();
+
+  private constructor(
+    readonly folder: string,
+    private readonly root: RootDatabase,
+  ) {}
+
+  static async open(folder: string): Promise<Store> {
+    const store = new Store(folder, openEnvironment(folder));
+    try {
+      await store.checkFormat();
+      return store;
+    } catch (error) {
+      await store.close();
+      throw error;
+    }
+  }
+
+  table(name: TableName): Table {
+    let table = this.tables.get(name);
+    if (!table) {
+      table = this.root.openDB({ name, encoding: 'binary' });
+      this.tables.set(name, table);
+    }
+    return table;
+  }
+
+  /** Waits until a write is on disk. Writes that are made together share one flush. */
+  async committed<Result>(write: Promise<Result>): Promise<Result> {
+    try {
+      return await write;
+    } catch (error) {
+      // LMDB puts the real cause in a second promise, which would otherwise go unhandled.
+      const { commitError } = error as { commitError?: Promise<never> };
+      if (!commitError) throw error;
+      throw diskFailure(await commitError.catch((cause: unknown) => cause));
+    }
+  }
+
+  /** Runs `change` with no other writer in any process. It must throw before it writes, or never. */
+  transact<Result>(change: () => Result): Promise<Result> {
+    return this.committed(this.root.transaction(change));
+  }
+
+  eraseScope(scope: string): Promise<void> {
+    const tables = SCOPED_TABLES.map((name) => this.table(name));
+    return this.transact(() => {
+      for (const table of tables) {
+        for (const key of [...table.getKeys(under([scope]))]) table.removeSync(key);
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.root.close();
+  }
+
+  private async checkFormat(): Promise<void> {
+    const meta = this.table('meta');
+    const stored = meta.get('format');
+    const version = stored && Number(decode(stored));
+    if (version === undefined) {
+      await this.committed(meta.put('format', encode(FORMAT_VERSION)));
+    } else if (version > FORMAT_VERSION) {
+      throw new InputError(
+        `The store in ${this.folder} has format ${version}, and this Lilith reads up to ` +
+          `${FORMAT_VERSION}. Upgrade Lilith, or set LILITH_HOME to another folder.`,
+      );
+    }
+    // Opening a table is a write of its own, which must not fall inside a later transaction.
+    for (const name of [...SCOPED_TABLES, 'claims'] as const) this.table(name);
+  }
+}
+
+function openEnvironment(folder: string): RootDatabase {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // Without overlapping, a write resolves only after its flush, and a full disk rejects it.
+    return open({ path: join(folder, 'lilith.mdb'), overlappingSync: false, maxDbs: 32 });
+  } catch (cause) {
+    throw new Error(`Cannot open the store in ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,63 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { Address } from '../../protocol/address.js';
+import type { Letter, Outcome } from '../../protocol/envelope.js';
+import type { Change, JournalRecord } from '../../protocol/journal.js';
+import type { Suspension } from '../errors.js';
+
+/** What piscina hands to a worker's entry. */
+export interface HostTask<Settings = unknown> {
+  port: MessagePort;
+  settings: Settings;
+}
+
+export interface Announcement {
+  topic: string;
+  body: unknown;
+}
+
+/** What a handler leaves to be stored and sent with the record that ends its message. */
+export interface Conclusion {
+  outcome: Outcome;
+  changes: Change[];
+  sends: Letter[];
+  announcements: Announcement[];
+  longLived: boolean;
+}
+
+export function bareConclusion(outcome: Outcome): Conclusion {
+  return { outcome, changes: [], sends: [], announcements: [], longLived: false };
+}
+
+export type Interruption = { kind: 'cancel' } | ({ kind: 'suspend' } & Suspension);
+
+/** What the main thread asks of a worker. A job is one run of a handler or of a query. */
+export interface HostCalls {
+  ready(): void;
+  /** Throws what the handler threw, `Suspended` included. */
+  handle(job: number, letter: Letter, records: JournalRecord[]): Promise<Conclusion>;
+  answer(job: number, address: Address, query: string, body: unknown): Promise<unknown>;
+  interrupt(job: number, interruption: Interruption): void;
+}
+
+/** What a job may ask of the main thread. It reaches its own actor's data and no other's. */
+export interface JobServices {
+  get(key: string): Uint8Array | null;
+  list(prefix: string): Promise<[string, Uint8Array][]>;
+  putFile(bytes: Uint8Array): Promise<string>;
+  filePath(hash: string): Promise<string>;
+  /** Resolves once this message, and the end of every earlier one, is in the journal. */
+  begin(): Promise<void>;
+  append(record: Uint8Array): Promise<void>;
+  ask(name: string, letter: Letter): Promise<Outcome>;
+  query(address: Address, query: string, body: unknown): Promise<unknown>;
+}
+
+export interface MainCalls {
+  serve(job: number, service: keyof JobServices, args: unknown[]): unknown;
+}
+
+/** A job's services, as its worker calls them. */
+export type CallMain = <Name extends keyof JobServices>(
+  service: Name,
+  ...args: Parameters<JobServices[Name]>
+) => Promise<Awaited<ReturnType<JobServices[Name]>>>;

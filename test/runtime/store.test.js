@@ -1,0 +1,91 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { encode } from '../../dist/protocol/codec.js';
+import { isAlive, thisProcess } from '../../dist/runtime/embedded/process-identity.js';
+import { FORMAT_VERSION, Store } from '../../dist/runtime/store/store.js';
+import { withFolder } from '../support/folder.js';
+import { failureOf, withRig } from './support/rig.js';
+
+const OTHER_PROCESS = fileURLToPath(new URL('./support/other-process.js', import.meta.url));
+
+test('a store of a newer format is refused, with the fix', () =>
+  withFolder({}, async (folder) => {
+    const store = await Store.open(folder);
+    await store.table('meta').put('format', encode(FORMAT_VERSION + 1));
+    await store.close();
+
+    const error = await failureOf(Store.open(folder));
+
+    assert.match(error.message, `has format ${FORMAT_VERSION + 1}`);
+    assert.match(error.message, 'Upgrade Lilith');
+  }));
+
+test('of two writers of the same record, the second is fenced and stores nothing', () =>
+  withRig(async (rig) => {
+    const { journal } = rig.backend;
+    const { address } = rig.puppet();
+    const entry = (name) => ({ bytes: encode({ type: 'step', name }) });
+
+    const [, error] = await Promise.all([
+      journal.append(address, 1, [entry('winner')]),
+      failureOf(journal.append(address, 1, [entry('loser'), entry('loser-too')])),
+    ]);
+
+    assert.is(error.reason, 'fenced');
+    assert.equal(journal.local.history(address), [{ type: 'step', name: 'winner' }]);
+  }));
+
+test('a claim is refused while its process lives, and taken over once it is dead', () =>
+  withRig(async (rig) => {
+    const other = spawn(process.execPath, [OTHER_PROCESS, rig.folder, 'claim', 'run']);
+    await once(other.stdout, 'data');
+
+    const error = await failureOf(rig.backend.claim('run')).finally(() => other.kill('SIGKILL'));
+    await once(other, 'exit');
+
+    assert.is(error.pid, other.pid);
+    assert.is(await rig.backend.claim('run'), 'run~1');
+  }));
+
+test('a new process with the id of a dead one does not keep its claims alive', () => {
+  assert.ok(isAlive(thisProcess()));
+  assert.not(isAlive({ pid: process.pid, started: 'long ago' }));
+});
+
+test('another process reaches a claimed actor through its inbox', () =>
+  withRig(async (rig) => {
+    await rig.runtime.ask(rig.counter(), 10);
+
+    const { stdout } = await promisify(execFile)(process.execPath, [
+      OTHER_PROCESS,
+      rig.folder,
+      'ask',
+      'test',
+    ]);
+
+    assert.is(stdout.trim(), '15');
+  }));
+
+test('a renewed scope leaves no record or file, and its actors take no more mail', () =>
+  withRig(async (rig) => {
+    const old = rig.counter();
+    const { files, journal } = rig.backend;
+    const path = await files.pathOf(rig.scope, await files.put(rig.scope, encode('attachment')));
+    await rig.runtime.ask(old, 10);
+    await rig.runtime.idle();
+
+    rig.scope = await rig.backend.renew(rig.scope);
+
+    assert.equal(journal.local.history(old.address), []);
+    assert.equal(journal.local.entries(old.address, ''), []);
+    assert.not(existsSync(path));
+    assert.is((await failureOf(rig.runtime.tell(old, 1))).name, 'ScopeErased');
+    assert.is(await rig.runtime.ask(rig.counter(), 1), 1);
+  }));
+
+test.run();

@@ -1,0 +1,76 @@
+import { threadId } from 'node:worker_threads';
+import { z } from 'zod';
+import { refTo } from '../../../dist/protocol/contract.js';
+import { partsOf } from '../../../dist/protocol/address.js';
+import { InterruptedWrite, Suspended } from '../../../dist/runtime/errors.js';
+import { hostActors } from '../../../dist/runtime/host/host.js';
+
+/** An actor that does what its message lists, in order, and replies with the results. */
+export const puppet = { role: 'puppet', accepts: z.array(z.any()), replies: z.any() };
+
+/** A long-lived actor that adds up numbers, and counts the notices that it gets. */
+export const counter = { role: 'counter', accepts: z.any(), replies: z.number() };
+
+export const totalQuery = { name: 'total', accepts: z.null(), replies: z.number() };
+
+/** Has an effect that the test can count, hold up and answer. */
+async function touch(world, name, signal) {
+  const order = await (await fetch(`${world}/${name}?thread=${threadId}`, { signal })).text();
+  if (order === 'die') process.exit(1);
+  if (order === 'throw') throw new Error(`${name} broke`);
+  if (order === 'suspend') throw new Suspended('outage', `${name} is away`);
+  return order;
+}
+
+function movesOf(context, world) {
+  const { scope } = partsOf(context.self);
+  const step = (effect) => (name, input) =>
+    context.step(name, effect, (signal) => touch(world, name, signal), { input });
+  const unknownIfCutOff = (error) =>
+    error instanceof InterruptedWrite ? 'unknown' : Promise.reject(error);
+  const moves = {
+    read: step('read'),
+    write: (name) => step('write')(name).catch(unknownIfCutOff),
+    unjournaled: (name) => touch(world, name),
+    readWithInputFrom: async (name, source) => step('read')(name, await touch(world, source)),
+    swallow: (move) => play(move).catch(() => 'swallowed'),
+    together: (...list) => Promise.all(list.map(play)),
+    ask: (name, list) => context.ask(name, context.child(name, puppet), list),
+    add: (name, id, amount) => context.tell(name, refTo(counter, scope, id), amount),
+    set: (key, value) => context.keyspace.set(key, value),
+    delete: (key) => context.keyspace.delete(key),
+    get: (key) => context.keyspace.get(key),
+    list: (prefix) => context.keyspace.list(prefix),
+    announce: (topic, body) => context.announce(topic, body),
+  };
+  const play = async ([move, ...args]) => moves[move](...args);
+  return play;
+}
+
+export default function host({ port, settings: { world } }) {
+  return hostActors(port, [
+    {
+      ...puppet,
+      async receive(list, context) {
+        const play = movesOf(context, world);
+        const results = [];
+        for (const move of list) results.push(await play(move));
+        return results;
+      },
+    },
+    {
+      ...counter,
+      longLived: true,
+      queries: [
+        { ...totalQuery, answer: async (_, { keyspace }) => (await keyspace.get('total')) ?? 0 },
+      ],
+      async receive(body, { keyspace, tell, child, announce }) {
+        if (body.delegate) tell('errand', child('errand', puppet), body.delegate, { notify: true });
+        if (body.type === 'finished') announce('notice', body);
+        const total = ((await keyspace.get('total')) ?? 0) + (typeof body === 'number' ? body : 0);
+        keyspace.set('total', total);
+        return total;
+      },
+    },
+  ]);
+}
