@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { Spent } from '../../protocol/allowance.js';
+import { refTo, type ActorRef, type Contract } from '../../protocol/contract.js';
+import { Finished } from '../../protocol/envelope.js';
+import { Attachment, Level } from '../../protocol/task.js';
+import { PricesByTier } from '../../protocol/usage.js';
+import { Settings, Trial } from '../report/schema.js';
+
+export const PlannedTask = z.object({
+  id: z.string(),
+  level: Level,
+  question: z.string(),
+  truth: z.string().nullable(),
+  attachment: Attachment.nullable(),
+  /** Answered with nothing, and at no cost. */
+  skip: z.boolean(),
+});
+export type PlannedTask = z.infer<typeof PlannedTask>;
+
+/** The tasks of a run, in the order in which they start. Stored as a file, with the true answers. */
+export const Plan = z.object({
+  tasks: z.array(PlannedTask),
+  repeat: z.int().positive(),
+  profile: z.string(),
+});
+export type Plan = z.infer<typeof Plan>;
+
+/** What is fixed when a run first starts. */
+export const RunHeader = z.object({
+  runId: z.string(),
+  startedAt: z.iso.datetime(),
+  version: z.string(),
+  label: z.string().nullable(),
+  settings: Settings,
+  /** The hash of a `Plan`. */
+  plan: z.string(),
+});
+export type RunHeader = z.infer<typeof RunHeader>;
+
+/** What each resume may set anew. */
+export const Terms = z.object({
+  /** The most jobs that are out at once. */
+  window: z.int().positive(),
+  maxCost: z.number().nonnegative().nullable(),
+  prices: PricesByTier,
+});
+export type Terms = z.infer<typeof Terms>;
+
+const Start = z.object({
+  type: z.literal('start'),
+  header: RunHeader,
+  terms: Terms,
+  rerunFailed: z.boolean(),
+});
+export type Start = z.infer<typeof Start>;
+
+const DriverMessage = z.discriminatedUnion('type', [Start, Finished, Spent]);
+export type DriverMessage = z.infer<typeof DriverMessage>;
+
+export const driverContract: Contract<DriverMessage, null> = {
+  role: 'driver',
+  accepts: DriverMessage,
+  replies: z.null(),
+};
+
+export function driverOf(scope: string): ActorRef<DriverMessage, null> {
+  return refTo(driverContract, scope, 'run');
+}
+
+export const PROGRESS_TOPIC = 'progress';
+
+export const TaskProgress = Trial.extend({ task_id: z.string(), level: z.int(), trial: z.int() });
+export type TaskProgress = z.infer<typeof TaskProgress>;

@@ -1,0 +1,55 @@
+import { refTo, type ActorRef } from '../../protocol/contract.js';
+import { coordinatorContract, type Assignment, type TaskResult } from '../../protocol/task.js';
+import type { UsageByTier } from '../../protocol/usage.js';
+import type { Plan, PlannedTask, Terms } from './messages.js';
+
+/** The driver's keyspace. A job is one trial of one task, and jobs are numbered from 0. */
+export const KEYS = {
+  header: 'header',
+  progress: 'progress',
+  jobs: 'job/',
+  job: (job: number): string => `job/${job}`,
+  /** The queue of jobs to run again. */
+  rerun: (place: number): string => `rerun/${place}`,
+  spent: (task: string): string => `spent/${task}`,
+};
+
+export interface Progress extends Terms {
+  /** The first job that has never been sent out. */
+  nextJob: number;
+  rerunsQueued: number;
+  rerunsSent: number;
+  out: number;
+  usage: UsageByTier;
+}
+
+export interface JobState {
+  job: number;
+  /** Counts from 1. Each attempt has a coordinator, a journal and a workspace of its own. */
+  attempt: number;
+  /** Absent until the attempt has ended. */
+  result?: TaskResult;
+  correct?: boolean | null;
+}
+
+export function jobCount(plan: Plan): number {
+  return plan.tasks.length * plan.repeat;
+}
+
+/** Every task has its first trial before any has its second. */
+export function jobOf(plan: Plan, taskIndex: number, trial: number): number {
+  return (trial - 1) * plan.tasks.length + taskIndex;
+}
+
+export function trialOf(plan: Plan, job: number): { task: PlannedTask; trial: number } {
+  const task = plan.tasks[job % plan.tasks.length];
+  if (!task) throw new Error(`The plan has no job ${job}`);
+  return { task, trial: Math.floor(job / plan.tasks.length) + 1 };
+}
+
+export function coordinatorOf(
+  scope: string,
+  { job, attempt }: JobState,
+): ActorRef<Assignment, TaskResult> {
+  return refTo(coordinatorContract, scope, `${job}.${attempt}`);
+}

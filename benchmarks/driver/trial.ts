@@ -1,0 +1,33 @@
+import type { Effort } from '../../protocol/task.js';
+import { costOf, totalUsage, type PricesByTier, type UsageByTier } from '../../protocol/usage.js';
+import type { Tokens, Trial } from '../report/schema.js';
+import type { PlannedTask } from './messages.js';
+import type { JobState } from './state.js';
+
+export const NO_EFFORT: Effort = { toolCalls: 0, seconds: 0, usage: {} };
+
+export function tokensOf(usage: UsageByTier): Tokens {
+  const { inputTokens, cachedTokens, outputTokens } = totalUsage(usage);
+  return { input: inputTokens, cached: cachedTokens, output: outputTokens };
+}
+
+/** A job as reports and progress lines show it. */
+export function describeTrial(
+  job: { task: PlannedTask; state: JobState; effort: Effort },
+  prices: PricesByTier,
+): Trial {
+  const { task, state, effort } = job;
+  const { result } = state;
+  return {
+    status: result?.kind ?? 'pending',
+    answer: result?.kind === 'answered' ? result.answer : null,
+    correct: task.truth === null ? null : (state.correct ?? false),
+    ...(result?.kind === 'failed' && { error: result.error }),
+    tool_calls: effort.toolCalls,
+    model_calls: totalUsage(effort.usage).calls,
+    seconds: effort.seconds,
+    fail_safe: result?.failSafe ?? false,
+    tokens: tokensOf(effort.usage),
+    cost_usd: costOf(effort.usage, prices),
+  };
+}
