@@ -1,0 +1,116 @@
+import { parse } from 'csv-parse/sync';
+import { z } from 'zod';
+import { readAll, readOne, type Script } from './script.js';
+
+const Loans = z.array(z.object({ borrower: z.string(), due: z.string(), returned: z.string() }));
+
+/** By attachment. No script knows its answer: each has only what the tools return. */
+export const SOLUTIONS: Record<string, Script> = {
+  'harbour-log.txt': {
+    *read(file) {
+      return captures(yield* readOne(file), /^\d\d:\d\d (.+) departed$/gm).at(-1);
+    },
+  },
+
+  'harvest.csv': {
+    *read(file) {
+      const pears = rowsOf(yield* readOne(file)).filter((row) => row.fruit === 'pear');
+      return total(pears.map((row) => row.kilograms))?.toString();
+    },
+    python: `
+import csv
+rows = csv.DictReader(open(file))
+answer = sum(int(row["kilograms"]) for row in rows if row["fruit"] == "pear")`,
+  },
+
+  'minutes.docx': {
+    *read(file) {
+      return /footbridge.*seconded by ([\w ]+)/.exec(yield* readOne(file))?.[1];
+    },
+  },
+
+  'allotments.xlsx': {
+    *read(file) {
+      return total(captures(yield* readOne(file), /B\d+: (\d+) \[fill #00FF00\]/g))?.toString();
+    },
+  },
+
+  'loans.json': {
+    *read(file) {
+      const loans = Loans.parse(JSON.parse(yield* readOne(file)));
+      const late = loans.filter((loan) => loan.returned > loan.due);
+      return [...new Set(late.map((loan) => loan.borrower))].sort().join(', ');
+    },
+    python: `
+import json
+late = {loan["borrower"] for loan in json.load(open(file)) if loan["returned"] > loan["due"]}
+answer = ", ".join(sorted(late))`,
+  },
+
+  'rainfall.zip': {
+    *read(file) {
+      const stations = captures(yield* readOne(file), /^(\w+)\.csv\b/gm);
+      if (stations.length === 0) return undefined;
+      const tables = yield* readAll(stations.map((station) => `${file}/${station}.csv`));
+      const totals = tables.map(
+        (table) => total(rowsOf(table).map((row) => row.millimetres)) ?? NaN,
+      );
+      return stations[totals.indexOf(Math.max(...totals))];
+    },
+  },
+
+  'depot.zip': {
+    *read(file) {
+      const [readme = '', orders = ''] = yield* readAll([
+        `${file}/README.txt`,
+        `${file}/orders.csv`,
+      ]);
+      const list = /in force is (\S+\.csv)/.exec(readme)?.[1];
+      if (!list) return undefined;
+
+      const prices = rowsOf(yield* readOne(`${file}/${list}`));
+      const priceOf = (item?: string): number =>
+        Number(prices.find((row) => row.item === item)?.price);
+      const shipped = rowsOf(orders).filter((order) => order.status === 'shipped');
+      return total(shipped.map((order) => Number(order.quantity) * priceOf(order.item)))?.toFixed(
+        2,
+      );
+    },
+    python: String.raw`
+import csv, re, zipfile
+text = lambda name: zipfile.ZipFile(file).read(name).decode()
+rows = lambda name: csv.DictReader(text(name).splitlines())
+in_force = re.search(r"in force is (\S+\.csv)", text("README.txt"))[1]
+prices = {row["item"]: float(row["price"]) for row in rows(in_force)}
+shipped = [order for order in rows("orders.csv") if order["status"] == "shipped"]
+answer = "%.2f" % sum(int(order["quantity"]) * prices[order["item"]] for order in shipped)`,
+  },
+
+  'trail.zip': {
+    *read(file) {
+      let word = '';
+      for (let next: string | undefined = 'start.txt'; next;) {
+        const note: string = yield* readOne(`${file}/${next}`);
+        const letter = /^Letter: (\w)/m.exec(note)?.[1];
+        if (!letter) return undefined;
+        word += letter;
+        next = /^Next: (\S+)/m.exec(note)?.[1];
+      }
+      return word;
+    },
+  },
+};
+
+function captures(text: string, pattern: RegExp): string[] {
+  return [...text.matchAll(pattern)].flatMap((match) => match[1] ?? []);
+}
+
+function rowsOf(csv: string): Partial<Record<string, string>>[] {
+  return parse(csv, { columns: true });
+}
+
+/** Undefined unless there are values and all are numbers. */
+function total(values: unknown[]): number | undefined {
+  const sum = values.reduce<number>((soFar, value) => soFar + Number(value), 0);
+  return values.length > 0 && !Number.isNaN(sum) ? sum : undefined;
+}
