@@ -14,8 +14,10 @@ type Side = 'a' | 'b';
 /** The run's own figures, and under `shared` those of the trials that both runs finished. */
 export interface DiffedRun extends Pick<
   Report,
-  'run_id' | 'label' | 'finished' | 'total' | 'accuracy' | 'tokens' | 'cost_usd' | 'unmetered_calls'
+  'run_id' | 'label' | 'finished' | 'total' | 'tokens' | 'cost_usd' | 'unmetered_calls'
 > {
+  /** With repeats, the mean of the trials. */
+  accuracy: number | null;
   shared: { accuracy: number | null; tokens: Tokens; cost_usd: number | null };
 }
 
@@ -85,7 +87,7 @@ function describeRun(report: Report, side: Side, shared: SharedTask[]): DiffedRu
     label: report.label,
     finished: report.finished,
     total: report.total,
-    accuracy: report.accuracy,
+    accuracy: report.repeats?.mean ?? report.accuracy,
     tokens: report.tokens,
     cost_usd: report.cost_usd,
     unmetered_calls: report.unmetered_calls,

@@ -76,7 +76,7 @@ export function formatDuration(seconds: number): string {
 /** What a reader must know about the run's tokens. */
 export function tokensCaveat({ unmetered_calls: unmetered }: Report): string | null {
   if (unmetered === 0) return null;
-  return `partly estimated: ${countOf(unmetered, 'model call')} reported no usage`;
+  return `partly estimated: ${countOf(unmetered, 'call')} gave no usage`;
 }
 
 export function costCaveat(report: Report): string | null {

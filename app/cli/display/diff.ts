@@ -14,7 +14,8 @@ import { formatSetting } from '../../../benchmarks/report/settings.js';
 import { shortList, taskList } from './lists.js';
 import { indent, oneLine, paragraphs, table } from './text.js';
 
-const VALUE_COLUMNS = 40;
+const SETTING_COLUMNS = 100;
+const ANSWER_COLUMNS = 40;
 const SMALLEST_P_SHOWN = 0.0001;
 const TEST_NAMES = { mcnemar: 'exact McNemar test', sign: 'exact sign test over trials' };
 
@@ -25,7 +26,7 @@ function title(letter: string, run: DiffedRun): string {
 
 /** Long lists would look the same once cut, so they show only what one has and the other lacks. */
 function describeChange({ a, b }: RunDiff['settings'][number]): string {
-  const show = (value: unknown): string => oneLine(formatSetting(value), VALUE_COLUMNS);
+  const show = (value: unknown): string => oneLine(formatSetting(value), SETTING_COLUMNS);
   const fromTo = `${show(a)} → ${show(b)}`;
   if (!Array.isArray(a) || !Array.isArray(b)) return fromTo;
 
@@ -70,7 +71,7 @@ function figureLines(diff: RunDiff): string[] {
 
 function answerLines({ changed_answers: changed }: RunDiff): string[] {
   const show = (answer: string | null): string =>
-    answer === null ? 'no answer' : `"${oneLine(answer, VALUE_COLUMNS)}"`;
+    answer === null ? 'no answer' : `"${oneLine(answer, ANSWER_COLUMNS)}"`;
   const list = shortList(changed, (first) =>
     table(first.map(({ task_id: id, a, b }) => [oneLine(id), `${show(a)} → ${show(b)}`])),
   );

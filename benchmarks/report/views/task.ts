@@ -1,7 +1,7 @@
 import { countOf, formatCost, formatDuration, formatTokens } from '../format.js';
 import { html, type Markup } from '../markup.js';
 import type { TaskDetail, Trial } from '../schema.js';
-import { outcomeOf, trialsOf } from '../trials.js';
+import { isFinished, outcomeOf, trialsOf } from '../trials.js';
 import { MAX_LINE_CHARS, clippedText, shorten } from './clip.js';
 import { traceView } from './trace.js';
 
@@ -55,8 +55,9 @@ function laterTrials(task: TaskDetail, allowance: number): Markup[] {
 }
 
 function summary(task: TaskDetail): Markup {
-  const trials = trialsOf(task);
-  const facts = [task.task_id, `level ${task.level}`, effortOf(task)];
+  const trials = trialsOf(task).filter(isFinished);
+  const facts = [task.task_id, `level ${task.level}`];
+  if (isFinished(task)) facts.push(effortOf(task));
   if (trials.length > 1 && task.correct !== null) {
     const right = trials.filter((trial) => trial.correct).length;
     facts.push(`right in ${right} of ${trials.length} trials`);

@@ -17,6 +17,22 @@ function textsOf(event: TraceEvent): string[] {
   return event.kind === 'tool' ? [event.arguments, event.result] : [event.text];
 }
 
+/** An argument a line, so that code reads as code. Anything but a JSON object stays as it came. */
+function readableArguments(json: string): string {
+  try {
+    const parsed: unknown = JSON.parse(json);
+    if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) return json;
+    return Object.entries(parsed).map(formatArgument).join('\n');
+  } catch {
+    return json;
+  }
+}
+
+function formatArgument([name, value]: [string, unknown]): string {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return text.includes('\n') ? `${name}:\n${text}` : `${name}: ${text}`;
+}
+
 /** Cuts the longest texts first, and only as far as the allowance demands. */
 function textLimit(events: TraceEvent[], allowance: number): number {
   const lengths = events.flatMap(textsOf).map((text) => text.length);
@@ -43,7 +59,7 @@ function step(event: TraceEvent, show: (text: string) => Markup): Markup {
         <h4>
           ${shorten(event.name, MAX_LINE_CHARS)} <small>${OUTCOME_REMARKS[event.outcome]}</small>
         </h4>
-        ${show(event.arguments)} ${show(event.result)}
+        ${show(readableArguments(event.arguments))} ${show(event.result)}
       </li>`;
   }
 }
