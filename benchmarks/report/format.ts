@@ -4,6 +4,8 @@ import { isFinished, trialsOf } from './trials.js';
 
 /** Below this, whole cents would hide too much of a cost. */
 const SMALL_COST_USD = 0.1;
+const COST_DIGITS = 2;
+const MAX_COST_DECIMALS = 20;
 const SECONDS_PER_MINUTE = 60;
 const MINUTES_PER_HOUR = 60;
 
@@ -55,8 +57,8 @@ export function describeScore(score: Score): string {
 export function formatCost(usd: number | null): string {
   if (usd === null) return 'unknown';
   const isSmall = usd > 0 && usd < SMALL_COST_USD;
-  const digits = isSmall ? { minimumSignificantDigits: 2, maximumSignificantDigits: 2 } : {};
-  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD', ...digits });
+  const leadingZeros = isSmall ? -Math.floor(Math.log10(usd)) - 1 : 0;
+  return `$${usd.toFixed(Math.min(leadingZeros + COST_DIGITS, MAX_COST_DECIMALS))}`;
 }
 
 export function formatTokens({ input, cached, output }: Tokens): string {

@@ -7,7 +7,7 @@ export class Markup {
 type Part = Markup | string | number | null | false | Part[];
 
 /** These are invisible, or reorder the text around them. */
-const DECEPTIVE = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const DECEPTIVE = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 function spellOut(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -26,13 +26,23 @@ function sourceOf(part: Part | undefined): string {
   return escape(String(part));
 }
 
-/** A template whose values stay text, between tags or in quoted attributes, unless they are Markup. */
-export function html(template: TemplateStringsArray, ...parts: Part[]): Markup {
-  const pieces = template.map((piece, index) => unindent(piece) + sourceOf(parts[index]));
-  return new Markup(pieces.join(''));
+const unindented = new WeakMap<TemplateStringsArray, string[]>();
+
+/** A template's indentation would otherwise be repeated for every step of every task. */
+function piecesOf(template: TemplateStringsArray): string[] {
+  let pieces = unindented.get(template);
+  if (!pieces) {
+    pieces = template.map((piece) => piece.replace(/\n\s+/g, '\n'));
+    unindented.set(template, pieces);
+  }
+  return pieces;
 }
 
-/** The templates' indentation would be a third of a large page. */
-function unindent(piece: string): string {
-  return piece.replace(/\n\s+/g, '\n');
+/** A template whose values, unless they are Markup, stay text between tags and in quotes. */
+export function html(template: TemplateStringsArray, ...parts: Part[]): Markup {
+  let source = '';
+  for (const [index, piece] of piecesOf(template).entries()) {
+    source += piece + sourceOf(parts[index]);
+  }
+  return new Markup(source);
 }

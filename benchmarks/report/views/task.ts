@@ -46,7 +46,8 @@ function laterTrials(task: TaskDetail, allowance: number): Markup[] {
       (trial, index) =>
         html`<details class="trial">
           <summary>
-            <b>Trial ${index + 2}</b> ${outcomeBadge(trial)} <small>${effortOf(trial)}</small>
+            <b>Trial ${index + 2}</b> ${outcomeBadge(trial)}
+            <small>${isFinished(trial) && effortOf(trial)}</small>
           </summary>
           <dl class="pairs">${resultFields(trial, task.task_id)}</dl>
           ${traceView(task.later_traces?.[index] ?? [], allowance, task.task_id)}

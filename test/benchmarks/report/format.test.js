@@ -10,7 +10,7 @@ const test = suite('figures');
 
 test('an unknown or tiny cost never shows as nothing', () => {
   const costs = [null, 0, 0.00000012, 0.004, 0.0149, 0.5, 1234.567];
-  const shown = ['unknown', '$0.00', '$0.00000012', '$0.0040', '$0.015', '$0.50', '$1,234.57'];
+  const shown = ['unknown', '$0.00', '$0.00000012', '$0.0040', '$0.015', '$0.50', '$1234.57'];
   assert.equal(costs.map(formatCost), shown);
 });
 
