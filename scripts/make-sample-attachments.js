@@ -99,9 +99,11 @@ function styles(colours) {
       (rgb) =>
         `<fill><patternFill patternType="solid"><fgColor rgb="FF${rgb}"/></patternFill></fill>`,
     ),
-    '</fills><borders><border/></borders><cellXfs><xf fillId="0"/>',
+    '</fills><borders><border/></borders><cellStyleXfs><xf/></cellStyleXfs>',
+    '<cellXfs><xf fillId="0"/>',
     ...colours.map((_, index) => `<xf fillId="${reserved.length + index}" applyFill="1"/>`),
-    '</cellXfs></styleSheet>',
+    '</cellXfs><cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>',
+    '</styleSheet>',
   ];
 }
 

@@ -6,6 +6,7 @@ import { Row } from './row.js';
 const MAX_LINE_CHARS = 4_000_000;
 const MAX_EXCERPT_CHARS = 40;
 const LINE_END = /\r\n?|\n/;
+const LONG_NUMBER_FIELD = /"\s*:\s*[-\d][\d.eE]/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Whole files of another kind, known by their first line. */
@@ -64,11 +65,12 @@ function parseObject(line: string): object {
     throw new InputError(`expected a JSON object, but found ${quote(line, MAX_EXCERPT_CHARS)}.`);
   }
   try {
-    JSON.parse(line);
+    const record = JSON.parse(line) as object;
+    // A single digit loses nothing as a number, so most lines are parsed only once.
+    return LONG_NUMBER_FIELD.test(line) ? (JSON.parse(quoteNumbers(line)) as object) : record;
   } catch (error) {
     throw new InputError(`the line is not valid JSON: ${quote(messageOf(error))}.`);
   }
-  return JSON.parse(quoteNumbers(line)) as object;
 }
 
 /** Keeps the digits of `1.50` or a 20-digit id. Node 20's JSON.parse cannot give them. */

@@ -1,6 +1,8 @@
 import { InputError } from '../../../protocol/errors.js';
 
 const MAX_PROBLEMS_SHOWN = 20;
+/** With this many, it is the wrong file, and reading on would only take time. */
+const MAX_PROBLEMS = 1000;
 const MAX_QUOTED_CHARS = 120;
 
 /** Gathers what is wrong with a file, so that the user can mend it in one go. */
@@ -11,6 +13,7 @@ export class Problems {
   add(where: string, problem: string): void {
     this.count++;
     if (this.count <= MAX_PROBLEMS_SHOWN) this.shown.push(`${where}: ${problem}`);
+    if (this.count === MAX_PROBLEMS) this.throwIfAny();
   }
 
   /** Runs `read`. If it throws an InputError, notes that and returns undefined. */
@@ -27,7 +30,8 @@ export class Problems {
   throwIfAny(): void {
     if (this.count === 0) return;
     const hidden = this.count - this.shown.length;
-    const lines = hidden > 0 ? [...this.shown, `... and ${hidden} more.`] : this.shown;
+    const amount = this.count === MAX_PROBLEMS ? `at least ${hidden}` : hidden;
+    const lines = hidden > 0 ? [...this.shown, `... and ${amount} more.`] : this.shown;
     throw new InputError(lines.join('\n'));
   }
 }

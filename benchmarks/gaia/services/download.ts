@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { mkdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
 import { EDITION } from '../data/layout.js';
 import { quote } from '../data/problems.js';
@@ -92,8 +90,7 @@ async function save(response: Response, file: HubFile, target: string): Promise<
   const partial = join(dirname(target), `.${randomUUID()}.partial`);
   try {
     await mkdir(dirname(target), { recursive: true });
-    const output = createWriteStream(partial, { flush: true });
-    await pipeline(exactly(file.size, response), output);
+    await writeFile(partial, exactly(file.size, response), { flush: true });
     await rename(partial, target);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);

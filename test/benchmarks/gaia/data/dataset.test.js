@@ -204,6 +204,10 @@ test('many problems are told at once, in order, up to a cap', async () => {
   told.forEach((line, index) => assert.match(line, `metadata.jsonl:${index + 1}: `));
 });
 
+test('a long file of nonsense is given up on early', async () => {
+  assert.match(await failure(() => read('x\n'.repeat(100_000))), '... and at least 980 more.');
+});
+
 test('20,000 tasks load', async () => {
   const rows = Array.from({ length: 20_000 }, (_, id) => row(id));
   assert.is((await read(jsonl(...rows))).length, 20_000);
