@@ -19,8 +19,11 @@ export class Lines {
     return this.bytes.subarray(start, end);
   }
 
+  /** Not `indexOf`, whose cost per call would take seconds over millions of short lines. */
   private endOf(start: number): number {
-    const end = this.bytes.indexOf(NEWLINE, start);
-    return end === -1 ? this.bytes.length : end;
+    const { bytes } = this;
+    let end = start;
+    while (end < bytes.length && bytes[end] !== NEWLINE) end++;
+    return end;
   }
 }

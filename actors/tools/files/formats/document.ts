@@ -1,5 +1,6 @@
 import { messageOf } from '../../../../protocol/errors.js';
 import { ToolError } from '../../tool.js';
+import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 import { asBuffer, extensionOf, formatOf } from './format.js';
 import { plainText } from './text.js';
 
@@ -18,6 +19,9 @@ export interface Document {
 export async function documentToText(document: Document): Promise<string> {
   try {
     const text = await read(document, 0);
+    if (text.length > MAX_FILE_BYTES) {
+      throw new Error(`Its text is over the limit of ${formatSize(MAX_FILE_BYTES)}.`);
+    }
     return text.replace(/\r\n?/g, '\n');
   } catch (error) {
     if (error instanceof ToolError) throw error;
@@ -56,7 +60,7 @@ async function readArchive(document: Document, depth: number): Promise<string> {
   }
   const { Archive } = await import('./zip.js');
   const archive = new Archive(asBuffer(bytes), name);
-  if (member) return read({ ...archive.open(member), encoding }, depth + 1);
+  if (member) return read({ ...archive.open(member.normalize()), encoding }, depth + 1);
 
   if (archive.has('[Content_Types].xml')) {
     if (archive.has('word/')) return (await import('./docx.js')).docxToText(archive);

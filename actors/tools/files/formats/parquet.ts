@@ -4,6 +4,8 @@ import { compressors } from 'hyparquet-compressors';
 import { tableRow } from './table.js';
 
 const MAX_CELLS = 1_000_000;
+const FLOAT_DIGITS = 15;
+const UNITS_PER_MS = { MILLIS: 1, MICROS: 1000, NANOS: 1_000_000 };
 
 export async function parquetToText(bytes: Buffer): Promise<string> {
   const file = new Uint8Array(bytes).buffer;
@@ -30,11 +32,20 @@ function typeOf({ element }: SchemaTree): string {
 function cellToText(row: Record<string, unknown>, column: SchemaTree): string {
   const value = row[column.element.name];
   if (value instanceof Date && typeOf(column) === 'DATE') return value.toISOString().slice(0, 10);
-  // Decimals arrive as the nearest float, with noise beyond their own digits.
   if (typeof value === 'number' && typeOf(column) === 'DECIMAL') {
-    return value.toFixed(column.element.scale);
+    return decimalToText(value, column.element.scale ?? 0);
+  }
+  const type = column.element.logical_type;
+  if (type?.type === 'TIME' && value !== null && value !== undefined) {
+    return new Date(Number(value) / UNITS_PER_MS[type.unit]).toISOString().slice(11, -1);
   }
   return valueToText(value);
+}
+
+/** Decimals arrive as the nearest float, which cannot hold every digit of a long one. */
+function decimalToText(value: number, scale: number): string {
+  const isExact = Math.abs(value) * 10 ** scale < 10 ** FLOAT_DIGITS;
+  return isExact ? value.toFixed(scale) : `~${Number(value.toPrecision(FLOAT_DIGITS))}`;
 }
 
 /** JSON would refuse 64-bit integers, and turn NaN into null. */

@@ -33,10 +33,25 @@ interface Piece {
 type Line = [Piece, ...Piece[]];
 
 export function layOut(items: Item[]): string[] {
-  const lines = joinRows(linesOf(items.map(toPiece)));
-  return lines.map((line) =>
-    line.length === 1 ? line[0].text.trim() : tableRow(line.map(({ text }) => text.trim())),
-  );
+  let columns: Piece[] = [];
+  return joinRows(linesOf(items.map(toPiece))).map((line) => {
+    if (line.length === 1) return line[0].text.trim();
+    const aligned = alignTo(columns, line);
+    if (!aligned) columns = line;
+    return tableRow(aligned ?? line.map(({ text }) => text.trim()));
+  });
+}
+
+/** An empty cell draws nothing, so a short row is placed under the last full row, if it fits. */
+function alignTo(columns: Piece[], line: Line): string[] | undefined {
+  if (line.length >= columns.length) return undefined;
+  const cells = columns.map(() => '');
+  for (const cell of line) {
+    const [column, another] = columns.filter((above) => gapBetween(above, cell) < 0);
+    if (!column || another || cells[columns.indexOf(column)] !== '') return undefined;
+    cells[columns.indexOf(column)] = cell.text.trim();
+  }
+  return cells;
 }
 
 function toPiece({ str, width, transform }: Item): Piece {

@@ -2,6 +2,8 @@ import { getDocumentProxy } from 'unpdf';
 import { layOut } from './pdf-layout.js';
 
 const NO_TEXT = '[No text layer on this page.]';
+const MISSING_MAP =
+  '[Some Chinese, Japanese or Korean text is left out: its font needs a character map that this reader lacks. Read it with code.]';
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
@@ -13,26 +15,35 @@ interface Annotation {
 }
 
 export async function pdfToText(bytes: Uint8Array): Promise<string> {
-  const pdf = await open(bytes);
+  const notes = new Set<string>();
+  const pdf = await open(bytes, () => notes.add(MISSING_MAP));
   try {
     const pages: string[] = [];
     for (let number = 1; number <= pdf.numPages; number++) pages.push(await readPage(pdf, number));
-    if (pages.every((page) => page === '')) {
+    if (notes.size === 0 && pages.every((page) => page === '')) {
       const count = pages.length === 1 ? '1 page' : `${pages.length} pages`;
       return `[This PDF has ${count} and no text layer. It is probably a scan, and needs OCR.]`;
     }
-    return pages
-      .map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`)
-      .join('\n\n');
+    const marked = pages.map(
+      (page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`,
+    );
+    return [...notes, ...marked].join('\n\n');
   } finally {
     await pdf.destroy();
   }
 }
 
-async function open(bytes: Uint8Array): Promise<Pdf> {
+async function open(bytes: Uint8Array, onMissingMap: () => void): Promise<Pdf> {
+  // unpdf ships no character maps, and PDF.js silently skips the text of a font that needs one.
+  class BinaryDataFactory {
+    fetch({ kind }: { kind: string }): Promise<never> {
+      if (kind === 'cMapUrl') onMissingMap();
+      return Promise.reject(new Error('Not packaged.'));
+    }
+  }
   try {
     // PDF.js refuses a Buffer, and takes over the memory that it is given.
-    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory });
   } catch (error) {
     if ((error as Error).name !== 'PasswordException') throw error;
     throw new Error('It is protected by a password.', { cause: error });

@@ -5,7 +5,7 @@ import { someOf } from '../missing.js';
 import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 
 const MAX_MEMBERS = 100_000;
-const LOCAL_HEADER = { signature: 'PK\x03\x04', flagsAt: 6, nameAt: 30 };
+const LOCAL_HEADER = { signature: 'PK\x03\x04', flagsAt: 6, nameLengthAt: 26, nameAt: 30 };
 const ENCRYPTED_FLAG = 1;
 
 interface Member {
@@ -36,7 +36,7 @@ export class Archive {
   }
 
   listing(): string {
-    const heading = `[Zip archive of ${this.members.length} files. Read one as ${this.name}/NAME.]`;
+    const heading = `[Zip archive. Files: ${this.members.length}. Read one as ${this.name}/NAME.]`;
     const lines = this.members.map(({ path, size }) => `${path} (${formatSize(size)})`);
     return [heading, ...lines].join('\n');
   }
@@ -82,13 +82,13 @@ export class Archive {
   }
 
   /** fflate does not look at this flag, and would hand back the cipher text. */
-  private isEncrypted({ storedName }: Member): boolean {
-    const { signature, flagsAt, nameAt } = LOCAL_HEADER;
-    const name = Buffer.from(storedName);
+  private isEncrypted({ path }: Member): boolean {
+    const { signature, flagsAt, nameLengthAt, nameAt } = LOCAL_HEADER;
     let at = this.bytes.indexOf(signature);
     for (; at !== -1; at = this.bytes.indexOf(signature, at + 1)) {
-      if (!name.equals(this.bytes.subarray(at + nameAt, at + nameAt + name.length))) continue;
-      return (this.bytes.readUInt16LE(at + flagsAt) & ENCRYPTED_FLAG) !== 0;
+      const header = this.bytes.subarray(at);
+      const name = header.toString('latin1', nameAt, nameAt + header.readUInt16LE(nameLengthAt));
+      if (pathOf(name) === path) return (header.readUInt16LE(flagsAt) & ENCRYPTED_FLAG) !== 0;
     }
     return false;
   }
