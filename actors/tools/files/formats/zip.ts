@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
+import { crc32 } from 'node:zlib';
 import { unzipSync, type UnzipFileInfo } from 'fflate';
 import { ToolError } from '../../tool.js';
 import { someOf } from '../missing.js';
 import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 
 const MAX_MEMBERS = 100_000;
-const LOCAL_HEADER = { signature: 'PK\x03\x04', flagsAt: 6, nameLengthAt: 26, nameAt: 30 };
+const DIRECTORY_ENTRY = { signature: 'PK\x01\x02', flagsAt: 8, checksumAt: 16 };
 const ENCRYPTED_FLAG = 1;
 
 interface Member {
@@ -13,22 +14,19 @@ interface Member {
   /** The name as the archive spells it. */
   storedName: string;
   size: number;
+  checksum: number;
+  encrypted: boolean;
 }
 
 /** A zip archive, unpacked only in memory and only as far as it is asked for. */
 export class Archive {
-  private readonly members: Member[] = [];
+  private readonly members: Member[];
 
   constructor(
     private readonly bytes: Buffer,
     private readonly name: string,
   ) {
-    unzipSync(bytes, {
-      filter: (info) => {
-        this.add(info);
-        return false;
-      },
-    });
+    this.members = membersOf(bytes);
   }
 
   has(prefix: string): boolean {
@@ -52,7 +50,6 @@ export class Archive {
       const held = someOf(below.length > 0 ? below : paths);
       throw new ToolError(`${this.name} has no file ${wanted}. It holds ${held}.`);
     }
-    if (this.isEncrypted(found)) throw new ToolError(`${this.name} is protected by a password.`);
     return {
       bytes: this.unpack((path) => path === found.path).get(found.path) ?? new Uint8Array(),
       name: `${this.name}/${found.path}`,
@@ -68,30 +65,52 @@ export class Archive {
       const sizes = `${formatSize(total)}, over the limit of ${formatSize(MAX_FILE_BYTES)}`;
       throw new ToolError(`${this.name} would unpack to ${sizes}.`);
     }
+    if (wanted.some(({ encrypted }) => encrypted)) {
+      throw new ToolError(`${this.name} is protected by a password.`);
+    }
     const names = new Set(wanted.map(({ storedName }) => storedName));
     const files = unzipSync(this.bytes, { filter: ({ name }) => names.has(name) });
-    return new Map(Object.entries(files).map(([name, bytes]) => [pathOf(name), bytes]));
-  }
-
-  private add({ name, originalSize }: UnzipFileInfo): void {
-    if (this.members.length === MAX_MEMBERS) {
-      throw new ToolError(`${this.name} has more than ${MAX_MEMBERS} members.`);
+    // Of two members with one name, the later replaces the earlier.
+    const latest = new Map(wanted.map((member) => [member.path, member]));
+    const unpacked = new Map<string, Uint8Array>();
+    for (const { path, storedName, checksum } of latest.values()) {
+      const bytes = files[storedName];
+      if (!bytes || crc32(bytes) !== checksum) {
+        throw new ToolError(`${this.name} is damaged: ${path} has the wrong size or checksum.`);
+      }
+      unpacked.set(path, bytes);
     }
+    return unpacked;
+  }
+}
+
+function membersOf(bytes: Buffer): Member[] {
+  const entries: UnzipFileInfo[] = [];
+  unzipSync(bytes, {
+    filter(entry) {
+      if (entries.push(entry) > MAX_MEMBERS) throw new Error(`It has over ${MAX_MEMBERS} members.`);
+      return false;
+    },
+  });
+
+  // fflate reads neither flags nor checksums, and would hand back cipher text or a cut file.
+  // Both are in the directory that ends the archive, which is read here from its last entry.
+  const { signature, flagsAt, checksumAt } = DIRECTORY_ENTRY;
+  const members: Member[] = [];
+  let at = bytes.length;
+  for (const { name, originalSize } of entries.toReversed()) {
+    at = bytes.lastIndexOf(signature, at - 1);
     const isFolder = /[/\\]$/.test(name);
-    if (!isFolder) this.members.push({ path: pathOf(name), storedName: name, size: originalSize });
+    if (isFolder) continue;
+    members.push({
+      path: pathOf(name),
+      storedName: name,
+      size: originalSize,
+      checksum: bytes.readUInt32LE(at + checksumAt),
+      encrypted: (bytes.readUInt16LE(at + flagsAt) & ENCRYPTED_FLAG) !== 0,
+    });
   }
-
-  /** fflate does not look at this flag, and would hand back the cipher text. */
-  private isEncrypted({ path }: Member): boolean {
-    const { signature, flagsAt, nameLengthAt, nameAt } = LOCAL_HEADER;
-    let at = this.bytes.indexOf(signature);
-    for (; at !== -1; at = this.bytes.indexOf(signature, at + 1)) {
-      const header = this.bytes.subarray(at);
-      const name = header.toString('latin1', nameAt, nameAt + header.readUInt16LE(nameLengthAt));
-      if (pathOf(name) === path) return (header.readUInt16LE(flagsAt) & ENCRYPTED_FLAG) !== 0;
-    }
-    return false;
-  }
+  return members.reverse();
 }
 
 /** Spelled as a model's path arrives: forward slashes, and no `.`, `..` or leading slash. */

@@ -189,10 +189,18 @@ test('a member that is too large or encrypted is refused without unpacking it', 
   const huge = zip({ member: 'x'.repeat(200_000) }, { level: 0 });
   huge.writeUInt32LE(2 ** 27 + 2 ** 20, huge.indexOf('PK\x01\x02') + 24);
   const locked = zip({ é: 'x' });
-  locked[6] |= 1;
+  locked[locked.indexOf('PK\x01\x02') + 8] |= 1;
   return withTools({ 'huge.zip': huge, 'locked.zip': locked }, async ({ read_file }) => {
     assert.match(await refusal(read_file({ path: 'huge.zip/member' })), 'would unpack to 129 MB');
     assert.match(await refusal(read_file({ path: 'locked.zip/é' })), 'password');
+  });
+});
+
+test('a member that unpacks to more than it declares is refused, not cut short', () => {
+  const archive = zip({ member: 'x'.repeat(200_000) });
+  archive.writeUInt32LE(100, archive.indexOf('PK\x01\x02') + 24);
+  return withTools({ 'a.zip': archive }, async ({ read_file }) => {
+    assert.match(await refusal(read_file({ path: 'a.zip/member' })), 'wrong size or checksum');
   });
 });
 
