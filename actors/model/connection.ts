@@ -107,7 +107,7 @@ export class Connection {
   /** Says whether the request would now be written differently. */
   #adapt(used: RequestWriter, failure: Failure, request: ModelRequest): boolean {
     // Another call may have learnt the same lesson while this one was in flight.
-    if (used === this.#writer) this.#writer = used.adaptedTo(failure.evidence, request) ?? used;
+    if (used === this.#writer) this.#writer = used.adaptedTo(failure.message, request) ?? used;
     return used !== this.#writer;
   }
 
@@ -116,7 +116,7 @@ export class Connection {
     if (diagnosis === 'overflow') return new ContextOverflowError(cause, overflowFigures(failure));
     if (diagnosis !== 'refused') return unavailable(diagnosis, tier, cause);
 
-    const setting = this.#writer.settingNamedIn(failure.evidence);
+    const setting = this.#writer.settingNamedIn(failure.message);
     if (setting === undefined) return new RequestRefusedError(cause);
     const refusal = this.#describe('option', failure);
     return unavailable('option', tier, `${refusal} The setting is ${setting}.`);

@@ -22,6 +22,7 @@ const OVERFLOW = anyOf(
   /(prompt|input|request|conversation) (is )?too (long|large)/,
   /(input|prompt) (token count|length|tokens).{0,30}exceed|range of input length/,
   /exceeded model token limit|reduce the length of the messages|max_new_tokens. must be <=/,
+  /request_too_large|too many (input|prompt) tokens|prompt exceeds max|tokens_limit_reached/,
 );
 
 /** "Quota" and "billing" prove nothing: per-minute limits use both words. */
@@ -79,6 +80,8 @@ export function diagnose(failure: Failure): Diagnosis {
   }
   if (status === 413 || OVERFLOW.test(evidence)) return 'overflow';
   if (NO_TOOLS.test(evidence)) return 'tools';
+  // Ollama's answer to `reasoning_effort`, which does not name the setting.
+  if (/does not support thinking/.test(evidence)) return 'option';
   if (status === 501 || WRONG_TLS.test(evidence)) return 'url';
   if (status >= 500 || status === 408 || status === 409 || status === 425) return 'outage';
 

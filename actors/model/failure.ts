@@ -26,12 +26,25 @@ const STATUS_BY_WORDING: [RegExp, number][] = [
   [/invalid_request|INVALID_ARGUMENT|BadRequest/i, 400],
 ];
 
+const NOT_A_COMPLETION = 'the reply was cut off or is not JSON';
+const FAILED_FINISH = /^(error|insufficient_system_resource)$/;
+
+/** These repeat the prompt or the model's words, which must not be read as the server's. */
+const ECHO_FIELDS = new Set(['input', 'flagged_input', 'failed_generation']);
+
 const utf8 = new TextDecoder();
+
+function withoutEchoes(error: unknown): string {
+  return JSON.stringify(error, (name, value: unknown) =>
+    ECHO_FIELDS.has(name) ? undefined : value,
+  );
+}
 
 function errorWithin(body: Fields): unknown {
   const choice = fieldsOf(listOf(body.choices)[0]);
   if (choice.error) return choice.error;
-  if (choice.finish_reason === 'error') return 'the provider failed in the middle of its reply';
+  if (FAILED_FINISH.test(stringOf(choice.finish_reason)))
+    return 'the provider failed in the middle of its reply';
   if (choice.message) return undefined;
   if (body.error) return body.error;
   // MiniMax
@@ -48,10 +61,12 @@ function statusWithin(error: Fields, evidence: string): number {
 
 function messageOf(error: unknown): string {
   if (typeof error === 'string') return error;
-  const { message, detail, status_msg: statusMessage, metadata } = fieldsOf(error);
-  const words = stringOf(message ?? detail ?? statusMessage) || JSON.stringify(error);
+  const { message, detail, status_msg: statusMessage, param, metadata } = fieldsOf(error);
+  const words = stringOf(message ?? detail ?? statusMessage) || withoutEchoes(error);
   // OpenRouter puts the upstream provider's words here.
-  return `${words} ${stringOf(fieldsOf(metadata).raw)}`;
+  const upstream = stringOf(fieldsOf(metadata).raw);
+  const field = words.includes(stringOf(param)) ? '' : `[${stringOf(param)}]`;
+  return [words, upstream, field].filter(Boolean).join(' ');
 }
 
 /** Tells a completion from a failure, whatever the status says. */
@@ -61,18 +76,18 @@ export function outcomeOf({ status, headers, body }: HttpReply): Outcome {
   const [parsed] = listOf(tryParse(text));
   const succeeded = status >= 200 && status < 300;
 
-  let error: unknown;
-  if (isFields(parsed)) {
-    error = succeeded ? errorWithin(parsed) : (parsed.error ?? parsed);
-    if (error === undefined) return { completion: parsed, bytes: body.length };
-  } else {
-    error = succeeded ? `the reply is not a chat completion: ${text}` : text;
+  if (!isFields(parsed)) {
+    // A cut completion holds the model's words, so it is no evidence of anything.
+    if (succeeded) return { failure: { status: 0, message: NOT_A_COMPLETION, evidence: '' } };
+    const evidence = text.slice(0, MAX_EVIDENCE_CHARS);
+    return { failure: { status, message: text, evidence, waitMs: statedWait(headers, evidence) } };
   }
 
-  // A cut completion holds the model's words, which must not be read as the server's.
-  const whole = isFields(parsed) ? JSON.stringify(succeeded ? error : parsed) : text;
-  const evidence = succeeded && !isFields(parsed) ? '' : whole.slice(0, MAX_EVIDENCE_CHARS);
+  const error = succeeded ? errorWithin(parsed) : (parsed.error ?? parsed);
+  if (error === undefined) return { completion: parsed, bytes: body.length };
+
   const fields = fieldsOf(error);
+  const evidence = withoutEchoes(succeeded ? error : parsed).slice(0, MAX_EVIDENCE_CHARS);
   return {
     failure: {
       status: succeeded ? statusWithin(fields, evidence) : status,

@@ -27,8 +27,10 @@ function addedNames(message: Message): string[] {
     .filter((name) => name !== 'content' && name !== 'function');
 }
 
-function mentions(evidence: string, field: string): boolean {
-  return evidence.split(/\W+/).includes(field);
+/** Some servers name `reasoning_effort` as `reasoningEffort`. */
+function mentions(complaint: string, field: string): boolean {
+  const plain = (text: string): string => text.toLowerCase().replaceAll('_', '');
+  return plain(complaint).split(/\W+/).includes(plain(field));
 }
 
 /** Puts reasoning that came inside the content back before the text. */
@@ -76,11 +78,11 @@ export class RequestWriter {
   }
 
   /** A writer that avoids the field which the server refused, if one can. */
-  adaptedTo(evidence: string, { messages }: ModelRequest): RequestWriter | undefined {
-    if (!UNKNOWN_FIELD.test(evidence)) return undefined;
+  adaptedTo(complaint: string, { messages }: ModelRequest): RequestWriter | undefined {
+    if (!UNKNOWN_FIELD.test(complaint)) return undefined;
     const { endpoint, limitField, refusedFields } = this;
 
-    if (this.#limit !== undefined && mentions(evidence, limitField)) {
+    if (this.#limit !== undefined && mentions(complaint, limitField)) {
       const other = LIMIT_FIELDS.find((field) => field !== limitField);
       if (!other || refusedFields.includes(other)) return undefined;
       const refused = [...refusedFields, limitField];
@@ -88,16 +90,16 @@ export class RequestWriter {
     }
 
     const named = [...new Set(messages.flatMap(addedNames))].filter(
-      (name) => !refusedFields.includes(name) && mentions(evidence, name),
+      (name) => !refusedFields.includes(name) && mentions(complaint, name),
     );
     if (named.length === 0) return undefined;
     return new RequestWriter(endpoint, { limitField, refusedFields: [...refusedFields, ...named] });
   }
 
   /** The configured setting that an error names, if any. */
-  settingNamedIn(evidence: string): string | undefined {
+  settingNamedIn(complaint: string): string | undefined {
     const limits = this.#limit === undefined ? [] : LIMIT_FIELDS;
-    return [...Object.keys(this.#options), ...limits].find((name) => mentions(evidence, name));
+    return [...Object.keys(this.#options), ...limits].find((name) => mentions(complaint, name));
   }
 
   #head(tools: readonly ToolSpec[] | undefined): Buffer {

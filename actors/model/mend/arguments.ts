@@ -4,6 +4,7 @@ import { endOfBrackets, parseLoosely } from './loose-json.js';
 export const NO_ARGUMENTS = '{}';
 
 const MAX_ENCODINGS = 4;
+const MAX_OBJECTS = 1000;
 const BLANK = /^(null|none|undefined)?$/i;
 /** What may stand around objects: fences, a template's tokens, separators and surplus closers. */
 const PADDING = /(?:[\s,;}\]]|```[a-z]*|<[^<>{}]{1,40}>){0,1000}/iy;
@@ -24,7 +25,7 @@ function splitValues(text: string): unknown[] | undefined {
     const end = endOfBrackets(text, start);
     const value = end === undefined ? undefined : parseLoosely(text.slice(start, end));
     if (end === undefined || value === undefined) return undefined;
-    values.push(value);
+    if (values.push(value) > MAX_OBJECTS) return undefined;
     start = skipPadding(text, end);
   }
   return values.length > 0 ? values.flat() : undefined;
@@ -35,8 +36,12 @@ function objectsIn(raw: unknown, encodings: number): string[] | undefined {
   if (isFields(raw)) return [JSON.stringify(raw)];
   if (encodings > MAX_ENCODINGS) return undefined;
   if (Array.isArray(raw)) {
-    const objects = raw.map((item) => objectsIn(item, encodings + 1));
-    return objects.every((found) => found !== undefined) ? objects.flat() : undefined;
+    const objects: string[] = [];
+    for (const item of raw) {
+      const found = objectsIn(item, encodings + 1);
+      if (!found || objects.push(...found) > MAX_OBJECTS) return undefined;
+    }
+    return objects;
   }
   if (typeof raw !== 'string') return undefined;
 

@@ -7,7 +7,14 @@ import { findTool, safeName } from './names.js';
 
 export const MAX_CALLS = 128;
 
-export const ARGUMENT_FIELDS = ['arguments', 'parameters', 'args', 'input'];
+export const ARGUMENT_FIELDS = [
+  'arguments',
+  'parameters',
+  'args',
+  'params',
+  'input',
+  'action_input',
+];
 const KNOWN_FIELDS = new Set(['id', 'index', 'type', 'function', 'name', ...ARGUMENT_FIELDS]);
 
 const PROBLEMS = {

@@ -13,7 +13,8 @@ const CALL_PART = /^(tool_use|tool_call|function_call|function)$/;
 
 const OPENING_TAG = /<(?:think|thinking|thought|reasoning|seed:think)>|\[THINK\]|◁think▷/i;
 /** Some templates put the opening tag in the prompt. A mere mention follows a space or a quote. */
-const LONE_CLOSING_TAG = /(?<![ `'"])<\/think>\s*/;
+const LONE_CLOSING_TAG = /(?<![ `'"])<\/think>\s*|<\/think>\n\s*/;
+const OPENED_OTHERWISE = /<think>|^\s*[<{[]/;
 /** After one of these, a tag may be part of a quotation or of a call's arguments. */
 const MARKUP = /[`<{]/;
 
@@ -45,7 +46,7 @@ function splitReasoning(whole: string): { text: string; reasoning: string } {
   let rest = whole;
 
   const lone = LONE_CLOSING_TAG.exec(rest);
-  if (lone && !/<think>|<tool_call>/.test(rest.slice(0, lone.index))) {
+  if (lone && !OPENED_OTHERWISE.test(rest.slice(0, lone.index))) {
     reasoning = rest.slice(0, lone.index + lone[0].length);
     rest = rest.slice(reasoning.length);
   }

@@ -1,6 +1,9 @@
 import JSON5 from 'json5';
 import { tryParse } from '../json.js';
 
+/** JSON5 is slow, and no output limit lets a model write this much. */
+const MAX_LOOSE_CHARS = 1_000_000;
+
 const STRING_OR_PYTHON =
   /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|\b(?:True|False|None)\b|=/gs;
 const FROM_PYTHON: Record<string, string> = {
@@ -43,7 +46,7 @@ function toJson5(token: string): string {
 /** Reads JSON as models write it, Python's literals included. It never completes what was cut. */
 export function parseLoosely(text: string): unknown {
   const strict = tryParse(text);
-  if (strict !== undefined) return strict;
+  if (strict !== undefined || text.length > MAX_LOOSE_CHARS) return strict;
   // With every string closed, the replacement below takes linear time.
   if (endOfBrackets(`[${text}]`, 0) !== text.length + 2) return undefined;
   return tryParse(text, () => JSON5.parse(text.replace(STRING_OR_PYTHON, toJson5)));

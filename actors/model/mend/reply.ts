@@ -15,7 +15,8 @@ const KNOWN_FIELDS = new Set([
 ]);
 
 const CUT_OFF = /length|max_(output_)?tokens|context_window/i;
-const MALFORMED_CALL = /malformed|tool_call|function_call|tool_use/i;
+const MALFORMED_CALL = /malformed/i;
+const CALLED = /tool_call|function_call|tool_use/i;
 
 function callsIn(value: unknown): Fields[] {
   return listOf(typeof value === 'string' ? tryParse(value) : value)
@@ -31,9 +32,8 @@ function chosen(completion: Fields): Fields {
 }
 
 function flawOf(text: string, finish: string, isUnreadable: boolean): Flaw | undefined {
-  const isEmpty = text.trim() === '';
-  if (isUnreadable || (isEmpty && MALFORMED_CALL.test(finish))) return 'unreadable-call';
-  if (isEmpty) return 'empty';
+  if (isUnreadable || MALFORMED_CALL.test(finish)) return 'unreadable-call';
+  if (text.trim() === '') return CALLED.test(finish) ? 'unreadable-call' : 'empty';
   return CUT_OFF.test(finish) ? 'cut-off' : undefined;
 }
 

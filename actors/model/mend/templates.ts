@@ -42,8 +42,15 @@ const PARAMETER = sticky(
 const END_OF_CALL = /\s*<\/(?:\w+:|｜DSML｜)?(?:function|invoke|tool_call)>/y;
 const END_OF_LIST = /[\s,]*\]/y;
 
-const NAME_FIELDS = ['name', 'tool', 'tool_name', 'function'];
-const CALL_FIELDS = new Set(['id', 'index', 'type', ...NAME_FIELDS, ...ARGUMENT_FIELDS]);
+const NAME_FIELDS = ['name', 'tool', 'tool_name', 'function', 'action'];
+const CALL_FIELDS = new Set([
+  'id',
+  'tool_call_id',
+  'index',
+  'type',
+  ...NAME_FIELDS,
+  ...ARGUMENT_FIELDS,
+]);
 
 /** XML templates write every value as text, so only the schema tells `"3"` from `3`. */
 function typedValue(text: string, tool: ToolSpec, parameter: string): unknown {

@@ -1,6 +1,7 @@
 import type { Fields } from '../json.js';
 import type { ToolSpec } from '../model.js';
 import { MAX_CALLS } from './calls.js';
+import { endOfBrackets, parseLoosely } from './loose-json.js';
 import { findTool } from './names.js';
 import { CallReader } from './templates.js';
 
@@ -27,10 +28,11 @@ const MARKER = new RegExp(
 
 /** Where a call with no markup may start: at the very start, or at a bracket or fence of a line. */
 const BARE_START = /(?<![^])|^(?=```|[{[])/gm;
-const BARE_HEAD =
-  /^(?:```\w*)?[\s[]*(?:\{\s*["']name["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|parameters)["']|(?<=\[)([\w.-]+)\(\w+=)/;
+const BARE_BRACKET = /^(?:```\w*)?\s*(?=[{[])/;
+const BARE_NAME = /"name":\s*"([\w.-]+)",\s*"(?:arguments|parameters)"|^\[([\w.-]+)\(\w+=/;
 
-const FINAL_ANSWER = /FINAL ANSWER\W{0,3}:/i;
+const FINAL_ANSWER = /(FINAL ANSWER|Final [Aa]nswer)\W{0,3}:/;
+const MADE_UP_RESULT = /^(<\w{0,20}(response|result|output)|Observation:)/;
 
 function startsOf(pattern: RegExp, text: string): number[] {
   const starts: number[] = [];
@@ -52,23 +54,27 @@ function markedCall(text: string, start: number, tools: readonly ToolSpec[]): Wr
   const isFenced = isOpen(before, '```');
   const prose = (isFenced ? before.slice(0, before.lastIndexOf('```')) : before).trim();
   const { calls, rest } = new CallReader(text, tools, start).read();
-  // An answer may quote a call. But what follows a call that opens the reply is made up.
-  if (prose && FINAL_ANSWER.test(prose + rest)) return undefined;
-
   const standsAlone = line.trim() === '' && !(isFenced && prose);
+  if (calls.length > 0 && standsAlone && MADE_UP_RESULT.test(rest)) return { prose, calls };
+  // An answer may quote a call. But what follows a call that opens the reply is made up.
+  if (prose && FINAL_ANSWER.test(`${prose}\n${rest}`)) return undefined;
+
   if (calls.length === 0) {
     const head = text.slice(start, start + HEAD_CHARS);
-    return standsAlone || tools.some(({ name }) => head.includes(name)) ? 'unreadable' : undefined;
+    const isAttempt = startsLikeCall(rest, tools)
+      ? standsAlone || tools.some(({ name }) => head.includes(name))
+      : standsAlone && !FINAL_ANSWER.test(rest);
+    return isAttempt ? 'unreadable' : undefined;
   }
   if (rest === '' || calls.length > MAX_CALLS) return { prose, calls };
-  if (!standsAlone) return undefined;
   // Running only some of the calls would leave the model believing that all had run.
-  const namesMore = /^[<{[]/.test(rest) && !/^<\w*(response|result|output)/.test(rest);
-  return namesMore || calledAgain(rest, tools) ? 'unreadable' : { prose, calls };
+  if (startsLikeCall(rest, tools)) return 'unreadable';
+  return standsAlone ? { prose, calls } : undefined;
 }
 
-function calledAgain(rest: string, tools: readonly ToolSpec[]): boolean {
-  return findTool(/^(?:to=)?([\w.:-]*)/.exec(rest)?.[1] ?? '', tools) !== undefined;
+function startsLikeCall(text: string, tools: readonly ToolSpec[]): boolean {
+  const [, firstWord = ''] = /^(?:to=)?([\w.:-]*)/.exec(text) ?? [];
+  return /^[<{[]/.test(text) || findTool(firstWord, tools) !== undefined;
 }
 
 /** With no markup to go by, a call must end a reply that gives no answer. */
@@ -81,8 +87,16 @@ function bareCall(text: string, start: number, tools: readonly ToolSpec[]): Writ
   if (isWhole && rest === '') return { prose, calls };
 
   if (prose || calls.length > 0 || FINAL_ANSWER.test(text)) return undefined;
-  const [, jsonName, pythonName] = BARE_HEAD.exec(text.slice(0, HEAD_CHARS)) ?? [];
-  return findTool(jsonName ?? pythonName ?? '', tools) ? 'unreadable' : undefined;
+  return isBrokenBareCall(text, tools) ? 'unreadable' : undefined;
+}
+
+function isBrokenBareCall(text: string, tools: readonly ToolSpec[]): boolean {
+  const start = BARE_BRACKET.exec(text)?.[0].length;
+  if (start === undefined) return false;
+  const [, jsonName, pythonName] = BARE_NAME.exec(text.slice(start, start + HEAD_CHARS)) ?? [];
+  if (!findTool(jsonName ?? pythonName ?? '', tools)) return false;
+  // Sound JSON that was not read as a call is data.
+  return parseLoosely(text.slice(start, endOfBrackets(text, start))) === undefined;
 }
 
 /** Finds calls that the server left as text. Gives undefined for an ordinary reply. */

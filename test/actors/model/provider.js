@@ -1,0 +1,113 @@
+import * as assert from 'uvu/assert';
+import { createModel } from '../../../dist/actors/model/client.js';
+import { mendReply } from '../../../dist/actors/model/mend/reply.js';
+import { Tier } from '../../../dist/protocol/usage.js';
+import { sendJson, withServer } from '../../support/server.js';
+
+export const KEY = 'sk-test-0123456789abcdef';
+export const QUESTION = { role: 'user', text: 'What does note.txt say?' };
+
+function tool(name, properties) {
+  return { name, description: name, parameters: { type: 'object', properties } };
+}
+
+export const TOOLS = [
+  tool('read_file', { path: { type: 'string' }, limit: { type: 'integer' } }),
+  tool('run_python', { code: { type: 'string' } }),
+];
+
+export function completion(message, finish = 'stop') {
+  return {
+    choices: [{ message: { role: 'assistant', ...message }, finish_reason: finish }],
+    usage: { prompt_tokens: 120, completion_tokens: 18 },
+  };
+}
+
+export const ANSWER = { body: completion({ content: 'FINAL ANSWER: 42' }) };
+
+export function wireCall(args, fields) {
+  const call = { name: 'read_file', arguments: args };
+  return { id: 'call_1', type: 'function', function: call, ...fields };
+}
+
+/** Mends a completion without the round trip. */
+export function mend(body, request) {
+  const whole = { tier: 'agent', messages: [QUESTION], tools: TOOLS, ...request };
+  return mendReply(body, whole, { sent: 1000, received: 100 });
+}
+
+export function callsOf({ message }) {
+  return message.calls.map((call) => [call.name, JSON.parse(call.arguments)]);
+}
+
+/** The history after `message`, with a result for each of its calls. */
+export function answered(history, message) {
+  const results = message.calls.map(({ id }) => ({ role: 'tool', callId: id, text: 'Done.' }));
+  return [...history, message, ...results];
+}
+
+/** Throws on whatever a strict server is known to refuse. */
+export function assertAcceptable({ messages }) {
+  const used = new Set();
+  const awaited = new Set();
+  for (const message of messages) {
+    const { content, tool_calls: calls, ...rest } = message;
+    if (message.role === 'tool') assert.ok(awaited.delete(message.tool_call_id), 'stray result');
+    else assert.is(awaited.size, 0, 'a call has no result');
+    assert.ok(content === null ? calls : Array.isArray(content) || content.isWellFormed());
+    assert.not(Object.values(rest).includes(null), 'a null field');
+    assert.not('refusal' in rest || 'annotations' in rest || 'function_call' in rest);
+    if (calls !== undefined) assert.ok(calls.length > 0, 'empty tool_calls');
+
+    for (const call of calls ?? []) {
+      assert.is(call.type, 'function');
+      assert.match(call.id, /^\S+$/);
+      assert.not(used.has(call.id) || 'index' in call);
+      assert.match(call.function.name, /^[\w-]{1,64}$/);
+      assert.is(Object.getPrototypeOf(JSON.parse(call.function.arguments)), Object.prototype);
+      used.add(call.id);
+      awaited.add(call.id);
+    }
+  }
+  assert.is(awaited.size, 0, 'a call has no result');
+}
+
+/**
+ * Serves `replies` in order, and the last one for ever, to a client that records its waits
+ * instead of waiting. A reply is `{ status, body, headers }` or a function of the response.
+ */
+export function withProvider(replies, use, { endpoint, options } = {}) {
+  const requests = [];
+  const waits = [];
+  const notices = [];
+
+  function serve(request, response, raw) {
+    const body = JSON.parse(raw);
+    const reply = replies[Math.min(requests.length, replies.length - 1)];
+    requests.push({ url: request.url, headers: request.headers, body });
+    if (typeof reply === 'function') return reply(response, body);
+    const { status = 200, headers } = reply;
+    if (typeof reply.body === 'string') return response.writeHead(status, headers).end(reply.body);
+    sendJson(response, status, reply.body, headers);
+  }
+
+  return withServer(serve, (url) => {
+    const own = typeof endpoint === 'function' ? endpoint(url) : endpoint;
+    const settings = { model: 'test-model', baseUrl: `${url}/v1`, apiKey: KEY, ...own };
+    const model = createModel(Object.fromEntries(Tier.options.map((tier) => [tier, settings])), {
+      onRetry: (notice) => notices.push(notice),
+      sleep: async (milliseconds) => void waits.push(milliseconds),
+      ...options,
+    });
+    const ask = (request, signal = new AbortController().signal) =>
+      model.reply({ tier: 'agent', messages: [QUESTION], tools: TOOLS, ...request }, signal);
+    return use({ ask, requests, waits, notices });
+  });
+}
+
+export function errorOf(promise) {
+  return promise.then(
+    () => assert.unreachable('the call succeeded'),
+    (error) => error,
+  );
+}
