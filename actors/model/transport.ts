@@ -16,7 +16,7 @@ export interface HttpReply {
 export type Post = (body: Buffer, signal: AbortSignal) => Promise<HttpReply>;
 
 interface LeanInit {
-  headers: Headers;
+  headers: Record<string, string>;
   body: Buffer;
   /** The package's own signal, which fires at the deadline. */
   signal: AbortSignal;
@@ -32,8 +32,13 @@ interface LeanResponse {
   outcome: HttpReply | Error;
 }
 
-/** Takes no settings from the environment. */
-class IsolatedClient extends OpenAI {
+type RequestOptions = Parameters<OpenAI['buildRequest']>[0];
+type BuiltRequest = Awaited<ReturnType<OpenAI['buildRequest']>>;
+
+/** Serves one route, and takes no settings from the environment. */
+class ChatClient extends OpenAI {
+  #blank?: BuiltRequest;
+
   constructor(address: Address, timeout: number, fetch: unknown) {
     super({
       baseURL: address.baseUrl,
@@ -54,6 +59,19 @@ class IsolatedClient extends OpenAI {
       authorization: address.authorization ?? null,
       'content-type': 'application/json',
     };
+  }
+
+  /** The URL and headers never change, and building them is most of the package's work. */
+  override async buildRequest(options: RequestOptions): Promise<BuiltRequest> {
+    const { req, url, timeout } = (this.#blank ??= await this.#buildBlank(options));
+    const own = { body: options.body, ...options.fetchOptions };
+    return { req: { ...req, ...own } as BuiltRequest['req'], url, timeout };
+  }
+
+  async #buildBlank({ method, path }: RequestOptions): Promise<BuiltRequest> {
+    const built = await super.buildRequest({ method, path });
+    Object.assign(built.req, { headers: Object.fromEntries(built.req.headers) });
+    return built;
   }
 }
 
@@ -115,7 +133,7 @@ export function connect(address: Address, timeoutSeconds: number): Post {
   }
 
   const timeout = Math.min(Math.ceil(timeoutSeconds * 1000), MAX_TIMER_MS);
-  const client = new IsolatedClient(address, timeout, leanFetch);
+  const client = new ChatClient(address, timeout, leanFetch);
 
   return async (body, cancel) => {
     const fetchOptions = { cancel } as object;
