@@ -1,10 +1,13 @@
-import { linkShare, textOf, type Element } from './dom.js';
+import { linkShare, OUTWARD_LINK, textOf, type Element } from './dom.js';
 
 // A wrapper may have a name such as "has-sidebar", so nothing with this much of the prose goes.
 const MAX_PROSE_SHARE = 0.4;
 const MAX_HEADING_EXTRA_CHARS = 20;
+const MAX_TEASER_CHARS = 600;
+const CUT_SHORT = /(…|\.\.\.)\]?$/;
 const HEADINGS = 'h1, h2, h3, h4, h5, h6';
 
+const CONTENT = 'h1, main, [itemprop="articleBody"]';
 const LANDMARKS = [
   'nav, footer, dialog',
   '[role="navigation"], [role="contentinfo"], [role="search"], [role="banner"]',
@@ -15,14 +18,14 @@ const BOILERPLATE_NAME = new RegExp(
   `\\b(${[
     'breadcrumbs?|navbar|navigation|pagination|toolbar|footer|copyright',
     'share|sharing|sharedaddy|addtoany|social (links|icons|buttons|media|bar)',
-    'newsletter|subscribe|subscription|signup|cta|paywall',
+    'newsletter|subscribe|signup|cta',
     'cookie (banner|notice|bar|consent|law)|consent banner|modal|popup',
     'related|relatedposts|recommended|trending|most (read|popular)|read (more|next)',
     'comments|comment (list|form|respond|area)|commentlist',
     'author (bio|box|info|description)|about (the )?author',
     '(post|entry|article) (meta|tags|categories)|tag (list|cloud)|tagcloud',
     'ads?|advert|advertisement|promo',
-    'noprint|no print|screen reader text',
+    'noprint|no print|screen reader text|edit ?section|headerlink',
   ].join('|')})\\b`,
 );
 /** Such names tell of a post's topic or the page's state, and not of the element's job. */
@@ -33,20 +36,56 @@ export function removeBoilerplate(body: Element): void {
   for (const heading of body.querySelectorAll(HEADINGS)) freeHeading(heading);
   const maxProse = proseLength(body) * MAX_PROSE_SHARE;
 
+  // Look-alikes are weighed together: on an index page, the teasers are the content.
+  for (const group of [...furnitureByName(body), teasers(body)]) {
+    const prose = group.reduce((total, element) => total + proseLength(element), 0);
+    if (prose <= maxProse) for (const element of group) element.remove();
+  }
+}
+
+function furnitureByName(body: Element): Element[][] {
+  const groups = new Map<string, Element[]>();
   const visit = (parent: Element): void => {
     for (const element of parent.children) {
-      if (isFurniture(element) && proseLength(element) <= maxProse) element.remove();
+      if (isFurniture(element)) {
+        const name = `${element.nodeName} ${nameWords(element)}`;
+        const group = groups.get(name) ?? [];
+        group.push(element);
+        groups.set(name, group);
+      }
       // Inside these, a name describes a word or a value.
-      else if (!element.matches('p, pre, code, table:has(th)')) visit(element);
+      if (!element.matches('p, pre, code') && !hasHeaders(element)) visit(element);
     }
   };
   visit(body);
+  return [...groups.values()];
+}
+
+function hasHeaders(element: Element): boolean {
+  return element.nodeName === 'TABLE' && element.querySelector('th') !== null;
 }
 
 function isFurniture(element: Element): boolean {
-  const suspect = element.matches(LANDMARKS) || BOILERPLATE_NAME.test(nameWords(element));
-  if (!suspect || element.matches('table, blockquote > footer')) return false;
-  return !element.querySelector('h1, main, th, [itemprop="articleBody"]');
+  if (element.matches(LANDMARKS)) {
+    return element.parentElement?.nodeName !== 'BLOCKQUOTE' && !element.querySelector(CONTENT);
+  }
+  if (element.nodeName === 'TABLE' || !BOILERPLATE_NAME.test(nameWords(element))) return false;
+  // "share" and "subscribe" also name tables of figures and entries in a manual.
+  return !element.querySelector(`${CONTENT}, th, pre`);
+}
+
+/** A teaser is a heading that links to another page, over a text that breaks off. */
+function teasers(body: Element): Element[] {
+  const boxes = new Set<Element>();
+  for (const heading of body.querySelectorAll('h2, h3, h4, h5')) {
+    const link = heading.querySelector(OUTWARD_LINK);
+    if (link && textOf(link) === textOf(heading)) boxes.add(heading.parentElement ?? heading);
+  }
+  return [...boxes].filter(
+    (box) =>
+      textOf(box).length <= MAX_TEASER_CHARS &&
+      box.querySelectorAll('p').some((paragraph) => CUT_SHORT.test(textOf(paragraph))),
+  );
 }
 
 function nameWords(element: Element): string {
@@ -75,9 +114,8 @@ function freeHeading(heading: Element): void {
   const isSlug = letters(wrapper.getAttribute('id')).toLowerCase() === letters(title).toLowerCase();
   if (isSlug && !/^\W*comments\W*$/i.test(title)) wrapper.removeAttribute('id');
   // A heading that is wrapped with an edit link or a permalink looks like a small menu.
+  if (wrapper.nodeName !== 'DIV' || wrapper.children.length !== 2) return;
   const extraChars = textOf(wrapper).length - title.length;
   const hasLink = heading.nextElementSibling?.matches('a, span:has(a)');
-  if (wrapper.nodeName === 'DIV' && hasLink && extraChars <= MAX_HEADING_EXTRA_CHARS) {
-    wrapper.replaceWith(heading);
-  }
+  if (hasLink && extraChars <= MAX_HEADING_EXTRA_CHARS) wrapper.replaceWith(heading);
 }

@@ -5,15 +5,17 @@ const MAX_HTML_CHARS = 15_000_000;
 const MAX_DEPTH = 512;
 const MAX_ELEMENTS = 300_000;
 
+/** `tidy` gives every other link the address "#". */
+export const OUTWARD_LINK = 'a[href]:not([href="#"])';
+
 // The part of the DOM that is used here. TypeScript's own would put a browser's globals in scope.
 export interface Element {
   readonly nodeName: string;
   readonly parentElement: Element | null;
   readonly children: Element[];
+  readonly childNodes: unknown[];
   readonly firstElementChild: Element | null;
   readonly nextElementSibling: Element | null;
-  readonly isConnected: boolean;
-  readonly outerHTML: string;
   textContent: string;
   getAttribute(name: string): string | null;
   setAttribute(name: string, value: string): void;
@@ -25,7 +27,7 @@ export interface Element {
   cloneNode(deep: boolean): Element;
   prepend(node: Element): void;
   after(node: Element): void;
-  replaceWith(node: Element | string): void;
+  replaceWith(...nodes: unknown[]): void;
   remove(): void;
 }
 

@@ -5,7 +5,7 @@ import { isDataTable, tableToLine, tableToMarkdown } from './table.js';
 type Render = (content: string, element: Element) => string;
 
 export function toMarkdown(root: Element): string {
-  const turndown = new TurndownService({ headingStyle: 'atx', emDelimiter: '*', br: '', hr: '' });
+  const turndown = new TurndownService({ headingStyle: 'atx', br: '', hr: '' });
   // A model reads the result, and would copy the backslash of snake\_case into its answer.
   turndown.escape = (text) => text;
 
@@ -13,8 +13,10 @@ export function toMarkdown(root: Element): string {
     a: link,
     img: image,
     pre: codeBlock,
+    'b,strong': marked('**'),
+    'i,em': marked('*'),
     sup: (content) => (/^[-−+]?\d+$/.test(content) ? `^${content}` : content),
-    'del,s,strike': (content) => `~~${content}~~`,
+    'del,s,strike': marked('~~'),
     'option,button': (content) => ` ${content} `,
     'summary,caption': block,
     ...listRules(),
@@ -32,6 +34,11 @@ export function toMarkdown(root: Element): string {
 
 function block(content: string): string {
   return `\n\n${content}\n\n`;
+}
+
+/** Markdown's marks cannot span lines. */
+function marked(mark: string): Render {
+  return (content) => (content.trim() && !content.includes('\n') ? mark + content + mark : content);
 }
 
 function link(content: string, element: Element): string {
@@ -75,7 +82,7 @@ function listRules(): Record<string, Render> {
   return {
     li(content, item) {
       const marker = markerOf(item.parentElement);
-      const text = content.trim().replace(/\n(?!\n)/g, `\n${' '.repeat(marker.length)}`);
+      const text = content.trim().replace(/\n+/g, `\n${' '.repeat(marker.length)}`);
       return text ? `\n${marker}${text}\n` : '';
     },
   };

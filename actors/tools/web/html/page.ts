@@ -3,7 +3,7 @@ import { removeNoise } from '../page/noise.js';
 import { removeBoilerplate } from './boilerplate.js';
 import { parseDocument, textOf, type Document, type Element } from './dom.js';
 import { toMarkdown } from './markdown.js';
-import { prepareRescue } from './rescue.js';
+import { outlineOf, rescue } from './rescue.js';
 import { tidy } from './tidy.js';
 
 /** A page's main text, or with `full` its whole body, under its title. */
@@ -22,12 +22,12 @@ function tidied(html: string, url: string): Document {
 function mainText(document: Document): string | undefined {
   const headings = document.querySelectorAll('h1').map(textOf);
   removeBoilerplate(document.body);
-  const rescue = prepareRescue(document);
+  const outline = outlineOf(document);
   const serializer = (node: unknown): Element => node as Element;
   const article = new Readability(document, { serializer }).parse();
   if (!article?.content) return undefined;
 
-  rescue(article.content);
+  rescue(article.content, outline);
   const text = toMarkdown(article.content);
   return text ? withTitle(headline(article.title ?? '', headings), text) : undefined;
 }

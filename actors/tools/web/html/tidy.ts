@@ -1,4 +1,4 @@
-import { removeAll, textOf, type Document, type Element } from './dom.js';
+import { OUTWARD_LINK, removeAll, textOf, type Document, type Element } from './dom.js';
 
 const NOT_TEXT = 'script, style, template, svg, canvas, iframe, input, textarea, datalist';
 const HIDDEN_IN_CELL =
@@ -12,6 +12,10 @@ export function tidy(document: Document, pageUrl: string): void {
   removeAll(body, HIDDEN_IN_CELL);
   resolveAddresses(document, new URL(pageUrl));
 
+  // An anchor that was never closed wraps each run of paragraphs, and splits the text.
+  for (const anchor of body.querySelectorAll('a:not([href]):has(p)')) {
+    anchor.replaceWith(...anchor.childNodes);
+  }
   for (const formula of body.querySelectorAll('math')) spellOut(formula);
   for (const code of body.querySelectorAll('pre')) flatten(code);
 }
@@ -46,7 +50,7 @@ function spellOut(formula: Element): void {
 /** Highlighters name spans "comment" or "meta", which would get them removed as boilerplate. */
 function flatten(code: Element): void {
   // Old directory listings and mail archives keep their links in <pre>.
-  if (code.querySelector('a[href]:not([href="#"])') && !code.querySelector('code')) return;
+  if (code.querySelector(OUTWARD_LINK) && !code.querySelector('code')) return;
   for (const lineBreak of code.querySelectorAll('br')) lineBreak.replaceWith('\n');
   const { textContent } = code;
   code.textContent = textContent;

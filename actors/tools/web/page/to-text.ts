@@ -1,4 +1,4 @@
-import { extname } from 'node:path/posix';
+import { basename } from 'node:path/posix';
 import { MIMEType } from 'node:util';
 import { decodeBuffer } from 'encoding-sniffer';
 import type { Download } from '../net/download.js';
@@ -8,16 +8,6 @@ const GARBLED_SHARE = 0.002;
 const GARBLED_NOTE =
   '[Some characters did not decode. Try again with encoding, e.g. windows-1252, gbk or big5.]';
 
-const OFFICE = 'application/vnd.openxmlformats-officedocument';
-const DOCUMENT_TYPES = new Map([
-  ['application/pdf', '.pdf'],
-  ['application/zip', '.zip'],
-  ['application/vnd.ms-excel', '.xls'],
-  ['application/vnd.apache.parquet', '.parquet'],
-  [`${OFFICE}.spreadsheetml.sheet`, '.xlsx'],
-  [`${OFFICE}.wordprocessingml.document`, '.docx'],
-  [`${OFFICE}.presentationml.presentation`, '.pptx'],
-]);
 const TEXT_TYPE = /^text\/|[/+-](json|jsonl|ndjson|xml|javascript|yaml)$/;
 const MEDIA_TYPE = /^(image|audio|video|font)\//;
 const HTML_START = /^\W*(!doctype html|html|head|body)\b/i;
@@ -55,7 +45,7 @@ export async function downloadToText(download: Download & Reading): Promise<stri
       return noteIfGarbled(decode(charset ?? 'utf-8'));
     case 'document': {
       const { documentToText } = await import('../../files/formats/document.js');
-      return documentToText({ bytes, name: fileName(download, type), encoding });
+      return noteIfGarbled(await documentToText({ bytes, name: fileName(download), encoding }));
     }
     case 'media':
       throw new Error(`${url} is ${type} (${bytes.length} bytes), which has no text to read.`);
@@ -81,12 +71,9 @@ function readContentType(header: string): { type: string; charset?: string | und
   }
 }
 
-/** A name whose ending tells the document reader the format. */
-function fileName({ url, disposition }: Download, type: string): string {
+function fileName({ url, disposition }: Download): string {
   const offered = /filename\*?="?([^";]+)/i.exec(disposition)?.[1];
-  const ending = extname(offered ?? new URL(url).pathname).toLowerCase();
-  const isKnown = [...DOCUMENT_TYPES.values(), '.csv'].includes(ending);
-  return `download${isKnown ? ending : (DOCUMENT_TYPES.get(type) ?? ending)}`;
+  return basename(offered ?? new URL(url).pathname) || 'The download';
 }
 
 function checkEncoding(label: string): void {
