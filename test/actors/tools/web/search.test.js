@@ -1,0 +1,159 @@
+import fc from 'fast-check';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Pacer } from '../../../../dist/actors/tools/web/net/pacer.js';
+import { withServer } from '../../../support/server.js';
+import { failureOf, toolOf } from './support.js';
+
+const KEY = 'secret-123';
+const URL_OF_HIT = 'https://site.test/a?b=1';
+const HIT = { title: 'Tides', url: URL_OF_HIT, content: 'High\nat noon' };
+const LISTED = `1. Tides\n${URL_OF_HIT}\nHigh at noon`;
+
+/** Every service gets the loopback server's address, which gives `replies` in turn. */
+function withServices(services, replies, use) {
+  const requests = [];
+  const serve = ({ url, headers }, response, body) => {
+    const [status, reply, replyHeaders] = replies[requests.length] ?? replies.at(-1);
+    requests.push({ url, headers, body: body.toString() });
+    response.writeHead(status, replyHeaders);
+    response.end(typeof reply === 'string' ? reply : JSON.stringify(reply));
+  };
+  return withServer(serve, (root) => {
+    const search = services.map(({ address = (url) => url, ...rest }) => ({
+      ...rest,
+      url: address(root),
+    }));
+    const tool = toolOf('web_search', { search });
+    return use((input) => tool({ query: 'tide & moon', ...input }), requests);
+  });
+}
+
+function requestOf(service, reply) {
+  return withServices([service], [[200, reply]], async (search, requests) => {
+    assert.is(await search(), LISTED);
+    return requests[0];
+  });
+}
+
+test('Tavily is asked with a key, or in its keyless mode', async () => {
+  const keyed = await requestOf({ provider: 'tavily', key: KEY }, { results: [HIT] });
+  assert.is(keyed.headers.authorization, `Bearer ${KEY}`);
+  assert.equal(JSON.parse(keyed.body), { query: 'tide & moon', max_results: 5 });
+  const keyless = await requestOf({ provider: 'tavily' }, { results: [HIT] });
+  assert.is(keyless.headers.authorization, undefined);
+  assert.is(keyless.headers['x-tavily-access-mode'], 'keyless');
+});
+
+test('Brave and Serper are asked in their own ways', async () => {
+  const web = { results: [{ ...HIT, description: HIT.content }] };
+  const brave = await requestOf({ provider: 'brave', key: KEY }, { web });
+  assert.match(brave.url, '/res/v1/web/search?q=tide+%26+moon&count=5');
+  assert.is(brave.headers['x-subscription-token'], KEY);
+  const organic = [{ title: 'Tides', link: URL_OF_HIT, snippet: HIT.content }];
+  const serper = await requestOf({ provider: 'serper', key: KEY }, { organic });
+  assert.equal([serper.headers['x-api-key'], serper.body], [KEY, '{"q":"tide & moon"}']);
+});
+
+test('SearXNG is found from its root or its endpoint, and behind a password', async () => {
+  for (const path of ['/searx', '/searx/', '/searx/search']) {
+    const address = (url) => url.replace('//', '//me:p%40ss@') + path;
+    const { url, headers } = await requestOf({ provider: 'searxng', address }, { results: [HIT] });
+    assert.is(url, '/searx/search?q=tide+%26+moon&format=json');
+    assert.is(headers.authorization, `Basic ${btoa('me:p@ss')}`);
+  }
+});
+
+test("DuckDuckGo's results lose their advertisements and redirects", async () => {
+  const html = `<div class="web-result result--ad"><h2><a href="/ad">Buy</a></h2></div>
+    <div class="web-result"><h2><a href="/l/?uddg=${encodeURIComponent(URL_OF_HIT)}&amp;r=1">Tides</a>
+    </h2><a class="result__snippet">High at <b>noon</b></a></div>`;
+  assert.is((await requestOf({ provider: 'duckduckgo' }, html)).body, 'q=tide+%26+moon');
+});
+
+test('a block, a spent quota or a bad key is an error that names the cause and hides the key', async () => {
+  const engines = [['google', 'CAPTCHA']];
+  for (const [provider, status, reply, cause] of [
+    ['tavily', 401, { detail: { error: `Bad key ${KEY}` } }, /key was refused.*TAVILY_API_KEY/],
+    ['tavily', 432, {}, /quota is spent/],
+    ['tavily', 200, { error: { message: 'Daily cap' } }, /Daily cap/],
+    ['tavily', 429, { error: { retry_after_seconds: 3600 } }, /rate limit/],
+    ['tavily', 503, '<html>', /service is failing \(HTTP 503\)/],
+    ['brave', 422, { error: { code: 'SUBSCRIPTION_TOKEN_INVALID' } }, /key was refused/],
+    ['brave', 200, { type: 'ErrorResponse' }, /not a list of results/],
+    ['serper', 400, { message: 'Not enough credits' }, /quota is spent/],
+    ['searxng', 403, '<html>', /search.formats/],
+    ['searxng', 200, { results: [], unresponsive_engines: engines }, /blocked.*CAPTCHA/],
+    ['duckduckgo', 202, '<form id="challenge-form"></form>', /bot challenge/],
+    ['duckduckgo', 200, '<p>Something else</p>', /may be a block/],
+  ]) {
+    await withServices([{ provider, key: KEY }], [[status, reply]], async (search, requests) => {
+      const message = await failureOf(search());
+      assert.match(message, cause);
+      assert.not.match(message, KEY);
+      assert.is(requests.length, 1);
+    });
+  }
+});
+
+test('a search that truly matches nothing says so', async () => {
+  for (const [provider, reply] of [
+    ['tavily', { results: [] }],
+    ['brave', { type: 'search' }],
+    ['duckduckgo', '<div class="no-results">No results.</div>'],
+  ]) {
+    await withServices([{ provider, key: KEY }], [[200, reply]], async (search) => {
+      assert.match(await search(), /^No results/);
+    });
+  }
+});
+
+test('the next service answers when one fails, with no more results than asked for', () => {
+  const services = [{ provider: 'tavily' }, { provider: 'searxng' }];
+  const replies = [
+    [432, {}],
+    [200, { results: [HIT, HIT] }],
+  ];
+  return withServices(services, replies, async (search) => {
+    assert.is(await search({ max_results: 1 }), LISTED);
+  });
+});
+
+test('a short Retry-After is waited out, and during a long one the service is left alone', () => {
+  const limited = (seconds) => [429, {}, { 'retry-after': seconds }];
+  const replies = [limited('0'), [200, { results: [HIT] }], limited('300')];
+  return withServices([{ provider: 'tavily' }], replies, async (search, requests) => {
+    assert.is(await search(), LISTED);
+    assert.match(await failureOf(search()), 'HTTP 429');
+    assert.match(await failureOf(search()), 'rate limit');
+    assert.is(requests.length, 3);
+  });
+});
+
+test('a key never follows a redirect', () => {
+  const replies = [[307, '', { location: '/elsewhere' }]];
+  return withServices([{ provider: 'serper', key: KEY }], replies, async (search, requests) => {
+    assert.match(await failureOf(search()), 'redirects');
+    assert.is(requests.length, 1);
+  });
+});
+
+test('a query that is too long, or a missing key, is named without a request', () => {
+  const services = [{ provider: 'brave', key: KEY }, { provider: 'serper' }];
+  return withServices(services, [[200, {}]], async (search, requests) => {
+    assert.match(await failureOf(search({ query: 'a '.repeat(51) })), /50 words.*SERPER_API_KEY/s);
+    assert.equal(requests, []);
+  });
+});
+
+test('however requests arrive, no window holds more than the rate allows', () => {
+  const property = fc.property(fc.array(fc.nat(700)), (gaps) => {
+    const pacer = new Pacer({ requests: 2, perMs: 1000 });
+    let now = 0;
+    const starts = gaps.map((gap) => (now += gap) + pacer.book(now, Infinity));
+    assert.ok(starts.slice(2).every((start, index) => start - starts[index] >= 1000));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test.run();
