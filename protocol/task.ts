@@ -17,7 +17,10 @@ export const Profile = z.object({
 });
 export type Profile = z.infer<typeof Profile>;
 
-export const Attachment = z.object({ name: z.string(), hash: z.string() });
+export const Attachment = z.object({
+  name: z.string().refine((name) => !name.split('/').includes('..'), 'must stay in the workspace'),
+  hash: z.string(),
+});
 export type Attachment = z.infer<typeof Attachment>;
 
 /** All that a coordinator learns of its task. It never holds the true answer. */

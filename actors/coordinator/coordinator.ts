@@ -1,5 +1,5 @@
 import { constants, copyFile, mkdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Address } from '../../protocol/address.js';
 import {
   coordinatorContract,
@@ -15,7 +15,8 @@ import { Allowance } from '../loop/allowance.js';
 import { budgetFor } from '../loop/budget.js';
 import { LoopGuards } from '../loop/guards.js';
 import { runLoop, type Agent } from '../loop/loop.js';
-import { Thinker, thinkStepName } from '../loop/thinker.js';
+import { CLEAN_UP_TURN, thinkStepName } from '../loop/step-names.js';
+import { Thinker } from '../loop/thinker.js';
 import { ToolRunner } from '../loop/tool-runner.js';
 import { View } from '../loop/view.js';
 import type { Message, Model, ToolSpec } from '../model/model.js';
@@ -26,8 +27,6 @@ import { cleanAnswer } from './answer/clean.js';
 import { questionPrompt } from './prompt.js';
 
 const MAX_ANSWER_CHARS = 20_000;
-
-export const CLEAN_UP_TURN = 'clean-up';
 
 export interface CoordinatorServices {
   model: Model;
@@ -72,7 +71,8 @@ export function createCoordinator(services: CoordinatorServices): Actor<Assignme
 async function furnish(folder: string, attachment: Attachment | null, files: Files): Promise<void> {
   await mkdir(folder, { recursive: true });
   if (!attachment) return;
-  const copy = join(folder, basename(attachment.name));
+  const copy = join(folder, attachment.name);
+  await mkdir(dirname(copy), { recursive: true });
   await copyFile(await files.pathOf(attachment.hash), copy, constants.COPYFILE_FICLONE);
 }
 

@@ -1,14 +1,13 @@
 import type { Flaw, ToolSpec } from '../model/model.js';
 import type { Budget } from './budget.js';
 import { controlNote, FAIL_SAFE_NOTE } from './notes.js';
+import { FAIL_SAFE_TURN } from './step-names.js';
 import type { Thinker } from './thinker.js';
 import type { ToolRunner } from './tool-runner.js';
 import type { View } from './view.js';
 
 const MAX_FLAWS_IN_A_ROW = 4;
 const FAIL_SAFE_TRIES = 2;
-
-export const FAIL_SAFE_TURN = 'fail-safe';
 
 export interface Agent {
   goal: string;

@@ -8,6 +8,7 @@ import {
 } from '../model/errors.js';
 import type { Model, ModelReply, ModelRequest, ToolSpec } from '../model/model.js';
 import type { Allowance } from './allowance.js';
+import { thinkStepName } from './step-names.js';
 import type { View } from './view.js';
 
 type Response =
@@ -17,10 +18,6 @@ type Response =
 
 /** What the journal holds of a model call. */
 export type Thought = Response & { tier: Tier; note?: string; ms: number };
-
-export function thinkStepName(turn: string, attempt = 1): string {
-  return attempt === 1 ? `${turn}/think` : `${turn}/think-${attempt}`;
-}
 
 /** Makes an agent's model calls, each as a step, and counts what they use. */
 export class Thinker {

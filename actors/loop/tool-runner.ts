@@ -4,6 +4,7 @@ import type { ToolCall } from '../model/model.js';
 import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
 import type { GuardedCall, LoopGuards } from './guards.js';
+import { callStepName } from './step-names.js';
 
 /** What the journal holds of a tool call. */
 export type Action = ToolResult & { ms: number };
@@ -12,11 +13,7 @@ interface PlannedCall extends GuardedCall, ToolCall {
   stepName: string;
 }
 
-export const OVER_BUDGET = 'Not run: you have no tool calls left.';
-
-export function callStepName(turn: string, index: number): string {
-  return `${turn}/call-${index}`;
-}
+const OVER_BUDGET = 'Not run: you have no tool calls left.';
 
 export function interruptedAction(toolName: string): Action {
   const text =

@@ -32,6 +32,8 @@ export const RunHeader = z.object({
   version: z.string(),
   label: z.string().nullable(),
   settings: Settings,
+  /** Tasks times trials. */
+  jobs: z.int(),
   /** The hash of a `Plan`. */
   plan: z.string(),
 });

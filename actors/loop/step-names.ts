@@ -1,0 +1,17 @@
+// Journals hold these names, and replays and traces find steps by them. They must never change.
+
+export const FAIL_SAFE_TURN = 'fail-safe';
+export const CLEAN_UP_TURN = 'clean-up';
+
+export function thinkStepName(turn: string, attempt = 1): string {
+  return attempt === 1 ? `${turn}/think` : `${turn}/think-${attempt}`;
+}
+
+export function callStepName(turn: string, index: number): string {
+  return `${turn}/call-${index}`;
+}
+
+/** The turn of a model call's step, or undefined for any other step. */
+export function turnOfThinkStep(name: string): string | undefined {
+  return /^([^/]+)\/think(?:-\d+)?$/.exec(name)?.[1];
+}

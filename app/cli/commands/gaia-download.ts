@@ -1,0 +1,35 @@
+import { resolve } from 'node:path';
+import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
+import { downloadDataset } from '../../../benchmarks/gaia/services/download.js';
+import { Home, loadEnvironment } from '../../settings/environment.js';
+import { oneLine } from '../display/text.js';
+import { interruptSignal } from '../interrupt.js';
+import { EXIT, printResult, say, type ExitCode } from '../output.js';
+
+export interface DownloadOptions {
+  split?: Split;
+  json?: boolean;
+}
+
+export async function gaiaDownload(
+  given: string | undefined,
+  options: DownloadOptions,
+): Promise<ExitCode> {
+  const environment = await loadEnvironment();
+  const folder = resolve(given ?? new Home(environment).gaiaData);
+  await downloadDataset(
+    {
+      folder,
+      token: environment.HF_TOKEN,
+      endpoint: environment.HF_ENDPOINT,
+      splits: options.split ? [options.split] : ['validation', 'test'],
+      onProgress: ({ path, skipped, done, total }) => {
+        if (!skipped) say(`[${done}/${total}] ${oneLine(path)}`);
+      },
+    },
+    interruptSignal(),
+  );
+  say("GAIA's authors ask that it not be shared again. Give this folder to `lilith gaia run`:");
+  printResult({ folder }, options.json, () => folder);
+  return EXIT.done;
+}

@@ -1,0 +1,45 @@
+import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
+import { submitAnswers, type CourseOutcome } from '../../../benchmarks/gaia/services/course.js';
+import { countOf } from '../../../benchmarks/report/format.js';
+import { findReport } from '../../gaia/find-report.js';
+import { Runs } from '../../gaia/runs.js';
+import { Home, loadEnvironment } from '../../settings/environment.js';
+import { oneLine } from '../display/text.js';
+import { interruptSignal } from '../interrupt.js';
+import { EXIT, printResult, say, type ExitCode } from '../output.js';
+
+export interface SubmitOptions {
+  username: string;
+  agentCode: string;
+  url?: string;
+  json?: boolean;
+}
+
+export async function gaiaSubmit(source: string, options: SubmitOptions): Promise<ExitCode> {
+  const isFile = /\.jsonl$/i.test(source);
+  const { answers, label } = isFile
+    ? { answers: await readAnswers(source), label: null }
+    : await answersOfRun(source);
+  const { result, unanswered } = await submitAnswers({ ...options, answers }, interruptSignal());
+  if (unanswered.length > 0)
+    say(`No answer was sent for ${countOf(unanswered.length, 'question')} of the course's.`);
+  printResult({ ...result, label }, options.json, describe);
+  return EXIT.done;
+}
+
+async function answersOfRun(
+  name: string,
+): Promise<{ answers: Map<string, string>; label: string | null }> {
+  const home = new Home(await loadEnvironment());
+  const { tasks, label } = await Runs.use(home, (runs) => findReport(runs, name));
+  const answered = tasks.flatMap(({ task_id, answer }) =>
+    answer === null ? [] : [[task_id, answer] as const],
+  );
+  return { answers: new Map(answered), label };
+}
+
+function describe(result: CourseOutcome['result'] & { label: string | null }): string {
+  const label = result.label === null ? '' : ` [${oneLine(result.label)}]`;
+  const score = `${result.score}% (${result.correct_count} of ${result.total_attempted} right)${label}`;
+  return `The course scored ${oneLine(result.username)} at ${score}.\n${oneLine(result.message)}`.trimEnd();
+}

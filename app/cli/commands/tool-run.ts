@@ -1,0 +1,51 @@
+import { realpath, stat } from 'node:fs/promises';
+import { Workspace } from '../../../actors/tools/workspace.js';
+import { InputError, messageOf } from '../../../protocol/errors.js';
+import { loadSettings } from '../../settings/settings.js';
+import { chooseTools } from '../../tools.js';
+import { plain } from '../display/text.js';
+import { interruptSignal } from '../interrupt.js';
+import { EXIT, say, type ExitCode } from '../output.js';
+
+export interface ToolRunOptions {
+  workspace: string;
+  allowUnconfined?: boolean;
+}
+
+export async function toolRun(
+  name: string,
+  json: string,
+  options: ToolRunOptions,
+): Promise<ExitCode> {
+  const args = parseArguments(json);
+  const workspace = await openWorkspace(options.workspace);
+  const request = { names: [name], allowUnconfined: options.allowUnconfined ?? false };
+  const { toolbox, missing } = await chooseTools(await loadSettings(), request);
+  if (missing) {
+    say(missing);
+    return EXIT.stopped;
+  }
+  const { text, outcome } = await toolbox.run(name, args, { workspace, signal: interruptSignal() });
+  // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.
+  process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
+  return outcome === 'ok' ? EXIT.done : EXIT.stopped;
+}
+
+function parseArguments(json: string): Record<string, unknown> {
+  const example = `such as '{"path":"notes.txt"}'`;
+  let args: unknown;
+  try {
+    args = JSON.parse(json);
+  } catch (cause) {
+    throw new InputError(`The arguments must be JSON, ${example}: ${messageOf(cause)}`, { cause });
+  }
+  if (typeof args === 'object' && args !== null && !Array.isArray(args))
+    return args as Record<string, unknown>;
+  throw new InputError(`The arguments must be a JSON object, ${example}.`);
+}
+
+async function openWorkspace(folder: string): Promise<Workspace> {
+  const stats = await stat(folder).catch(() => undefined);
+  if (!stats?.isDirectory()) throw new InputError(`The workspace ${folder} is not a folder.`);
+  return new Workspace(await realpath(folder));
+}

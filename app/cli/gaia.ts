@@ -1,0 +1,139 @@
+import { availableParallelism } from 'node:os';
+import { Option, type Command } from 'commander';
+import type { DiffOptions } from './commands/gaia-diff.js';
+import type { DownloadOptions } from './commands/gaia-download.js';
+import type { RunOptions } from './commands/gaia-run.js';
+import type { ScoreOptions } from './commands/gaia-score.js';
+import type { SubmitOptions } from './commands/gaia-submit.js';
+import { collect, dollars, example, splitOption, toolNames, wholeNumber } from './flags.js';
+
+const DEFAULT_CONCURRENCY = 8;
+const DEFAULT_WORKERS = Math.min(availableParallelism(), 4);
+
+/** They switch off parts that this release does not have, so what they ask for already holds. */
+const ALREADY_OFF = ['--no-supervisor', '--no-compaction', '--no-heuristics', '--no-learn'];
+
+/** Each command's code loads only when it runs, which keeps `--help` quick. */
+export function addGaiaCommands(program: Command): void {
+  const gaia = program.command('gaia').description('run, score and compare GAIA');
+  gaia.addHelpText('after', example('lilith gaia run ./gaia --level 1'));
+  for (const add of [addRun, addReport, addScore, addDiff, addDownload, addSubmit]) add(gaia);
+}
+
+function addRun(gaia: Command): void {
+  const run = gaia
+    .command('run')
+    .description('answer the questions of a data set, and write a report')
+    .argument('[data]', "a metadata file, its folder or the data set's root (default: the sample)")
+    .optionsGroup('What is measured:')
+    .addOption(splitOption('default: validation; the test split is never scored'))
+    .option('--level <1,2|all>', 'the levels to run (default: all)')
+    .option('--limit <n>', 'only the first n tasks of the stratified order', wholeNumber(1, 1e9))
+    .option('--task-id <id>', 'only this task; may be repeated', collect)
+    .option('--golden', 'a fixed, stratified set of 20 tasks')
+    .option('--repeat <k>', 'try each task k times', wholeNumber(1, 1000), 1)
+    .option('--tools <a,b|none>', 'the tools to offer (default: all)', toolNames)
+    .option(
+      '--max-tool-calls <n>',
+      "replace each level's cap of 12, 25 or 40",
+      wholeNumber(1, 10_000),
+    )
+    .option('--allow-unconfined', "run the model's code even if no sandbox works")
+    .optionsGroup('How it runs (a resume may change these):')
+    .option('--run-id <id>', 'name the run; the same id again resumes it')
+    .addOption(new Option('--force', 'erase the run and start it again').conflicts('rerunFailed'))
+    .option('--rerun-failed', 'run again the tasks that failed to answer')
+    .option(
+      '--concurrency <n>',
+      'the most tasks in flight',
+      wholeNumber(1, 20_000),
+      DEFAULT_CONCURRENCY,
+    )
+    .option('--workers <n>', 'worker threads', wholeNumber(1, 256), DEFAULT_WORKERS)
+    .option('--max-cost <usd>', 'stop, resumably, when the run has cost this much', dollars)
+    .option('--json', 'print report.json')
+    .addHelpText('after', example('lilith gaia run ./gaia --level 1,2 --run-id first --max-cost 5'))
+    .action(async (data: string | undefined, options: RunOptions) => {
+      const { gaiaRun } = await import('./commands/gaia-run.js');
+      process.exitCode = await gaiaRun({ ...options, data });
+    });
+  for (const flag of ALREADY_OFF) run.addOption(new Option(flag).hideHelp());
+}
+
+function addReport(gaia: Command): void {
+  gaia
+    .command('report')
+    .description("write a run's files from its journals, whether it has finished or not")
+    .argument('<run-id>')
+    .option('--json', 'print report.json')
+    .addHelpText('after', example('lilith gaia report first'))
+    .action(async (runId: string, options: { json?: boolean }) => {
+      const { gaiaReport } = await import('./commands/gaia-report.js');
+      process.exitCode = await gaiaReport(runId, options);
+    });
+}
+
+function addScore(gaia: Command): void {
+  gaia
+    .command('score')
+    .description('score answers by the official rule, with no clean-up')
+    .argument('<answers>', 'a JSONL file of task_id and model_answer')
+    .requiredOption('--data <data>', 'the data set that holds the true answers')
+    .addOption(splitOption('default: validation'))
+    .option('--level <1,2|all>', 'the levels to score (default: all)')
+    .option('--json', 'print the score as JSON')
+    .addHelpText('after', example('lilith gaia score answers.jsonl --data ./gaia'))
+    .action(async (answers: string, options: ScoreOptions) => {
+      const { gaiaScore } = await import('./commands/gaia-score.js');
+      process.exitCode = await gaiaScore(answers, options);
+    });
+}
+
+function addDiff(gaia: Command): void {
+  gaia
+    .command('diff')
+    .description('compare the settings, cost and accuracy of two runs')
+    .argument('<run-a>', 'a run id, or a report.json or its folder')
+    .argument('<run-b>', 'the run to judge against the first')
+    .option('--fail-on-regression', 'exit 1 if the second run lost more tasks than it gained')
+    .option('--fail-on-significant-regression', 'the same, but only if p < 0.05')
+    .option('--json', 'print the comparison as JSON')
+    .addHelpText('after', example('lilith gaia diff first second --fail-on-regression'))
+    .action(async (a: string, b: string, options: DiffOptions) => {
+      const { gaiaDiff } = await import('./commands/gaia-diff.js');
+      process.exitCode = await gaiaDiff(a, b, options);
+    });
+}
+
+function addDownload(gaia: Command): void {
+  gaia
+    .command('download')
+    .description('get the gated data set from Hugging Face, with HF_TOKEN')
+    .argument('[folder]', 'where to put it (default: data/gaia in LILITH_HOME)')
+    .addOption(splitOption('only this split (default: both)'))
+    .option('--json', 'print the folder as JSON')
+    .addHelpText('after', example('HF_TOKEN=... lilith gaia download ./gaia'))
+    .action(async (folder: string | undefined, options: DownloadOptions) => {
+      const { gaiaDownload } = await import('./commands/gaia-download.js');
+      process.exitCode = await gaiaDownload(folder, options);
+    });
+}
+
+function addSubmit(gaia: Command): void {
+  gaia
+    .command('submit')
+    .description("send answers to the Hugging Face agents course's scoring service")
+    .argument('<run>', 'a run id, or a JSONL file of task_id and model_answer')
+    .requiredOption('--username <name>', 'your Hugging Face user name')
+    .requiredOption('--agent-code <url>', "a link to your agent's code")
+    .option('--url <url>', 'another scoring service')
+    .option('--json', "print the service's result as JSON")
+    .addHelpText(
+      'after',
+      example('lilith gaia submit first --username me --agent-code https://example.org/agent'),
+    )
+    .action(async (source: string, options: SubmitOptions) => {
+      const { gaiaSubmit } = await import('./commands/gaia-submit.js');
+      process.exitCode = await gaiaSubmit(source, options);
+    });
+}

@@ -1,0 +1,48 @@
+import { Command, CommanderError } from 'commander';
+import { InputError, messageOf } from '../../protocol/errors.js';
+import { VERSION } from '../version.js';
+import type { ToolRunOptions } from './commands/tool-run.js';
+import { example } from './flags.js';
+import { addGaiaCommands } from './gaia.js';
+import { EXIT, say } from './output.js';
+
+function addToolCommands(program: Command): void {
+  const usage = example(`lilith tool run read_file '{"path":"report.xlsx"}'`);
+  program
+    .command('tool')
+    .description("try an agent's tools, with no model")
+    .addHelpText('after', usage)
+    .command('run')
+    .description('run one tool, and print what the model would see')
+    .argument('<name>', 'such as read_file, run_python or fetch_url')
+    .argument('[json]', "the tool's arguments", '{}')
+    .option('--workspace <dir>', 'the folder that the tool may touch', '.')
+    .option('--allow-unconfined', 'run code even if no sandbox works')
+    .addHelpText('after', usage)
+    .action(async (name: string, json: string, options: ToolRunOptions) => {
+      const { toolRun } = await import('./commands/tool-run.js');
+      process.exitCode = await toolRun(name, json, options);
+    });
+}
+
+const program = new Command('lilith')
+  .description('A durable actor runtime for LLM agents')
+  .version(VERSION)
+  .addHelpText('after', example('lilith gaia run'))
+  .exitOverride();
+addGaiaCommands(program);
+addToolCommands(program);
+
+// A reader that has gone, as `head` does, is no reason to lose a run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.wrongInput;
+  } else {
+    say(`lilith: ${messageOf(error)}`);
+    process.exitCode = error instanceof InputError ? EXIT.wrongInput : EXIT.stopped;
+  }
+}

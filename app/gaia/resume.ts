@@ -1,0 +1,95 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RunHeader } from '../../benchmarks/driver/messages.js';
+import { isFinished } from '../../benchmarks/driver/stored-run.js';
+import type { Settings } from '../../benchmarks/report/schema.js';
+import { InputError } from '../../protocol/errors.js';
+import { AlreadyClaimed } from '../../runtime/embedded/claims.js';
+import { newRunId, type Runs } from './runs.js';
+
+export interface ResumeOptions {
+  runId?: string;
+  force?: boolean;
+  rerunFailed?: boolean;
+}
+
+export interface ClaimedRun {
+  runId: string;
+  scope: string;
+}
+
+const SOURCES: Record<keyof Settings, string> = {
+  data_sha256: "the data set's metadata",
+  attachments_sha256: "the selected tasks' attachments",
+  split: '--split',
+  levels: '--level',
+  limit: '--limit',
+  task_ids: '--task-id',
+  golden: '--golden',
+  repeat: '--repeat',
+  models: 'the models',
+  model_options: "the models' options in lilith.yml",
+  tools: 'the tools',
+  max_tool_calls: '--max-tool-calls',
+  unconfined: 'unconfined code',
+};
+
+/** Without an id, the same command again goes on with its unfinished run, so nothing is paid twice. */
+export async function claimRun(
+  runs: Runs,
+  options: ResumeOptions,
+  settings: Settings,
+): Promise<ClaimedRun> {
+  const { force = false, rerunFailed = false } = options;
+  const claim = async (runId: string): Promise<ClaimedRun> => ({
+    runId,
+    scope: await runs.claim(runId, { afresh: force }),
+  });
+
+  const latest = options.runId === undefined && !force ? runs.latestWith(settings) : undefined;
+  const isContinued = latest && (rerunFailed || !isFinished(latest));
+  const runId = options.runId ?? (isContinued ? latest.header.runId : undefined);
+  if (runId === undefined) {
+    if (rerunFailed)
+      throw new InputError(
+        '--rerun-failed found no run with these settings. Name one with --run-id.',
+      );
+    return claim(newRunId());
+  }
+  if (rerunFailed) runs.require(runId);
+
+  try {
+    return await claim(runId);
+  } catch (cause) {
+    if (!(cause instanceof AlreadyClaimed)) throw cause;
+    if (options.runId === undefined && !rerunFailed) return claim(newRunId());
+    const message = `Run ${runId} is already running in process ${cause.pid}. Wait for it, stop it, or use another --run-id.`;
+    throw new InputError(message, { cause });
+  }
+}
+
+/** One report must not mix two experiments. */
+export function refuseChangedSettings({ runId, settings: before }: RunHeader, now: Settings): void {
+  const names = Object.keys(SOURCES) as (keyof Settings)[];
+  const changes = names
+    .filter((name) => !isDeepStrictEqual(before[name], now[name]))
+    .map((name) => `  ${SOURCES[name]}: was ${describe(name, before)}, now ${describe(name, now)}`);
+  if (changes.length === 0) return;
+  throw new InputError(
+    [
+      `Run ${runId} cannot be resumed, because this would change what it measures:`,
+      ...changes,
+      'Put these back, choose another --run-id, or start this one again with --force.',
+    ].join('\n'),
+  );
+}
+
+const SHOWN_HASH_CHARS = 12;
+
+function describe(name: keyof Settings, settings: Settings): string {
+  const value = settings[name];
+  if (name === 'models') return [...new Set(Object.values(settings.models))].join(' + ');
+  if (typeof value === 'string')
+    return name.endsWith('_sha256') ? value.slice(0, SHOWN_HASH_CHARS) : value;
+  if (Array.isArray(value)) return value.join(',') || 'none';
+  return value === null ? 'not set' : JSON.stringify(value);
+}

@@ -1,0 +1,15 @@
+import { loadConfigFile, type ConfigFile } from './config-file.js';
+import { Home, loadEnvironment, type Environment } from './environment.js';
+
+/** All that the user has set, apart from flags. */
+export interface UserSettings {
+  environment: Environment;
+  home: Home;
+  file: ConfigFile;
+}
+
+export async function loadSettings(): Promise<UserSettings> {
+  const environment = await loadEnvironment();
+  const home = new Home(environment);
+  return { environment, home, file: await loadConfigFile(home.root) };
+}

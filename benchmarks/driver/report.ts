@@ -1,0 +1,63 @@
+import { costOf, totalUsage } from '../../protocol/usage.js';
+import type { Report, TaskDetail, TaskReport } from '../report/schema.js';
+import { scoreRepeats, scoreTasks } from '../report/score.js';
+import { isFinished, trialsOf } from '../report/trials.js';
+import { jobOf } from './state.js';
+import type { StoredRun } from './stored-run.js';
+import { tokensOf } from './trial.js';
+
+/** The jobs of a task's second and later trials. */
+function laterJobs({ plan }: StoredRun, taskIndex: number): number[] {
+  return Array.from({ length: plan.repeat - 1 }, (_, index) => jobOf(plan, taskIndex, index + 2));
+}
+
+export function taskReportsOf(run: StoredRun): TaskReport[] {
+  return run.plan.tasks.map(({ id, level }, index) => {
+    const first = run.trial(jobOf(run.plan, index, 1));
+    const later = laterJobs(run, index).map((job) => run.trial(job));
+    return { task_id: id, level, ...first, ...(later.length > 0 && { trials: [first, ...later] }) };
+  });
+}
+
+/** All that one run's journals say. The caller knows why it stopped, and what came before it. */
+export function reportOf(run: StoredRun): Report {
+  const { header } = run;
+  const tasks = taskReportsOf(run);
+  const finished = tasks.every((task) => trialsOf(task).every(isFinished));
+  const { total, scored, correct, accuracy, interval } = scoreTasks(tasks.filter(isFinished));
+  const usage = run.usage();
+  const { calls, unmeteredCalls } = totalUsage(usage);
+  return {
+    run_id: header.runId,
+    label: header.label,
+    finished,
+    stopped_because: null,
+    ...scoreTasks(tasks),
+    over_finished: finished ? undefined : { total, scored, correct, accuracy, interval },
+    repeats: scoreRepeats(tasks),
+    since_last_run: null,
+    model_calls: calls,
+    unmetered_calls: unmeteredCalls,
+    tokens: tokensOf(usage),
+    cost_usd: costOf(usage, run.prices),
+    started_at: header.startedAt,
+    lilith_version: header.version,
+    settings: header.settings,
+    tasks,
+  };
+}
+
+/** One at a time, since the traces of a large run do not fit in memory together. */
+export function* detailsOf(run: StoredRun, report: Report): Iterable<TaskDetail> {
+  for (const [index, { question, attachment, truth }] of run.plan.tasks.entries()) {
+    const later = laterJobs(run, index).map((job) => run.trace(job));
+    yield {
+      ...(report.tasks[index] as TaskReport),
+      question,
+      file_name: attachment?.name ?? null,
+      expected: truth,
+      trace: run.trace(jobOf(run.plan, index, 1)),
+      ...(later.length > 0 && { later_traces: later }),
+    };
+  }
+}

@@ -1,0 +1,123 @@
+import { readFile } from 'node:fs/promises';
+import type { Address } from '../../protocol/address.js';
+import { decode } from '../../protocol/codec.js';
+import type { Effort } from '../../protocol/task.js';
+import { addUsage, type PricesByTier, type UsageByTier } from '../../protocol/usage.js';
+import type { Backend } from '../../runtime/backend.js';
+import type { TraceEvent, Trial } from '../report/schema.js';
+import { driverOf, Plan, RunHeader } from './messages.js';
+import { coordinatorOf, KEYS, trialOf, type JobState, type Progress } from './state.js';
+import { effortIn, traceIn } from './trace.js';
+import { describeTrial } from './trial.js';
+
+/** Enough of a run to choose it from others, without reading its plan. */
+export interface RunListing {
+  scope: string;
+  header: RunHeader;
+  progress: Progress;
+}
+
+/** Undefined if no run has started in this scope. */
+export function listingOf({ journal }: Backend, scope: string): RunListing | undefined {
+  const { address } = driverOf(scope);
+  const header = journal.local.value(address, KEYS.header);
+  const progress = journal.local.value(address, KEYS.progress);
+  if (!header || !progress) return undefined;
+  return { scope, header: RunHeader.parse(decode(header)), progress: decode(progress) as Progress };
+}
+
+export function isFinished({ header, progress }: RunListing): boolean {
+  const hasQueuedJobs =
+    progress.nextJob < header.jobs || progress.rerunsSent < progress.rerunsQueued;
+  return !hasQueuedJobs && progress.out === 0;
+}
+
+/** A read-only view of a run's journals, as they stood when it was opened. */
+export class StoredRun {
+  readonly header: RunHeader;
+  readonly prices: PricesByTier;
+  private readonly scope: string;
+  private readonly states = new Map<number, JobState>();
+
+  private constructor(
+    private readonly backend: Backend,
+    listing: RunListing,
+    readonly plan: Plan,
+  ) {
+    this.header = listing.header;
+    this.prices = listing.progress.prices;
+    this.scope = listing.scope;
+    for (const [, bytes] of backend.journal.local.entries(
+      driverOf(this.scope).address,
+      KEYS.jobs,
+    )) {
+      const state = decode(bytes) as JobState;
+      this.states.set(state.job, state);
+    }
+  }
+
+  static async open(backend: Backend, listing: RunListing): Promise<StoredRun> {
+    const path = await backend.files.pathOf(listing.scope, listing.header.plan);
+    return new StoredRun(backend, listing, Plan.parse(decode(await readFile(path))));
+  }
+
+  trial(job: number): Trial {
+    const state = this.stateOf(job);
+    const { task } = trialOf(this.plan, job);
+    return describeTrial({ task, state, effort: this.effortOf(state) }, this.prices);
+  }
+
+  finishedTrials(): Trial[] {
+    return [...this.states.values()]
+      .filter(({ result }) => result)
+      .map(({ job }) => this.trial(job));
+  }
+
+  trace(job: number): TraceEvent[] {
+    return traceIn(this.backend.journal.local.history(this.addressOf(this.stateOf(job))));
+  }
+
+  /** All that the run has paid for, attempts that were run again included. */
+  usage(): UsageByTier {
+    return this.attempts().reduce<UsageByTier>(
+      (sum, state) => addUsage(sum, this.effortOf(state).usage),
+      {},
+    );
+  }
+
+  /** What the attempts that have handed in no usage have used, by their journals. */
+  unreportedUsage(): { task: Address; usage: UsageByTier }[] {
+    return this.attempts()
+      .filter((state) => !hasOwnAccount(state))
+      .map((state) => ({ task: this.addressOf(state), usage: this.effortOf(state).usage }))
+      .filter(({ usage }) => Object.keys(usage).length > 0);
+  }
+
+  private attempts(): JobState[] {
+    const attempts: JobState[] = [];
+    for (let job = 0; job < this.header.jobs; job++) {
+      const latest = this.stateOf(job);
+      for (let attempt = 1; attempt < latest.attempt; attempt++) attempts.push({ job, attempt });
+      attempts.push(latest);
+    }
+    return attempts;
+  }
+
+  private stateOf(job: number): JobState {
+    return this.states.get(job) ?? { job, attempt: 1 };
+  }
+
+  private addressOf(state: JobState): Address {
+    return coordinatorOf(this.scope, state).address;
+  }
+
+  private effortOf(state: JobState): Effort {
+    if (hasOwnAccount(state)) return state.result;
+    return effortIn(this.backend.journal.local.history(this.addressOf(state)));
+  }
+}
+
+/** A coordinator that is unfinished, or that crashed for good, has said nothing of its usage. */
+function hasOwnAccount(state: JobState): state is Required<JobState> {
+  return Object.keys(state.result?.usage ?? {}).length > 0;
+}

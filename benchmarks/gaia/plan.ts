@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { encode } from '../../protocol/codec.js';
+import type { Profile } from '../../protocol/task.js';
+import type { Files } from '../../runtime/actor.js';
+import type { Plan, PlannedTask } from '../driver/messages.js';
+import { DUMMY_TASK_ID, type Task } from './data/dataset.js';
+
+function attachmentPaths(tasks: Task[]): string[] {
+  return [...new Set(tasks.flatMap(({ filePath }) => filePath ?? []))];
+}
+
+/** One hash for the content of all the tasks' attachments. */
+export async function hashAttachments(tasks: Task[]): Promise<string> {
+  const all = createHash('sha256');
+  for (const path of attachmentPaths(tasks)) {
+    const one = createHash('sha256');
+    await pipeline(createReadStream(path), one);
+    all.update(one.digest());
+  }
+  return all.digest('hex');
+}
+
+/** Stores all that a run needs, so that it never reads the data set again. Returns the plan's hash. */
+export async function storePlan(
+  put: Files['put'],
+  run: { tasks: Task[]; repeat: number; profile: Profile },
+): Promise<string> {
+  const hashes = new Map<string | null, string>();
+  for (const path of attachmentPaths(run.tasks)) hashes.set(path, await put(await readFile(path)));
+
+  const tasks = run.tasks.map(({ id, level, question, truth, fileName, filePath }): PlannedTask => {
+    const hash = hashes.get(filePath);
+    const attachment = fileName && hash ? { name: fileName, hash } : null;
+    return { id, level, question, truth, attachment, skip: id === DUMMY_TASK_ID };
+  });
+  const plan: Plan = { tasks, repeat: run.repeat, profile: await put(encode(run.profile)) };
+  return put(encode(plan));
+}
