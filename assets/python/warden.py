@@ -115,17 +115,22 @@ def ending_of(child):
 
 
 def watch(child, wakeups):
-    deadline = time.monotonic() + milliseconds / 1000
+    checked = started = time.monotonic()
     while True:
         ready = select.select([0, wakeups], [], [], CHECK_SECONDS)[0]
         if 0 in ready:
             return "stopped"
         if wakeups in ready:
             os.read(wakeups, 4096)
-        ending = ending_of(child) or broken_limit()
+        ending = ending_of(child)
+        now = time.monotonic()
+        # Not at every wake-up: on macOS a check runs ps, whose end is itself a wake-up.
+        if not ending and now - checked >= CHECK_SECONDS:
+            checked = now
+            ending = broken_limit()
         if ending:
             return ending
-        if time.monotonic() > deadline:
+        if now - started > milliseconds / 1000:
             return "time"
 
 

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { codeEnvironment, INSIDE, type Job, type Launch, wardenCommand } from './launch.js';
 import type { Bubblewrap } from './sandbox.js';
-import { type View, viewOf } from './view.js';
+import { secretsIn, type View, viewOf } from './view.js';
 
 const SYSTEM = [
   ...['/usr', '/bin', '/lib', '/lib32', '/lib64', '/nix/store'],
@@ -24,6 +25,7 @@ export function launchInBubblewrap(sandbox: Bubblewrap, job: Job): Launch {
     [...size, '--tmpfs', '/tmp'],
     mountsOf(viewOf([...SYSTEM, ...python.needs], hidden)),
     ['--bind', job.workspace, INSIDE.workspace, '--chdir', INSIDE.workspace],
+    coversIn(job.workspace, hidden),
     ['--remount-ro', '/dev', '--remount-ro', '/'],
   ];
   const warden = wardenCommand(job, { executable: python.executable, scratch: INSIDE.scratch });
@@ -31,6 +33,17 @@ export function launchInBubblewrap(sandbox: Bubblewrap, job: Job): Launch {
     command: [program, ...options.flat(), '--', ...warden],
     environment: codeEnvironment(INSIDE, python),
   };
+}
+
+function coversIn(workspace: string, hidden: string[]): string[] {
+  const { files, folders, parents } = secretsIn(workspace, hidden);
+  const inside = (name: string): string => join(INSIDE.workspace, name);
+  return [
+    // A mount point cannot be renamed.
+    ...parents.flatMap((name) => ['--bind', join(workspace, name), inside(name)]),
+    ...folders.flatMap((name) => ['--tmpfs', inside(name), '--remount-ro', inside(name)]),
+    ...files.flatMap((name) => ['--ro-bind', '/dev/null', inside(name)]),
+  ];
 }
 
 function mountsOf({ rules, links }: View): string[] {

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { codeEnvironment, INSIDE, type Job, type Launch, wardenCommand } from './launch.js';
 import type { Docker } from './sandbox.js';
+import { secretsIn } from './view.js';
 
 export const DEFAULT_IMAGE = 'python:3.12-slim';
 
@@ -23,11 +25,10 @@ export function dockerClientEnvironment(
   return kept;
 }
 
-export function launchInDocker({ program, image, clientEnvironment }: Docker, job: Job): Launch {
+export function launchInDocker(sandbox: Docker, job: Job): Launch {
+  const { program, image, hidden, clientEnvironment } = sandbox;
   const { memoryBytes, processes, tmpBytes } = job.limits;
   const name = `lilith-${randomUUID()}`;
-  // --mount takes one row of CSV.
-  const source = `"source=${job.workspace.replaceAll('"', '""')}"`;
   const options = [
     ['--rm', '--interactive', '--name', name, '--pull', 'never', '--log-driver', 'none'],
     ['--network', 'none', '--read-only', '--cap-drop', 'ALL'],
@@ -36,7 +37,8 @@ export function launchInDocker({ program, image, clientEnvironment }: Docker, jo
     ['--memory', String(memoryBytes), '--memory-swap', String(memoryBytes)],
     ['--pids-limit', String(processes * THREADS_PER_PROCESS)],
     ['--tmpfs', `/tmp:rw,exec,mode=1777,size=${tmpBytes}`, '--shm-size', String(tmpBytes)],
-    ['--mount', `type=bind,${source},target=${INSIDE.workspace}`, '--workdir', INSIDE.workspace],
+    mountsOf(job.workspace, hidden),
+    ['--workdir', INSIDE.workspace],
     // `env -i` drops the proxy addresses, passwords and all, that the client adds from its config.
     ['--entrypoint', 'env'],
   ];
@@ -47,4 +49,23 @@ export function launchInDocker({ program, image, clientEnvironment }: Docker, jo
     environment: clientEnvironment,
     killCommand: [program, 'rm', '--force', name],
   };
+}
+
+function mountsOf(workspace: string, hidden: string[]): string[] {
+  const { files, folders, parents } = secretsIn(workspace, hidden);
+  const target = (name: string): string => `target=${join(INSIDE.workspace, name)}`;
+  const bind = (name: string): string[] => [
+    'type=bind',
+    `source=${join(workspace, name)}`,
+    target(name),
+  ];
+  const mounts = [
+    // A mount point cannot be renamed.
+    ...['.', ...parents].map(bind),
+    ...folders.map((name) => ['type=tmpfs', target(name), 'readonly']),
+    ...files.map((name) => ['type=bind', 'source=/dev/null', target(name), 'readonly']),
+  ];
+  // --mount takes one row of CSV.
+  const quoted = (field: string): string => `"${field.replaceAll('"', '""')}"`;
+  return mounts.flatMap((fields) => ['--mount', fields.map(quoted).join(',')]);
 }

@@ -92,7 +92,7 @@ function* candidates(
     obstacles.set('docker', 'a container cannot run the Python that LILITH_PYTHON names');
   } else {
     const clientEnvironment = dockerClientEnvironment({ PATH: path, ...environment });
-    yield { kind: 'docker', program: docker, image: DEFAULT_IMAGE, clientEnvironment };
+    yield { kind: 'docker', program: docker, image: DEFAULT_IMAGE, hidden, clientEnvironment };
   }
 
   if (request.allowUnconfined && python) yield { kind: 'unconfined', python };

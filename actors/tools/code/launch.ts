@@ -37,6 +37,7 @@ export function codeEnvironment(folders: Folders, python?: Python): Record<strin
     PATH: python ? `${dirname(python.executable)}:${SYSTEM_PATH}` : SYSTEM_PATH,
     HOME: folders.scratch,
     TMPDIR: folders.scratch,
+    USER: 'sandbox',
     LANG: 'C.UTF-8',
     PYTHONPATH: folders.workspace,
     PYTHONUTF8: '1',

@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import type { Command, Folders } from './launch.js';
 import type { SandboxExec } from './sandbox.js';
-import { viewOf } from './view.js';
+import { secretsIn, viewOf } from './view.js';
 
 // Not all of /System: the user's own files are also at /System/Volumes/Data.
 const SYSTEM = [
@@ -9,6 +10,9 @@ const SYSTEM = [
   ...['/private/var/db/dyld', '/private/var/db/timezone', '/private/var/select'],
   ...['Cellar', 'lib', 'opt'].map((part) => `/opt/homebrew/${part}`),
 ];
+
+// Every rule for a path names the same operations, so that order alone decides between them.
+const READ = 'file-read-data file-read-xattr file-map-executable';
 
 // The sysctl names are listed, since kern.procargs2 gives other processes' environments.
 const BASE_PROFILE = `(version 1)
@@ -27,16 +31,24 @@ const BASE_PROFILE = `(version 1)
 /** The command that confines the program named after it. In a profile, the last match wins. */
 export function sandboxExecWrapper(sandbox: SandboxExec, folders: Folders): Command {
   const { rules } = viewOf([...SYSTEM, ...sandbox.python.needs], sandbox.hidden);
-  const grants = [
-    ...rules.map(({ path, isShown }) => ({
-      path,
-      action: isShown ? 'allow file-read* file-map-executable' : 'deny file-read-data',
-    })),
-    { path: folders.workspace, action: 'allow file-read* file-write*' },
-    { path: folders.scratch, action: 'allow file-read* file-write*' },
-  ];
+  const secrets = secretsIn(folders.workspace, sandbox.hidden);
+
+  const profile = [BASE_PROFILE];
   // Paths go in as parameters, so that no name can be read as part of the profile.
-  const lines = grants.map(({ action }, index) => `(${action} (subpath (param "PATH_${index}")))`);
-  const parameters = grants.flatMap(({ path }, index) => ['-D', `PATH_${index}=${path}`]);
-  return [sandbox.program, '-p', [BASE_PROFILE, ...lines].join('\n'), ...parameters];
+  const parameters: string[] = [];
+  const add = (action: string, path: string, reach = 'subpath'): void => {
+    const name = `PATH_${profile.length}`;
+    profile.push(`(${action} (${reach} (param "${name}")))`);
+    parameters.push('-D', `${name}=${path}`);
+  };
+
+  for (const { path, isShown } of rules) add(isShown ? `allow ${READ}` : `deny ${READ}`, path);
+  for (const path of [folders.workspace, folders.scratch]) add(`allow ${READ} file-write*`, path);
+  for (const name of [...secrets.files, ...secrets.folders]) {
+    add(`deny ${READ} file-write*`, join(folders.workspace, name));
+  }
+  for (const name of secrets.parents) {
+    add('deny file-write-unlink', join(folders.workspace, name), 'literal');
+  }
+  return [sandbox.program, '-p', profile.join('\n'), ...parameters];
 }

@@ -12,7 +12,7 @@ export interface Bubblewrap {
   program: string;
   python: Python;
   hidden: string[];
-  /** Before version 0.8 it cannot keep temporary folders to a size. */
+  /** Before version 0.8, or installed setuid, it cannot keep temporary folders to a size. */
   isOld: boolean;
 }
 
@@ -27,6 +27,7 @@ export interface Docker {
   kind: 'docker';
   program: string;
   image: string;
+  hidden: string[];
   /** The few variables by which the client finds its engine. */
   clientEnvironment: Record<string, string>;
 }

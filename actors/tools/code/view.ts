@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 
 /** The part of this machine's files that code may read. All paths are real, and exist. */
 export interface View {
@@ -25,6 +25,30 @@ export function viewOf(shown: string[], hidden: string[]): View {
 
   const links = present.flatMap(linksOnTheWay).filter(([path]) => !canSee(path));
   return { rules, links: new Map(links) };
+}
+
+/** What must be hidden inside a workspace that is the user's own folder. Paths are relative. */
+export interface Secrets {
+  files: string[];
+  folders: string[];
+  /** Code that renamed one of these would find the secret uncovered in its next call. */
+  parents: string[];
+}
+
+export function secretsIn(workspace: string, hidden: string[]): Secrets {
+  const real = hidden.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
+  const inside = [...new Set(real)].filter((path) => path.startsWith(`${workspace}/`));
+  const outermost = inside.filter((path) => !inside.some((other) => path.startsWith(`${other}/`)));
+
+  const secrets: Secrets = { files: [], folders: [], parents: [] };
+  for (const path of outermost) {
+    const name = relative(workspace, path);
+    secrets[lstatSync(path).isDirectory() ? 'folders' : 'files'].push(name);
+    for (let parent = dirname(name); parent !== '.'; parent = dirname(parent)) {
+      secrets.parents.push(parent);
+    }
+  }
+  return { ...secrets, parents: [...new Set(secrets.parents)].sort() };
 }
 
 function linksOnTheWay(path: string): [path: string, target: string][] {

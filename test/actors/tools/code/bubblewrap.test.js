@@ -56,6 +56,18 @@ promise("code cannot reach a server on this machine, or Lilith's environment thr
   ),
 );
 
+promise("in the user's own folder, hidden files stay hidden and cannot be moved into view", () =>
+  withFolder({ '.env': 'x', 'sets/gaia/answers': 'x', 'sets/notes': 'mine' }, async (root) => {
+    const hidden = ['.env', 'sets/gaia', 'sets/gaia/answers'].map((name) => join(root, name));
+    const sandbox = { ...(await sandboxOf('bubblewrap')), hidden };
+    const code = `${opening(['sets/notes', '.env', 'sets/gaia/answers'])}
+import os
+os.rename('sets', 'moved')`;
+    const error = await run(sandbox, root, code);
+    assert.match(error.message, /\nmine\nrefused\nrefused\n.*busy/s);
+  }),
+);
+
 promise('outside the workspace, only temporary folders of limited size take files', () =>
   withFolder({}, async (root) => {
     const sandbox = await sandboxOf('bubblewrap');

@@ -76,19 +76,22 @@ promise("a sandbox that stops working is not blamed on the model's code", () =>
 );
 
 promise('a stand-in docker is asked for no pull, no network and only the workspace', () =>
-  withFolder({ 'a,"b"/.keep': '' }, async (folder) => {
+  withFolder({ 'a,"b"/.env': '' }, async (folder) => {
     const script = JSON.stringify(join(folder, 'main.py'));
     const findCommand = `rest = args[args.index('python3') + 1:-2] + [${script}, sys.executable]`;
     const path = await pathOf(folder, { docker: standIn(folder, findCommand) });
     const environment = { DOCKER_CONTEXT: 'stand-in', OPENAI_API_KEY: 'sk-secret' };
-    const { sandbox } = await find(path, { environment });
+    const { sandbox } = await find(path, { environment, hidden: [join(folder, 'a,"b"/.env')] });
 
     assert.is(sandbox.kind, 'docker');
     assert.is(await run(sandbox, join(folder, 'a,"b"'), 'print(6 * 7)'), '42');
     const call = await lastCall(folder);
     const valuesOf = (flag) => call.args.filter((_, index) => call.args[index - 1] === flag);
     assert.equal([...valuesOf('--pull'), ...valuesOf('--network')], ['never', 'none']);
-    assert.equal(valuesOf('--mount'), [`type=bind,"source=${folder}/a,""b""",target=/workspace`]);
+    assert.equal(valuesOf('--mount'), [
+      `"type=bind","source=${folder}/a,""b""","target=/workspace"`,
+      '"type=bind","source=/dev/null","target=/workspace/.env","readonly"',
+    ]);
     assert.is(call.environment.DOCKER_CONTEXT, 'stand-in');
     assert.not.match(JSON.stringify([call, sandbox]), /sk-secret|6 \* 7/);
   }),
