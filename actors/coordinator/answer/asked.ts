@@ -24,7 +24,7 @@ export interface Asked {
   power: number;
   decimals?: number;
   itemCount?: number;
-  order?: 'alphabetical' | 'ascending';
+  order?: 'alphabetical' | 'ascending' | 'descending';
   namePart?: 'first' | 'last';
 }
 
@@ -39,7 +39,8 @@ const QUOTATION = anyOf(`
   inscription inscribed epitaph caption headline message telegram riddle decoded? decrypt(?:ed)?
   (?:first|last|opening|closing|final|next|second|third)_(?:\\w+_)?(?:lines?|words)
   (?:sub)?titles? titled (?:what|which)_(?:line|words)
-  what_(?:does|did|do)_(?:\\S+_){1,8}(?:say|read|reply|shout|write)`);
+  what_(?:does|did|do)_(?:\\S+_){1,8}(?:say|read|reply|answer|shout|write)
+  (?:thing|what)_(?:\\S+_){1,4}(?:says|said)`);
 const COUNT = anyOf('how_many (?:what_is|what_was|give)_the_(?:total_)?(?:number|count)_of');
 const MEASURE = anyOf(`
   how_(?:much|long|far|old|tall|high|deep|wide|heavy|fast|large|big|hot|cold)
@@ -49,10 +50,15 @@ const MEASURE = anyOf(`
 const NUMBER_NAMED = anyOf(`
   digits numerals? numerically integer (?:no|without)_units? (?:as|with)_a_(?:plain_|whole_)?number number_only
   (?:give|just|only)_(?:me_)?(?:the|its|a)_(?:\\S+_)?number`);
+const BAN = `(?:no|without|omit(?:ting)?|drop|avoid|leave_out|(?:not|n't)_(?:use|include|add))_(?:\\S+_){0,3}`;
+/** Any talk of units or signs, other than a ban, may be a wish for them. */
+const TRIMMING = '(?:units?|symbols?|signs?|currency|separators?|suffix)';
 const NUMBER_FORM = anyOf(`
-  (?<!(?:not|n't|never)_)(?:include|including|with|keep|keeping|add|and|plus|followed_by|state)_(?:the_|its_|a_|an_|their_|any_)?(?:\\S+_){0,2}(?:units?|symbols?|currency|percent_sign|separators?|suffix)
-  (?:in|as_a|using|use)_(?:english_)?words? as_words spell(?:ed|t)? (?:write|written)_(?:\\S+_){0,2}out
-  plain_text in_letters roman format(?:ted)? in_the_form for_example e\\.g such_as`);
+  (?<!${BAN})${TRIMMING} ${BAN}(?:digits|numerals) (?:after|before)_the_(?:number|figure|value)
+  (?:in|as|using|use|with)_(?:a_|one_|a_single_|english_)?words? spell(?:ed|t)?
+  (?:write|written)_(?:\\S+_){0,2}out plain_text in_letters roman
+  format(?:ted)? in_the_form for_example e\\.g such_as
+  (?:serial|phone|telephone|account|catalog(?:ue)?|registration|id)_numbers?`);
 const LIST = anyOf(`
   (?:comma|semicolon)[-_]?(?:separated|delimited) (?:separated?|delimited)_(?:\\S+_){0,2}(?:by|with)
   as_a_list (?<=^|[.?!,:]_|please_)list`);
@@ -60,7 +66,6 @@ const SEVERAL = anyOf('(?:which|name_the)_(?:two|three|four|five|six|seven|eight
 const ONE_WORD = anyOf(`
   (?:answer|reply|respond)_(?:\\w+_){1,3}(?:one|single)_word (?:one|single)[-_]word_(?:only|answer)
   (?<=[.?,]_)(?:give_|use_|in_|just_|only_|a_){0,3}(?:one|single)_word`);
-const BAN = `(?:no|without|omit(?:ting)?|drop|avoid|leave_out|(?:not|n't)_(?:use|include))_(?:\\S+_){0,3}`;
 const NO_ARTICLES = anyOf(`${BAN}articles?`);
 const NO_ABBREVIATIONS = anyOf(`${BAN}abbreviations? (?:not|don't)_abbreviate unabbreviated`);
 const POWER = /\b(?:how many|in) (thousand|million|billion|trillion)s?\b/;
@@ -68,6 +73,18 @@ const ITEM_COUNT = /\b(?:which|what|name the|list the|give the|are the|were the)
 const ASKS_FOR_THING =
   /^(?:who|where|which(?! (?:number|year|value))|what (?:is|was) the (?:name|title))\b/;
 const ASKS_OPENLY = anyOf('what which who whom whose when where why how if_so if_not if_yes');
+
+const ORDERING = anyOf('order\\w* alphabeti\\w+ sort\\w* (?:small|low|larg|high)est_to');
+const OF_THE_ANSWER = anyOf('list give answer name separated provide return write which what');
+const BY_SOMETHING_ELSE = anyOf(`
+  (?<!(?:separated|delimited)_)by order_of according based reversed? backwards? z_to_a z-a
+  descending_alphabeti\\w+ their its each whose corresponding respective(?:ly)? then not
+  (?:first|last)(?!_names?) ignor\\w+ except with_the take taking of_the_\\w+_in`);
+const ORDERS = [
+  ['descending', anyOf('(?:descending|decreasing)_order (?:larg|high)est_to_(?:small|low)est')],
+  ['alphabetical', anyOf('alphabetical_order alphabetically alphabeti[sz]ed?')],
+  ['ascending', anyOf('(?:ascending|increasing)_order (?:small|low)est_to_(?:larg|high)est')],
+] as const;
 
 export function readQuestion(question: string): Asked {
   const text = question.toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ').trim();
@@ -129,19 +146,11 @@ function decimalsIn(sentences: string[]): number | undefined {
 
 /** An order counts only if it is of the items themselves, and not by something about them. */
 function orderIn(sentences: string[]): Asked['order'] {
-  const ordering = anyOf('order\\w* alphabeti\\w+ sort\\w*');
-  const [sentence, ...others] = sentences.filter((each) => ordering.test(each));
+  const [sentence, ...others] = sentences.filter((each) => ORDERING.test(each));
   if (!sentence || others.length > 0) return undefined;
-  const bySomethingElse = anyOf(`
-    (?<!(?:separated|delimited)_)by order_of according based reversed? descending backwards? z
-    their its each whose corresponding respective(?:ly)? (?:first|last)(?!_names?) then not
-    ignor\\w+ except with_the take taking of_the_\\w+_in`);
-  const ofTheAnswer = anyOf(
-    'list give answer name separated delimited provide return write which what',
-  );
-  if (bySomethingElse.test(sentence) || !ofTheAnswer.test(sentence)) return undefined;
-  if (sentence.includes('alphabeti')) return 'alphabetical';
-  return /\b(?:ascending|increasing) order\b/.test(sentence) ? 'ascending' : undefined;
+  const fromThereOn = sentences.slice(sentences.indexOf(sentence)).join(' ');
+  if (BY_SOMETHING_ELSE.test(fromThereOn) || !OF_THE_ANSWER.test(sentence)) return undefined;
+  return ORDERS.find(([, wording]) => wording.test(sentence))?.[0];
 }
 
 function namePartIn(text: string): Asked['namePart'] {

@@ -10,7 +10,7 @@ export interface Extract {
 }
 
 const MARKER =
-  /(?:final[ _]answer|最终答案)[*_]{0,3}(?: ?[:：]| is\b:?| [-–—=] |(?=[ \t]{0,9}\n))/gi;
+  /(?:final[ _]answer|最终答案)[*_]{0,3}(?: ?[:：]| is\b:?| [-–—=] |(?=[ \t]{0,9}\n| \d))/gi;
 const LESSER_MARKER = /^[#*_ ]{0,9}answer[*_]{0,3}[:：]/gim;
 const TAG = /<(final[_-]?answer|answer)>/gi;
 const BOX = '\\boxed{';
@@ -53,7 +53,7 @@ function afterMarker(reply: string, marker: RegExp, asked: Asked): string | unde
   return undefined;
 }
 
-/** With no colon or verb after them, the words are a marker only as a heading. */
+/** With no colon or verb after them, the words are a marker only at the start of a line. */
 function isLabel({ 0: found, index, input }: RegExpExecArray): boolean {
   return /(?:[:：=–—-] ?|is)$/i.test(found) || /^[ #*_]*$/.test(lineUpTo(input, index));
 }

@@ -20,7 +20,8 @@ export function tidyList(
   const parted = withoutConjunction(items, asked);
   if (parted.length < 2) return undefined;
   const tidied = parted.map((item, index) => {
-    const isClosed = index === parted.length - 1 && !items[0]?.endsWith('.');
+    // After other full stops, as in "J. Mar. Biol.", the last may end an abbreviation too.
+    const isClosed = index === parted.length - 1 && !/\p{L}\./u.test(text.slice(0, -1));
     const mended = tidyItem(isClosed && !asked.isLiteral ? withoutFullStop(item) : item);
     if (isNumber(mended) && !TUPLES.test(asked.text)) return mended.replaceAll(',', '');
     // In a list a full stop counts, so one that the item came with is put back.
@@ -55,16 +56,18 @@ function withoutConjunction(items: string[], asked: Asked): string[] {
   if (asked.isQuotation) return items;
   if (before.length > 0 && last.startsWith('and ')) return [...before, last.slice('and '.length)];
 
-  const halves = last.split(' and ');
+  const halves = last.split(/ (?:and|&) /);
   const isOneShort = asked.itemCount === items.length + 1 && /comma|semicolon/.test(asked.text);
-  const isOnlyAnd = halves.length === 2 && !before.some((item) => item.includes(' and '));
+  const isOnlyAnd = halves.length === 2 && !before.some((item) => / (?:and|&) /.test(item));
   const areNumbers = before.length > 0 && [...before, ...halves].every(isNumber);
   return isOnlyAnd && (isOneShort || areNumbers) ? [...before, ...halves] : items;
 }
 
 function inOrder(items: string[], { order, itemCount }: Asked): string[] {
-  if (order === 'ascending' && items.every((item) => isNumber(item) && !item.includes(','))) {
-    return items.toSorted((a, b) => Number(a) - Number(b));
+  if (order === 'ascending' || order === 'descending') {
+    const direction = order === 'ascending' ? 1 : -1;
+    const areNumbers = items.every((item) => isNumber(item) && !item.includes(','));
+    return areNumbers ? items.toSorted((a, b) => direction * (Number(a) - Number(b))) : items;
   }
   if (order !== 'alphabetical' || !items.every((item) => /^\p{L}/u.test(item))) return items;
   // More items than were asked for means that some hold a comma, as in "Moss, Ada".

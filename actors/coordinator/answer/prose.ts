@@ -20,6 +20,7 @@ const OPENING =
   /^(?:based on|according to|after|so|therefore|thus|it(?: is| was|'s)|there (?:is|are|was|were)|i (?:found|think|believe|count|could|can)\w*)\b/i;
 const STATEMENT = /^(?<subject>.+?) (?:is|was|are|were):? (?<rest>.+)$/;
 const ANSWER_SUBJECT = /^(?:(?:so|therefore|thus),? )?(?:the|my) (?:correct )?(?:answer|result)$/i;
+const NAME = /^\p{Lu}[\p{L}'’-]*$/u;
 const DOUBT = anyOf(`
   not no never unable cannot \\w+n't unknown unclear unavailable missing either or but probably
   likely perhaps maybe possibly than least most over under between because which`);
@@ -44,7 +45,7 @@ function statedAnswer(text: string, asked: Asked): string | undefined {
   const words = contentWordsOf(subject);
   const isEcho = words.length >= MIN_ECHOED_WORDS && words.every((w) => asked.contentWords.has(w));
   // Anything longer may go on with the sentence: "... was built in 1908".
-  const isNameOrNumber = isNumber(answer) || /^(?:\p{Lu}[\p{L}'’-]* ?)+$/u.test(answer);
+  const isNameOrNumber = isNumber(answer) || answer.split(' ').every((word) => NAME.test(word));
   return isEcho && isNameOrNumber && text.endsWith('.') && !asked.isYesOrNo ? answer : undefined;
 }
 
@@ -82,8 +83,10 @@ export function isProse(text: string, isMarked: boolean, asked: Asked): boolean 
 }
 
 function endsAsSentence(text: string): boolean {
-  const hasLowerCaseWord = contentWordsOf(text).some((word) => text.includes(` ${word}`));
-  return endsInFullStop(text) && hasLowerCaseWord && wordsOf(text).length >= MIN_SENTENCE_WORDS;
+  if (!endsInFullStop(text) || wordsOf(text).length < MIN_SENTENCE_WORDS) return false;
+  // In a title, only the small words are in lower case.
+  const lowerCaseWords = text.match(/ \p{Ll}+/gu) ?? [];
+  return contentWordsOf(lowerCaseWords.join('')).length > 0;
 }
 
 function isIntroduced(text: string): boolean {

@@ -7,6 +7,7 @@ const MAX_QUANTITY_CHARS = 200;
 const HEDGE = /^(?:(?:about|approximately|approx\.?|around|roughly|exactly|a total of) |[~≈] ?)/i;
 const ASIDE = / \([^()]*\p{L}[^()]*\)$/u;
 const SPACED_THOUSANDS = /(?<![\d.,] ?)[1-9]\d{0,2}(?: \d{3})+(?! ?\d)/;
+const LATEX_FRACTION = /^\\[dt]?frac\{(-?\d+)\}\{(\d+)\}$/;
 const SCALE = [...POWERS.keys()].join('|');
 const MEASURE = new RegExp(
   `^(?<before>[A-Z]{0,2}\\p{Sc}|[A-Z]{3})? ?(?<number>${NUMBER})` +
@@ -25,6 +26,9 @@ const QUALIFIER = anyOf(`
 /** The number alone, if the text is a number with trimmings that the question has no use for. */
 export function bareNumber(text: string, asked: Asked): string | undefined {
   if (text.length > MAX_QUANTITY_CHARS || asked.isLiteral) return undefined;
+  const fraction = LATEX_FRACTION.exec(text);
+  if (fraction) return `${fraction[1]}/${fraction[2]}`;
+
   const signed = text.replace(/[\u00a0\u2009\u202f]/g, ' ').replace(/^[−–](?=\d)/, '-');
   const value = rightOfEquation(signed, asked) ?? signed;
   const unstopped = value.replace(/(?<=\d)\.$/, '');
@@ -37,9 +41,11 @@ export function bareNumber(text: string, asked: Asked): string | undefined {
 
 function rightOfEquation(text: string, asked: Asked): string | undefined {
   const { left, right } = EQUATION.exec(text)?.groups ?? {};
-  if (!left || !right || !asked.isQuantity || asked.keepsNumberForm) return undefined;
-  const asksForValue = asked.isCount || anyOf('values? solve').test(asked.text);
-  return asksForValue || !WANTS_EQUATION.test(asked.text) ? right.trim() : undefined;
+  if (!left || !right || asked.keepsNumberForm) return undefined;
+  const isNamed = asked.text.includes(`what is ${left.trim().toLowerCase()}?`);
+  const asksForValue = isNamed || asked.isCount || anyOf('values? solve').test(asked.text);
+  const wantsValue = asksForValue || (asked.isQuantity && !WANTS_EQUATION.test(asked.text));
+  return wantsValue ? right.trim() : undefined;
 }
 
 function numberInMeasure(text: string, asked: Asked): string | undefined {
@@ -60,6 +66,8 @@ function withoutTrimmings(text: string): string {
   return text
     .replace(HEDGE, '')
     .replace(ASIDE, '')
+    .replace(/^a (?=hundred|thousand|\w+illion)/i, 'one ')
+    .replace(/(?<=\d) ?bn\b/, ' billion')
     .replace(/(?<=\d)(?:\{,\}|\\,|['’])(?=\d{3}\b)/g, ',')
     .replace(SPACED_THOUSANDS, (digits) => digits.replaceAll(' ', ''));
 }
@@ -84,7 +92,8 @@ function addsNothing(unit: string, asked: Asked): boolean {
 }
 
 function isThingCounted(unit: string, asked: Asked): boolean {
-  if (!(asked.isCount || asked.wantsDigits) || QUALIFIER.test(unit)) return false;
+  const countsThings = asked.isCount || asked.wantsDigits || asked.contentWords.has('population');
+  if (!countsThings || QUALIFIER.test(unit)) return false;
   if (!/^[\p{Ll} -]{3,}$/u.test(unit) || wordsOf(unit).some(isNumberWord)) return false;
   const isInQuestion = (word: string): boolean =>
     asked.contentWords.has(word) || asked.contentWords.has(`${word}s`);

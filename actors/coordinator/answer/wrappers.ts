@@ -16,6 +16,7 @@ const DECORATION = [
   /^\*(-?\d[\d.,]*)\*\.?$/,
   /^_{1,2}(-?\d[\d.,]*)_{1,2}\.?$/,
   /^#{1,6} (-?\d[\d.,]*)$/,
+  /^<(?:b|strong|code)>([^<>]+)<\/(?:b|strong|code)>$/,
   /^"([^"]+)"\.?$/,
   /^'([^']{2,}|\d)'\.?$/,
   /^“([^“”]+)”\.?$/,
@@ -30,7 +31,9 @@ const DECORATION = [
 /** Outside a list the scorer ignores these asterisks, so they are left in case they count. */
 const ITALIC_ITEM = /^\*(\p{Lu}[^*]*)\*$/u;
 
+const ENCLOSED_COUNT = /^[[({<]\d+[\])}>]$/;
 const BRACKETS = /^\[([^[\]]+)\]\.?$/;
+const TUPLE_OF_STRINGS = /^\((['"][^()]+['"])\)$/;
 const BRACKETS_MAY_COUNT = anyOf(`
   brackets? json array vector matrix interval range python code script program function print\\w*
   output returns? repr citation footnote notation format(?:ted)? ipa phonetic\\w*`);
@@ -50,15 +53,15 @@ function insideOneLayer(text: string, asked: Asked): string | undefined {
   const inside = (patterns: RegExp[]): string | undefined =>
     patterns.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
 
+  if (asked.isCount && ENCLOSED_COUNT.test(text)) return text.slice(1, -1);
   if (asked.isLiteral) {
     const isAboutMarkup = anyOf('markdown syntax asterisks backticks globs?').test(asked.text);
     return isAboutMarkup ? undefined : inside(MARKUP);
   }
-  const bracketed = inside([BRACKETS]);
+  const bracketed = inside([BRACKETS, TUPLE_OF_STRINGS]);
   if (bracketed === undefined) {
     return inside([...MARKUP, ...DECORATION, ...(asked.isList ? [ITALIC_ITEM] : [])]);
   }
-  if (asked.isCount && isNumber(bracketed)) return bracketed;
   if (BRACKETS_MAY_COUNT.test(asked.text)) return undefined;
   return asked.isList || isNumber(bracketed) ? bracketed : undefined;
 }

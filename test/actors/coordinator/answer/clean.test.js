@@ -141,7 +141,7 @@ test('whatever the reply, an invention changes nothing and there is at most one 
 
 test('a plain marked number or name is kept under any question that does not reshape it', () => {
   const plain = fc.oneof(fc.integer().map(String), fc.stringMatching(/^[A-Z]x[a-z]{1,9}$/));
-  const unscaled = questions.filter((question) => !/thousand|million/.test(question));
+  const unscaled = questions.filter((question) => !/thousand|illion/.test(question));
   return fc.assert(
     fc.asyncProperty(unscaled, plain, async (question, answer) => {
       assert.is(await byRules(question, `FINAL ANSWER: ${answer}`), answer);
@@ -160,6 +160,12 @@ test('a huge, repetitive reply is cleaned, and the model is sent only an excerpt
       return '1';
     });
   }
+});
+
+test('a long run of capitals does not stall the rule for stated names', async () => {
+  const reply = `The first keeper was ${'A'.repeat(500)}1.`;
+  const question = 'Who was the first keeper?';
+  assert.is(await cleanAnswer({ question, reply }, says(undefined)), reply);
 });
 
 test.run();
