@@ -1,13 +1,12 @@
 import type { Effect } from '../../runtime/actor.js';
+import type { ToolCall } from '../model/model.js';
 import type { ToolResult } from '../tools/toolbox.js';
 
 const SEARCH_TOOL = 'web_search';
 const SIMILAR_SEARCH = 0.5;
 const ERRORS_TO_BLOCK = 3;
 
-export interface GuardedCall {
-  id: string;
-  name: string;
+export interface GuardedCall extends ToolCall {
   args: Record<string, unknown>;
   effect: Effect;
 }
@@ -27,17 +26,14 @@ export class LoopGuards {
 
   constructor(private readonly isStillInView: (callId: string) => boolean) {}
 
-  /** Why the call may not run. If it may, it is remembered. */
-  admit(call: GuardedCall): string | undefined {
-    const signature = signatureOf(call);
-    const search = searchOf(call);
-    const refusal = this.blocked(call) ?? this.repeated(signature) ?? this.similar(search);
-    if (refusal) return refusal;
-    // After a change, the same read or the same test may well give something new.
-    if (call.effect === 'write') this.made.clear();
-    this.made.set(signature, call.id);
-    if (search) this.searches.set(call.id, search);
-    return undefined;
+  /** For each of these calls, which will run together, why it may not run. */
+  admit(calls: GuardedCall[]): (string | undefined)[] {
+    const signatures = calls.map(signatureOf);
+    // A reply that also asks for something new is not going round in a circle.
+    if (signatures.some((signature) => !this.made.has(signature))) {
+      for (const signature of signatures) this.made.delete(signature);
+    }
+    return calls.map((call, index) => call.problem ?? this.admitOne(call, signatures[index] ?? ''));
   }
 
   learn(call: GuardedCall, { outcome }: ToolResult): void {
@@ -56,6 +52,17 @@ export class LoopGuards {
     for (const [name, errors] of this.errorsInARow) {
       this.errorsInARow.set(name, Math.min(errors, ERRORS_TO_BLOCK - 1));
     }
+  }
+
+  private admitOne(call: GuardedCall, signature: string): string | undefined {
+    const search = searchOf(call);
+    const refusal = this.blocked(call) ?? this.repeated(signature) ?? this.similar(search);
+    if (refusal) return refusal;
+    // After a change, the same read or the same test may well give something new.
+    if (call.effect === 'write') this.made.clear();
+    this.made.set(signature, call.id);
+    if (search) this.searches.set(call.id, search);
+    return undefined;
   }
 
   private blocked({ name }: GuardedCall): string | undefined {

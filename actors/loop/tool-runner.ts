@@ -9,7 +9,7 @@ import { callStepName } from './step-names.js';
 /** What the journal holds of a tool call. */
 export type Action = ToolResult & { ms: number };
 
-interface PlannedCall extends GuardedCall, ToolCall {
+interface PlannedCall extends GuardedCall {
   stepName: string;
 }
 
@@ -54,8 +54,12 @@ export class ToolRunner {
   }
 
   private async runTogether(calls: PlannedCall[]): Promise<string[]> {
+    const refusals = this.parts.guards.admit(calls);
     const done = await Promise.all(
-      calls.map(async (call) => ({ call, action: await this.runOne(call) })),
+      calls.map(async (call, index) => ({
+        call,
+        action: await this.runOne(call, refusals[index]),
+      })),
     );
     // In the model's order and not in that of arrival, so that a replay learns the same.
     for (const { call, action } of done) this.parts.guards.learn(call, action);
@@ -63,9 +67,8 @@ export class ToolRunner {
     return done.map(({ action }) => action.text);
   }
 
-  private async runOne(call: PlannedCall): Promise<Action> {
-    const { step, toolbox, workspace, guards } = this.parts;
-    const refusal = call.problem ?? guards.admit(call);
+  private async runOne(call: PlannedCall, refusal: string | undefined): Promise<Action> {
+    const { step, toolbox, workspace } = this.parts;
     const perform = async (signal: AbortSignal): Promise<Action> => {
       if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
       const started = performance.now();

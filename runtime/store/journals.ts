@@ -30,7 +30,7 @@ export class Journals {
     const actor = actorKey(address);
     const write = this.records.ifNoExists([...actor, sequence], () => {
       entries.forEach(({ bytes, effect }, index) => {
-        void this.records.put([...actor, sequence + index], bytes);
+        within(this.records.put([...actor, sequence + index], bytes));
         if (effect?.type === 'end') this.applyEnd(actor, sequence + index, effect);
         if (effect?.type === 'snapshot') this.trim(actor, sequence + index);
       });
@@ -111,14 +111,18 @@ export class Journals {
 
   private trim(actor: Key[], snapshotSequence: number): void {
     const earlier = this.records.getKeys({ start: actor, end: [...actor, snapshotSequence] });
-    for (const key of earlier) void this.records.remove(key);
+    for (const key of earlier) within(this.records.remove(key));
   }
+}
+
+/** Marks a write as part of a batch, whose own promise reports a failure. */
+function within(write: Promise<boolean>): void {
+  write.catch(() => {});
 }
 
 function apply(table: Table, actor: Key[], changes: Change[]): void {
   for (const [key, value] of changes) {
-    if (value === null) void table.remove([...actor, key]);
-    else void table.put([...actor, key], value);
+    within(value === null ? table.remove([...actor, key]) : table.put([...actor, key], value));
   }
 }
 

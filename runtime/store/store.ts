@@ -75,10 +75,11 @@ export class Store {
     try {
       return await write;
     } catch (error) {
-      // LMDB puts the real cause in a second promise, which would otherwise go unhandled.
+      // LMDB prints the cause itself, and also puts it in a second promise that may never settle.
       const { commitError } = error as { commitError?: Promise<never> };
       if (!commitError) throw error;
-      throw diskFailure(await commitError.catch((cause: unknown) => cause));
+      commitError.catch(() => {});
+      throw diskFailure(`a commit to ${this.folder} failed`);
     }
   }
 
@@ -120,8 +121,14 @@ export class Store {
 function openEnvironment(folder: string): RootDatabase {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // Without overlapping, a write resolves only after its flush, and a full disk rejects it.
-    return open({ path: join(folder, 'lilith.mdb'), overlappingSync: false, maxDbs: 32 });
+    return open({
+      path: join(folder, 'lilith.mdb'),
+      maxDbs: 32,
+      // A write then resolves only after its flush, and a full disk rejects it.
+      overlappingSync: false,
+      // That batching has a promise of its own, whose rejection nothing can catch.
+      eventTurnBatching: false,
+    });
   } catch (cause) {
     throw new Error(`Cannot open the store in ${folder}: ${messageOf(cause)}`, { cause });
   }

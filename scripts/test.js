@@ -1,0 +1,54 @@
+// Runs each uvu suite in a process of its own, several at once. Arguments filter the files by name.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { stripVTControlCharacters } from 'node:util';
+import pLimit from 'p-limit';
+
+const SUITE_TIME_LIMIT_MS = 280_000;
+
+/** These start whole commands and take longest, so they go first. */
+const SLOW = /^test\/app\/[^/]+$|^test\/app\/cluster\//;
+
+function findSuites(filters) {
+  return readdirSync('test', { recursive: true })
+    .map((path) => join('test', path))
+    .filter((path) => path.endsWith('.test.js'))
+    .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
+    .sort((left, right) => SLOW.test(right) - SLOW.test(left) || left.localeCompare(right));
+}
+
+async function runSuite(path) {
+  const startedAt = performance.now();
+  const child = spawn(process.execPath, [path], {
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: SUITE_TIME_LIMIT_MS,
+  });
+  const [[code], stdout, stderr] = await Promise.all([
+    once(child, 'exit'),
+    text(child.stdout),
+    text(child.stderr),
+  ]);
+  const output = stripVTControlCharacters(stdout);
+  const count = (name) => Number(new RegExp(`^  ${name}: +(\\d+)$`, 'm').exec(output)?.[1] ?? 0);
+  const [total, passed, skipped] = ['Total', 'Passed', 'Skipped'].map(count);
+  const isBroken = code !== 0 || total + skipped === 0;
+  const failed = Math.max(total - passed, isBroken ? 1 : 0);
+
+  const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
+  console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${path} (${passed} of ${total}, ${seconds} s)`);
+  if (failed > 0) console.log(stdout + stderr);
+  else for (const line of output.match(/^Skipped \(.*/gm) ?? []) console.log(`     ${line}`);
+  return { passed, failed, skipped };
+}
+
+const results = await pLimit(Math.min(availableParallelism(), 4)).map(
+  findSuites(process.argv.slice(2)),
+  runSuite,
+);
+const sum = (name) => results.reduce((total, result) => total + result[name], 0);
+console.log(`\n${sum('passed')} passed, ${sum('failed')} failed, ${sum('skipped')} skipped`);
+process.exitCode = sum('failed') > 0 || results.length === 0 ? 1 : 0;

@@ -1,0 +1,110 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { loadConfigFile } from '../../dist/app/settings/config-file.js';
+import { resolveTiers } from '../../dist/app/settings/models.js';
+import { resolveWeb } from '../../dist/app/settings/web.js';
+import { failureOf } from '../runtime/support/rig.js';
+import { withFolder } from '../support/folder.js';
+import { tasks, withProject } from './support/project.js';
+
+const LOCAL = 'http://127.0.0.1:1/v1';
+const PRICES = { input: 1, output: 2 };
+
+const tiersOf = (environment, models) => resolveTiers(environment, { config: { models } });
+const configOf = (text) =>
+  withFolder({ 'lilith.yml': text }, async (home) => (await loadConfigFile(home)).config);
+
+test('the environment beats .env, which beats lilith.yml', () =>
+  withProject(tasks(1), async (project, model) => {
+    await project.write('lilith.yml', 'models:\n  agent:\n    model: from-file\n');
+    await project.write(
+      '.env',
+      '\ufeffLILITH_MODEL=from-dotenv\r\nOPENAI_API_KEY="dotenv-key"\r\n',
+    );
+
+    await project.report([], { env: { LILITH_MODEL: undefined, OPENAI_API_KEY: 'shell-key' } });
+
+    assert.equal(
+      [model.requests[0].model, model.requests[0].key],
+      ['from-dotenv', 'Bearer shell-key'],
+    );
+  }));
+
+test('a tier that is not set is the agent tier, prices included', () => {
+  const tiers = tiersOf(
+    { LILITH_MODEL: 'big', OPENAI_BASE_URL: LOCAL },
+    { agent: { prices: PRICES } },
+  );
+
+  assert.equal(tiers.cheap, tiers.agent);
+  assert.equal(tiers.cheap.prices, PRICES);
+});
+
+test("one model's prices are never taken for another's", () => {
+  const models = {
+    agent: { model: 'big', base_url: LOCAL, prices: PRICES },
+    cheap: { model: 'small' },
+  };
+
+  assert.is(tiersOf({}, models).cheap.prices, undefined);
+  assert.is(tiersOf({ LILITH_MODEL: 'other' }, models).agent.prices, undefined);
+});
+
+test("the agent's key goes to no other endpoint", () => {
+  const environment = { LILITH_MODEL: 'big', OPENAI_API_KEY: 'main', OTHER_KEY: 'other' };
+  const models = {
+    cheap: { base_url: LOCAL },
+    strong: { base_url: LOCAL, api_key_env: 'OTHER_KEY' },
+    vision: { model: 'eyes' },
+  };
+
+  const { cheap, strong, vision } = tiersOf(environment, models);
+
+  assert.equal([cheap.apiKey, strong.apiKey, vision.apiKey], [undefined, 'other', 'main']);
+});
+
+test('a missing key or a malformed endpoint is named before any call', () => {
+  assert.throws(() => tiersOf({ LILITH_MODEL: 'big' }), /OPENAI_API_KEY/);
+  assert.throws(
+    () => tiersOf({ LILITH_MODEL: 'big', OPENAI_BASE_URL: 'localhost:8080' }),
+    /http:\/\//,
+  );
+  assert.throws(() => tiersOf({}, { agent: { model: 'big', api_key_env: 'UNSET' } }), /UNSET/);
+});
+
+test('a mistake in lilith.yml is named with its line, and a key in it is not shown', async () => {
+  const error = await failureOf(
+    configOf(
+      'models:\n  agent:\n    model: big\n    api_key: sk-secret\n    context_window: lots\n',
+    ),
+  );
+
+  assert.match(error.message, /lilith\.yml:4: models\.agent\.api_key/);
+  assert.match(error.message, /lilith\.yml:5: models\.agent\.context_window/);
+  assert.not.match(error.message, 'sk-secret');
+  assert.match((await failureOf(configOf('models:\n\tagent: 1\n'))).message, /lilith\.yml:2: Tabs/);
+});
+
+test('lilith.yml reads the same as Windows saves it, and may be empty', async () => {
+  const text = 'models:\n  agent:\n    model: big\n  cheap:\n';
+  const saved = Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+
+  assert.equal(await configOf(saved), { models: { agent: { model: 'big' } } });
+  assert.equal(await configOf('# nothing yet\n'), {});
+});
+
+test('search uses the services that have a key, unless lilith.yml lists its own', () => {
+  const environment = {
+    BRAVE_API_KEY: 'b',
+    SEARXNG_URL: LOCAL,
+    LILITH_ALLOW_HOSTS: 'wiki.lan, 127.0.0.1',
+  };
+  const providersOf = (config) =>
+    resolveWeb(environment, config).search.map(({ provider }) => provider);
+
+  assert.equal(providersOf({}), ['brave', 'searxng']);
+  assert.equal(providersOf({ search: [{ provider: 'searxng' }] }), ['searxng']);
+  assert.equal(resolveWeb(environment, {}).allowHosts, ['wiki.lan', '127.0.0.1']);
+});
+
+test.run();

@@ -1,0 +1,160 @@
+import { readFile } from 'node:fs/promises';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { answers, calls, fails, turns } from './support/model.js';
+import { CENT_A_CALL, NEVER, signal, tasks, withProject } from './support/project.js';
+
+const look = (pattern) => calls(['glob', { pattern }]);
+const statuses = (report) => new Set(report.tasks.map(({ status }) => status));
+
+const FATAL_ERRORS = {
+  'a wrong key': [401, { message: 'Incorrect API key provided: sk-secret-key' }, 'OPENAI_API_KEY'],
+  'an unknown model': [404, { message: 'No such model', code: 'model_not_found' }, 'LILITH_MODEL'],
+  'spent credit': [429, { message: 'Check your plan', code: 'insufficient_quota' }, 'Add credit'],
+};
+
+for (const [name, [status, error, fix]] of Object.entries(FATAL_ERRORS)) {
+  test(`${name} stops the run once, names the fix, and leaves it resumable`, () =>
+    withProject(tasks(10), async (project, model) => {
+      model.decide = () => fails(status, error);
+
+      const { code, stderr, json } = await project.run(['--concurrency', '1'], {
+        env: { OPENAI_API_KEY: 'sk-secret-key' },
+      });
+
+      assert.is(code, 1);
+      assert.is(model.requests.length, 1);
+      assert.is(stderr.split(fix).length, 2, stderr);
+      assert.equal(statuses(json), new Set(['pending']));
+      const stored = await readFile(project.path('home/store/lilith.mdb'), 'latin1');
+      assert.not.match(stderr + JSON.stringify(json) + stored, 'sk-secret-key');
+
+      model.decide = () => answers('42');
+      assert.is((await project.report([], { env: { OPENAI_API_KEY: 'sk-another' } })).correct, 10);
+    }));
+}
+
+test('an outage leaves tasks pending, and the report scores the finished ones apart', () =>
+  withProject(tasks(12), async (project, model) => {
+    await project.write('lilith.yml', 'models:\n  agent:\n    retries: 0\n');
+    model.decide = () =>
+      model.requests.length <= 3 ? answers('42') : fails(503, { message: 'Down' });
+
+    const { code, json } = await project.run(['--concurrency', '1']);
+
+    assert.is(code, 1);
+    assert.equal([json.finished, json.total, json.correct], [false, 12, 3]);
+    assert.equal([json.over_finished.total, json.over_finished.accuracy], [3, 1]);
+    assert.equal(statuses(json), new Set(['answered', 'pending']));
+    assert.match(json.stopped_because, 'Down');
+  }));
+
+test('a server error that only one task meets holds up no other', () =>
+  withProject(tasks(6), async (project, model) => {
+    await project.write('lilith.yml', 'models:\n  agent:\n    retries: 0\n');
+    model.decide = ({ question }) =>
+      question === model.requests[0].question ? fails(500, { message: 'Oops' }) : answers('42');
+
+    const { code, json } = await project.run(['--concurrency', '1']);
+
+    assert.equal([code, json.correct], [1, 5]);
+  }));
+
+test('a cost cap is overshot by at most the calls in flight, and a higher one resumes the run', () =>
+  withProject(tasks(10), async (project, model) => {
+    await project.write('lilith.yml', CENT_A_CALL);
+    model.decide = turns(look('a'), look('b'), look('c'), answers('42'));
+
+    const { code, stderr, json } = await project.run(['--max-cost', '0.095', '--concurrency', '3']);
+    const paidCalls = model.requests.length;
+
+    assert.is(code, 1);
+    assert.match(stderr, 'raise --max-cost');
+    assert.ok(paidCalls >= 10 && paidCalls < 10 + 3, `${paidCalls} calls`);
+    assert.is(json.cost_usd.toFixed(4), (paidCalls / 100).toFixed(4));
+
+    await project.run(['--max-cost', '0.095']);
+    assert.is(model.requests.length, paidCalls);
+
+    const report = await project.report(['--max-cost', '1']);
+    assert.equal([report.correct, report.cost_usd, model.requests.length], [10, 0.4, 40]);
+  }));
+
+test('a cap that a resume adds counts what unfinished tasks had already spent', () =>
+  withProject(tasks(4), async (project, model) => {
+    await project.write('lilith.yml', CENT_A_CALL);
+    const allWaiting = signal();
+    model.decide = ({ turn }) => {
+      if (model.requests.length === 8) allWaiting.give();
+      return turn === 0 ? look('a') : NEVER;
+    };
+    const { child, ended } = project.startRun();
+    await allWaiting.given;
+    child.kill('SIGKILL');
+    await ended;
+    model.decide = () => answers('42');
+
+    const { code } = await project.run(['--max-cost', '0.035', '--concurrency', '1']);
+
+    assert.equal([code, model.requests.length], [1, 8]);
+  }));
+
+test('a cap without prices refuses to start, and the lines that it prints make it start', () =>
+  withProject(tasks(1), async (project, model) => {
+    await project.write('lilith.yml', 'models:\n  cheap:\n    model: small\n');
+
+    const { code, stderr } = await project.run(['--max-cost', '1']);
+    assert.equal([code, model.requests.length], [2, 0]);
+    assert.match(stderr, /agent:.*cheap:/s);
+
+    await project.write(
+      'lilith.yml',
+      stderr.slice(stderr.indexOf('models:')).replaceAll('PRICE', '1'),
+    );
+    assert.is((await project.report(['--max-cost', '1'])).cost_usd, 0.0011);
+  }));
+
+test('Ctrl-C writes a report and prints a command that resumes with no call made twice', () =>
+  withProject(tasks(2), async (project, model) => {
+    const waiting = signal();
+    model.decide = ({ turn }) => (turn === 0 ? look('a') : (waiting.give(), NEVER));
+    const { child, ended } = project.start([
+      'gaia',
+      'run',
+      'data',
+      '--concurrency',
+      '1',
+      '--force',
+    ]);
+    await waiting.given;
+
+    child.kill('SIGINT');
+    const { code, stdout, stderr } = await ended;
+
+    assert.is(code, 1);
+    assert.match(stdout, 'Unfinished');
+    model.decide = turns(look('a'), answers('42'));
+    const [, printed] = /To resume:\n {2}\S*lilith (.*)/.exec(stderr);
+    assert.match(printed, /^gaia run data --concurrency 1 --run-id \S+$/);
+    assert.is((await project.lilith(printed.split(' '))).code, 0);
+    assert.is(model.requests.filter(({ turn }) => turn === 0).length, 2);
+  }));
+
+test('a second process on the same run is refused, and one on another run works beside it', () =>
+  withProject(tasks(1), async (project, model) => {
+    const [waiting, release] = [signal(), signal()];
+    model.decide = () =>
+      model.requests.length === 1 ? (waiting.give(), release.given) : answers('42');
+    const first = project.startRun();
+    await waiting.given;
+
+    const second = await project.run(['--force']);
+    const beside = await project.run([], { id: 'r2' });
+    release.give(answers('42'));
+
+    assert.is(second.code, 2);
+    assert.match(second.stderr, `already running in process ${first.child.pid}`);
+    assert.equal([beside.code, (await first.ended).code], [0, 0]);
+  }));
+
+test.run();

@@ -1,0 +1,63 @@
+import { assertAcceptable } from '../../actors/model/provider.js';
+import { sendJson } from '../../support/server.js';
+
+const USAGE = { prompt_tokens: 1000, completion_tokens: 100 };
+
+export const says = (content) => ({ message: { content } });
+export const answers = (answer) => says(`FINAL ANSWER: ${answer}`);
+export const fails = (status, error, headers) => ({ status, body: { error }, headers });
+
+/** One reply that makes each of these `[name, arguments]` calls. */
+export const calls = (...list) => ({ calls: list });
+
+/** A model that gives these replies turn by turn, and then the last for ever. */
+export function turns(...replies) {
+  return (request) => replies[Math.min(request.turn, replies.length - 1)];
+}
+
+/** A strict OpenAI-compatible server. `decide(request)` gives each reply. */
+export class ScriptedModel {
+  requests = [];
+  complaints = [];
+  decide = () => answers('42');
+
+  async serve(incoming, response, bytes) {
+    const body = JSON.parse(bytes);
+    const request = {
+      ...body,
+      bytes: bytes.length,
+      key: incoming.headers.authorization,
+      question: body.messages.find(({ role }) => role === 'user').content,
+      turn: body.messages.filter(({ role }) => role === 'assistant').length,
+      results: body.messages.filter(({ role }) => role === 'tool').map(({ content }) => content),
+      last: body.messages.at(-1).content,
+    };
+    this.requests.push(request);
+    try {
+      assertAcceptable(body);
+    } catch (error) {
+      this.complaints.push(error.message);
+    }
+    const reply = await this.decide(request);
+    if (reply.body) return sendJson(response, reply.status, reply.body, reply.headers);
+    const message = {
+      role: 'assistant',
+      ...(reply.message ?? messageWith(reply.calls, request.turn)),
+    };
+    sendJson(response, 200, { choices: [{ message, finish_reason: 'stop' }], usage: USAGE });
+  }
+
+  /** What the tools returned, as the latest request shows it. */
+  get results() {
+    return this.requests.at(-1).results;
+  }
+}
+
+function messageWith(list, turn) {
+  const toCall = ([name, args], index) => ({
+    id: `call-${turn}-${index}`,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(args) },
+  });
+  return { content: null, tool_calls: list.map(toCall) };
+}
