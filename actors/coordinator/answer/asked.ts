@@ -17,6 +17,9 @@ export interface Asked {
   /** Units, words or separators are wanted, so a number stays as it was written. */
   keepsNumberForm: boolean;
   wantsDigits: boolean;
+  /** More follows the question mark, and it may ask for a form that no rule knows. */
+  hasInstruction: boolean;
+  keepsApostrophes: boolean;
   wantsOneWord: boolean;
   bansArticles: boolean;
   bansAbbreviations: boolean;
@@ -26,6 +29,8 @@ export interface Asked {
   itemCount?: number;
   order?: 'alphabetical' | 'ascending' | 'descending';
   namePart?: 'first' | 'last';
+  /** Also applies the rules that can harm a right answer, to give the model a choice. */
+  isBold?: boolean;
 }
 
 const LITERAL = anyOf(`
@@ -34,6 +39,9 @@ const LITERAL = anyOf(`
   exact_(?:text|string|wording|words|output|line|characters?|spelling|form)
   (?:including|include|with|keep|keeping)_(?:the_|its_|any_|all_)?(?:\\w+_)?(?:quot\\w+|brackets|asterisks|backticks|apostrophes?)
   regex regular_expression globs? markdown latex syntax literal password`);
+const EXACTNESS = anyOf(
+  'exact(?:ly)? precise(?:ly)? quote original characters apostrophes? unchanged preserv\\w+',
+);
 const QUOTATION = anyOf(`
   sentence phrase quot(?:e|ation) motto slogan tagline catchphrase lyrics? verse proverb saying
   inscription inscribed epitaph caption headline message telegram riddle decoded? decrypt(?:ed)?
@@ -56,8 +64,8 @@ const TRIMMING = '(?:units?|symbols?|signs?|currency|separators?|suffix)';
 const NUMBER_FORM = anyOf(`
   (?<!${BAN})${TRIMMING} ${BAN}(?:digits|numerals) (?:after|before)_the_(?:number|figure|value)
   (?:in|as|using|use|with)_(?:a_|one_|a_single_|english_)?words? spell(?:ed|t)?
-  (?:write|written)_(?:\\S+_){0,2}out plain_text in_letters roman
-  format(?:ted)? in_the_form for_example e\\.g such_as
+  (?:write|written)_(?:\\S+_){0,2}out plain_text in_letters in_full roman the_word
+  format(?:ted)? in_the_form for_example e\\.g such_as it_like
   (?:serial|phone|telephone|account|catalog(?:ue)?|registration|id)_numbers?`);
 const LIST = anyOf(`
   (?:comma|semicolon)[-_]?(?:separated|delimited) (?:separated?|delimited)_(?:\\S+_){0,2}(?:by|with)
@@ -74,12 +82,18 @@ const ASKS_FOR_THING =
   /^(?:who|where|which(?! (?:number|year|value))|what (?:is|was) the (?:name|title))\b/;
 const ASKS_OPENLY = anyOf('what which who whom whose when where why how if_so if_not if_yes');
 
+/** The ways to ask for 0, 1, 2 and 3 decimal places. */
+const NEAREST = ['(?:integer|whole_number)', 'tenth', 'hundredth', 'thousandth'].map((step) =>
+  anyOf(`nearest_${step}(?!_of)`),
+);
+
 const ORDERING = anyOf('order\\w* alphabeti\\w+ sort\\w* (?:small|low|larg|high)est_to');
 const OF_THE_ANSWER = anyOf('list give answer name separated provide return write which what');
 const BY_SOMETHING_ELSE = anyOf(`
   (?<!(?:separated|delimited)_)by order_of according based reversed? backwards? z_to_a z-a
   descending_alphabeti\\w+ their its each whose corresponding respective(?:ly)? then not
-  (?:first|last)(?!_names?) ignor\\w+ except with_the take taking of_the_\\w+_in`);
+  (?:first|last)(?!_names?) ignor\\w+ except with_the take taking of_the_\\w+_in
+  but and_(?:list|give|name|report|return)_the_(?!answer|result|list)\\w+`);
 const ORDERS = [
   ['descending', anyOf('(?:descending|decreasing)_order (?:larg|high)est_to_(?:small|low)est')],
   ['alphabetical', anyOf('alphabetical_order alphabetically alphabeti[sz]ed?')],
@@ -109,6 +123,8 @@ export function readQuestion(question: string): Asked {
     isList: LIST.test(text) || SEVERAL.test(request) || order !== undefined,
     keepsNumberForm: isLiteral || NUMBER_FORM.test(text),
     wantsDigits,
+    hasInstruction: lastQuestion >= 0 && lastQuestion < sentences.length - 1,
+    keepsApostrophes: EXACTNESS.test(text),
     wantsOneWord: ONE_WORD.test(request),
     bansArticles: NO_ARTICLES.test(text),
     bansAbbreviations: NO_ABBREVIATIONS.test(text),
@@ -139,7 +155,8 @@ function decimalsIn(sentences: string[]): number | undefined {
   const mentions = sentences.filter((sentence) => /decimal|nearest/.test(sentence));
   if (mentions.length !== 1 || ofAStep.test(last)) return undefined;
   if (anyOf('up down truncated? truncating').test(last)) return undefined;
-  if (/\bnearest (?:integer|whole number)\b/.test(last)) return 0;
+  const nearest = NEAREST.findIndex((wording) => wording.test(last));
+  if (nearest >= 0) return nearest;
   const places = numberIn(/\b(?:to|with) (\w+) decimal places?\b/.exec(last)?.[1]);
   return places !== undefined && places < 10 ? places : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Message } from '../../model/model.js';
-import { type Asked, readQuestion } from './asked.js';
+import { readQuestion } from './asked.js';
 import { extractAnswer } from './extract.js';
 import { isGrounded } from './grounding.js';
 import { cleanUpPrompt } from './prompt.js';
@@ -19,22 +19,14 @@ export async function cleanAnswer(
   const { text, isMarked } = extractAnswer(reply, asked);
   const answer = tidy(text, asked);
 
-  const accepts = acceptableInPlaceOf(answer, isMarked, asked);
-  if (!accepts) return answer;
+  const needsExtracting = isProse(answer, isMarked, asked);
+  const readings = needsExtracting ? [] : otherReadings(answer, reply, asked);
+  if (!needsExtracting && readings.length === 0) return answer;
 
   const suggestion = await askCheapModel(cleanUpPrompt(question, answer));
   const proposal = tidy(extractAnswer(suggestion ?? '', asked).text, asked);
-  return accepts(proposal) ? proposal : answer;
-}
-
-/** Gives the test for the model's proposal, or nothing if the answer needs no model. */
-function acceptableInPlaceOf(
-  answer: string,
-  isMarked: boolean,
-  asked: Asked,
-): ((proposal: string) => boolean) | undefined {
-  if (isProse(answer, isMarked, asked)) return (proposal) => isGrounded(proposal, answer, asked);
-
-  const readings = otherReadings(answer, asked);
-  return readings.length > 0 ? (proposal) => readings.includes(proposal) : undefined;
+  const isAccepted = needsExtracting
+    ? isGrounded(proposal, answer, asked)
+    : readings.includes(proposal);
+  return isAccepted ? proposal : answer;
 }

@@ -54,7 +54,12 @@ function withoutConjunction(items: string[], asked: Asked): string[] {
   const before = items.slice(0, -1);
   const last = items.at(-1) ?? '';
   if (asked.isQuotation) return items;
-  if (before.length > 0 && last.startsWith('and ')) return [...before, last.slice('and '.length)];
+  if (before.length > 0 && last.startsWith('and ')) {
+    const rest = last.slice('and '.length);
+    // The last of "red door, blue key, and then home" may be an item as it stands.
+    const isPlainItem = !/^\p{Ll}/u.test(rest) || ![...before, rest].join('').includes(' ');
+    return isPlainItem || asked.isBold ? [...before, rest] : items;
+  }
 
   const halves = last.split(/ (?:and|&) /);
   const isOneShort = asked.itemCount === items.length + 1 && /comma|semicolon/.test(asked.text);

@@ -24,6 +24,8 @@ const NAME = /^\p{Lu}[\p{L}'’-]*$/u;
 const DOUBT = anyOf(`
   not no never unable cannot \\w+n't unknown unclear unavailable missing either or but probably
   likely perhaps maybe possibly than least most over under between because which`);
+const INTRODUCTION =
+  /^the (?:answer|\w*title|sentence|phrase|motto|message|line) (?:is|was|reads|says)\b/i;
 const VERDICT = /^(?<verdict>yes|no|true|false)(?:[.!]$|(?:[,.;:!]| [-–—]) \S+ \S)/i;
 
 /** Takes the answer out of one short sentence that does nothing but state it. */
@@ -76,7 +78,7 @@ export function isProse(text: string, isMarked: boolean, asked: Asked): boolean 
   const isEcho = echoed.size >= MIN_ECHOED_WORDS || /\bthe answer is\b/i.test(text);
   if (asked.isQuotation) {
     const holdsQuotation = /[ :]["“*]\S/.test(text) && echoed.size > 0;
-    return !isMarked && (holdsQuotation || (isEcho && !asked.isLiteral) || isIntroduced(text));
+    return !isMarked && (holdsQuotation || (isEcho && !asked.isLiteral) || INTRODUCTION.test(text));
   }
   const isFullSentence = !isMarked && /[.!。]/.test(text);
   return isFullSentence || isLong || isEcho || asked.isQuantity || OPENING.test(text);
@@ -87,10 +89,4 @@ function endsAsSentence(text: string): boolean {
   // In a title, only the small words are in lower case.
   const lowerCaseWords = text.match(/ \p{Ll}+/gu) ?? [];
   return contentWordsOf(lowerCaseWords.join('')).length > 0;
-}
-
-function isIntroduced(text: string): boolean {
-  return /^the (?:answer|\w*title|sentence|phrase|motto|message|line) (?:is|was|reads|says)\b/i.test(
-    text,
-  );
 }

@@ -5,6 +5,7 @@ import { anyOf, contentWordsOf, wordsOf } from './words.js';
 
 const MAX_QUANTITY_CHARS = 200;
 const HEDGE = /^(?:(?:about|approximately|approx\.?|around|roughly|exactly|a total of) |[~≈] ?)/i;
+const BEFORE_YEAR = /^in (?=\d{4}$)/i;
 const ASIDE = / \([^()]*\p{L}[^()]*\)$/u;
 const SPACED_THOUSANDS = /(?<![\d.,] ?)[1-9]\d{0,2}(?: \d{3})+(?! ?\d)/;
 const LATEX_FRACTION = /^\\[dt]?frac\{(-?\d+)\}\{(\d+)\}$/;
@@ -14,10 +15,11 @@ const MEASURE = new RegExp(
     `(?: (?<scale>${SCALE}))? ?(?<after>[\\p{L}\\p{Sc}%°℃℉].*)?$`,
   'u',
 );
+const SWISS_OR_LATEX_SEPARATOR = /(?<=\d)(?:\{,\}|\\,|['’])(?=\d{3}\b)/g;
 const EQUATION = /^(?<left>[^=<>!,;]+)[=≈](?<right>[^=]+)$/;
 const WANTS_EQUATION = anyOf(`
   equations? formula expression lines? statement assignment code setting asymptote axis plane
-  identity inequality form notation`);
+  identity inequality form notation string`);
 /** Words after a number that change what it means, and so are more than a unit. */
 const QUALIFIER = anyOf(`
   or and to not per half quarters? thirds? dozens? hundreds? thousands? \\w+illions? lakhs? crores?
@@ -31,7 +33,7 @@ export function bareNumber(text: string, asked: Asked): string | undefined {
 
   const signed = text.replace(/[\u00a0\u2009\u202f]/g, ' ').replace(/^[−–](?=\d)/, '-');
   const value = rightOfEquation(signed, asked) ?? signed;
-  const unstopped = value.replace(/(?<=\d)\.$/, '');
+  const unstopped = value.replace(/(?<=\d)[.。]$/, '');
   if (isNumber(unstopped)) return rounded(unstopped, asked);
   if (asked.keepsNumberForm) return undefined;
 
@@ -42,9 +44,12 @@ export function bareNumber(text: string, asked: Asked): string | undefined {
 function rightOfEquation(text: string, asked: Asked): string | undefined {
   const { left, right } = EQUATION.exec(text)?.groups ?? {};
   if (!left || !right || asked.keepsNumberForm) return undefined;
-  const isNamed = asked.text.includes(`what is ${left.trim().toLowerCase()}?`);
-  const asksForValue = isNamed || asked.isCount || anyOf('values? solve').test(asked.text);
-  const wantsValue = asksForValue || (asked.isQuantity && !WANTS_EQUATION.test(asked.text));
+  const name = left.trim().toLowerCase();
+  const isNamed = [`what is ${name}?`, `what is the value of ${name}`, 'solve'].some((request) =>
+    asked.text.includes(request),
+  );
+  const mayWantValue = asked.isQuantity || anyOf('values?').test(asked.text);
+  const wantsValue = isNamed || asked.isCount || (mayWantValue && !WANTS_EQUATION.test(asked.text));
   return wantsValue ? right.trim() : undefined;
 }
 
@@ -65,16 +70,18 @@ function numberInMeasure(text: string, asked: Asked): string | undefined {
 function withoutTrimmings(text: string): string {
   return text
     .replace(HEDGE, '')
+    .replace(BEFORE_YEAR, '')
     .replace(ASIDE, '')
     .replace(/^a (?=hundred|thousand|\w+illion)/i, 'one ')
     .replace(/(?<=\d) ?bn\b/, ' billion')
-    .replace(/(?<=\d)(?:\{,\}|\\,|['’])(?=\d{3}\b)/g, ',')
+    .replace(SWISS_OR_LATEX_SEPARATOR, ',')
     .replace(SPACED_THOUSANDS, (digits) => digits.replaceAll(' ', ''));
 }
 
 /** Rewrites the number words at the start of the text, if the question wants a number. */
 function inDigits(text: string, asked: Asked): string {
-  if (!asked.isCount && !asked.wantsDigits) return text;
+  const isPlainCount = asked.isCount && (asked.isBold || !asked.hasInstruction);
+  if (!isPlainCount && !asked.wantsDigits) return text;
   const words = text.split(' ');
   for (let length = words.length; length > 0; length--) {
     const start = words.slice(0, length).join(' ');

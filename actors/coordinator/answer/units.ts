@@ -72,9 +72,11 @@ const MAX_UNIT_WORDS = 3;
 /** Whether the question asks for its answer in this unit, so that the unit adds nothing. */
 export function isAskedUnit(unit: string, asked: Asked): boolean {
   const written = withoutDot(unit.toLowerCase());
+  if (/^years?(?: old)?$/.test(written) && asked.text.includes('how old')) return true;
   const spellings = SPELLINGS.filter((spelling) => spelling.test(written));
   const isSame = (name: string): boolean =>
-    name === written || spellings.some((spelling) => spelling.test(name));
+    name.normalize('NFKC') === written.normalize('NFKC') ||
+    spellings.some((spelling) => spelling.test(name));
 
   for (const [, request = ''] of asked.text.matchAll(UNIT_REQUEST)) {
     const words = request.split(' ', MAX_UNIT_WORDS);

@@ -3,6 +3,7 @@ import { isNumber } from './numerals.js';
 import { anyOf } from './words.js';
 
 const MAX_LAYERS = 6;
+const ZERO_WIDTH_SPACE = /[\u200b\u2060]/g;
 
 /** Markup, which is no part of any answer. Each pattern holds the text inside it. */
 const MARKUP = [
@@ -16,7 +17,7 @@ const DECORATION = [
   /^\*(-?\d[\d.,]*)\*\.?$/,
   /^_{1,2}(-?\d[\d.,]*)_{1,2}\.?$/,
   /^#{1,6} (-?\d[\d.,]*)$/,
-  /^<(?:b|strong|code)>([^<>]+)<\/(?:b|strong|code)>$/,
+  /^<(?:b|strong|code)>(-?\d[\d.,]*)<\/(?:b|strong|code)>$/,
   /^"([^"]+)"\.?$/,
   /^'([^']{2,}|\d)'\.?$/,
   /^“([^“”]+)”\.?$/,
@@ -40,7 +41,7 @@ const BRACKETS_MAY_COUNT = anyOf(`
 
 /** Takes off the markup, quotation marks and brackets around a whole answer. */
 export function unwrap(text: string, asked: Asked): string {
-  let answer = text.trim();
+  let answer = (asked.isLiteral ? text : text.replace(ZERO_WIDTH_SPACE, '')).trim() || text.trim();
   for (let layer = 0; layer < MAX_LAYERS; layer++) {
     const inner = insideOneLayer(answer, asked)?.trim();
     if (!inner) break;

@@ -114,6 +114,27 @@ test('the model may pick only the asked part of a name, or the asked scale', asy
   assert.is(await cleanAnswer(scale, says('2860')), '286000');
 });
 
+test('a change that could harm a right answer is made only if the model chooses it', async () => {
+  const cases = [
+    ["How many sisters has she? Use the author's wording.", 'two', '2'],
+    ['Which city hosts the court? No articles.', 'The Hague', 'Hague'],
+    ['List the clues, separated by commas.', 'red door, and then home', 'red door, then home'],
+  ];
+  for (const [question, reply, changed] of cases) {
+    for (const proposal of [reply, 'Noted.', '3', undefined]) {
+      assert.is(await cleanAnswer({ question, reply }, says(proposal)), reply);
+    }
+    assert.is(await cleanAnswer({ question, reply }, says(changed)), changed);
+  }
+});
+
+test('a double name that the agent has cut from a full one is not cut again', async () => {
+  const surname = 'It is by Ana Ferrer Roig.\nFINAL ANSWER: Ferrer Roig';
+  assert.is(await byRules('Who wrote it? Give the surname only.', surname), 'Ferrer Roig');
+  const first = 'Mary Anne Tull led it.\nFINAL ANSWER: Mary Anne';
+  assert.is(await byRules('Who led it? Give the first name only.', first), 'Mary Anne');
+});
+
 test("the model's failure reaches the caller, and is not taken for an answer", async () => {
   const input = { question: 'Who kept it?', reply: 'I checked. It was Tessaly.' };
   const outcome = await cleanAnswer(input, noModel).catch((error) => error);
