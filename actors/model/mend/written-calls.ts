@@ -99,9 +99,22 @@ function isBrokenBareCall(text: string, tools: readonly ToolSpec[]): boolean {
   return parseLoosely(text.slice(start, endOfBrackets(text, start))) === undefined;
 }
 
+/** A model that has called tools all along often writes one more call when none is on offer. */
+function isUnofferedCall(text: string): boolean {
+  if (FINAL_ANSWER.test(text)) return false;
+  const isBareCall = BARE_BRACKET.test(text) && BARE_NAME.test(text.trim().slice(0, HEAD_CHARS));
+  return isBareCall || startsOf(MARKER, text).some((start) => opensBlock(text.slice(0, start)));
+}
+
+/** Whether what comes after `before` is neither inside a sentence nor an example in a fence. */
+function opensBlock(before: string): boolean {
+  const isExample = isOpen(before, '```') && !before.trimStart().startsWith('```');
+  return !isExample && (before.trim() === '' || /[\n.:!。：] ?$/.test(before));
+}
+
 /** Finds calls that the server left as text. Gives undefined for an ordinary reply. */
 export function findWrittenCalls(text: string, tools: readonly ToolSpec[]): Written | undefined {
-  if (tools.length === 0) return undefined;
+  if (tools.length === 0) return isUnofferedCall(text) ? 'unreadable' : undefined;
   for (const [pattern, read] of [
     [MARKER, markedCall],
     [BARE_START, bareCall],

@@ -53,7 +53,11 @@ for (const [template, text] of Object.entries(TEMPLATES)) {
     const cut = says(text.slice(0, text.lastIndexOf('3')));
     assert.equal([cut.message.calls, cut.flaw], [[], 'unreadable-call']);
     assert.equal(callsOf(says(text.replace('read_file', 'erase_disk'))), []);
-    assert.is(says(text, { tools: undefined }).message.text, text);
+  });
+
+  test(`a call written as ${template} is no answer when no tools are on offer`, () => {
+    const { message, flaw } = says(text, { tools: undefined });
+    assert.equal([message.calls, flaw], [[], 'unreadable-call']);
   });
 }
 
@@ -101,5 +105,13 @@ for (const text of ANSWERS) {
     assert.equal([message.text, message.calls, flaw], [text, [], undefined]);
   });
 }
+
+test('with no tools on offer, a call after prose is no answer, and talk of calls is one', () => {
+  const flawOf = (text) => says(text, { tools: undefined }).flaw;
+  assert.is(flawOf(`One more look. ${HERMES}`), 'unreadable-call');
+  for (const text of ANSWERS.filter((answer) => !answer.includes('"Ada"'))) {
+    assert.is(flawOf(text), undefined, text);
+  }
+});
 
 test.run();
