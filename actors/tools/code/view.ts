@@ -28,7 +28,7 @@ export function viewOf(shown: string[], hidden: string[]): View {
 }
 
 /** What must be hidden inside a workspace that is the user's own folder. Paths are relative. */
-export interface Secrets {
+interface Secrets {
   files: string[];
   folders: string[];
   /** Code that renamed one of these would find the secret uncovered in its next call. */

@@ -1,11 +1,10 @@
+import { UNDECODED, UNDECODED_NOTE } from '../decode.js';
 import { ToolError } from '../tool.js';
 import type { Lines } from './lines.js';
 
 /** A line of this length or less is never split between pages. */
 const WHOLE_LINE_CHARS = 2000;
 const MAX_BYTES_PER_CHAR = 4;
-const INVALID_BYTES_NOTE =
-  '[\uFFFD marks bytes that could not be decoded. Pass the right encoding, such as windows-1252, gbk or shift_jis.]';
 
 export interface PageRequest {
   /** The first line, from 1. */
@@ -27,7 +26,7 @@ export function pageOf(lines: Lines, request: PageRequest): string {
   const last = offset + shown.length - 1;
   const range = `Lines ${offset}-${last} of ${lines.count}`;
 
-  if (shown.some((line) => line.includes('\uFFFD'))) shown.push(INVALID_BYTES_NOTE);
+  if (shown.some((line) => line.includes(UNDECODED))) shown.push(UNDECODED_NOTE);
   if (nextColumn !== undefined) {
     shown.push(`[${range}, the last in part. Continue with offset=${last}, column=${nextColumn}.]`);
   } else if (last < lines.count) {

@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs';
+import { LRUCache } from 'lru-cache';
 import type { Lines } from './lines.js';
 
 /** What an entry costs beyond its bytes, so that tiny files cannot pile up without bound. */
@@ -21,40 +22,27 @@ interface Reader {
 
 /** The text of the files read last, so that paging neither reads nor parses a file again. */
 export class TextCache {
-  private readonly entries = new Map<string, Entry>();
-  private bytesHeld = 0;
+  private readonly entries: LRUCache<string, Entry>;
 
   /** The newest entry is kept even if it alone is over `maxBytes`. */
-  constructor(private readonly maxBytes: number) {}
+  constructor(maxBytes: number) {
+    this.entries = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: (entry) => Math.min(sizeOf(entry), maxBytes),
+    });
+  }
 
   async get(key: string, stats: Stats, reader: Reader): Promise<Lines> {
     const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
     const known = this.entries.get(key);
-    if (known?.stamp === stamp && !known.source) return this.keep(key, known);
+    if (known?.stamp === stamp && !known.source) return known.lines;
 
     const tickMs = stats.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS;
     const settled = Date.now() - stats.ctimeMs > tickMs;
     const source = await reader.read();
     const lines = known?.source?.equals(source) ? known.lines : await reader.parse(source);
-    return this.keep(key, { stamp, lines, source: settled ? undefined : source });
-  }
-
-  private keep(key: string, entry: Entry): Lines {
-    this.drop(key);
-    this.bytesHeld += sizeOf(entry);
-    // A Map lists its oldest key first.
-    for (const oldest of this.entries.keys()) {
-      if (this.bytesHeld <= this.maxBytes) break;
-      this.drop(oldest);
-    }
-    this.entries.set(key, entry);
-    return entry.lines;
-  }
-
-  private drop(key: string): void {
-    const entry = this.entries.get(key);
-    if (entry) this.bytesHeld -= sizeOf(entry);
-    this.entries.delete(key);
+    this.entries.set(key, { stamp, lines, source: settled ? undefined : source });
+    return lines;
   }
 }
 

@@ -13,6 +13,8 @@ export interface Document {
   encoding?: string;
   /** The path to read inside an archive, which may pass through further archives. */
   member?: string;
+  /** What to write before `/NAME` to read a listed member, if not the archive's name. */
+  address?: string;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
@@ -54,13 +56,13 @@ async function read(document: Document, depth: number): Promise<string> {
 }
 
 async function readArchive(document: Document, depth: number): Promise<string> {
-  const { bytes, name, encoding, member } = document;
+  const { bytes, name, encoding, member, address } = document;
   if (depth >= MAX_NESTED_ARCHIVES) {
     throw new ToolError(`${name} is nested more than ${MAX_NESTED_ARCHIVES} archives deep.`);
   }
   const { Archive } = await import('./zip.js');
   const archive = new Archive(asBuffer(bytes), name);
-  if (member) return read({ ...archive.open(member.normalize()), encoding }, depth + 1);
+  if (member) return read({ ...archive.open(member.normalize()), encoding, address }, depth + 1);
 
   if (archive.has('[Content_Types].xml')) {
     if (archive.has('word/')) return (await import('./docx.js')).docxToText(archive);
@@ -68,5 +70,5 @@ async function readArchive(document: Document, depth: number): Promise<string> {
     if (archive.has('xl/')) return (await import('./spreadsheet.js')).xlsxToText(archive);
   }
   if (extensionOf(name) === '.ods') return (await import('./spreadsheet.js')).xlsxToText(archive);
-  return archive.listing();
+  return archive.listing(address ?? name);
 }

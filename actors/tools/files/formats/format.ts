@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { ToolError } from '../../tool.js';
 
 /** Office files are zip archives since 2007, and compound files before that or when encrypted. */
-export type Format = 'text' | 'pdf' | 'zip' | 'compound' | 'parquet';
+type Format = 'text' | 'pdf' | 'zip' | 'compound' | 'parquet';
 
 const SIGNATURES: [Format, string][] = [
   ['pdf', '%PDF-'],

@@ -1,4 +1,5 @@
 import { getDocumentProxy } from 'unpdf';
+import { CharacterMaps } from './character-maps.js';
 import { layOut } from './pdf-layout.js';
 
 const NO_TEXT = '[No text layer on this page.]';
@@ -15,35 +16,35 @@ interface Annotation {
 }
 
 export async function pdfToText(bytes: Uint8Array): Promise<string> {
-  const notes = new Set<string>();
-  const pdf = await open(bytes, () => notes.add(MISSING_MAP));
+  const maps = new CharacterMaps();
+  const pdf = await open(bytes, maps);
   try {
     const pages: string[] = [];
     for (let number = 1; number <= pdf.numPages; number++) pages.push(await readPage(pdf, number));
-    if (notes.size === 0 && pages.every((page) => page === '')) {
+    if (!maps.anyMissing && pages.every((page) => page === '')) {
       const count = pages.length === 1 ? '1 page' : `${pages.length} pages`;
       return `[This PDF has ${count} and no text layer. It is probably a scan, and needs OCR.]`;
     }
     const marked = pages.map(
       (page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`,
     );
-    return [...notes, ...marked].join('\n\n');
+    return (maps.anyMissing ? [MISSING_MAP, ...marked] : marked).join('\n\n');
   } finally {
     await pdf.destroy();
   }
 }
 
-async function open(bytes: Uint8Array, onMissingMap: () => void): Promise<Pdf> {
-  // unpdf ships no character maps, and PDF.js silently skips the text of a font that needs one.
+async function open(bytes: Uint8Array, maps: CharacterMaps): Promise<Pdf> {
   class BinaryDataFactory {
-    fetch({ kind }: { kind: string }): Promise<never> {
-      if (kind === 'cMapUrl') onMissingMap();
-      return Promise.reject(new Error('Not packaged.'));
+    fetch({ kind, filename }: { kind: string; filename: string }): Promise<Uint8Array> {
+      const map = kind === 'cMapUrl' ? maps.get(filename) : undefined;
+      return map ? Promise.resolve(map) : Promise.reject(new Error('Not packaged.'));
     }
   }
+  const options = { verbosity: 0, cMapPacked: false, BinaryDataFactory };
   try {
     // PDF.js refuses a Buffer, and takes over the memory that it is given.
-    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory });
+    return await getDocumentProxy(new Uint8Array(bytes), options);
   } catch (error) {
     if ((error as Error).name !== 'PasswordException') throw error;
     throw new Error('It is protected by a password.', { cause: error });

@@ -33,8 +33,8 @@ export class Archive {
     return this.members.some(({ path }) => path.startsWith(prefix));
   }
 
-  listing(): string {
-    const heading = `[Zip archive. Files: ${this.members.length}. Read one as ${this.name}/NAME.]`;
+  listing(address: string): string {
+    const heading = `[Zip archive. Files: ${this.members.length}. Read one as ${address}/NAME.]`;
     const lines = this.members.map(({ path, size }) => `${path} (${formatSize(size)})`);
     return [heading, ...lines].join('\n');
   }

@@ -1,8 +1,10 @@
 import { linkShare, OUTWARD_LINK, textOf, type Element } from './dom.js';
+import { isDataTable } from './table.js';
 
 // A wrapper may have a name such as "has-sidebar", so nothing with this much of the prose goes.
 const MAX_PROSE_SHARE = 0.4;
 const MAX_HEADING_EXTRA_CHARS = 20;
+const MAX_VALUES_LINK_SHARE = 0.5;
 const MAX_TEASER_CHARS = 600;
 const CUT_SHORT = /(…|\.\.\.)\]?$/;
 const HEADINGS = 'h1, h2, h3, h4, h5, h6';
@@ -28,12 +30,18 @@ const BOILERPLATE_NAME = new RegExp(
     'noprint|no print|screen reader text|edit ?section|headerlink',
   ].join('|')})\\b`,
 );
+/** Also the names of content, such as "market-share" and "related-species". */
+const NAMESAKES = '[class*="share"], [id*="share"], [class*="related"], [id*="related"]';
+const CONTROLS = 'a, button, form';
+/** A figure or a sentence, and not a widget's caption or counter. */
+const STATEMENT = /\d[.,]\d|\d ?%|: ?\p{Sc}?\d|\p{L}[.。]$/u;
 /** Such names tell of a post's topic or the page's state, and not of the element's job. */
 const DESCRIPTIVE_NAME = /^(tag|category|has|is|with|no(?!-?print))[-_]/;
 
 /** Removes the page's furniture, and the accidents of markup that make content look like it. */
 export function removeBoilerplate(body: Element): void {
   for (const heading of body.querySelectorAll(HEADINGS)) freeHeading(heading);
+  for (const element of body.querySelectorAll(NAMESAKES)) freeNamesake(element);
   const maxProse = proseLength(body) * MAX_PROSE_SHARE;
 
   // Look-alikes are weighed together: on an index page, the teasers are the content.
@@ -54,15 +62,28 @@ function furnitureByName(body: Element): Element[][] {
         groups.set(name, group);
       }
       // Inside these, a name describes a word or a value.
-      if (!element.matches('p, pre, code') && !hasHeaders(element)) visit(element);
+      if (!element.matches('p, pre, code') && !holdsValues(element)) visit(element);
     }
   };
   visit(body);
   return [...groups.values()];
 }
 
-function hasHeaders(element: Element): boolean {
-  return element.nodeName === 'TABLE' && element.querySelector('th') !== null;
+function holdsValues(element: Element): boolean {
+  if (element.nodeName !== 'TABLE') return false;
+  return element.querySelector('th') !== null || (isDataTable(element) && !isMenu(element));
+}
+
+function isMenu(element: Element): boolean {
+  return linkShare(element) > MAX_VALUES_LINK_SHARE;
+}
+
+/** Readability goes by these names too, so they are taken off what is plainly no widget. */
+function freeNamesake(element: Element): void {
+  if (element.querySelector(CONTROLS) || element.closest(CONTROLS)) return;
+  if (!STATEMENT.test(textOf(element))) return;
+  element.removeAttribute('class');
+  element.removeAttribute('id');
 }
 
 function isFurniture(element: Element): boolean {

@@ -19,6 +19,8 @@ export function toMarkdown(root: Element): string {
     'del,s,strike': marked('~~'),
     'option,button': (content) => ` ${content} `,
     'summary,caption': block,
+    // As a list item, a term such as "Advertisement" is not taken for noise.
+    dt: (content) => block(content.trim() && `- ${content.trim()}`),
     ...listRules(),
     ...tableRules(),
   };
@@ -72,20 +74,32 @@ function codeBlock(content: string, element: Element): string {
 /** Turndown's own rule counts an item's siblings for each item, which a long list cannot afford. */
 function listRules(): Record<string, Render> {
   const lastNumbers = new Map<Element, number>();
-  const markerOf = (list: Element | null): string => {
+  const markerOf = (item: Element): string => {
+    const list = item.parentElement;
     if (list?.nodeName !== 'OL') return '- ';
-    const start = Number.parseInt(list.getAttribute('start') ?? '', 10) || 1;
-    const number = (lastNumbers.get(list) ?? start - 1) + 1;
+    const step = list.getAttribute('reversed') === null ? 1 : -1;
+    const last = lastNumbers.get(list);
+    const next = last === undefined ? firstNumber(list, step) : last + step;
+    const number = integerAt(item, 'value') ?? next;
     lastNumbers.set(list, number);
     return `${number}. `;
   };
   return {
     li(content, item) {
-      const marker = markerOf(item.parentElement);
+      const marker = markerOf(item);
       const text = content.trim().replace(/\n+/g, `\n${' '.repeat(marker.length)}`);
       return text ? `\n${marker}${text}\n` : '';
     },
   };
+}
+
+function firstNumber(list: Element, step: number): number {
+  return integerAt(list, 'start') ?? (step > 0 ? 1 : [...list.children].length);
+}
+
+function integerAt(element: Element, attribute: string): number | undefined {
+  const value = Number.parseInt(element.getAttribute(attribute) ?? '', 10);
+  return Number.isNaN(value) ? undefined : value;
 }
 
 /** Turndown renders cells before their table, so the table's rule finds them done. */

@@ -1,3 +1,4 @@
+import { UNDECODED, UNDECODED_NOTE } from '../../decode.js';
 import { ToolError } from '../../tool.js';
 
 const MAX_EXCERPT_CHARS = 2_000_000;
@@ -14,7 +15,8 @@ export function excerpt(text: string, offset: number, maxChars: number): string 
   let end = Math.min(offset + Math.min(maxChars, MAX_EXCERPT_CHARS), text.length);
   if (splitsPair(text, end)) end++;
 
-  const page = text.slice(start, end);
+  const shown = text.slice(start, end);
+  const page = shown.includes(UNDECODED) ? `${shown}\n\n${UNDECODED_NOTE}` : shown;
   if (end === text.length) return page;
   return `${page}\n\n[Characters ${start}-${end} of ${text.length}. For more, use offset=${end}.]`;
 }

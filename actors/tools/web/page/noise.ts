@@ -8,6 +8,8 @@ const FENCE = /^\s*(`{3,}|~{3,})/;
 const TABLE_OR_QUOTE = /^(\s*[|>]| {4})/;
 const HEADING_OR_ITEM = /^\s*(#{1,6}|[-*+]|\d+\.)\s/;
 const LINK = /!?\[([^[\]]*)\]\([^()]*\)/g;
+const ORNAMENTS = /^[\s[(【–—-]+|[\s\])】.!:。！：…»›>→–—-]+$/g;
+/** Parts the entries of a menu, and sentences. */
 const SEPARATOR = /[|｜·•]|\s[-/]\s|(?<=[.!。！])\s|(?<=[。！])/;
 
 interface Patterns {
@@ -56,7 +58,7 @@ function isNoise(line: string): boolean {
 
 /** Quotation marks stay, since quoted words are content. */
 function bare(part: string): string {
-  return part.replace(/^[\s[(【–—-]+|[\s\])】.!:。！：…»›>→–—-]+$/g, '').replace(/\s+/g, ' ');
+  return part.replace(ORNAMENTS, '').replace(/\s+/g, ' ');
 }
 
 function anyOf(patterns: string[]): RegExp {

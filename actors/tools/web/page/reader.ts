@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
 import { runIsolated } from '../../isolation/isolate.js';
 import { ToolError } from '../../tool.js';
@@ -39,20 +40,21 @@ export class PageReader {
     const { offset, maxChars, full } = request;
     const encoding = request.encoding?.trim() || undefined;
     const url = parseWebUrl(withScheme(request.url.trim()));
+    const member = url.hash.startsWith('#/') ? unescape(url.hash.slice(2)) : undefined;
     url.hash = '';
 
     // Reading from the top always downloads, so that a page that changes can be watched.
-    const key = JSON.stringify([url, full, encoding]);
+    const key = JSON.stringify([url, full, encoding, member]);
     let text = offset > 0 ? this.cache.get(key) : undefined;
     if (text === undefined) {
-      text = await this.load(url, { full, encoding }, signal);
+      text = await this.load(url, { full, encoding, member }, signal);
       this.cache.set(key, text);
     }
     return excerpt(text, offset, maxChars);
   }
 
   private async load(url: URL, reading: Reading, signal: AbortSignal): Promise<string> {
-    const needsBytes = reading.full || reading.encoding !== undefined;
+    const needsBytes = reading.full || reading.encoding || reading.member;
     if (this.jina && !needsBytes && (await this.guard.isPublic(url))) {
       try {
         return await this.jina.read(url, signal);

@@ -1,12 +1,9 @@
 import { basename } from 'node:path/posix';
 import { MIMEType } from 'node:util';
-import { decodeBuffer } from 'encoding-sniffer';
+import { decode } from '../../decode.js';
 import type { Download } from '../net/download.js';
 
 const SNIFFED_BYTES = 8192;
-const GARBLED_SHARE = 0.002;
-const GARBLED_NOTE =
-  '[Some characters did not decode. Try again with encoding, e.g. windows-1252, gbk or big5.]';
 
 const TEXT_TYPE = /^text\/|[/+-](json|jsonl|ndjson|xml|javascript|yaml)$/;
 const MEDIA_TYPE = /^(image|audio|video|font)\//;
@@ -17,35 +14,28 @@ const DOCUMENT_START = /^(255044462d|504b0304|d0cf11e0|5041523115)/;
 export interface Reading {
   full: boolean;
   encoding?: string | undefined;
+  /** The path to read inside a zip archive. */
+  member?: string | undefined;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
 export async function downloadToText(download: Download & Reading): Promise<string> {
-  const { url, full, encoding } = download;
+  const { url, full, encoding, member } = download;
   const bytes = Buffer.from(download.bytes);
   const { type, charset } = readContentType(download.contentType);
-  if (encoding !== undefined) checkEncoding(encoding);
   if (bytes.length === 0) return '';
-
-  const decode = (label: string | undefined): string =>
-    decodeBuffer(bytes, {
-      userEncoding: encoding,
-      transportLayerEncodingLabel: encoding ?? label,
-      defaultEncoding: 'utf-8',
-      maxBytes: SNIFFED_BYTES,
-    });
 
   switch (kindOf(type, bytes)) {
     case 'html': {
       const { pageToMarkdown } = await import('../html/page.js');
-      return noteIfGarbled(pageToMarkdown(decode(charset), url, full));
+      return pageToMarkdown(await decode(bytes, { encoding, charset, isMarkup: true }), url, full);
     }
     case 'text':
-      // With no label, a <meta charset> that the text merely quotes would be obeyed.
-      return noteIfGarbled(decode(charset ?? 'utf-8'));
+      return decode(bytes, { encoding, charset, isMarkup: type.endsWith('xml') });
     case 'document': {
       const { documentToText } = await import('../../files/formats/document.js');
-      return noteIfGarbled(await documentToText({ bytes, name: fileName(download), encoding }));
+      const address = member ? `${url}#/${member}` : `${url}#`;
+      return documentToText({ bytes, name: fileName(download), encoding, member, address });
     }
     case 'media':
       throw new Error(`${url} is ${type} (${bytes.length} bytes), which has no text to read.`);
@@ -74,17 +64,4 @@ function readContentType(header: string): { type: string; charset?: string | und
 function fileName({ url, disposition }: Download): string {
   const offered = /filename\*?="?([^";]+)/i.exec(disposition)?.[1];
   return basename(offered ?? new URL(url).pathname) || 'The download';
-}
-
-function checkEncoding(label: string): void {
-  try {
-    new TextDecoder(label);
-  } catch {
-    throw new Error(`Unknown encoding "${label}". Try utf-8, windows-1252, gbk, big5 or sjis.`);
-  }
-}
-
-function noteIfGarbled(text: string): string {
-  const lost = text.length - text.replaceAll('\uFFFD', '').length;
-  return lost > text.length * GARBLED_SHARE ? `${GARBLED_NOTE}\n\n${text}` : text;
 }

@@ -98,6 +98,24 @@ test('two columns of prose in a PDF are read one after the other', async () => {
   );
 });
 
+test('a Chinese font with Unicode codes is read, and one with other codes is named', async () => {
+  const withFont = (encoding, codes) =>
+    pdf([[50, 700, 'TEXT']])
+      .replace('(TEXT)', `<${codes}>`)
+      .replace(
+        '/Type1 /BaseFont /Helvetica',
+        `/Type0 /BaseFont /STSong-Light /Encoding /${encoding} /DescendantFonts [<<
+          /Type /Font /Subtype /CIDFontType0 /BaseFont /STSong-Light
+          /FontDescriptor << /FontName /STSong-Light /Flags 6 >>
+          /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 2 >> >>]`,
+      );
+  const text = await read('a.pdf', withFont('UniGB-UCS2-H', '53174eac00340032'));
+  assert.is(text, '[Page 1 of 1]\n北京42');
+  for (const encoding of ['GBK-EUC-H', 'Identity-H']) {
+    assert.match(await read('a.pdf', withFont(encoding, 'b1b1')), 'text is left out');
+  }
+});
+
 test('a PDF with no text layer says so', async () => {
   assert.match(await read('scan.pdf', pdf([], [])), '2 pages and no text layer');
 });

@@ -125,4 +125,21 @@ test("an article's prose stays when a long list of names outscores it", () => {
   assert.match(extract(`<article><div>${letter}<hr></div>${names}</article>`), /We write.*Ann/s);
 });
 
+test('content stays though its class or its term is named like furniture', () => {
+  const text = inArticle(`<div class="market-share"><p>It held 41.7% of the market.</p></div>
+    <section id="related-species"><p>Its closest kin lives in the salt marsh.</p></section>
+    <table><tr><td>Jug<td class="comments">cracked lid<tr><td>Pot<td class="comments">sound</table>
+    <dl><dt>Advertisement<dd>400</dl>
+    <div class="share"><a href="/out">Pass it on.</a></div>`);
+  for (const kept of ['41.7%', 'salt marsh', '| Jug | cracked lid |', 'Advertisement']) {
+    assert.match(text, kept);
+  }
+  assert.not.match(text, 'Pass it on');
+});
+
+test("a list's items have the numbers that a browser shows", () => {
+  assert.match(inArticle('<ol reversed><li>tin<li>zinc<li>gold</ol>'), '3. tin\n2. zinc\n1. gold');
+  assert.match(inArticle('<ol start=0><li>a<li value=7>b<li>c</ol>'), '0. a\n7. b\n8. c');
+});
+
 test.run();

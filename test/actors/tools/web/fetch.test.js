@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { transfer } from '../../../../dist/actors/tools/web/net/transfer.js';
 import { excerpt } from '../../../../dist/actors/tools/web/page/excerpt.js';
 import { withServer } from '../../../support/server.js';
+import { zip } from '../files/documents.js';
 import { failureOf, NEVER, page, prose, send, toolOf } from './support.js';
 
 const fetchUrl = toolOf('fetch_url', { allowHosts: ['127.0.0.1'] });
@@ -63,8 +64,29 @@ test('the encoding comes from the caller, else the header, else the page', async
   assert.match(await fetchBody(undefined, gbk('<meta charset="gbk">')), '中文');
   assert.match(await fetchBody('text/html; charset="GBK"', wrong), '中文');
   assert.match(await fetchBody('text/html; charset=utf-8', wrong, { encoding: 'gbk' }), '中文');
-  assert.match(await fetchBody('text/html', wrong), 'Try again with encoding');
+  assert.match(await fetchBody('text/html', wrong), 'Pass the right encoding');
   assert.match(await failureOf(fetchBody('text/html', wrong, { encoding: 'x' })), 'Unknown enc');
+});
+
+test('one undecodable letter in a long page is pointed out, and XML may declare its own', async () => {
+  const latin1 = (text) => Buffer.from(text, 'latin1');
+  const long = latin1(page(`${prose('moss', 50)}<p>It was Müller.</p>`));
+  assert.match(await fetchBody('text/html', long), 'Pass the right encoding');
+  const xml = '<?xml version="1.0" encoding="ISO-8859-1"?><name>Müller</name>';
+  assert.is(await fetchBody('application/xml', latin1(xml)), xml);
+});
+
+test("a zip's members are read by the address that its listing gives", () => {
+  const archive = zip({ 'old logs/inner.zip': zip({ 'tide.txt': 'High at noon.' }) });
+  return withServer(
+    (request, response) => send(response, 'application/zip', archive),
+    async (root) => {
+      const member = (listing, name) => /Read one as (.+)NAME/.exec(listing)[1] + name;
+      const outer = await fetchUrl({ url: `${root}/get?id=1` });
+      const inner = await fetchUrl({ url: member(outer, 'old logs/inner.zip') });
+      assert.is(await fetchUrl({ url: member(inner, 'tide.txt') }), 'High at noon.');
+    },
+  );
 });
 
 test('later pages of a long text need no new download', () => {
