@@ -1,15 +1,25 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import { readOptionalText } from './text-file.js';
 
 export type Environment = Record<string, string | undefined>;
 
 /** The process's variables, over those of `.env`. An empty one counts as not set. */
 export async function loadEnvironment(): Promise<Environment> {
-  const fromFile = parseEnv((await readOptionalText(resolve('.env'))) ?? '') as Environment;
-  const entries = Object.entries({ ...fromFile, ...process.env });
-  return Object.fromEntries(entries.map(([name, value]) => [name, value?.trim() || undefined]));
+  return { ...filledIn(await readDotEnv()), ...filledIn(process.env) };
+}
+
+async function readDotEnv(): Promise<Environment> {
+  const text = await readOptionalText(resolve('.env'));
+  if (text === undefined) return {};
+  // Node 20's own parser loses the variable that follows a line of spaces.
+  const { parse } = await import('dotenv');
+  return parse(text);
+}
+
+function filledIn(variables: Environment): Environment {
+  const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()] as const);
+  return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
 /** Where Lilith keeps each kind of thing. */

@@ -14,15 +14,15 @@ const tiersOf = (environment, models) => resolveTiers(environment, { config: { m
 const configOf = (text) =>
   withFolder({ 'lilith.yml': text }, async (home) => (await loadConfigFile(home)).config);
 
-test('the environment beats .env, which beats lilith.yml', () =>
+test('a variable that is not empty beats .env, however untidy, which beats lilith.yml', () =>
   withProject(tasks(1), async (project, model) => {
     await project.write('lilith.yml', 'models:\n  agent:\n    model: from-file\n');
     await project.write(
       '.env',
-      '\ufeffLILITH_MODEL=from-dotenv\r\nOPENAI_API_KEY="dotenv-key"\r\n',
+      '\ufeffOPENAI_API_KEY="dotenv-key"\r\n  \r\nLILITH_MODEL=from-dotenv\r\n',
     );
 
-    await project.report([], { env: { LILITH_MODEL: undefined, OPENAI_API_KEY: 'shell-key' } });
+    await project.report([], { env: { LILITH_MODEL: '', OPENAI_API_KEY: 'shell-key' } });
 
     assert.equal(
       [model.requests[0].model, model.requests[0].key],
@@ -105,6 +105,13 @@ test('search uses the services that have a key, unless lilith.yml lists its own'
   assert.equal(providersOf({}), ['brave', 'searxng']);
   assert.equal(providersOf({ search: [{ provider: 'searxng' }] }), ['searxng']);
   assert.equal(resolveWeb(environment, {}).allowHosts, ['wiki.lan', '127.0.0.1']);
+});
+
+test('lilith.yml reads the same with any line ends', async () => {
+  for (const end of ['\n', '\r\n', '\r']) {
+    const text = ['# Mine', 'models:', '  agent:', '    model: big'].join(end);
+    assert.equal(await configOf(text), { models: { agent: { model: 'big' } } });
+  }
 });
 
 test.run();
