@@ -11,6 +11,8 @@ export const LEVELS = [1, 2, 3] as const;
 const DUMMY_LEVEL = 3;
 // An id names a file, and file systems stop at 255 bytes.
 const MAX_ID_BYTES = 200;
+// A question travels to its agent in one message, which holds a megabyte.
+const MAX_QUESTION_BYTES = 900_000;
 const NO_TRUTH = ['', '?'];
 const NO_TRUTH_ADVICE = 'Write "?" where the answer is unknown, or use --split test.';
 
@@ -48,7 +50,7 @@ export function readTask(row: Row, source: string, split: Split): Task {
   }
   return {
     ...bare,
-    question: row.filled('Question'),
+    question: readQuestion(row),
     level: readLevel(row),
     truth: split === 'test' ? null : readTruth(row),
     ...readAttachment(row, dirname(source)),
@@ -66,6 +68,16 @@ function readId(row: Row): string {
     throw new InputError(`the task_id ${quote(id)} is over the limit of ${MAX_ID_BYTES} bytes.`);
   }
   return id;
+}
+
+function readQuestion(row: Row): string {
+  const question = row.filled('Question');
+  if (Buffer.byteLength(question) > MAX_QUESTION_BYTES) {
+    throw new InputError(
+      `the question is over the limit of ${MAX_QUESTION_BYTES} bytes. Put long text in an attachment.`,
+    );
+  }
+  return question;
 }
 
 function readLevel(row: Row): Level {

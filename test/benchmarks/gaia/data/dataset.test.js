@@ -172,6 +172,7 @@ const BAD_LINES = {
   'an overlong id': [row('é'.repeat(101)), '200 bytes'],
   'an attachment above the folder': [row('b', { file_name: 'x/../../y' }), 'file inside'],
   'an absolute attachment': [row('b', { file_name: '/y' }), 'file inside'],
+  'an overlong question': [row('b', { Question: '数'.repeat(300_001) }), '900000 bytes'],
   'an overlong line': [row('b', { Question: 'x'.repeat(4e6) }), 'over the limit'],
 };
 for (const [fault, [line, cause]] of Object.entries(BAD_LINES)) {
