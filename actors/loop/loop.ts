@@ -1,6 +1,6 @@
 import type { Flaw, ToolSpec } from '../model/model.js';
 import type { Budget } from './budget.js';
-import { controlNote, FAIL_SAFE_NOTE } from './notes.js';
+import { controlNote, failSafeNote } from './notes.js';
 import { FAIL_SAFE_TURN } from './step-names.js';
 import type { Thinker } from './thinker.js';
 import type { ToolRunner } from './tool-runner.js';
@@ -52,7 +52,7 @@ export async function runLoop(agent: Agent): Promise<Ending> {
 async function failSafe({ view, thinker }: Agent): Promise<Ending> {
   for (let number = 1; number <= FAIL_SAFE_TRIES; number++) {
     const thought = await thinker.about(view, `${FAIL_SAFE_TURN}-${number}`, {
-      note: FAIL_SAFE_NOTE,
+      note: failSafeNote(number > 1),
     });
     if (thought.kind !== 'reply') return { kind: 'failed', cause: thought.cause, failSafe: true };
     const { message, flaw } = thought.reply;

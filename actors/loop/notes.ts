@@ -13,9 +13,15 @@ const CORRECTIONS: Record<Flaw, string> = {
     'Make a real tool call, or give your final answer.',
 };
 
-export const FAIL_SAFE_NOTE =
+const FAIL_SAFE_NOTE =
   'You have no more tool calls. From what you have found, give your best answer now, ' +
   'even if you are unsure. End with "FINAL ANSWER: " and the answer.';
+
+/** A second try must differ, or a model at temperature 0 would give the same reply again. */
+export function failSafeNote(isRetry: boolean): string {
+  if (!isRetry) return FAIL_SAFE_NOTE;
+  return `Your last reply held no answer. No tool will run, so write no call.\n${FAIL_SAFE_NOTE}`;
+}
 
 /** The one message that follows the conversation, and is not kept in it. */
 export function controlNote(state: {

@@ -54,7 +54,7 @@ test("each level's budget sets the warning and the cap, where a call with no too
     tasks(3, (number) => ({ Level: number })),
     async (project, model) => {
       model.decide = ({ tools, turn }) =>
-        tools ? calls(['glob', { pattern: `*${turn}` }]) : answers('42');
+        tools ? calls(['list_files', { path: './'.repeat(turn + 1) }]) : answers('42');
 
       const report = await project.report();
 
@@ -72,10 +72,22 @@ test("each level's budget sets the warning and the cap, where a call with no too
     },
   ));
 
+test('a model that answers the fail-safe with one more call is told so, and asked again', () =>
+  withProject(tasks(1), async (project, model) => {
+    model.decide = ({ last }) =>
+      last.includes('held no answer') ? answers('42') : calls(['list_files', {}]);
+
+    const {
+      tasks: [task],
+    } = await project.report(['--max-tool-calls', '1']);
+
+    assert.equal([task.answer, task.fail_safe, task.tool_calls], ['42', true, 1]);
+  }));
+
 test('parallel calls past the cap do not run, and each still gets a result', () =>
   withProject(tasks(1), async (project, model) => {
-    const globs = ['a', 'b', 'c'].map((pattern) => ['glob', { pattern }]);
-    model.decide = turns(calls(...globs), answers('42'));
+    const listings = ['a', 'b', 'c'].map((path) => ['list_files', { path }]);
+    model.decide = turns(calls(...listings), answers('42'));
 
     const report = await project.report(['--max-tool-calls', '2']);
 
