@@ -4,7 +4,8 @@ import * as assert from 'uvu/assert';
 import { answers, calls, fails, turns } from './support/model.js';
 import { CENT_A_CALL, NEVER, signal, tasks, withProject } from './support/project.js';
 
-const look = (pattern) => calls(['glob', { pattern }]);
+/** A cheap call, which differs with its number so that no guard refuses it. */
+const look = (number) => calls(['list_files', { path: './'.repeat(number) }]);
 const statuses = (report) => new Set(report.tasks.map(({ status }) => status));
 
 const FATAL_ERRORS = {
@@ -63,7 +64,7 @@ test('a server error that only one task meets holds up no other', () =>
 test('a cost cap is overshot by at most the calls in flight, and a higher one resumes the run', () =>
   withProject(tasks(10), async (project, model) => {
     await project.write('lilith.yml', CENT_A_CALL);
-    model.decide = turns(look('a'), look('b'), look('c'), answers('42'));
+    model.decide = turns(look(1), look(2), look(3), answers('42'));
 
     const { code, stderr, json } = await project.run(['--max-cost', '0.095', '--concurrency', '3']);
     const paidCalls = model.requests.length;
@@ -86,7 +87,7 @@ test('a cap that a resume adds counts what unfinished tasks had already spent', 
     const allWaiting = signal();
     model.decide = ({ turn }) => {
       if (model.requests.length === 8) allWaiting.give();
-      return turn === 0 ? look('a') : NEVER;
+      return turn === 0 ? look(1) : NEVER;
     };
     const { child, ended } = project.startRun();
     await allWaiting.given;
@@ -117,7 +118,7 @@ test('a cap without prices refuses to start, and the lines that it prints make i
 test('Ctrl-C writes a report and prints a command that resumes with no call made twice', () =>
   withProject(tasks(2), async (project, model) => {
     const waiting = signal();
-    model.decide = ({ turn }) => (turn === 0 ? look('a') : (waiting.give(), NEVER));
+    model.decide = ({ turn }) => (turn === 0 ? look(1) : (waiting.give(), NEVER));
     const { child, ended } = project.start([
       'gaia',
       'run',
@@ -133,7 +134,7 @@ test('Ctrl-C writes a report and prints a command that resumes with no call made
 
     assert.is(code, 1);
     assert.match(stdout, 'Unfinished');
-    model.decide = turns(look('a'), answers('42'));
+    model.decide = turns(look(1), answers('42'));
     const [, printed] = /To resume:\n {2}\S*lilith (.*)/.exec(stderr);
     assert.match(printed, /^gaia run data --concurrency 1 --run-id \S+$/);
     assert.is((await project.lilith(printed.split(' '))).code, 0);

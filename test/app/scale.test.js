@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { sharedPath, testWithShared } from '../support/shared.js';
+import { answers, calls } from './support/model.js';
+import { tasks, withProject } from './support/project.js';
+
+/** The store's size over its steps, each of which reads 2 KB. */
+async function bytesPerStep(steps, count) {
+  let bytes;
+  await withProject(tasks(count, { file_name: 'long.txt' }), async (project, model) => {
+    await project.write('data/long.txt', `${'x'.repeat(1999)}\n`.repeat(steps));
+    const page = (turn) => calls(['read_file', { path: 'long.txt', offset: turn + 1, limit: 1 }]);
+    model.decide = ({ turn }) => (turn < steps ? page(turn) : answers('42'));
+    const report = await project.report(['--max-tool-calls', '200', '--concurrency', '3']);
+    assert.is(report.model_calls, count * (steps + 1));
+    bytes = (await stat(project.path('home/store/lilith.mdb'))).size;
+  });
+  return bytes / (steps * count);
+}
+
+test('a step takes at most 1.5 times the disk in a task of 100 steps that it does in one of 10', async () => {
+  const [short, long] = await Promise.all([bytesPerStep(10, 30), bytesPerStep(100, 3)]);
+
+  assert.ok(short > 2000 && long < 1.5 * short, `${short} and ${long} bytes a step`);
+});
+
+testWithShared(test, 'data/open-questions')(
+  '200 real questions survive a model that fails one call in ten',
+  () =>
+    withProject([], async (project) => {
+      const referee = spawn(process.execPath, [
+        sharedPath('tools/scripted-model.mjs'),
+        '--fail-rate',
+        '0.1',
+      ]);
+      try {
+        const url = String((await once(referee.stdout, 'data'))[0]).trim();
+        const args = [
+          'gaia',
+          'run',
+          sharedPath('data/open-questions'),
+          '--concurrency',
+          '50',
+          '--json',
+        ];
+
+        const { json } = await project.lilith(args, { env: { OPENAI_BASE_URL: url } });
+
+        const stats = await (await fetch(`${url}/stats`)).json();
+        assert.is(json.tasks.filter(({ status }) => status === 'answered').length, 200);
+        assert.ok(stats.injectedFailures > 0);
+        assert.is(stats.badRequests, 0);
+      } finally {
+        referee.kill();
+      }
+    }),
+);
+
+test.run();
