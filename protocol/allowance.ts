@@ -7,7 +7,16 @@ import { UsageByTier } from './usage.js';
 export const Spent = z.object({ type: z.literal('spent'), task: Address, usage: UsageByTier });
 export type Spent = z.infer<typeof Spent>;
 
-export const Balance = z.enum(['unlimited', 'open', 'exhausted']);
+/** A task has met the cap, and waits for new terms. */
+export const Halted = z.object({ type: z.literal('halted'), terms: z.int() });
+
+const Notice = z.discriminatedUnion('type', [Spent, Halted]);
+
+export const Balance = z.object({
+  state: z.enum(['unlimited', 'open', 'exhausted']),
+  /** Counts the times that the cap has been set. */
+  terms: z.int(),
+});
 export type Balance = z.infer<typeof Balance>;
 
 export const balanceQuery: Query<null, Balance> = {
@@ -16,7 +25,7 @@ export const balanceQuery: Query<null, Balance> = {
   replies: Balance,
 };
 
-/** The actor that holds a cost cap. It accepts `Spent` and answers `balanceQuery`. */
-export function payerAt(address: Address): ActorRef<Spent, null> {
-  return { address, contract: { role: partsOf(address).role, accepts: Spent, replies: z.null() } };
+/** The actor that holds a cost cap. It accepts `Spent` and `Halted`, and answers `balanceQuery`. */
+export function payerAt(address: Address): ActorRef<z.infer<typeof Notice>> {
+  return { address, contract: { role: partsOf(address).role, accepts: Notice, replies: z.unknown() } };
 }

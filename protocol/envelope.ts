@@ -33,6 +33,8 @@ export const Letter = z.object({
   depth: z.int().min(0).max(MAX_DEPTH),
   /** If set, the sender gets a `Finished` message with this tag. */
   notify: z.string().optional(),
+  /** What a node must offer to handle it, in words that people can read. */
+  needs: z.array(z.string()).optional(),
   body: z.unknown().optional(),
 });
 export type Letter = z.infer<typeof Letter>;
@@ -49,6 +51,10 @@ export const Finished = z.object({
   outcome: Outcome,
 });
 export type Finished = z.infer<typeof Finished>;
+
+/** News for whoever is watching. */
+export const Announcement = z.object({ topic: z.string(), body: z.unknown().optional() });
+export type Announcement = z.infer<typeof Announcement>;
 
 export function checkSize(body: unknown): void {
   const bytes = encode(body).length;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { Address } from './address.js';
 import { decode } from './codec.js';
-import { Envelope, Letter, Outcome } from './envelope.js';
+import { Announcement, Envelope, Letter, Outcome } from './envelope.js';
 
-const Bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
+export const Bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
 
 /** A key and its encoded value. Null deletes the key. */
 export const Change = z.tuple([z.string(), Bytes.nullable()]);
@@ -30,6 +30,7 @@ export const JournalRecord = z.discriminatedUnion('type', [
     outcome: Outcome,
     changes: z.array(Change),
     sends: z.array(Envelope),
+    announcements: z.array(Announcement),
   }),
   /** Stands for every record before it. */
   z.object({ type: z.literal('snapshot'), keyspace: z.array(Change), receipts: z.array(Change) }),

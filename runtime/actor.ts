@@ -7,6 +7,8 @@ export type Effect = 'read' | 'write';
 export interface StepOptions {
   /** What the step acts on. A replay that gives another input is suspended. */
   input?: string;
+  /** Runs first, unless the step is replayed. It must be safe to repeat, even before a `write`. */
+  prepare?: () => Promise<void>;
 }
 
 /**
@@ -44,6 +46,13 @@ export interface QueryContext {
   files: Files;
 }
 
+export interface TellOptions {
+  /** The sender later gets a `Finished` message, tagged with the tell's name. */
+  notify?: boolean;
+  /** Only a node that offers all of these may handle the message. */
+  needs?: string[];
+}
+
 export interface ActorContext extends QueryContext {
   self: Address;
   /** Undefined when the message came from outside the runtime. */
@@ -57,16 +66,13 @@ export interface ActorContext extends QueryContext {
   ) => ActorRef<Input, Output>;
   /** A step that waits for another actor's reply. Throws `AskFailed` if there will be none. */
   ask: <Input, Output>(name: string, to: ActorRef<Input, Output>, body: Input) => Promise<Output>;
-  /** Sent when this message ends. With `notify`, this actor later gets a `Finished` message. */
-  tell: <Input>(
-    name: string,
-    to: ActorRef<Input>,
-    body: Input,
-    options?: { notify?: boolean },
-  ) => void;
+  /** Sent when this message ends. Returns the id of what it sends. */
+  tell: <Input>(name: string, to: ActorRef<Input>, body: Input, options?: TellOptions) => string;
+  /** Cancels what an earlier `tell` sent, when this message ends. */
+  cancel: (to: Address, messageId: string) => void;
   /** Not journaled, so call it inside a step if the answer steers the handler. */
   query: <Input, Output>(to: Address, query: Query<Input, Output>, body: Input) => Promise<Output>;
-  /** Tells whoever is watching, once this message has ended. A crash may lose it. */
+  /** Tells whoever is watching, once this message has ended. A crash may repeat it. */
   announce: (topic: string, body: unknown) => void;
 }
 

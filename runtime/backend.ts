@@ -21,11 +21,15 @@ export interface Lease {
   /** Calls `listener` whenever there is more to collect. */
   onMail(listener: () => void): void;
   discard(mail: Mail): Promise<void>;
-  /** Mail that arrived after the last `collect` earns a new lease. */
-  release(): Promise<void>;
+  /** Calls `listener` if another node takes the actor over. */
+  onLost(listener: (reason: Suspension) => void): void;
+  /** Mail that came after the last `collect` earns a new lease. So, in time, may what is put aside. */
+  release(putAside?: Suspension): Promise<void>;
 }
 
 export interface Consumer {
+  /** How many of a role's messages can run at once. */
+  concurrencyOf(role: string): number;
   take(lease: Lease): void;
   hear(messageId: string, answer: Answer): void;
 }
@@ -37,6 +41,10 @@ export interface Delivery {
   send(envelope: Envelope): Promise<void>;
   /** May be lost. An asker that asks again hears the stored outcome. */
   answer(messageId: string, answer: Answer): void;
+  /** Wakes every actor of the scope that has mail, suspended messages included. */
+  recover(scope: string): Promise<void>;
+  /** Grants no further lease. */
+  stop(): Promise<void>;
 }
 
 export interface Entry {
@@ -63,8 +71,22 @@ export interface FileStore {
   pathOf(scope: string, hash: string): Promise<string>;
 }
 
+/** A name, such as a run's, stands for one scope at a time. */
+export interface Scopes {
+  /** Returns the name's scope, for this process to work on. Throws `AlreadyClaimed`. */
+  claim(name: string): Promise<string>;
+  /** Erases a claimed scope for good, and returns the next one. */
+  renew(scope: string): Promise<string>;
+  /** The present scopes of the names that start with `prefix`. */
+  list(prefix: string): Promise<string[]>;
+  /** Undefined if the name was never claimed. */
+  current(name: string): Promise<string | undefined>;
+}
+
 export interface Backend {
   delivery: Delivery;
   journal: Journal;
   files: FileStore;
+  scopes: Scopes;
+  close(): Promise<void>;
 }

@@ -26,6 +26,11 @@ export class Suspended extends Error {
   }
 }
 
+/** The reason given when another writer has the actor. Nothing more may be done in its name. */
+export const FENCED = 'fenced';
+
+export const PAUSED = new Suspended('paused', 'The runtime was paused.');
+
 /** The message was cancelled, or its handler has ended. */
 export class Cancelled extends Error {
   override name = 'Cancelled';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { partsOf, type Address } from '../protocol/address.js';
 import type { ActorRef, Query } from '../protocol/contract.js';
-import { cancellationOf, checkSize, ENVELOPE_VERSION, type Letter } from '../protocol/envelope.js';
+import { cancellationOf, checkSize, ENVELOPE_VERSION, type Announcement, type Letter } from '../protocol/envelope.js';
 import type { Backend, Lease } from './backend.js';
-import { Suspended } from './errors.js';
+import { PAUSED, Suspended } from './errors.js';
 import { replyIn } from './reply.js';
 import { Activation } from './router/activation.js';
 import { Post } from './router/post.js';
@@ -19,10 +19,12 @@ export interface RuntimeOptions {
   /** The most messages that each role handles at once. */
   concurrency?: Record<string, number>;
   restarts?: RestartPolicy;
+  /** Whether this process has what a message needs. By default it has everything. */
+  offers?: (need: string) => boolean;
+  /** The announcing message stays in its inbox until this has resolved. */
+  onAnnouncement?: (from: Address, announcement: Announcement) => void | Promise<void>;
   onEvent?: (event: RuntimeEvent) => void;
 }
-
-const PAUSED = new Suspended('paused', 'The runtime was paused.');
 
 /** Runs the actors that a back end leases to this process, on worker threads. */
 export class Runtime {
@@ -31,18 +33,21 @@ export class Runtime {
   private readonly pausedRoles = new Set<string>();
   private isClosed = false;
 
-  constructor({ backend, workers, concurrency = {}, restarts, onEvent }: RuntimeOptions) {
+  constructor(private readonly options: RuntimeOptions) {
+    const { backend, workers, concurrency = {}, restarts, onAnnouncement, onEvent } = options;
     const post = new Post(backend.delivery);
     this.router = {
       backend,
       post,
       pool: new ThreadPool(workers),
-      slots: new Slots(concurrency),
+      slots: new Slots(new Map(Object.entries(concurrency))),
       restarts: restarts ?? DEFAULT_RESTARTS,
-      pauseOf: (role) => (this.isClosed || this.pausedRoles.has(role) ? PAUSED : undefined),
+      obstacleTo: (letter) => this.obstacleTo(letter),
+      announce: async (from, announcement) => onAnnouncement?.(from, announcement),
       emit: (event) => onEvent?.(event),
     };
     backend.delivery.serve({
+      concurrencyOf: (role) => this.router.slots.concurrencyOf(role),
       take: (lease) => this.activate(lease),
       hear: (messageId, answer) => post.hear(messageId, answer),
     });
@@ -99,14 +104,22 @@ export class Runtime {
 
   async close(): Promise<void> {
     this.isClosed = true;
+    // First, so that what is released does not come straight back.
+    await this.router.backend.delivery.stop();
     for (const activation of this.activations.keys()) activation.suspend(PAUSED.suspension);
     this.router.post.close(PAUSED);
     await this.idle();
     await this.router.pool.close();
   }
 
+  private obstacleTo({ to, needs = [] }: Letter): Suspended | undefined {
+    if (this.isClosed || this.pausedRoles.has(partsOf(to).role)) return PAUSED;
+    const lacking = needs.filter((need) => this.options.offers?.(need) === false);
+    if (lacking.length === 0) return undefined;
+    return new Suspended('needs', `This node lacks ${lacking.join(' and ')}.`);
+  }
+
   private activate(lease: Lease): void {
-    if (this.isClosed) return;
     const activation = new Activation(this.router, lease);
     const finished = activation.run().finally(() => this.activations.delete(activation));
     this.activations.set(activation, finished);

@@ -1,15 +1,11 @@
-import { constants, copyFile, mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { Address } from '../../protocol/address.js';
 import {
   coordinatorContract,
   Profile,
   type Assignment,
-  type Attachment,
   type Effort,
   type TaskResult,
 } from '../../protocol/task.js';
-import { defineActor, type Actor, type ActorContext, type Files } from '../../runtime/actor.js';
+import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
 import { Allowance } from '../loop/allowance.js';
 import { budgetFor } from '../loop/budget.js';
@@ -21,8 +17,10 @@ import { ToolRunner } from '../loop/tool-runner.js';
 import { View } from '../loop/view.js';
 import type { Message, Model, ToolSpec } from '../model/model.js';
 import { clip } from '../text.js';
+import { askFromTool } from '../tools/ask-actor.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { Workspace } from '../tools/workspace.js';
+import type { OpenWorkplace, Workplace } from '../workplace/workplace.js';
 import { cleanAnswer } from './answer/clean.js';
 import { questionPrompt } from './prompt.js';
 
@@ -31,7 +29,7 @@ const MAX_ANSWER_CHARS = 20_000;
 export interface CoordinatorServices {
   model: Model;
   toolbox: Toolbox;
-  workspaceOf(task: Address): string;
+  openWorkplace: OpenWorkplace;
 }
 
 const readProfile = cachedFileReader((content) => {
@@ -45,40 +43,30 @@ export function createCoordinator(services: CoordinatorServices): Actor<Assignme
     ...coordinatorContract,
 
     async receive(assignment, context): Promise<TaskResult> {
-      const folder = services.workspaceOf(context.self);
-      await context.step('workspace', 'read', () =>
-        furnish(folder, assignment.attachment, context.files),
-      );
-
-      const agent = await assembleAgent(assignment, context, services);
-      const ending = await runLoop(agent);
-      const { failSafe } = ending;
-      if (ending.kind === 'failed')
-        return { kind: 'failed', error: ending.cause, failSafe, ...effortOf(agent) };
-
-      const reply = { question: assignment.question, reply: ending.text };
-      const answer = await cleanAnswer(reply, (messages) => askCheapModel(agent.thinker, messages));
-      return {
-        kind: 'answered',
-        answer: clip(answer, MAX_ANSWER_CHARS),
-        failSafe,
-        ...effortOf(agent),
-      };
+      const workplace = await services.openWorkplace(context, assignment.attachment);
+      try {
+        return await answer(assignment.question, await assembleAgent(assignment, context, workplace, services));
+      } finally {
+        await workplace.close();
+      }
     },
   });
 }
 
-async function furnish(folder: string, attachment: Attachment | null, files: Files): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  if (!attachment) return;
-  const copy = join(folder, attachment.name);
-  await mkdir(dirname(copy), { recursive: true });
-  await copyFile(await files.pathOf(attachment.hash), copy, constants.COPYFILE_FICLONE);
+async function answer(question: string, agent: Agent): Promise<TaskResult> {
+  const ending = await runLoop(agent);
+  const { failSafe } = ending;
+  if (ending.kind === 'failed') {
+    return { kind: 'failed', error: ending.cause, failSafe, ...effortOf(agent) };
+  }
+  const cleaned = await cleanAnswer({ question, reply: ending.text }, (messages) => askCheapModel(agent.thinker, messages));
+  return { kind: 'answered', answer: clip(cleaned, MAX_ANSWER_CHARS), failSafe, ...effortOf(agent) };
 }
 
 async function assembleAgent(
   assignment: Assignment,
   context: ActorContext,
+  workplace: Workplace,
   services: CoordinatorServices,
 ): Promise<Agent> {
   const { instructions, tools, maxToolCalls, contextWindowTokens } = await readProfile(
@@ -97,9 +85,10 @@ async function assembleAgent(
     new Allowance(context, assignment.payer),
   );
   const runner = new ToolRunner({
-    step: context.step,
+    step: workplace.step,
+    askFor: (stepName) => askFromTool(context, stepName),
     toolbox: services.toolbox.only(tools.map(({ name }) => name)),
-    workspace: new Workspace(services.workspaceOf(context.self)),
+    workspace: new Workspace(workplace.folder),
     guards: new LoopGuards((callId) => view.holdsWhole(callId)),
     maxCalls: budget.maxToolCalls,
   });

@@ -17,12 +17,13 @@ export class Allowance {
   /** Throws `Suspended` once the cap is reached. Call it inside the step that will spend. */
   async clear(stepName: string, usage: UsageByTier): Promise<void> {
     const { ask, query, self } = this.context;
-    this.isCapped ??= (await query(this.payer, balanceQuery, null)) !== 'unlimited';
+    this.isCapped ??= (await query(this.payer, balanceQuery, null)).state !== 'unlimited';
     if (!this.isCapped) return;
     await ask(`${stepName}/report`, payerAt(this.payer), { type: 'spent', task: self, usage });
     // A query and not the ask's reply: a stored refusal would outlast a raised cap.
-    if ((await query(this.payer, balanceQuery, null)) === 'exhausted') {
-      throw new Suspended('cost', 'The cost cap was reached.');
-    }
+    const { state, terms } = await query(this.payer, balanceQuery, null);
+    if (state !== 'exhausted') return;
+    await ask(`${stepName}/halt-${terms}`, payerAt(this.payer), { type: 'halted', terms });
+    throw new Suspended('cost', 'The cost cap was reached.');
   }
 }

@@ -1,6 +1,7 @@
 import type { Step } from '../../runtime/actor.js';
 import { InterruptedWrite } from '../../runtime/errors.js';
 import type { ToolCall } from '../model/model.js';
+import type { AskActor } from '../tools/tool.js';
 import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
 import type { GuardedCall, LoopGuards } from './guards.js';
@@ -33,6 +34,8 @@ export class ToolRunner {
       step: Step;
       toolbox: Toolbox;
       workspace: Workspace;
+      /** How the call with this step name asks other actors. */
+      askFor: (stepName: string) => AskActor;
       guards: LoopGuards;
       maxCalls: number;
     },
@@ -68,11 +71,11 @@ export class ToolRunner {
   }
 
   private async runOne(call: PlannedCall, refusal: string | undefined): Promise<Action> {
-    const { step, toolbox, workspace } = this.parts;
+    const { step, toolbox, workspace, askFor } = this.parts;
     const perform = async (signal: AbortSignal): Promise<Action> => {
       if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
       const started = performance.now();
-      const result = await toolbox.run(call.name, call.args, { workspace, signal });
+      const result = await toolbox.run(call.name, call.args, { workspace, signal, ask: askFor(call.stepName) });
       return { ...result, ms: Math.round(performance.now() - started) };
     };
     try {

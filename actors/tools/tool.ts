@@ -1,10 +1,14 @@
 import type { z } from 'zod';
 import type { Workspace } from './workspace.js';
 
+export type AskActor = (role: string, body: unknown, options?: { id?: string }) => Promise<unknown>;
+
 export interface ToolContext {
   workspace: Workspace;
   /** When it aborts, the tool stops what it started and rejects with the signal's reason. */
   signal: AbortSignal;
+  /** Asks a plugin's actor. Without an `id`, the actor is this call's own. */
+  ask: AskActor;
 }
 
 export interface Tool<Input = unknown> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../protocol/errors.js';
 import type { Effect } from '../../runtime/actor.js';
-import { isDiskFull } from '../../runtime/errors.js';
+import { Cancelled, isDiskFull, Suspended } from '../../runtime/errors.js';
 import type { ToolSpec } from '../model/model.js';
 import { clip } from '../text.js';
 import { ProgramError, ToolError, type Tool, type ToolContext } from './tool.js';
@@ -42,7 +42,7 @@ export class Toolbox {
     return this.tools.get(name)?.effect ?? 'read';
   }
 
-  /** A failure becomes a result. Only an abort and a full disk, no fault of the model's, throw. */
+  /** A failure becomes a result. Only what is no fault of the model's, such as a full disk, throws. */
   async run(
     name: string,
     args: Record<string, unknown>,
@@ -53,7 +53,8 @@ export class Toolbox {
       if (!tool) throw new ToolError(`There is no tool ${name}. Use: ${this.names.join(', ')}.`);
       return { text: await tool.run(parseArguments(tool, args), context), outcome: 'ok' };
     } catch (error) {
-      if (context.signal.aborted || isDiskFull(error)) throw error;
+      const isHalt = error instanceof Suspended || error instanceof Cancelled;
+      if (context.signal.aborted || isHalt || isDiskFull(error)) throw error;
       if (error instanceof ProgramError) return { text: error.message, outcome: 'program-failed' };
       return { text: `Error: ${clip(messageOf(error), MAX_ERROR_CHARS)}`, outcome: 'error' };
     }

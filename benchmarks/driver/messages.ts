@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Spent } from '../../protocol/allowance.js';
+import { Halted, Spent } from '../../protocol/allowance.js';
 import { refTo, type ActorRef, type Contract } from '../../protocol/contract.js';
 import { Finished } from '../../protocol/envelope.js';
 import { Attachment, Level } from '../../protocol/task.js';
@@ -21,7 +21,6 @@ export type PlannedTask = z.infer<typeof PlannedTask>;
 export const Plan = z.object({
   tasks: z.array(PlannedTask),
   repeat: z.int().positive(),
-  profile: z.string(),
 });
 export type Plan = z.infer<typeof Plan>;
 
@@ -36,6 +35,10 @@ export const RunHeader = z.object({
   jobs: z.int(),
   /** The hash of a `Plan`. */
   plan: z.string(),
+  /** The hash of a `Profile`. */
+  profile: z.string(),
+  /** What a node must offer to run a task. */
+  needs: z.array(z.string()),
 });
 export type RunHeader = z.infer<typeof RunHeader>;
 
@@ -56,20 +59,27 @@ const Start = z.object({
 });
 export type Start = z.infer<typeof Start>;
 
-const DriverMessage = z.discriminatedUnion('type', [Start, Finished, Spent]);
+const Cancel = z.object({ type: z.literal('cancel') });
+
+const DriverMessage = z.discriminatedUnion('type', [Start, Cancel, Finished, Spent, Halted]);
 export type DriverMessage = z.infer<typeof DriverMessage>;
 
-export const driverContract: Contract<DriverMessage, null> = {
+/** The reply to a start with other settings than the run has is the run's header. */
+export const driverContract: Contract<DriverMessage, RunHeader | null> = {
   role: 'driver',
   accepts: DriverMessage,
-  replies: z.null(),
+  replies: RunHeader.nullable(),
 };
 
-export function driverOf(scope: string): ActorRef<DriverMessage, null> {
+export function driverOf(scope: string): ActorRef<DriverMessage, RunHeader | null> {
   return refTo(driverContract, scope, 'run');
 }
 
-export const PROGRESS_TOPIC = 'progress';
+export const TOPICS = { progress: 'progress', ended: 'ended' };
+
+/** Why nothing more will happen until the next start. */
+export const Ending = z.object({ at: z.iso.datetime(), reason: z.enum(['finished', 'cost', 'cancelled']) });
+export type Ending = z.infer<typeof Ending>;
 
 export const TaskProgress = Trial.extend({ task_id: z.string(), level: z.int(), trial: z.int() });
 export type TaskProgress = z.infer<typeof TaskProgress>;

@@ -1,7 +1,8 @@
+import type { Balance } from '../../protocol/allowance.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
 import { coordinatorContract, type Assignment, type TaskResult } from '../../protocol/task.js';
-import type { UsageByTier } from '../../protocol/usage.js';
-import type { Plan, PlannedTask, Terms } from './messages.js';
+import { costOf, type UsageByTier } from '../../protocol/usage.js';
+import type { Ending, Plan, PlannedTask, Terms } from './messages.js';
 
 /** The driver's keyspace. A job is one trial of one task, and jobs are numbered from 0. */
 export const KEYS = {
@@ -11,6 +12,9 @@ export const KEYS = {
   job: (job: number): string => `job/${job}`,
   /** The queue of jobs to run again. */
   rerun: (place: number): string => `rerun/${place}`,
+  /** The message id of each job that is out. */
+  allOut: 'out/',
+  out: (job: number): string => `out/${job}`,
   spent: (task: string): string => `spent/${task}`,
 };
 
@@ -21,6 +25,27 @@ export interface Progress extends Terms {
   rerunsSent: number;
   out: number;
   usage: UsageByTier;
+  /** Counts the starts, each of which sets the terms. */
+  starts: number;
+  /** Jobs that have met the cost cap since the last start. */
+  halted: number;
+  isCancelled: boolean;
+  ending: Ending | null;
+}
+
+export interface OutJob extends JobState {
+  messageId: string;
+}
+
+export function hasQueuedJobs(progress: Progress, jobs: number): boolean {
+  return progress.nextJob < jobs || progress.rerunsSent < progress.rerunsQueued;
+}
+
+export function balanceOf({ maxCost, usage, prices, starts }: Progress): Balance {
+  if (maxCost === null) return { state: 'unlimited', terms: starts };
+  const cost = costOf(usage, prices);
+  // A cost that cannot be known cannot be kept under a cap.
+  return { state: cost !== null && cost < maxCost ? 'open' : 'exhausted', terms: starts };
 }
 
 export interface JobState {
@@ -30,10 +55,6 @@ export interface JobState {
   /** Absent until the attempt has ended. */
   result?: TaskResult;
   correct?: boolean | null;
-}
-
-export function jobCount(plan: Plan): number {
-  return plan.tasks.length * plan.repeat;
 }
 
 /** Every task has its first trial before any has its second. */

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import type { Address } from '../../protocol/address.js';
 import { decode } from '../../protocol/codec.js';
 import type { Effort } from '../../protocol/task.js';
@@ -6,9 +7,11 @@ import { addUsage, type PricesByTier, type UsageByTier } from '../../protocol/us
 import type { Backend } from '../../runtime/backend.js';
 import type { TraceEvent, Trial } from '../report/schema.js';
 import { driverOf, Plan, RunHeader } from './messages.js';
-import { coordinatorOf, KEYS, trialOf, type JobState, type Progress } from './state.js';
+import { coordinatorOf, hasQueuedJobs, KEYS, trialOf, type JobState, type Progress } from './state.js';
 import { effortIn, traceIn } from './trace.js';
 import { describeTrial } from './trial.js';
+
+const JOURNALS_AT_ONCE = 64;
 
 /** Enough of a run to choose it from others, without reading its plan. */
 export interface RunListing {
@@ -18,8 +21,9 @@ export interface RunListing {
 }
 
 /** Undefined if no run has started in this scope. */
-export function listingOf({ journal }: Backend, scope: string): RunListing | undefined {
+export async function listingOf({ journal }: Backend, scope: string): Promise<RunListing | undefined> {
   const { address } = driverOf(scope);
+  await journal.catchUp(address);
   const header = journal.local.value(address, KEYS.header);
   const progress = journal.local.value(address, KEYS.progress);
   if (!header || !progress) return undefined;
@@ -27,9 +31,7 @@ export function listingOf({ journal }: Backend, scope: string): RunListing | und
 }
 
 export function isFinished({ header, progress }: RunListing): boolean {
-  const hasQueuedJobs =
-    progress.nextJob < header.jobs || progress.rerunsSent < progress.rerunsQueued;
-  return !hasQueuedJobs && progress.out === 0;
+  return !hasQueuedJobs(progress, header.jobs) && progress.out === 0;
 }
 
 /** A read-only view of a run's journals, as they stood when it was opened. */
@@ -37,6 +39,7 @@ export class StoredRun {
   readonly header: RunHeader;
   readonly prices: PricesByTier;
   private readonly scope: string;
+  private readonly jobsSent: number;
   private readonly states = new Map<number, JobState>();
 
   private constructor(
@@ -47,6 +50,7 @@ export class StoredRun {
     this.header = listing.header;
     this.prices = listing.progress.prices;
     this.scope = listing.scope;
+    this.jobsSent = listing.progress.nextJob;
     for (const [, bytes] of backend.journal.local.entries(
       driverOf(this.scope).address,
       KEYS.jobs,
@@ -56,9 +60,13 @@ export class StoredRun {
     }
   }
 
-  static async open(backend: Backend, listing: RunListing): Promise<StoredRun> {
+  /** `trace` works only if `traces` is set, since in a cluster that fetches every journal. */
+  static async open(backend: Backend, listing: RunListing, { traces = false } = {}): Promise<StoredRun> {
     const path = await backend.files.pathOf(listing.scope, listing.header.plan);
-    return new StoredRun(backend, listing, Plan.parse(decode(await readFile(path))));
+    const run = new StoredRun(backend, listing, Plan.parse(decode(await readFile(path))));
+    const needed = run.attempts().filter((state) => traces || !hasOwnAccount(state));
+    await pLimit(JOURNALS_AT_ONCE).map(needed, (state) => backend.journal.catchUp(run.addressOf(state)));
+    return run;
   }
 
   trial(job: number): Trial {
@@ -95,7 +103,7 @@ export class StoredRun {
 
   private attempts(): JobState[] {
     const attempts: JobState[] = [];
-    for (let job = 0; job < this.header.jobs; job++) {
+    for (let job = 0; job < this.jobsSent; job++) {
       const latest = this.stateOf(job);
       for (let attempt = 1; attempt < latest.attempt; attempt++) attempts.push({ job, attempt });
       attempts.push(latest);

@@ -3,7 +3,6 @@ import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { encode } from '../../protocol/codec.js';
-import type { Profile } from '../../protocol/task.js';
 import type { Files } from '../../runtime/actor.js';
 import type { Plan, PlannedTask } from '../driver/messages.js';
 import { DUMMY_TASK_ID, type Task } from './data/dataset.js';
@@ -23,10 +22,10 @@ export async function hashAttachments(tasks: Task[]): Promise<string> {
   return all.digest('hex');
 }
 
-/** Stores all that a run needs, so that it never reads the data set again. Returns the plan's hash. */
+/** Stores the tasks and their attachments, so that no node reads the data set. Returns the plan's hash. */
 export async function storePlan(
   put: Files['put'],
-  run: { tasks: Task[]; repeat: number; profile: Profile },
+  run: { tasks: Task[]; repeat: number },
 ): Promise<string> {
   const hashes = new Map<string | null, string>();
   for (const path of attachmentPaths(run.tasks)) hashes.set(path, await put(await readFile(path)));
@@ -36,6 +35,6 @@ export async function storePlan(
     const attachment = fileName && hash ? { name: fileName, hash } : null;
     return { id, level, question, truth, attachment, skip: id === DUMMY_TASK_ID };
   });
-  const plan: Plan = { tasks, repeat: run.repeat, profile: await put(encode(run.profile)) };
+  const plan: Plan = { tasks, repeat: run.repeat };
   return put(encode(plan));
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { scopeOf, splitScope } from '../../protocol/address.js';
-import type { Backend, Journal } from '../backend.js';
-import { Suspended } from '../errors.js';
+import type { Backend, Journal, Scopes } from '../backend.js';
+import { FENCED, Suspended } from '../errors.js';
 import { LocalFiles } from '../store/files.js';
 import { Journals } from '../store/journals.js';
 import { Store } from '../store/store.js';
@@ -17,6 +17,12 @@ export class EmbeddedBackend implements Backend {
   readonly journal: Journal;
   readonly files: LocalFiles;
   readonly claims: Claims;
+  readonly scopes: Scopes = {
+    claim: (name) => this.claim(name),
+    renew: (scope) => this.renew(scope),
+    list: (prefix) => Promise.resolve(this.claims.scopes(prefix)),
+    current: (name) => Promise.resolve(this.claims.currentScope(name)),
+  };
 
   private constructor(
     private readonly store: Store,
@@ -37,8 +43,7 @@ export class EmbeddedBackend implements Backend {
     return new EmbeddedBackend(store, options.inboxCapacity ?? DEFAULT_INBOX_CAPACITY);
   }
 
-  /** Takes the name for this process and returns its scope. Throws `AlreadyClaimed`. */
-  async claim(name: string): Promise<string> {
+  private async claim(name: string): Promise<string> {
     const scope = await this.claims.take(name);
     // A crash may have come between a renewal and its erasure.
     const { generation } = splitScope(scope);
@@ -46,15 +51,14 @@ export class EmbeddedBackend implements Backend {
     return scope;
   }
 
-  /** Erases a claimed scope, none of whose actors may be running, and returns the next one. */
-  async renew(scope: string): Promise<string> {
+  private async renew(scope: string): Promise<string> {
     const next = await this.claims.renew(scope);
     await this.erase(scope);
     return next;
   }
 
   async close(): Promise<void> {
-    this.delivery.close();
+    await this.delivery.stop();
     // A claim that cannot be released, as on a full disk, lapses when this process ends.
     await this.claims.releaseAll().catch(() => {});
     await this.store.close();
@@ -74,7 +78,7 @@ function embeddedJournal(store: Store): Journal {
     catchUp: () => Promise.resolve(),
     async append(address, sequence, entries) {
       if (await journals.append(address, sequence, entries)) return;
-      throw new Suspended('fenced', `Another writer has record ${sequence} of ${address}`);
+      throw new Suspended(FENCED, `Another writer has record ${sequence} of ${address}`);
     },
   };
 }

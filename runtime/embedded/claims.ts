@@ -82,8 +82,15 @@ export class Claims {
     return claim && scopeOf(name, claim.generation);
   }
 
-  names(prefix: string): string[] {
-    return [...this.table.getKeys({ start: prefix, end: `${prefix}\u007f` })] as string[];
+  scopes(prefix: string): string[] {
+    const names = [...this.table.getKeys({ start: prefix, end: `${prefix}\u007f` })] as string[];
+    return names.flatMap((name) => this.currentScope(name) ?? []);
+  }
+
+  /** Whether a living process, this one or another, works on the name. */
+  isInUse(name: string): boolean {
+    const owner = this.read(name)?.owner;
+    return owner !== undefined && isAlive(owner);
   }
 
   private read(name: string): Claim | undefined {

@@ -35,6 +35,9 @@ class EmbeddedLease implements Lease {
     this.listener = listener;
   }
 
+  /** A claim is taken over only from a process that is dead. */
+  onLost(): void {}
+
   discard(mail: Mail): Promise<void> {
     return this.inboxes.remove(this.address, mail.position);
   }
@@ -51,6 +54,7 @@ export class EmbeddedDelivery implements Delivery {
   /** Asks that another process will handle, by their message ids. */
   private readonly askedElsewhere = new Map<string, Address>();
   private consumer: Consumer | undefined;
+  private isStopped = false;
   private poll: NodeJS.Timeout | undefined;
 
   constructor(
@@ -78,14 +82,15 @@ export class EmbeddedDelivery implements Delivery {
     this.consumer?.hear(messageId, answer);
   }
 
-  /** Wakes every actor of the scope that has mail, suspended messages included. */
-  recover(scope: string): void {
+  recover(scope: string): Promise<void> {
     for (const address of this.inboxes.withMail(scope)) this.wake(address);
+    return Promise.resolve();
   }
 
-  close(): void {
+  stop(): Promise<void> {
     clearInterval(this.poll);
-    this.consumer = undefined;
+    this.isStopped = true;
+    return Promise.resolve();
   }
 
   private serves(address: Address): boolean {
@@ -93,7 +98,7 @@ export class EmbeddedDelivery implements Delivery {
   }
 
   private wake(address: Address): void {
-    if (!this.consumer || !this.serves(address)) return;
+    if (!this.consumer || this.isStopped || !this.serves(address)) return;
     const current = this.leases.get(address);
     if (current) return current.ring();
     const lease = new EmbeddedLease(address, this.inboxes, (hasNews) => {

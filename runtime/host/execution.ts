@@ -2,14 +2,13 @@ import { z } from 'zod';
 import { partsOf } from '../../protocol/address.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
-import { checkSize, ENVELOPE_VERSION, MAX_DEPTH, type Letter } from '../../protocol/envelope.js';
+import { cancellationOf, type Announcement, type Envelope, checkSize, ENVELOPE_VERSION, MAX_DEPTH, type Letter } from '../../protocol/envelope.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import type { Actor, ActorContext, Files } from '../actor.js';
-import { Cancelled, Suspended } from '../errors.js';
+import { Cancelled, FENCED, Suspended } from '../errors.js';
 import { replyIn } from '../reply.js';
 import {
   bareConclusion,
-  type Announcement,
   type CallMain,
   type Conclusion,
   type Interruption,
@@ -27,7 +26,7 @@ export function filesOf(main: CallMain): Files {
 export class Execution {
   private readonly steps: Steps;
   private readonly keyspace: DraftKeyspace;
-  private readonly sends: Letter[] = [];
+  private readonly sends: Envelope[] = [];
   private readonly announcements: Announcement[] = [];
 
   constructor(
@@ -64,6 +63,8 @@ export class Execution {
   interrupt(interruption: Interruption): void {
     if (interruption.kind === 'cancel') {
       this.steps.halt(new Cancelled('The message was cancelled'), ['read', 'write']);
+    } else if (interruption.reason === FENCED) {
+      this.steps.halt(Suspended.from(interruption), ['read', 'write']);
     } else {
       // A write may finish: cut off, its outcome would be unknown for good.
       this.steps.halt(Suspended.from(interruption), ['read']);
@@ -99,8 +100,11 @@ export class Execution {
       tell: (name, to, body, options) => {
         steps.reserve(name);
         const notify = options?.notify ? name : undefined;
-        this.sends.push({ ...this.letterTo(name, to, body), kind: 'tell', depth: 0, notify });
+        const sent = this.letterTo(name, to, body);
+        this.sends.push({ ...sent, kind: 'tell', depth: 0, notify, needs: options?.needs });
+        return sent.id;
       },
+      cancel: (to, id) => void this.sends.push(cancellationOf({ to, id })),
       query: async (to, query, body) =>
         query.replies.parse(await main('query', to, query.name, body)),
       announce: (topic, body) => void this.announcements.push({ topic, body }),

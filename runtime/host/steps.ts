@@ -48,7 +48,7 @@ export class Steps {
     if (record) return this.replay(record, input) as Result;
     if (this.haltReason) throw this.haltReason;
 
-    const running = this.perform(name, input, effect, action);
+    const running = this.perform({ name, input }, effect, action, options);
     this.running.add(running);
     try {
       return await running;
@@ -83,12 +83,13 @@ export class Steps {
   }
 
   private async perform<Result>(
-    name: string,
-    input: string | undefined,
+    { name, input }: { name: string; input?: string },
     effect: Effect,
     action: Action<Result>,
+    { prepare }: StepOptions,
   ): Promise<Result> {
     await (this.begun ??= this.main('begin'));
+    if (prepare) await prepare();
     if (this.haltReason) throw this.haltReason;
     if (effect === 'write') await this.main('append', encode({ type: 'intent', name, input }));
     const value = await action(this.aborts[effect].signal);

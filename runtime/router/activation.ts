@@ -1,15 +1,16 @@
-import { noticesOf, type Envelope, type Letter, type Outcome } from '../../protocol/envelope.js';
+import { noticesOf, type Letter } from '../../protocol/envelope.js';
 import { messageOf } from '../../protocol/errors.js';
-import type { JournalRecord, Receipt } from '../../protocol/journal.js';
+import type { JournalRecord, Receipt, RecordOf } from '../../protocol/journal.js';
 import type { Lease, Mail } from '../backend.js';
-import { Suspended, type Suspension } from '../errors.js';
-import type { Announcement } from '../threads/calls.js';
+import { FENCED, Suspended, type Suspension } from '../errors.js';
 import { JournalWriter } from './journal-writer.js';
 import { MessageRun } from './message-run.js';
 import type { Router } from './router.js';
 
 /** How far handling may run ahead of storing and sending what it concluded. */
 const MAX_UNSETTLED = 256;
+
+type Results = Pick<RecordOf<'end'>, 'outcome' | 'sends' | 'announcements'>;
 
 /** Works through one actor's inbox, in order, for as long as its lease lasts. */
 export class Activation {
@@ -26,13 +27,15 @@ export class Activation {
   ) {}
 
   async run(): Promise<void> {
+    let suspension: Suspension | undefined;
     try {
       await this.drain();
     } catch (error) {
       await Promise.allSettled(this.unsettled);
-      this.putAside(suspensionOf(error));
+      suspension = suspensionOf(error);
+      this.putAside(suspension);
     }
-    await this.lease.release();
+    await this.lease.release(suspension);
   }
 
   suspend(suspension: Suspension): void {
@@ -45,6 +48,7 @@ export class Activation {
     await journal.catchUp(address);
     const writer = new JournalWriter(journal, address);
     let unfinished = journal.local.unfinished(address);
+    this.lease.onLost((reason) => this.suspend(reason));
     this.lease.onMail(() => this.lookForCancellation());
 
     await this.collect();
@@ -57,7 +61,7 @@ export class Activation {
           writer.flushed.then(() => this.lease.discard(mail)),
         );
       } else if (receipt) {
-        this.track(mail, this.settle(mail, receipt.outcome, this.unsent(mail, receipt)));
+        this.track(mail, this.settle(mail, this.leftOver(mail, receipt)));
       } else {
         await this.handle(mail, envelope, writer, unfinished);
         unfinished = [];
@@ -83,18 +87,9 @@ export class Activation {
 
     const { outcome, changes, announcements } = conclusion;
     const sends = [...conclusion.sends, ...run.cancellations(), ...noticesOf(letter, outcome)];
-    const end = {
-      type: 'end',
-      id: letter.id,
-      position: mail.position,
-      outcome,
-      changes,
-      sends,
-    } as const;
-    this.track(
-      mail,
-      writer.write(end).then(() => this.settle(mail, outcome, sends, announcements)),
-    );
+    const { position } = mail;
+    const end = { type: 'end', id: letter.id, position, outcome, changes, sends, announcements } as const;
+    this.track(mail, writer.write(end).then(() => this.settle(mail, end)));
 
     if (conclusion.longLived && writer.isSnapshotDue()) {
       // The records that a snapshot replaces hold the only copy of what is still unsent.
@@ -104,27 +99,22 @@ export class Activation {
   }
 
   /** A handled message leaves its inbox last, so that a crash repeats its sends and loses none. */
-  private async settle(
-    mail: Mail,
-    outcome: Outcome,
-    sends: Envelope[],
-    announcements: Announcement[] = [],
-  ): Promise<void> {
+  private async settle(mail: Mail, { outcome, sends, announcements }: Results): Promise<void> {
     const { router } = this;
     const { envelope } = mail;
-    for (const announcement of announcements) {
-      router.emit({ kind: 'announced', address: envelope.to, ...announcement });
-    }
-    await Promise.all(sends.map((send) => router.post.forward(send)));
+    await Promise.all([
+      ...sends.map((send) => router.post.forward(send)),
+      ...announcements.map((announcement) => router.announce(envelope.to, announcement)),
+    ]);
     if (envelope.kind === 'ask') router.backend.delivery.answer(envelope.id, outcome);
     await this.lease.discard(mail);
   }
 
   /** A second copy of a message sends nothing. The first, if it is still here, may not have. */
-  private unsent(mail: Mail, receipt: Receipt): Envelope[] {
-    if (receipt.position !== mail.position) return [];
-    const end = this.router.backend.journal.local.record(this.lease.address, receipt.sequence);
-    return end?.type === 'end' ? end.sends : [];
+  private leftOver(mail: Mail, { outcome, position, sequence }: Receipt): Results {
+    const { local } = this.router.backend.journal;
+    const end = position === mail.position ? local.record(this.lease.address, sequence) : undefined;
+    return end?.type === 'end' ? end : { outcome, sends: [], announcements: [] };
   }
 
   private track(mail: Mail, settling: Promise<void>): void {
@@ -164,7 +154,8 @@ export class Activation {
   }
 
   private tellAsker({ envelope }: Mail, suspension: Suspension): void {
-    if (envelope.kind !== 'ask') return;
+    // After a takeover, the answer is the new owner's to give.
+    if (envelope.kind !== 'ask' || suspension.reason === FENCED) return;
     this.router.backend.delivery.answer(envelope.id, { kind: 'suspended', ...suspension });
   }
 }

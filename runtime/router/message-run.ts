@@ -3,7 +3,7 @@ import { partsOf } from '../../protocol/address.js';
 import { cancellationOf, type Envelope, type Letter } from '../../protocol/envelope.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { JournalRecord, RecordOf } from '../../protocol/journal.js';
-import { Suspended } from '../errors.js';
+import { FENCED, Suspended } from '../errors.js';
 import {
   bareConclusion,
   type Conclusion,
@@ -25,6 +25,7 @@ export class MessageRun {
   private readonly openAsks = new Map<string, RecordOf<'asked'>>();
   private handling: Handling | undefined;
   private isCancelled = false;
+  private lostLease: Suspended | undefined;
   private hasBegun: boolean;
   private appended = 0;
 
@@ -53,6 +54,7 @@ export class MessageRun {
 
   interrupt(interruption: Interruption): void {
     if (interruption.kind === 'cancel') this.isCancelled = true;
+    else if (interruption.reason === FENCED) this.lostLease = Suspended.from(interruption);
     this.handling?.interrupt(interruption);
   }
 
@@ -96,8 +98,8 @@ export class MessageRun {
 
   private async attempt(thread: () => Thread): Promise<Conclusion> {
     if (this.isCancelled) return bareConclusion({ kind: 'cancelled' });
-    const pause = this.router.pauseOf(this.role);
-    if (pause) throw pause;
+    const obstacle = this.lostLease ?? this.router.obstacleTo(this.letter);
+    if (obstacle) throw obstacle;
     this.handling = thread().handle(this.letter, this.records, this.services());
     this.records = [];
     try {

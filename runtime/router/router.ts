@@ -1,14 +1,13 @@
 import type { Address } from '../../protocol/address.js';
+import type { Announcement, Letter } from '../../protocol/envelope.js';
 import type { Backend } from '../backend.js';
 import type { Suspended, Suspension } from '../errors.js';
-import type { Announcement } from '../threads/calls.js';
 import type { ThreadPool } from '../threads/pool.js';
 import type { Post } from './post.js';
 import type { RestartPolicy } from './restarts.js';
 import type { Slots } from './slots.js';
 
 export type RuntimeEvent =
-  | ({ kind: 'announced'; address: Address } & Announcement)
   | ({ kind: 'suspended'; address: Address } & Suspension)
   | { kind: 'restarted'; address: Address; cause: string };
 
@@ -19,7 +18,8 @@ export interface Router {
   post: Post;
   slots: Slots;
   restarts: RestartPolicy;
-  /** Why messages to this role may not run now, if they may not. */
-  pauseOf(role: string): Suspended | undefined;
+  /** Why this process may not handle the message now, if it may not. */
+  obstacleTo(letter: Letter): Suspended | undefined;
+  announce(from: Address, announcement: Announcement): Promise<void>;
   emit(event: RuntimeEvent): void;
 }

@@ -12,10 +12,14 @@ const MAX_ALONE = 4;
 export class Slots {
   private readonly limits = new Map<string, LimitFunction>();
 
-  constructor(private readonly concurrency: Record<string, number>) {}
+  constructor(private readonly concurrency: Map<string, number>) {}
 
   forRole(role: string, depth: number): LimitFunction {
-    return this.limit(`${depth} ${role}`, this.concurrency[role] ?? DEFAULT_CONCURRENCY);
+    return this.limit(`${depth} ${role}`, this.concurrencyOf(role));
+  }
+
+  concurrencyOf(role: string): number {
+    return this.concurrency.get(role) ?? DEFAULT_CONCURRENCY;
   }
 
   alone(depth: number): LimitFunction {

@@ -11,7 +11,7 @@ import {
 import type { Entry } from '../backend.js';
 import { actorKey, lastPartOf, under, type Store, type Table } from './store.js';
 
-export type JournalReader = Omit<Journals, 'append'>;
+export type JournalReader = Omit<Journals, 'append' | 'copy'>;
 
 /** Every actor's records, and the keyspace and receipts that those records add up to. */
 export class Journals {
@@ -28,14 +28,20 @@ export class Journals {
   /** Stores all the entries, or none and returns false if `sequence` is taken. */
   append(address: Address, sequence: number, entries: Entry[]): Promise<boolean> {
     const actor = actorKey(address);
-    const write = this.records.ifNoExists([...actor, sequence], () => {
-      entries.forEach(({ bytes, effect }, index) => {
-        within(this.records.put([...actor, sequence + index], bytes));
-        if (effect?.type === 'end') this.applyEnd(actor, sequence + index, effect);
-        if (effect?.type === 'snapshot') this.trim(actor, sequence + index);
-      });
-    });
-    return this.store.committed(write);
+    const write = (): void => this.write(actor, sequence, entries);
+    return this.store.committed(this.records.ifNoExists([...actor, sequence], write));
+  }
+
+  /** Adds records that another journal has accepted. Call it inside a transaction. */
+  copy(address: Address, sequence: number, entries: Entry[]): void {
+    const actor = actorKey(address);
+    const snapshot = entries[0]?.effect;
+    if (snapshot?.type === 'snapshot' && sequence > this.bounds(address).last + 1) {
+      // What lay in the gap was trimmed before this copy saw it.
+      replace(this.keyspaces, actor, snapshot.keyspace);
+      replace(this.receipts, actor, snapshot.receipts);
+    }
+    this.write(actor, sequence, entries);
   }
 
   /** The sequence numbers of the first and last records, which are 1 and 0 if there are none. */
@@ -103,6 +109,14 @@ export class Journals {
     };
   }
 
+  private write(actor: Key[], sequence: number, entries: Entry[]): void {
+    entries.forEach(({ bytes, effect }, index) => {
+      within(this.records.put([...actor, sequence + index], bytes));
+      if (effect?.type === 'end') this.applyEnd(actor, sequence + index, effect);
+      if (effect?.type === 'snapshot') this.trim(actor, sequence + index);
+    });
+  }
+
   private applyEnd(actor: Key[], sequence: number, end: RecordOf<'end'>): void {
     const receipt: Receipt = { outcome: end.outcome, position: end.position, sequence };
     apply(this.receipts, actor, [[end.id, encode(receipt)]]);
@@ -111,7 +125,7 @@ export class Journals {
 
   private trim(actor: Key[], snapshotSequence: number): void {
     const earlier = this.records.getKeys({ start: actor, end: [...actor, snapshotSequence] });
-    for (const key of earlier) within(this.records.remove(key));
+    for (const key of [...earlier]) within(this.records.remove(key));
   }
 }
 
@@ -124,6 +138,11 @@ function apply(table: Table, actor: Key[], changes: Change[]): void {
   for (const [key, value] of changes) {
     within(value === null ? table.remove([...actor, key]) : table.put([...actor, key], value));
   }
+}
+
+function replace(table: Table, actor: Key[], entries: Change[]): void {
+  for (const key of [...table.getKeys(under(actor))]) within(table.remove(key));
+  apply(table, actor, entries);
 }
 
 function entriesOf(table: Table, actor: Key[], prefix: string): [string, Uint8Array][] {

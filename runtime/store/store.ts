@@ -19,6 +19,7 @@ const SCOPED_TABLES = [
   'inboxes',
   'positions',
   'doorbells',
+  'cursors',
 ] as const;
 type TableName = (typeof SCOPED_TABLES)[number] | 'claims' | 'meta';
 

@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Address } from '../../protocol/address.js';
-import type { Letter, Outcome } from '../../protocol/envelope.js';
+import type { Announcement, Envelope, Letter, Outcome } from '../../protocol/envelope.js';
 import type { Change, JournalRecord } from '../../protocol/journal.js';
 import type { Suspension } from '../errors.js';
 
@@ -10,16 +10,11 @@ export interface HostTask<Settings = unknown> {
   settings: Settings;
 }
 
-export interface Announcement {
-  topic: string;
-  body: unknown;
-}
-
 /** What a handler leaves to be stored and sent with the record that ends its message. */
 export interface Conclusion {
   outcome: Outcome;
   changes: Change[];
-  sends: Letter[];
+  sends: Envelope[];
   announcements: Announcement[];
   longLived: boolean;
 }

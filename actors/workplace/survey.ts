@@ -1,0 +1,37 @@
+import { lstat, readdir, readlink } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export const MAX_ENTRIES = 10_000;
+
+/** `stamp` changes whenever the entry does. */
+export type Sighting = { stamp: string } & (
+  | { kind: 'folder' }
+  | { kind: 'link'; target: string }
+  | { kind: 'file'; bytes: number; mode: number }
+);
+
+/** What a folder holds, by relative path, shallow entries first. It follows no link. */
+export async function survey(root: string): Promise<{ sightings: Map<string, Sighting>; isComplete: boolean }> {
+  const sightings = new Map<string, Sighting>();
+  const folders = [''];
+  for (const folder of folders) {
+    // The model's code can make what it likes, such as a folder that nobody may read.
+    for (const name of await readdir(join(root, folder)).catch(() => [])) {
+      if (sightings.size >= MAX_ENTRIES) return { sightings, isComplete: false };
+      const path = join(folder, name);
+      const sighting = await look(join(root, path)).catch(() => undefined);
+      if (sighting) sightings.set(path, sighting);
+      if (sighting?.kind === 'folder') folders.push(path);
+    }
+  }
+  return { sightings, isComplete: true };
+}
+
+async function look(path: string): Promise<Sighting | undefined> {
+  const stats = await lstat(path, { bigint: true });
+  if (stats.isDirectory()) return { kind: 'folder', stamp: 'folder' };
+  const stamp = `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}`;
+  if (stats.isSymbolicLink()) return { kind: 'link', stamp, target: await readlink(path) };
+  if (!stats.isFile()) return undefined;
+  return { kind: 'file', stamp, bytes: Number(stats.size), mode: Number(stats.mode) & 0o777 };
+}

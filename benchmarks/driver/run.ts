@@ -1,0 +1,136 @@
+import { partsOf, type Address } from '../../protocol/address.js';
+import type { Finished } from '../../protocol/envelope.js';
+import { TaskResult } from '../../protocol/task.js';
+import { addUsage, subtractUsage, type UsageByTier } from '../../protocol/usage.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import { cachedFileReader } from '../../runtime/file-cache.js';
+import { Plan, TOPICS, type Ending, type RunHeader, type TaskProgress } from './messages.js';
+import { balanceOf, coordinatorOf, hasQueuedJobs, KEYS, trialOf, type JobState, type OutJob, type Progress } from './state.js';
+import { describeTrial, NO_EFFORT } from './trial.js';
+
+export type Scorer = (answer: string, truth: string) => boolean;
+
+const NOTHING_DONE = { failSafe: false, ...NO_EFFORT };
+
+const readPlan = cachedFileReader((content) => Plan.parse(content));
+
+/** A run's state while its driver handles one message. */
+export class Run {
+  private constructor(
+    private readonly context: ActorContext,
+    private readonly isCorrect: Scorer,
+    private readonly header: RunHeader,
+    private readonly plan: Plan,
+    private readonly progress: Progress,
+  ) {}
+
+  static async load(context: ActorContext, isCorrect: Scorer): Promise<Run> {
+    const [header, progress] = await Promise.all([
+      context.keyspace.get<RunHeader>(KEYS.header),
+      context.keyspace.get<Progress>(KEYS.progress),
+    ]);
+    if (!header || !progress) throw new Error('The run has not been started');
+    return new Run(context, isCorrect, header, await readPlan(context.files, header.plan), progress);
+  }
+
+  async queueFailedJobs(): Promise<void> {
+    const states = (await this.context.keyspace.list<JobState>(KEYS.jobs)).map(([, state]) => state);
+    const failed = states.filter(({ result }) => result?.kind === 'failed');
+    for (const state of failed.sort((left, right) => left.job - right.job)) this.queueAgain(state);
+  }
+
+  async cancel(): Promise<void> {
+    this.progress.isCancelled = true;
+    for (const [, out] of await this.context.keyspace.list<OutJob>(KEYS.allOut)) {
+      this.context.cancel(this.addressOf(out), out.messageId);
+    }
+  }
+
+  async account(task: Address, usage: UsageByTier): Promise<void> {
+    const { keyspace } = this.context;
+    const known = (await keyspace.get<UsageByTier>(KEYS.spent(task))) ?? {};
+    this.progress.usage = addUsage(subtractUsage(this.progress.usage, known), usage);
+    keyspace.set(KEYS.spent(task), usage);
+  }
+
+  countHalted(terms: number): void {
+    if (terms === this.progress.starts) this.progress.halted++;
+  }
+
+  async receiveResult({ tag, outcome }: Finished): Promise<void> {
+    const [job = 0, attempt = 1] = tag.split('.').map(Number);
+    const state = { job, attempt };
+    this.progress.out--;
+    this.context.keyspace.delete(KEYS.out(job));
+    // A task that was cancelled is not wrong. It is pending, and a resume starts it again.
+    if (outcome.kind === 'cancelled') return this.queueAgain(state);
+    if (outcome.kind === 'failed') return this.record(state, { kind: 'failed', error: outcome.cause, ...NOTHING_DONE });
+    const result = TaskResult.parse(outcome.value);
+    await this.account(this.addressOf(state), result.usage);
+    this.record(state, result);
+  }
+
+  /** Sends out what the window has room for, says so if the run has ended, and saves. */
+  async advance(): Promise<void> {
+    const { progress, context } = this;
+    const mayGoOn = !progress.isCancelled && balanceOf(progress).state !== 'exhausted';
+    while (mayGoOn && progress.out < progress.window && hasQueuedJobs(progress, this.header.jobs)) {
+      this.sendOut(await this.takeNextJob());
+    }
+    const reason = this.reasonToEnd();
+    if (reason && reason !== progress.ending?.reason) {
+      progress.ending = { at: await context.step('clock', 'read', () => new Date().toISOString()), reason };
+      context.announce(TOPICS.ended, progress.ending);
+    }
+    context.keyspace.set(KEYS.progress, progress);
+  }
+
+  private reasonToEnd(): Ending['reason'] | undefined {
+    const { out, halted, isCancelled } = this.progress;
+    if (out === 0 && !hasQueuedJobs(this.progress, this.header.jobs)) return 'finished';
+    if (isCancelled) return out === 0 ? 'cancelled' : undefined;
+    return halted >= out ? 'cost' : undefined;
+  }
+
+  private addressOf(state: JobState): Address {
+    return coordinatorOf(partsOf(this.context.self).scope, state).address;
+  }
+
+  private queueAgain({ job, attempt }: JobState): void {
+    const again: JobState = { job, attempt: attempt + 1 };
+    this.context.keyspace.set(KEYS.job(job), again);
+    this.context.keyspace.set(KEYS.rerun(this.progress.rerunsQueued++), again);
+  }
+
+  private async takeNextJob(): Promise<JobState> {
+    const { progress, context } = this;
+    if (progress.rerunsSent === progress.rerunsQueued) return { job: progress.nextJob++, attempt: 1 };
+    const key = KEYS.rerun(progress.rerunsSent++);
+    const state = (await context.keyspace.get<JobState>(key)) as JobState;
+    context.keyspace.delete(key);
+    return state;
+  }
+
+  private sendOut(state: JobState): void {
+    const { self, tell, keyspace } = this.context;
+    const { question, level, attachment, skip } = trialOf(this.plan, state.job).task;
+    if (skip) return this.record(state, { kind: 'answered', answer: '', ...NOTHING_DONE });
+    const { profile, needs } = this.header;
+    const coordinator = coordinatorOf(partsOf(self).scope, state);
+    const assignment = { question, level, attachment, profile, payer: self };
+    const messageId = tell(`${state.job}.${state.attempt}`, coordinator, assignment, { notify: true, needs });
+    keyspace.set(KEYS.out(state.job), { ...state, messageId } satisfies OutJob);
+    this.progress.out++;
+  }
+
+  private record({ job, attempt }: JobState, result: TaskResult): void {
+    const { task, trial } = trialOf(this.plan, job);
+    const isRight = (truth: string): boolean => result.kind === 'answered' && this.isCorrect(result.answer, truth);
+    const state = { job, attempt, result, correct: task.truth === null ? null : isRight(task.truth) };
+    this.context.keyspace.set(KEYS.job(job), state);
+
+    const described = describeTrial({ task, state, effort: result }, this.progress.prices);
+    const progress: TaskProgress = { task_id: task.id, level: task.level, trial, ...described };
+    this.context.announce(TOPICS.progress, progress);
+  }
+}

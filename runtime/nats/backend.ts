@@ -1,0 +1,94 @@
+import { join } from 'node:path';
+import type { Backend } from '../backend.js';
+import { LocalFiles } from '../store/files.js';
+import { Store } from '../store/store.js';
+import { Broker } from './broker.js';
+import { connectTo, type NatsSettings } from './connection.js';
+import { NatsDelivery } from './delivery.js';
+import { NatsFiles } from './files.js';
+import { NatsInboxes } from './inboxes.js';
+import { NatsJournal } from './journal.js';
+import { DEFAULT_LEASE_MS, Lanes } from './lanes.js';
+import { LocalCopy } from './local-copy.js';
+import { Parcels } from './parcels.js';
+import { NatsScopes } from './scopes.js';
+import { clusterIdOf, ensureStreams } from './streams.js';
+
+const DEFAULTS = { inboxCapacity: 100_000, retryMs: 1000, sweepMs: 5000 };
+
+export interface NatsOptions extends Partial<typeof DEFAULTS> {
+  nats: NatsSettings;
+  /** Holds a cache for each cluster that this machine has met. */
+  folder: string;
+  requestSubjects: string[];
+  replicas?: number;
+  leaseMs?: number;
+  warn(problem: string): void;
+}
+
+/** Many machines that share NATS JetStream, and no disk. */
+export class NatsBackend implements Backend {
+  readonly delivery: NatsDelivery;
+  readonly journal: NatsJournal;
+  readonly scopes: NatsScopes;
+  readonly lanes: Lanes;
+  private readonly copy: LocalCopy;
+
+  private constructor(
+    readonly broker: Broker,
+    readonly files: NatsFiles,
+    private readonly local: { clusterId: string; store: Store; cache: LocalFiles },
+    options: NatsOptions & typeof DEFAULTS,
+  ) {
+    const parcels = new Parcels(broker, files);
+    this.copy = new LocalCopy(local.store);
+    this.journal = new NatsJournal(broker, parcels, this.copy);
+    this.scopes = new NatsScopes(broker, files, (scope) => this.eraseLocalCopy(scope));
+    this.lanes = new Lanes(broker, options.leaseMs ?? DEFAULT_LEASE_MS);
+    const { journal, scopes, lanes } = this;
+    const inboxes = new NatsInboxes(broker, parcels, lanes);
+    this.delivery = new NatsDelivery({ ...options, broker, inboxes, journal, scopes, lanes });
+  }
+
+  /** Connects, and makes the streams that are missing. Throws `NatsUnreachable` or `InputError`. */
+  static async open(given: NatsOptions): Promise<NatsBackend> {
+    const options = { ...DEFAULTS, ...given };
+    const connection = await connectTo(options.nats);
+    try {
+      const broker = await Broker.over(connection);
+      const clusterId = await ensureStreams(broker, options);
+      const folder = join(options.folder, clusterId);
+      const cache = new LocalFiles(join(folder, 'files'));
+      const files = await NatsFiles.open(broker, cache);
+      return new NatsBackend(broker, files, { clusterId, cache, store: await Store.open(folder) }, options);
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+
+  /** False once NATS has lost the streams that this back end was opened on. */
+  async isSameCluster(): Promise<boolean> {
+    return (await clusterIdOf(this.broker)) === this.local.clusterId;
+  }
+
+  /** Frees the disk of the scopes that another machine has erased. */
+  async pruneLocalCopy(): Promise<void> {
+    for (const scope of this.copy.scopes()) {
+      if (await this.scopes.isErased(scope)) await this.eraseLocalCopy(scope);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.broker.giveUp();
+    await this.delivery.stop();
+    await this.broker.unlessStalled(this.broker.connection.flush());
+    await this.broker.connection.close();
+    await this.local.store.close();
+  }
+
+  private async eraseLocalCopy(scope: string): Promise<void> {
+    await this.local.cache.erase(scope);
+    await this.local.store.eraseScope(scope);
+  }
+}

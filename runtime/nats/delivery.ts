@@ -1,0 +1,106 @@
+import { partsOf, type Address } from '../../protocol/address.js';
+import type { Envelope } from '../../protocol/envelope.js';
+import type { Answer, Consumer, Delivery } from '../backend.js';
+import { ScopeErased } from '../errors.js';
+import { Answers } from './answers.js';
+import { Chore } from './chore.js';
+import { Intake } from './intake.js';
+import type { Lane, Lanes } from './lanes.js';
+import { Turns } from './turns.js';
+import { Wakes, type WakeParts } from './wakes.js';
+
+export interface DeliveryParts extends WakeParts {
+  lanes: Lanes;
+  leaseMs?: number;
+  /** How often to look for what a crash or a lost signal has left waiting. */
+  sweepMs: number;
+}
+
+/** Inboxes in one stream, and a work queue of wake-ups that bring a node to each. */
+export class NatsDelivery implements Delivery {
+  private readonly answers: Answers;
+  /** For each recipient, so that its mail is stored in the order in which it was sent. */
+  private readonly sending = new Turns();
+  private consumer: Consumer | undefined;
+  private intake: Intake | undefined;
+  private chores: Chore[] = [];
+  private unwoken = new Set<Address>();
+
+  constructor(private readonly parts: DeliveryParts) {
+    this.answers = new Answers(parts.broker, (id, answer) => this.consumer?.hear(id, answer));
+  }
+
+  /** No lease is granted until `serveOnly` has said which. */
+  serve(consumer: Consumer): void {
+    const { parts } = this;
+    const warn = (problem: string): void => parts.warn(problem);
+    this.consumer = consumer;
+    this.intake = new Intake({ ...parts, wakes: new Wakes(parts) }, consumer);
+    this.chores = [
+      new Chore(parts.sweepMs, () => this.wakeTheForgotten(), warn),
+      new Chore(parts.sweepMs, () => this.findLostAnswers(), warn),
+    ];
+  }
+
+  async serveOnly(serves: (lane: Lane) => boolean): Promise<void> {
+    await this.intake?.serveOnly(serves);
+  }
+
+  async send(envelope: Envelope): Promise<void> {
+    const ask = envelope.kind === 'ask' ? this.answers.expect(envelope) : undefined;
+    try {
+      const position = await this.sending.take(envelope.to, () => this.store(envelope));
+      if (ask) ask.position = position;
+      await this.parts.inboxes.wake(envelope);
+    } catch (error) {
+      this.answers.forget(envelope.id);
+      throw error;
+    }
+  }
+
+  answer(messageId: string, answer: Answer): void {
+    this.answers.give(messageId, answer);
+  }
+
+  async recover(scope: string): Promise<void> {
+    const { inboxes } = this.parts;
+    for (const address of await inboxes.withMail(scope)) await inboxes.wakeAgain(address);
+  }
+
+  async stop(): Promise<void> {
+    for (const chore of this.chores) chore.stop();
+    await this.intake?.stop();
+  }
+
+  private async store(envelope: Envelope): Promise<number> {
+    const { inboxes, scopes } = this.parts;
+    const { scope } = partsOf(envelope.to);
+    // Mail within an erased scope is swept away by the node that it wakes, which saves a read here.
+    const from = envelope.kind === 'cancel' ? envelope.to : envelope.from;
+    const isWithinScope = from !== undefined && partsOf(from).scope === scope;
+    if (!isWithinScope && (await scopes.isErased(scope))) throw new ScopeErased(`${envelope.to} has been erased`);
+    return inboxes.add(envelope);
+  }
+
+  /** A sender can die between its mail and its wake-up, and a stale ack can delete a wake-up. */
+  private async wakeTheForgotten(): Promise<void> {
+    const { inboxes } = this.parts;
+    const [withMail, withWakeUps] = [await inboxes.withMail(), await inboxes.withWakeUps()];
+    const unwoken = [...withMail].filter((address) => !withWakeUps.has(address));
+    // Seen once, it may only have been on its way.
+    const forgotten = unwoken.filter((address) => this.unwoken.has(address));
+    this.unwoken = new Set(unwoken);
+    for (const address of forgotten) await inboxes.wakeAgain(address);
+  }
+
+  /** An ask that has left its inbox was handled or erased, whether its answer was heard or not. */
+  private async findLostAnswers(): Promise<void> {
+    const { inboxes, journal } = this.parts;
+    for (const { letter, position } of [...this.answers.open.values()]) {
+      if (position === undefined || (await inboxes.has(position))) continue;
+      await journal.catchUp(letter.to);
+      const erased = { kind: 'failed', cause: `${letter.to} has been erased` } as const;
+      this.answers.settle(letter.id, journal.local.receipt(letter.to, letter.id)?.outcome ?? erased);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { deadline, NatsError, type ObjectStore } from 'nats';
+import type { FileStore } from '../backend.js';
+import { hashOf, type LocalFiles } from '../store/files.js';
+import { apiErrorOf, brokerFailure, isPassing, type Broker } from './broker.js';
+import { FILES_BUCKET } from './names.js';
+
+const BASE_TIME_LIMIT_MS = 10_000;
+/** The slowest transfer that is waited for. */
+const BYTES_PER_MS = 1000;
+
+/** A read that meets a second upload of the same object finds its chunks changed or gone. */
+function isWorthRetrying(error: unknown): boolean {
+  if (error instanceof NatsError) return isPassing(error) || (apiErrorOf(error) === undefined && error.code === 'TIMEOUT');
+  return error instanceof Error && error.message.includes('corrupt object');
+}
+
+function timeLimitFor(bytes: number): number {
+  return BASE_TIME_LIMIT_MS + Math.ceil(bytes / BYTES_PER_MS);
+}
+
+/** The object store, behind a cache on this node's disk. */
+export class NatsFiles implements FileStore {
+  private readonly transfers = new Map<string, Promise<void>>();
+
+  private constructor(
+    private readonly broker: Broker,
+    private readonly bucket: ObjectStore,
+    private readonly cache: LocalFiles,
+  ) {}
+
+  static async open(broker: Broker, cache: LocalFiles): Promise<NatsFiles> {
+    return new NatsFiles(broker, await broker.persist(() => broker.js.views.os(FILES_BUCKET)), cache);
+  }
+
+  async put(scope: string, bytes: Uint8Array): Promise<string> {
+    const hash = hashOf(bytes);
+    const name = `${scope}/${hash}`;
+    await this.transfer(`put ${name}`, async () => {
+      if (await this.bucket.info(name)) return;
+      const content = new Blob([bytes]).stream() as ReadableStream<Uint8Array>;
+      await this.bucket.put({ name }, content, { timeout: timeLimitFor(bytes.length) });
+    });
+    return hash;
+  }
+
+  async pathOf(scope: string, hash: string): Promise<string> {
+    const path = await this.cache.pathOf(scope, hash);
+    const name = `${scope}/${hash}`;
+    if (existsSync(path)) return path;
+    await this.transfer(`get ${name}`, async () => {
+      const object = await this.bucket.get(name);
+      if (!object) throw new Error(`The object store has no ${name}`);
+      // The stream of data reports the same error.
+      object.error.catch(() => {});
+      const bytes = await deadline(buffer(object.data), timeLimitFor(object.info.size));
+      await this.cache.put(scope, bytes);
+    });
+    return path;
+  }
+
+  async erase(scope: string): Promise<void> {
+    const list = (): ReturnType<ObjectStore['list']> => deadline(this.bucket.list(), BASE_TIME_LIMIT_MS);
+    for (const { name } of await this.broker.persist(list, isWorthRetrying)) {
+      if (name.startsWith(`${scope}/`)) await this.broker.persist(() => this.bucket.delete(name));
+    }
+  }
+
+  /** Many tasks want the same file at once, and share one transfer. */
+  private transfer(key: string, move: () => Promise<void>): Promise<void> {
+    let transfer = this.transfers.get(key);
+    if (!transfer) {
+      transfer = this.broker
+        .persist(move, isWorthRetrying)
+        .catch((error: unknown) => Promise.reject(brokerFailure(error)))
+        .finally(() => this.transfers.delete(key));
+      this.transfers.set(key, transfer);
+    }
+    return transfer;
+  }
+}

@@ -1,0 +1,84 @@
+import { partsOf, type Address } from '../../protocol/address.js';
+import { encode } from '../../protocol/codec.js';
+import { Envelope, ENVELOPE_VERSION } from '../../protocol/envelope.js';
+import { messageOf } from '../../protocol/errors.js';
+import { InboxFull } from '../errors.js';
+import { API_ERROR, apiErrorOf, brokerFailure, type Broker } from './broker.js';
+import { laneOf, type Lanes } from './lanes.js';
+import { addressIn, STREAMS, SUBJECTS } from './names.js';
+import type { Parcels } from './parcels.js';
+
+export interface StoredMail {
+  position: number;
+  /** Undefined if this release cannot read it. */
+  envelope: Envelope | undefined;
+}
+
+/** The stored mail of every actor, and the wake-ups that bring a node to it. */
+export class NatsInboxes {
+  constructor(
+    private readonly broker: Broker,
+    private readonly parcels: Parcels,
+    private readonly lanes: Lanes,
+  ) {}
+
+  /** Returns the mail's position. Nobody knows of it until `wake` is called. */
+  async add(envelope: Envelope): Promise<number> {
+    const subject = SUBJECTS.inbox(envelope.to, envelope.kind === 'cancel' ? 'cancel' : 'mail');
+    try {
+      return await this.broker.store(subject, await this.parcels.wrap(partsOf(envelope.to).scope, envelope));
+    } catch (error) {
+      const isFull = apiErrorOf(error) === API_ERROR.storeFailed && messageOf(error).includes('per subject');
+      throw isFull ? new InboxFull(`The inbox of ${envelope.to} is full`) : brokerFailure(error);
+    }
+  }
+
+  /** Tells the node that has the actor, if one has, and asks for a node in case none has. */
+  async wake(envelope: Envelope): Promise<void> {
+    this.ring(envelope.to);
+    try {
+      const lane = await this.lanes.ensure(laneOf(envelope));
+      await this.broker.store(SUBJECTS.wake(envelope.to, lane), encode({ version: ENVELOPE_VERSION }));
+    } catch (error) {
+      throw brokerFailure(error);
+    }
+  }
+
+  ring(address: Address): void {
+    this.broker.signal(SUBJECTS.ring(address));
+  }
+
+  /** Wakes an actor for the mail that it already has. */
+  async wakeAgain(address: Address): Promise<void> {
+    const first = await this.next(address, 0);
+    if (first?.envelope) await this.wake(first.envelope);
+  }
+
+  async next(address: Address, after: number): Promise<StoredMail | undefined> {
+    const message = await this.broker.next(STREAMS.inbox, SUBJECTS.inbox(address, '*'), after);
+    if (!message) return undefined;
+    const envelope = Envelope.safeParse(await this.parcels.unwrap(partsOf(address).scope, message.data)).data;
+    return { position: message.seq, envelope: envelope?.to === address ? envelope : undefined };
+  }
+
+  has(position: number): Promise<boolean> {
+    return this.broker.has(STREAMS.inbox, position);
+  }
+
+  remove(position: number): Promise<void> {
+    return this.broker.remove(STREAMS.inbox, position);
+  }
+
+  async withMail(scope?: string): Promise<Set<Address>> {
+    const filter = scope === undefined ? SUBJECTS.all('inbox') : SUBJECTS.allOf('inbox', scope);
+    return addressesIn(await this.broker.subjects(STREAMS.inbox, filter));
+  }
+
+  async withWakeUps(): Promise<Set<Address>> {
+    return addressesIn(await this.broker.subjects(STREAMS.wake, SUBJECTS.all('wake')));
+  }
+}
+
+function addressesIn(subjects: string[]): Set<Address> {
+  return new Set(subjects.flatMap((subject) => addressIn(subject) ?? []));
+}

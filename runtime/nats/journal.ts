@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { partsOf, type Address } from '../../protocol/address.js';
+import { Bytes, readRecord } from '../../protocol/journal.js';
+import type { Entry, Journal } from '../backend.js';
+import { FENCED, Suspended } from '../errors.js';
+import type { JournalReader } from '../store/journals.js';
+import type { Broker } from './broker.js';
+import type { CopiedBatch, LocalCopy } from './local-copy.js';
+import { STREAMS, SUBJECTS } from './names.js';
+import type { Parcels } from './parcels.js';
+import { Turns } from './turns.js';
+
+const FRAMES_PER_COMMIT = 200;
+
+/** One delivery of one wake-up. Only a later delivery of the same one may take over its claim. */
+const Holder = z.object({ wake: z.int(), delivery: z.int() });
+export type Holder = z.infer<typeof Holder>;
+
+/** One message of the journal stream. The last one of an actor says whether it is claimed. */
+const Frame = z.object({
+  version: z.literal(1),
+  /** Tells a writer its own frame from a rival's. */
+  token: z.string(),
+  holder: Holder.nullable(),
+  sequence: z.int(),
+  records: z.array(Bytes),
+});
+type Frame = z.infer<typeof Frame>;
+
+export interface Head {
+  /** The stream position of the actor's last frame, or 0. */
+  position: number;
+  holder: Holder | null;
+}
+
+interface Claim extends Head {
+  lost?: Suspended;
+}
+
+/** A stream with one subject for each actor, fenced by the subject's last sequence. */
+export class NatsJournal implements Journal {
+  readonly local: JournalReader;
+  private readonly claims = new Map<Address, Claim>();
+  private readonly copying = new Turns();
+
+  constructor(
+    private readonly broker: Broker,
+    private readonly parcels: Parcels,
+    private readonly copy: LocalCopy,
+  ) {
+    this.local = copy.journals;
+  }
+
+  async head(address: Address): Promise<Head> {
+    const last = await this.broker.last(STREAMS.journal, SUBJECTS.journal(address));
+    if (!last) return { position: 0, holder: null };
+    return { position: last.seq, holder: (await this.frameIn(address, last.data)).holder };
+  }
+
+  /** Catches up and claims the actor. Returns false if anyone has written since `head` was read. */
+  async claim(address: Address, head: Head, holder: Holder): Promise<boolean> {
+    await this.copyUpTo(address, head.position);
+    const position = await this.publish(address, head.position, { holder, sequence: 0, records: [] });
+    if (position !== undefined) this.claims.set(address, { position, holder });
+    return position !== undefined;
+  }
+
+  /** Throws `Suspended` if the claim was lost. */
+  async release(address: Address): Promise<void> {
+    await this.extend(address, { holder: null, sequence: 0, records: [] }).finally(() => this.claims.delete(address));
+  }
+
+  /** Makes every later append fail without a try. Returns the reason that it will give. */
+  lose(address: Address): Suspended {
+    const lost = new Suspended(FENCED, `Another node has taken over ${address}.`);
+    const claim = this.claims.get(address);
+    if (claim) claim.lost = lost;
+    return lost;
+  }
+
+  async catchUp(address: Address): Promise<void> {
+    // While this process holds the claim, every record is its own.
+    if (this.claims.has(address)) return;
+    const last = await this.broker.last(STREAMS.journal, SUBJECTS.journal(address));
+    await this.copyUpTo(address, last?.seq ?? 0);
+  }
+
+  async append(address: Address, sequence: number, entries: Entry[]): Promise<void> {
+    const holder = this.claims.get(address)?.holder ?? null;
+    const position = await this.extend(address, { holder, sequence, records: entries.map(({ bytes }) => bytes) });
+    await this.copy.add(address, [{ position, sequence, entries }]);
+    // The snapshot itself stays: a subject with no message would let anyone append.
+    if (entries[0]?.effect?.type === 'snapshot') {
+      await this.broker.purge(STREAMS.journal, SUBJECTS.journal(address), position);
+    }
+  }
+
+  private async extend(address: Address, content: Omit<Frame, 'version' | 'token'>): Promise<number> {
+    const claim = this.claims.get(address);
+    if (!claim || claim.lost) throw this.lose(address);
+    const position = await this.publish(address, claim.position, content);
+    if (position === undefined) throw this.lose(address);
+    return (claim.position = position);
+  }
+
+  private async publish(address: Address, after: number, content: Omit<Frame, 'version' | 'token'>): Promise<number | undefined> {
+    const subject = SUBJECTS.journal(address);
+    const frame: Frame = { version: 1, token: randomUUID(), ...content };
+    const position = await this.broker.storeAfter(after, subject, await this.parcels.wrap(partsOf(address).scope, frame));
+    if (position !== undefined) return position;
+    // An append whose acknowledgement was lost is refused on its retry, like a rival's.
+    const last = await this.broker.last(STREAMS.journal, subject);
+    return last && (await this.frameIn(address, last.data)).token === frame.token ? last.seq : undefined;
+  }
+
+  private copyUpTo(address: Address, end: number): Promise<void> {
+    return this.copying.take(address, async () => {
+      let batches: CopiedBatch[] = [];
+      for (let position = this.copy.cursor(address); position < end; ) {
+        const message = await this.broker.next(STREAMS.journal, SUBJECTS.journal(address), position);
+        if (!message) break;
+        const { sequence, records } = await this.frameIn(address, message.data);
+        position = message.seq;
+        batches.push({ position, sequence, entries: records.map(entryOf) });
+        if (batches.length < FRAMES_PER_COMMIT) continue;
+        await this.copy.add(address, batches);
+        batches = [];
+      }
+      if (batches.length > 0) await this.copy.add(address, batches);
+    });
+  }
+
+  private async frameIn(address: Address, bytes: Uint8Array): Promise<Frame> {
+    const frame = Frame.safeParse(await this.parcels.unwrap(partsOf(address).scope, bytes));
+    if (frame.success) return frame.data;
+    throw new Suspended('version', `The journal of ${address} has a record that this Lilith cannot read. Upgrade it.`);
+  }
+}
+
+function entryOf(bytes: Uint8Array): Entry {
+  const record = readRecord(bytes);
+  return { bytes, effect: record.type === 'end' || record.type === 'snapshot' ? record : undefined };
+}

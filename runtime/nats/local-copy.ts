@@ -1,0 +1,52 @@
+import type { Address } from '../../protocol/address.js';
+import { decode, encode } from '../../protocol/codec.js';
+import type { Entry } from '../backend.js';
+import { Journals } from '../store/journals.js';
+import { actorKey, under, type Store, type Table } from '../store/store.js';
+
+export interface CopiedBatch {
+  /** Its sequence in the stream. */
+  position: number;
+  /** The journal's sequence number of the first entry. */
+  sequence: number;
+  entries: Entry[];
+}
+
+/** This machine's copy of the journals that it has met. It can be lost, or shared by processes. */
+export class LocalCopy {
+  readonly journals: Journals;
+  /** For each actor, the stream position that the copy has reached. */
+  private readonly cursors: Table;
+
+  constructor(private readonly store: Store) {
+    this.journals = new Journals(store);
+    this.cursors = store.table('cursors');
+  }
+
+  cursor(address: Address): number {
+    const bytes = this.cursors.get(actorKey(address));
+    return bytes ? Number(decode(bytes)) : 0;
+  }
+
+  /** Passes over the batches that the copy already has. */
+  add(address: Address, batches: CopiedBatch[]): Promise<void> {
+    return this.store.transact(() => {
+      const cursor = this.cursor(address);
+      for (const { position, sequence, entries } of batches) {
+        if (position <= cursor) continue;
+        this.journals.copy(address, sequence, entries);
+        this.cursors.putSync(actorKey(address), encode(position));
+      }
+    });
+  }
+
+  scopes(): string[] {
+    const scopes: string[] = [];
+    for (let [key] = this.cursors.getKeys({ limit: 1 }); key; ) {
+      const [scope = ''] = key as string[];
+      scopes.push(scope);
+      [key] = this.cursors.getKeys({ start: under([scope]).end, limit: 1 });
+    }
+    return scopes;
+  }
+}

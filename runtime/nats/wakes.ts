@@ -1,0 +1,136 @@
+import { partsOf, type Address } from '../../protocol/address.js';
+import { messageOf } from '../../protocol/errors.js';
+import type { Lease } from '../backend.js';
+import { FENCED, PAUSED, Suspended, type Suspension } from '../errors.js';
+import type { Broker } from './broker.js';
+import type { NatsInboxes } from './inboxes.js';
+import type { Head, NatsJournal } from './journal.js';
+import { NatsLease } from './lease.js';
+import { addressIn, STREAMS } from './names.js';
+import type { Pulled } from './puller.js';
+import type { NatsScopes } from './scopes.js';
+import { Turns } from './turns.js';
+
+const MAX_RETRY_DOUBLINGS = 6;
+
+const UNREADABLE = 'Its next envelope has a version that this Lilith does not know, and stays in its inbox.';
+
+export interface WakeParts {
+  broker: Broker;
+  inboxes: NatsInboxes;
+  journal: NatsJournal;
+  scopes: NatsScopes;
+  /** The first wait before a message that was put aside is tried again. It then doubles. */
+  retryMs: number;
+  warn(problem: string): void;
+}
+
+/**
+ * Turns wake-ups into leases. A wake-up for an actor that another node holds is simply deleted:
+ * its mail was stored first, and a holder looks at the inbox once more after it lets go.
+ */
+export class Wakes {
+  private readonly leases = new Map<Address, NatsLease>();
+  /** For each actor, so that a wake-up never meets a lease that is half taken or half released. */
+  private readonly turns = new Turns();
+
+  constructor(private readonly parts: WakeParts) {}
+
+  /** Resolves when the wake-up is settled, which is when its lease ends if it gave one. */
+  async handle(wake: Pulled, grant: (lease: Lease) => void): Promise<void> {
+    const address = addressIn(wake.subject);
+    if (address === undefined) return wake.ack();
+    await new Promise<void>((settled) => {
+      this.turns
+        .take(address, () => this.tryToClaim(address, wake, settled))
+        .then((lease) => (lease ? grant(lease) : settled()))
+        .catch((error: unknown) => {
+          this.parts.warn(`${address} is put aside. ${messageOf(error)}`);
+          this.retryLater(wake);
+          settled();
+        });
+    });
+  }
+
+  private async tryToClaim(address: Address, wake: Pulled, onEnd: () => void): Promise<NatsLease | undefined> {
+    const { inboxes, journal, scopes } = this.parts;
+    const own = this.leases.get(address);
+    if (own) return void this.addTo(own, wake);
+
+    for (;;) {
+      const { scope } = partsOf(address);
+      if (await scopes.isErased(scope)) {
+        await scopes.sweepAway(scope);
+        return void wake.ack();
+      }
+      const [head, mail] = await Promise.all([journal.head(address), inboxes.next(address, 0)]);
+      if (await this.yieldsTo(head, wake, address)) return undefined;
+      if (!mail && !head.holder) return void wake.ack();
+      if (mail && !mail.envelope && !head.holder) throw new Error(UNREADABLE);
+      if (await journal.claim(address, head, { wake: wake.sequence, delivery: wake.delivery })) {
+        return this.open(address, wake, head, onEnd);
+      }
+    }
+  }
+
+  /** Settles the wake-up if the actor is rightly another node's. */
+  private async yieldsTo({ holder }: Head, wake: Pulled, address: Address): Promise<boolean> {
+    if (!holder) return false;
+    if (holder.wake === wake.sequence) {
+      const isStale = wake.delivery <= holder.delivery;
+      // An ack would delete the wake-up from under the node that has it now.
+      if (isStale) wake.drop();
+      return isStale;
+    }
+    // With its wake-up gone, nothing would bring a dead holder's actor back.
+    if (!(await this.parts.broker.has(STREAMS.wake, holder.wake))) return false;
+    this.parts.inboxes.ring(address);
+    wake.ack();
+    return true;
+  }
+
+  private addTo(lease: NatsLease, wake: Pulled): void {
+    if (wake.sequence === lease.wake.sequence) {
+      // The lease ran out, as in an outage of NATS, and came back to the same node.
+      lease.wake.drop();
+      lease.wake = wake;
+    } else {
+      wake.ack();
+    }
+    lease.ring();
+  }
+
+  private open(address: Address, wake: Pulled, head: Head, onEnd: () => void): NatsLease {
+    const finish = (lease: NatsLease, putAside: Suspension | undefined): Promise<void> =>
+      this.turns.take(address, () => this.close(lease, putAside)).finally(onEnd);
+    const lease = new NatsLease({ ...this.parts, finish }, address, wake, head.position);
+    if (head.holder) lease.announceTakeover();
+    this.leases.set(address, lease);
+    return lease;
+  }
+
+  /** The wake-up is settled only after a fenced append has shown that the claim still held. */
+  private async close(lease: NatsLease, putAside: Suspension | undefined): Promise<void> {
+    const { inboxes, journal } = this.parts;
+    const { address, wake } = lease;
+    this.leases.delete(address);
+    try {
+      await journal.release(address);
+      if (putAside?.reason === PAUSED.reason) return wake.retryIn(0);
+      const late = await inboxes.next(address, lease.position);
+      // A backlog behind a message that is put aside is no news, and must not bring it straight back.
+      if (late?.envelope && (!putAside || lease.hasSeenAll)) await inboxes.wake(late.envelope);
+      if (putAside || (late && !late.envelope)) this.retryLater(wake);
+      else wake.ack();
+    } catch (error) {
+      // The lease runs out, and the wake-up comes again.
+      wake.drop();
+      const isFenced = error instanceof Suspended && error.reason === FENCED;
+      if (!isFenced) this.parts.warn(`${address} could not be released. ${messageOf(error)}`);
+    }
+  }
+
+  private retryLater(wake: Pulled): void {
+    wake.retryIn(this.parts.retryMs * 2 ** Math.min(wake.delivery - 1, MAX_RETRY_DOUBLINGS));
+  }
+}
