@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
@@ -10,8 +11,11 @@ import { findNatsServer } from '../../scripts/nats-server.js';
 import { testIf } from './shared.js';
 
 const START_TIME_LIMIT_MS = 60_000;
+const JOIN_TIME_LIMIT_MS = 3_000;
 const POLL_MS = 50;
 const KEPT_LOG_LINES = 50;
+/** Below the ports that the system hands out, which any connection could take before a server does. */
+const PORT_RANGE = [11_000, 32_000];
 
 export const natsServerPath = await findNatsServer();
 
@@ -21,16 +25,21 @@ export function testWithNats(test) {
   return testIf(test, mustRun, 'no nats-server 2.10.27 or later: run node scripts/nats-server.js');
 }
 
-const portsGiven = new Set();
+const portsTried = new Set();
 
 /** Gives a loopback port that is free now, and never the same one twice. */
 export async function freePort() {
+  const port = randomInt(...PORT_RANGE);
+  if (portsTried.has(port)) return freePort();
+  portsTried.add(port);
   const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address();
+  try {
+    await once(probe.listen(port, '127.0.0.1'), 'listening');
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await once(probe.close(), 'close');
-  if (portsGiven.has(port)) return freePort();
-  portsGiven.add(port);
   return port;
 }
 
@@ -45,9 +54,11 @@ function endWithThisProcess(child) {
   child.once('exit', () => guard.kill());
 }
 
-/** Resolves once the server says that it is ready. */
-async function launch(program, args, env) {
+/** Runs a server with exactly these arguments, and resolves once it says that it is ready. */
+export async function launchNats(args, { program = natsServerPath, env, cwd } = {}) {
+  if (!program) throw new Error('CI needs nats-server: run node scripts/nats-server.js.');
   const child = spawn(program, args, {
+    cwd,
     env: { ...process.env, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -70,8 +81,7 @@ async function launch(program, args, env) {
  * Starts a server with JetStream on loopback. `config` is the text of its configuration file.
  * A `folder` of the caller's outlives it. `program` names another binary, and `env` adds variables.
  */
-export async function startNats({ config = '', port, folder, program = natsServerPath, env } = {}) {
-  if (!program) throw new Error('CI needs nats-server: run node scripts/nats-server.js.');
+export async function startNats({ config = '', port, folder, program, env } = {}) {
   port ??= await freePort();
   const home = folder ?? (await mkdtemp(join(tmpdir(), 'lilith-nats-')));
   const [configFile, store] = [join(home, 'nats.conf'), join(home, 'store')];
@@ -80,7 +90,7 @@ export async function startNats({ config = '', port, folder, program = natsServe
   const args = ['-c', configFile, '-a', '127.0.0.1', '-p', String(port), '-js', '-sd', store];
 
   const removeHome = () => folder ?? rm(home, { recursive: true, force: true });
-  let running = await launch(program, args, env).catch(async (error) => {
+  let running = await launchNats(args, { program, env }).catch(async (error) => {
     await removeHome();
     throw error;
   });
@@ -103,7 +113,7 @@ export async function startNats({ config = '', port, folder, program = natsServe
     async restart({ wipe = false } = {}) {
       await kill();
       if (wipe) await rm(store, { recursive: true, force: true });
-      running = await launch(program, args, env);
+      running = await launchNats(args, { program, env });
     },
     async close() {
       await kill();
@@ -112,19 +122,31 @@ export async function startNats({ config = '', port, folder, program = natsServe
   };
 }
 
-/** Resolves once JetStream has a leader, whose peers are all current. Takes monitoring ports. */
-export async function waitForJetStream(monitorPorts) {
-  const leadsAll = async (port) => {
-    const { meta_cluster: meta } = await (await fetch(`http://127.0.0.1:${port}/jsz`)).json();
-    // Only the leader lists replicas.
-    return meta?.replicas?.filter((peer) => peer.current).length === monitorPorts.length - 1;
-  };
+/** Gives the leader's view of the group, if there is a leader. Only it lists replicas. */
+async function askLeader(servers) {
+  const ask = async ({ monitorPort }) =>
+    (await (await fetch(`http://127.0.0.1:${monitorPort}/jsz`)).json()).meta_cluster;
+  return (await Promise.all(servers.map(ask))).find((group) => group?.replicas);
+}
+
+/** Resolves once JetStream has a leader whose peers are all current. All servers must be running. */
+export async function waitForJetStream(servers) {
   const deadline = Date.now() + START_TIME_LIMIT_MS;
-  while (!(await Promise.all(monitorPorts.map(leadsAll))).includes(true)) {
-    if (Date.now() > deadline) throw new Error('JetStream has no leader with all its peers.');
+  let joinBy;
+  while (Date.now() < deadline) {
+    const group = await askLeader(servers);
+    if (group?.replicas.filter((peer) => peer.current).length === servers.length - 1) return;
+    if (group) joinBy ??= Date.now() + JOIN_TIME_LIMIT_MS;
+    if (group?.cluster_size < servers.length && Date.now() > joinBy) {
+      // A first election on 2.10.27 now and then leaves a server out, until it is restarted.
+      const members = [group.leader, ...group.replicas.map(({ name }) => name)];
+      for (const server of servers) if (!members.includes(server.name)) await server.restart();
+      joinBy = undefined;
+    }
     // A server announces nothing when its peers catch up.
     await pause(POLL_MS);
   }
+  throw new Error('JetStream has no leader with all its peers.');
 }
 
 /** Starts `size` servers as one cluster. Each takes `options` as `startNats` does. */
@@ -134,15 +156,17 @@ export async function startNatsCluster(size = 3, { config = '', ...options } = {
   const routes = routePorts.map((port) => `"nats://127.0.0.1:${port}"`).join(', ');
   const servers = [];
   const close = async () => void (await Promise.all(servers.map((server) => server.close())));
-  const ready = () => waitForJetStream(monitorPorts);
+  const ready = () => waitForJetStream(servers);
   try {
     for (const [index, routePort] of routePorts.entries()) {
       const name = `nats-${index}`;
+      const monitorPort = monitorPorts[index];
       const member = `server_name: ${name}
-        http: "127.0.0.1:${monitorPorts[index]}"
+        http: "127.0.0.1:${monitorPort}"
         cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${routes}] }
         ${config}`;
-      servers.push(Object.assign(await startNats({ ...options, config: member }), { name }));
+      const server = await startNats({ ...options, config: member });
+      servers.push(Object.assign(server, { name, monitorPort }));
     }
     await ready();
   } catch (error) {
