@@ -1,26 +1,28 @@
-import { join } from 'node:path';
 import { BroadcastChannel } from 'node:worker_threads';
 import { createCoordinator } from '../actors/coordinator/coordinator.js';
 import { createModel } from '../actors/model/client.js';
+import { travellingWorkplaces } from '../actors/workplace/travelling.js';
+import { lastingWorkplaces } from '../actors/workplace/workplace.js';
 import { createDriver } from '../benchmarks/driver/driver.js';
 import { isCorrect } from '../benchmarks/gaia/scorer.js';
-import { partsOf } from '../protocol/address.js';
 import { hostActors } from '../runtime/host/host.js';
 import type { HostTask } from '../runtime/threads/calls.js';
+import { loadPlugins } from './plugins.js';
 import { createToolbox } from './tools.js';
-import { RETRY_CHANNEL, type WorkerSettings } from './worker-settings.js';
+import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
 
 /** The entry of every worker thread. */
 export default async function host({ port, settings }: HostTask<WorkerSettings>): Promise<void> {
+  const { endpoints, tools, workspaces } = settings;
+  const plugins = await loadPlugins(tools.plugins);
   const retries = new BroadcastChannel(RETRY_CHANNEL);
   const coordinator = createCoordinator({
-    model: createModel(settings.endpoints, { onRetry: (notice) => retries.postMessage(notice) }),
-    toolbox: createToolbox(settings.tools),
-    workspaceOf(task) {
-      const { scope, id } = partsOf(task);
-      return join(settings.workspaces, scope, id);
-    },
+    model: createModel(endpoints, { onRetry: (notice) => retries.postMessage(notice) }),
+    toolbox: createToolbox(tools, plugins),
+    openWorkplace: (workspaces.travel ? travellingWorkplaces : lastingWorkplaces)(
+      workspaces.folder,
+    ),
   });
-  await hostActors(port, [coordinator, createDriver(isCorrect)]);
+  await hostActors(port, [coordinator, createDriver(isCorrect), ...plugins.actors]);
   retries.close();
 }

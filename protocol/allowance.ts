@@ -27,5 +27,8 @@ export const balanceQuery: Query<null, Balance> = {
 
 /** The actor that holds a cost cap. It accepts `Spent` and `Halted`, and answers `balanceQuery`. */
 export function payerAt(address: Address): ActorRef<z.infer<typeof Notice>> {
-  return { address, contract: { role: partsOf(address).role, accepts: Notice, replies: z.unknown() } };
+  return {
+    address,
+    contract: { role: partsOf(address).role, accepts: Notice, replies: z.unknown() },
+  };
 }

@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { Address } from './address.js';
 import { encode, fingerprint } from './codec.js';
+import type { ActorRef } from './contract.js';
 
 export const ENVELOPE_VERSION = 1;
 
@@ -61,6 +63,16 @@ export function checkSize(body: unknown): void {
   if (bytes > MAX_BODY_BYTES) {
     throw new Error(`A message of ${bytes} bytes is over the limit of ${MAX_BODY_BYTES}`);
   }
+}
+
+export function letterFromOutside<Input>(
+  kind: Letter['kind'],
+  to: ActorRef<Input>,
+  body: Input,
+  id: string = randomUUID(),
+): Letter {
+  checkSize(body);
+  return { version: ENVELOPE_VERSION, kind, id, to: to.address, depth: 0, body };
 }
 
 export function cancellationOf(message: { to: Address; id: string }): Envelope {

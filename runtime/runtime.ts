@@ -1,7 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { partsOf, type Address } from '../protocol/address.js';
 import type { ActorRef, Query } from '../protocol/contract.js';
-import { cancellationOf, checkSize, ENVELOPE_VERSION, type Announcement, type Letter } from '../protocol/envelope.js';
+import {
+  cancellationOf,
+  letterFromOutside,
+  type Announcement,
+  type Letter,
+} from '../protocol/envelope.js';
 import type { Backend, Lease } from './backend.js';
 import { PAUSED, Suspended } from './errors.js';
 import { replyIn } from './reply.js';
@@ -54,16 +58,12 @@ export class Runtime {
   }
 
   /** Resolves once the message is stored. A message whose id was handled before has no effect. */
-  tell<Input>(to: ActorRef<Input>, body: Input, id: string = randomUUID()): Promise<void> {
+  tell<Input>(to: ActorRef<Input>, body: Input, id?: string): Promise<void> {
     return this.router.backend.delivery.send(letterFromOutside('tell', to, body, id));
   }
 
   /** Throws `AskFailed` or `Suspended`. A message whose id was handled before gets that reply. */
-  async ask<Input, Output>(
-    to: ActorRef<Input, Output>,
-    body: Input,
-    id: string = randomUUID(),
-  ): Promise<Output> {
+  async ask<Input, Output>(to: ActorRef<Input, Output>, body: Input, id?: string): Promise<Output> {
     return replyIn(await this.router.post.ask(letterFromOutside('ask', to, body, id)), to);
   }
 
@@ -124,9 +124,4 @@ export class Runtime {
     const finished = activation.run().finally(() => this.activations.delete(activation));
     this.activations.set(activation, finished);
   }
-}
-
-function letterFromOutside(kind: Letter['kind'], to: ActorRef, body: unknown, id: string): Letter {
-  checkSize(body);
-  return { version: ENVELOPE_VERSION, kind, id, to: to.address, depth: 0, body };
 }

@@ -45,7 +45,10 @@ export function createCoordinator(services: CoordinatorServices): Actor<Assignme
     async receive(assignment, context): Promise<TaskResult> {
       const workplace = await services.openWorkplace(context, assignment.attachment);
       try {
-        return await answer(assignment.question, await assembleAgent(assignment, context, workplace, services));
+        return await answer(
+          assignment.question,
+          await assembleAgent(assignment, context, workplace, services),
+        );
       } finally {
         await workplace.close();
       }
@@ -59,8 +62,15 @@ async function answer(question: string, agent: Agent): Promise<TaskResult> {
   if (ending.kind === 'failed') {
     return { kind: 'failed', error: ending.cause, failSafe, ...effortOf(agent) };
   }
-  const cleaned = await cleanAnswer({ question, reply: ending.text }, (messages) => askCheapModel(agent.thinker, messages));
-  return { kind: 'answered', answer: clip(cleaned, MAX_ANSWER_CHARS), failSafe, ...effortOf(agent) };
+  const cleaned = await cleanAnswer({ question, reply: ending.text }, (messages) =>
+    askCheapModel(agent.thinker, messages),
+  );
+  return {
+    kind: 'answered',
+    answer: clip(cleaned, MAX_ANSWER_CHARS),
+    failSafe,
+    ...effortOf(agent),
+  };
 }
 
 async function assembleAgent(

@@ -75,7 +75,11 @@ export class ToolRunner {
     const perform = async (signal: AbortSignal): Promise<Action> => {
       if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
       const started = performance.now();
-      const result = await toolbox.run(call.name, call.args, { workspace, signal, ask: askFor(call.stepName) });
+      const result = await toolbox.run(call.name, call.args, {
+        workspace,
+        signal,
+        ask: askFor(call.stepName),
+      });
       return { ...result, ms: Math.round(performance.now() - started) };
     };
     try {

@@ -10,7 +10,10 @@ export function askFromTool(context: ActorContext, stepName: string): AskActor {
   return (role, body, { id } = {}) => {
     const name = `${stepName}/ask-${count++}`;
     const contract = { role, accepts: z.unknown(), replies: z.unknown() };
-    const actor = id === undefined ? context.child(name, contract) : refTo(contract, partsOf(context.self).scope, id);
+    const actor =
+      id === undefined
+        ? context.child(name, contract)
+        : refTo(contract, partsOf(context.self).scope, id);
     return context.ask(name, actor, body);
   };
 }

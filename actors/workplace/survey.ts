@@ -11,7 +11,9 @@ export type Sighting = { stamp: string } & (
 );
 
 /** What a folder holds, by relative path, shallow entries first. It follows no link. */
-export async function survey(root: string): Promise<{ sightings: Map<string, Sighting>; isComplete: boolean }> {
+export async function survey(
+  root: string,
+): Promise<{ sightings: Map<string, Sighting>; isComplete: boolean }> {
   const sightings = new Map<string, Sighting>();
   const folders = [''];
   for (const folder of folders) {

@@ -12,7 +12,10 @@ const LEFT_BEHIND =
   `\n[The workspace keeps ${MAX_ENTRIES} files, and ${MAX_MEGABYTES_PER_CALL} MB of changes a call. ` +
   'What is over that may be gone by the next call.]';
 
-type Item = { kind: 'folder' } | { kind: 'link'; target: string } | { kind: 'file'; hash: string; mode?: number };
+type Item =
+  | { kind: 'folder' }
+  | { kind: 'link'; target: string }
+  | { kind: 'file'; hash: string; mode?: number };
 
 /** A path, and what it now is. Null means that it is gone. */
 type FileChange = [path: string, item: Item | null];
@@ -20,7 +23,8 @@ type FileChange = [path: string, item: Item | null];
 /** For tasks that may go on anywhere: each write lists the files that it changed, and stores them. */
 export function travellingWorkplaces(root: string): OpenWorkplace {
   // A folder of its own each time, which a node that has lost the task cannot still be writing to.
-  return (context, attachment) => Promise.resolve(new TravellingWorkplace(join(root, randomUUID()), context, attachment));
+  return (context, attachment) =>
+    Promise.resolve(new TravellingWorkplace(join(root, randomUUID()), context, attachment));
 }
 
 class TravellingWorkplace implements Workplace {
@@ -64,7 +68,9 @@ class TravellingWorkplace implements Workplace {
   private async restore(): Promise<void> {
     await mkdir(this.folder, { recursive: true });
     // Links come last, so that nothing is written through one.
-    const items = [...this.items].sort(([, left], [, right]) => Number(left.kind === 'link') - Number(right.kind === 'link'));
+    const items = [...this.items].sort(
+      ([, left], [, right]) => Number(left.kind === 'link') - Number(right.kind === 'link'),
+    );
     for (const [path, item] of items) await this.place(join(this.folder, path), item);
     this.stamps = stampsOf((await survey(this.folder)).sightings);
   }
@@ -80,7 +86,9 @@ class TravellingWorkplace implements Workplace {
 
   private async withChanges<Outcome>(outcome: Outcome): Promise<Outcome> {
     const { sightings, isComplete } = await survey(this.folder);
-    const files = [...this.stamps.keys()].filter((path) => !sightings.has(path)).map((path): FileChange => [path, null]);
+    const files = [...this.stamps.keys()]
+      .filter((path) => !sightings.has(path))
+      .map((path): FileChange => [path, null]);
     let bytesLeft = MAX_MEGABYTES_PER_CALL * 2 ** 20;
     let isWhole = isComplete;
     for (const [path, sighting] of sightings) {
@@ -100,7 +108,9 @@ class TravellingWorkplace implements Workplace {
     if (sighting.kind === 'folder') return { kind: 'folder' };
     if (sighting.kind === 'link') return { kind: 'link', target: sighting.target };
     const bytes = await readFile(join(this.folder, path)).catch(() => undefined);
-    return bytes ? { kind: 'file', hash: await this.context.files.put(bytes), mode: sighting.mode } : null;
+    return bytes
+      ? { kind: 'file', hash: await this.context.files.put(bytes), mode: sighting.mode }
+      : null;
   }
 }
 

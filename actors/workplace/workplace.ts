@@ -12,7 +12,10 @@ export interface Workplace {
   close(): Promise<void>;
 }
 
-export type OpenWorkplace = (context: ActorContext, attachment: Attachment | null) => Promise<Workplace>;
+export type OpenWorkplace = (
+  context: ActorContext,
+  attachment: Attachment | null,
+) => Promise<Workplace>;
 
 export async function copyIn(files: Files, hash: string, path: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });

@@ -1,4 +1,9 @@
+import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, Option } from 'commander';
+
+export const LIMITS = { limit: 1e9, repeat: 1000, maxToolCalls: 10_000, concurrency: 20_000 };
+
+export const DEFAULT_CONCURRENCY = 8;
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -14,9 +19,17 @@ export function dollars(text: string): number {
   throw new InvalidArgumentError('It must be an amount of US dollars, such as 5 or 0.25.');
 }
 
+export function decimal(min: number, max: number): (text: string) => number {
+  return (text) => {
+    const number = text.trim() === '' ? NaN : Number(text);
+    if (number >= min && number <= max) return number;
+    throw new InvalidArgumentError(`It must be a number from ${min} to ${max}.`);
+  };
+}
+
 export function toolNames(text: string): string[] {
-  const names = text.toLowerCase().match(/[^\s,;]+/g) ?? [];
-  return names.filter((name) => name !== 'none');
+  const names = text.match(/[^\s,;]+/g) ?? [];
+  return names.filter((name) => name.toLowerCase() !== 'none');
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -29,6 +42,32 @@ export function splitOption(description: string): Option {
     if (split === 'validation' || split === 'test') return split;
     throw new InvalidArgumentError('It must be validation or test.');
   });
+}
+
+export function workersOption(): Option {
+  return new Option('--workers <n>', 'worker threads')
+    .argParser(wholeNumber(1, 256))
+    .default(Math.min(availableParallelism(), 4));
+}
+
+export function pluginOption(): Option {
+  return new Option(
+    '--plugin <file>',
+    'load tools and actors of your own; may be repeated',
+  ).argParser(collect);
+}
+
+export function natsOption(
+  description = "a cluster's NATS servers, in place of this machine's store",
+): Option {
+  return new Option('--nats <url>', description);
+}
+
+export function replicasOption(): Option {
+  return new Option(
+    '--replicas <n>',
+    'copies of each stream (default: 3 on a NATS cluster, else 1)',
+  ).argParser(wholeNumber(1, 5));
 }
 
 export function example(command: string): string {

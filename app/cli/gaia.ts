@@ -1,14 +1,23 @@
-import { availableParallelism } from 'node:os';
 import { Option, type Command } from 'commander';
 import type { DiffOptions } from './commands/gaia-diff.js';
 import type { DownloadOptions } from './commands/gaia-download.js';
 import type { RunOptions } from './commands/gaia-run.js';
+import type { RunsOptions } from './with-runs.js';
 import type { ScoreOptions } from './commands/gaia-score.js';
 import type { SubmitOptions } from './commands/gaia-submit.js';
-import { collect, dollars, example, splitOption, toolNames, wholeNumber } from './flags.js';
-
-const DEFAULT_CONCURRENCY = 8;
-const DEFAULT_WORKERS = Math.min(availableParallelism(), 4);
+import {
+  collect,
+  DEFAULT_CONCURRENCY,
+  dollars,
+  example,
+  LIMITS,
+  natsOption,
+  pluginOption,
+  workersOption,
+  splitOption,
+  toolNames,
+  wholeNumber,
+} from './flags.js';
 
 /** They switch off parts that this release does not have, so what they ask for already holds. */
 const ALREADY_OFF = ['--no-supervisor', '--no-compaction', '--no-heuristics', '--no-learn'];
@@ -17,7 +26,8 @@ const ALREADY_OFF = ['--no-supervisor', '--no-compaction', '--no-heuristics', '-
 export function addGaiaCommands(program: Command): void {
   const gaia = program.command('gaia').description('run, score and compare GAIA');
   gaia.addHelpText('after', example('lilith gaia run ./gaia --level 1'));
-  for (const add of [addRun, addReport, addScore, addDiff, addDownload, addSubmit]) add(gaia);
+  for (const add of [addRun, addReport, addCancel, addScore, addDiff, addDownload, addSubmit])
+    add(gaia);
 }
 
 function addRun(gaia: Command): void {
@@ -28,28 +38,38 @@ function addRun(gaia: Command): void {
     .optionsGroup('What is measured:')
     .addOption(splitOption('default: validation; the test split is never scored'))
     .option('--level <1,2|all>', 'the levels to run (default: all)')
-    .option('--limit <n>', 'only the first n tasks of the stratified order', wholeNumber(1, 1e9))
+    .option(
+      '--limit <n>',
+      'only the first n tasks of the stratified order',
+      wholeNumber(1, LIMITS.limit),
+    )
     .option('--task-id <id>', 'only this task; may be repeated', collect)
     .option('--golden', 'a fixed, stratified set of 20 tasks')
-    .option('--repeat <k>', 'try each task k times', wholeNumber(1, 1000), 1)
+    .option('--repeat <k>', 'try each task k times', wholeNumber(1, LIMITS.repeat), 1)
     .option('--tools <a,b|none>', 'the tools to offer (default: all)', toolNames)
     .option(
       '--max-tool-calls <n>',
       "replace each level's cap of 12, 25 or 40",
-      wholeNumber(1, 10_000),
+      wholeNumber(1, LIMITS.maxToolCalls),
     )
     .option('--allow-unconfined', "run the model's code even if no sandbox works")
+    .addOption(pluginOption())
     .optionsGroup('How it runs (a resume may change these):')
     .option('--run-id <id>', 'name the run; the same id again resumes it')
     .addOption(new Option('--force', 'erase the run and start it again').conflicts('rerunFailed'))
     .option('--rerun-failed', 'run again the tasks that failed to answer')
     .option(
       '--concurrency <n>',
-      'the most tasks in flight',
-      wholeNumber(1, 20_000),
-      DEFAULT_CONCURRENCY,
+      `the most tasks in flight (default: ${DEFAULT_CONCURRENCY}; in a cluster, what its nodes take)`,
+      wholeNumber(1, LIMITS.concurrency),
     )
-    .option('--workers <n>', 'worker threads', wholeNumber(1, 256), DEFAULT_WORKERS)
+    .addOption(workersOption())
+    .addOption(
+      natsOption('run on the cluster at this NATS address').conflicts([
+        'plugin',
+        'allowUnconfined',
+      ]),
+    )
     .option('--max-cost <usd>', 'stop, resumably, when the run has cost this much', dollars)
     .option('--json', 'print report.json')
     .addHelpText('after', example('lilith gaia run ./gaia --level 1,2 --run-id first --max-cost 5'))
@@ -65,11 +85,26 @@ function addReport(gaia: Command): void {
     .command('report')
     .description("write a run's files from its journals, whether it has finished or not")
     .argument('<run-id>')
+    .addOption(natsOption())
     .option('--json', 'print report.json')
     .addHelpText('after', example('lilith gaia report first'))
-    .action(async (runId: string, options: { json?: boolean }) => {
+    .action(async (runId: string, options: RunsOptions) => {
       const { gaiaReport } = await import('./commands/gaia-report.js');
       process.exitCode = await gaiaReport(runId, options);
+    });
+}
+
+function addCancel(gaia: Command): void {
+  gaia
+    .command('cancel')
+    .description('stop a run that is going on; its finished tasks stay, and it can be resumed')
+    .argument('<run-id>')
+    .addOption(natsOption())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example('lilith gaia cancel first --nats nats://127.0.0.1:4222'))
+    .action(async (runId: string, options: RunsOptions) => {
+      const { gaiaCancel } = await import('./commands/gaia-cancel.js');
+      process.exitCode = await gaiaCancel(runId, options);
     });
 }
 
@@ -97,6 +132,7 @@ function addDiff(gaia: Command): void {
     .argument('<run-b>', 'the run to judge against the first')
     .option('--fail-on-regression', 'exit 1 if the second run lost more tasks than it gained')
     .option('--fail-on-significant-regression', 'the same, but only if p < 0.05')
+    .addOption(natsOption())
     .option('--json', 'print the comparison as JSON')
     .addHelpText('after', example('lilith gaia diff first second --fail-on-regression'))
     .action(async (a: string, b: string, options: DiffOptions) => {

@@ -1,10 +1,10 @@
-import { Command, CommanderError } from 'commander';
-import { InputError, messageOf } from '../../protocol/errors.js';
+import { Command } from 'commander';
 import { VERSION } from '../version.js';
 import type { ToolRunOptions } from './commands/tool-run.js';
-import { example } from './flags.js';
+import { addClusterCommands, addRunsCommands } from './cluster.js';
+import { example, pluginOption } from './flags.js';
 import { addGaiaCommands } from './gaia.js';
-import { EXIT, say } from './output.js';
+import { runProgram } from './program.js';
 
 function addToolCommands(program: Command): void {
   const usage = example(`lilith tool run read_file '{"path":"report.xlsx"}'`);
@@ -17,6 +17,7 @@ function addToolCommands(program: Command): void {
     .argument('<name>', 'such as read_file, run_python or fetch_url')
     .argument('[json]', "the tool's arguments", '{}')
     .option('--workspace <dir>', 'the folder that the tool may touch', '.')
+    .addOption(pluginOption())
     .option('--allow-unconfined', 'run code even if no sandbox works')
     .addHelpText('after', usage)
     .action(async (name: string, json: string, options: ToolRunOptions) => {
@@ -31,18 +32,8 @@ const program = new Command('lilith')
   .addHelpText('after', example('lilith gaia run'))
   .exitOverride();
 addGaiaCommands(program);
+addRunsCommands(program);
+addClusterCommands(program);
 addToolCommands(program);
 
-// A reader that has gone, as `head` does, is no reason to lose a run.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.wrongInput;
-  } else {
-    say(`lilith: ${messageOf(error)}`);
-    process.exitCode = error instanceof InputError ? EXIT.wrongInput : EXIT.stopped;
-  }
-}
+await runProgram(program);

@@ -8,7 +8,7 @@ import type { Runs } from './runs.js';
 
 /** `name` is a run of this home, or a `report.json` or its folder from anywhere. */
 export async function findReport(runs: Runs, name: string): Promise<Report> {
-  if (!runs.find(name)) {
+  if (!(await runs.find(name))) {
     for (const path of [
       name,
       join(name, 'report.json'),
@@ -18,7 +18,7 @@ export async function findReport(runs: Runs, name: string): Promise<Report> {
       if (text !== undefined) return parseReport(text, path);
     }
   }
-  return reportOf(await runs.open(runs.require(name)));
+  return reportOf(await runs.open(await runs.require(name)));
 }
 
 function parseReport(text: string, path: string): Report {

@@ -45,7 +45,8 @@ export async function claimRun(
     scope: await runs.claim(runId, { afresh: force }),
   });
 
-  const latest = options.runId === undefined && !force ? runs.latestWith(settings) : undefined;
+  const latest =
+    options.runId === undefined && !force ? await runs.latestWith(settings) : undefined;
   const isContinued = latest && (rerunFailed || !isFinished(latest));
   const runId = options.runId ?? (isContinued ? latest.header.runId : undefined);
   if (runId === undefined) {
@@ -55,7 +56,7 @@ export async function claimRun(
       );
     return claim(newRunId());
   }
-  if (rerunFailed) runs.require(runId);
+  if (rerunFailed) await runs.require(runId);
 
   try {
     return await claim(runId);

@@ -1,52 +1,45 @@
-import { BroadcastChannel } from 'node:worker_threads';
-import {
-  driverOf,
-  PROGRESS_TOPIC,
-  TaskProgress,
-  type RunHeader,
-  type Start,
-} from '../../benchmarks/driver/messages.js';
-import { listingOf, type StoredRun } from '../../benchmarks/driver/stored-run.js';
+import { TaskProgress, TOPICS, type RunHeader } from '../../benchmarks/driver/messages.js';
+import { listingOf } from '../../benchmarks/driver/stored-run.js';
 import { storePlan } from '../../benchmarks/gaia/plan.js';
-import { formatCost } from '../../benchmarks/report/format.js';
-import { addCost } from '../../benchmarks/report/trials.js';
+import type { Announcement } from '../../protocol/envelope.js';
 import { coordinatorContract } from '../../protocol/task.js';
-import { Suspended, type Suspension } from '../../runtime/errors.js';
+import { PAUSED, Suspended, type Suspension } from '../../runtime/errors.js';
 import type { RuntimeEvent } from '../../runtime/router/router.js';
 import { Runtime } from '../../runtime/runtime.js';
 import type { Progress } from '../cli/display/progress.js';
-import type { RunSoFar } from '../cli/display/tally.js';
-import { pricesOf } from '../settings/models.js';
-import { VERSION } from '../version.js';
-import { RETRY_CHANNEL, type WorkerSettings } from '../worker-settings.js';
-import type { ModelChoice } from './model-choice.js';
-import type { PreparedRun } from './prepare.js';
+import { pricesOf, type Tiers } from '../settings/models.js';
+import type { ChosenTools } from '../tools.js';
+import { hearRetries, workersFor } from '../workers.js';
+import type { FrozenAgent } from './agent.js';
 import { refuseChangedSettings, type ClaimedRun } from './resume.js';
 import type { Runs } from './runs.js';
+import type { Selection } from './selection.js';
+import { newHeader, startDriver, type StartedRun } from './start.js';
 
 const TASKS = coordinatorContract.role;
 
 /** One task can meet a server error of its own. When the next does too, the endpoint is down. */
 const OUTAGES_IN_A_ROW_TO_STOP = 2;
 
-/** Others may go on after these: each task meets the cost cap itself, when its paid call is stored. */
-const REASONS_OF_ONE_TASK = ['cost', 'replay', 'outage'];
+/** Each task meets the cost cap itself, once its paid call is stored, and the driver tells of it. */
+const REASONS_TO_IGNORE = [PAUSED.reason, 'cost'];
+const REASONS_OF_ONE_TASK = ['replay', 'outage'];
 
-const RETRY_NOTE_INTERVAL_MS = 10_000;
 const RUNNING_COUNT_INTERVAL_MS = 200;
 
 export interface SittingOptions extends ClaimedRun {
   runs: Runs;
-  prepared: PreparedRun;
-  model: ModelChoice;
-  workspaces: string;
+  selection: Selection;
+  agent: FrozenAgent;
+  tiers: Tiers;
+  tools: ChosenTools;
   concurrency: number;
   workers: number;
   maxCost?: number;
   rerunFailed: boolean;
   /** Stops the run cleanly. */
   signal: AbortSignal;
-  showProgress(run: RunSoFar): Progress;
+  showProgress(run: StartedRun): Progress;
 }
 
 /** One process's turn at a run: it starts or resumes it, and works until it ends or has to stop. */
@@ -58,25 +51,18 @@ export class Sitting {
   private outagesInARow = 0;
 
   constructor(private readonly options: SittingOptions) {
-    const { runs, model, prepared, workspaces, concurrency } = options;
-    const settings: WorkerSettings = {
-      endpoints: model.tiers,
-      tools: prepared.tools.settings,
-      workspaces,
-    };
+    const { runs, tiers, tools, concurrency } = options;
+    const workspaces = { folder: runs.home.workspaces, travel: false };
     this.runtime = new Runtime({
       backend: runs.backend,
-      workers: {
-        entry: new URL('../worker.js', import.meta.url),
-        settings,
-        threads: options.workers,
-      },
+      workers: workersFor({ endpoints: tiers, tools: tools.settings, workspaces }, options.workers),
       concurrency: { [TASKS]: concurrency },
+      onAnnouncement: (_, announcement) => this.hear(announcement),
       onEvent: (event) => this.observe(event),
     });
   }
 
-  /** Returns why work was left undone, if any was. */
+  /** Returns what stopped this process, unless the driver itself ended the run. */
   async run(): Promise<Suspension | undefined> {
     const { signal } = this.options;
     const interrupt = (): void =>
@@ -99,31 +85,40 @@ export class Sitting {
 
   /** No task runs until the driver has taken in what a crash left, and has this sitting's terms. */
   private async start(): Promise<void> {
-    const { runs, scope, prepared, model, concurrency, maxCost = null, rerunFailed } = this.options;
-    this.runtime.pause(TASKS);
+    const { runtime } = this;
+    const {
+      runs,
+      scope,
+      selection,
+      agent,
+      tiers,
+      concurrency,
+      maxCost = null,
+      rerunFailed,
+    } = this.options;
+    runtime.pause(TASKS);
     await this.recover();
 
-    const listing = listingOf(runs.backend, scope);
-    if (listing) refuseChangedSettings(listing.header, prepared.settings);
-    const header = listing?.header ?? (await this.newHeader());
-    const earlier = listing && (await runs.open(listing));
-    this.showProgress(header, earlier);
+    const listing = await listingOf(runs.backend, scope);
+    if (listing)
+      refuseChangedSettings(listing.header, { ...selection.settings, ...agent.settings });
+    const header = listing?.header ?? (await this.storeNewRun());
+    const prices = pricesOf(tiers);
+    this.progress = this.options.showProgress({
+      header,
+      prices,
+      earlier: listing && (await runs.open(listing)),
+    });
 
-    const driver = driverOf(scope);
-    // Without a cap, tasks report their usage only when they finish.
-    const unreported = maxCost === null ? [] : (earlier?.unreportedUsage() ?? []);
-    await Promise.all(
-      unreported.map((spent) => this.runtime.tell(driver, { type: 'spent', ...spent })),
-    );
     // Twice the concurrency, so that a freed slot never waits for the driver.
-    const terms = { window: 2 * concurrency, maxCost, prices: pricesOf(model.tiers) };
-    await this.runtime.ask(driver, { type: 'start', header, terms, rerunFailed } satisfies Start);
-    await this.runtime.idle();
+    const terms = { window: 2 * concurrency, maxCost, prices };
+    await startDriver({ runtime, backend: runs.backend }, scope, { header, terms, rerunFailed });
+    await runtime.idle();
   }
 
   private async work(): Promise<void> {
     if (this.isStopping) return;
-    const retries = this.noteRetries();
+    const stopHearing = hearRetries((notice) => this.progress?.note(notice));
     const count = (): void => this.progress?.setRunning(this.runtime.runningCount(TASKS));
     const counting = setInterval(count, RUNNING_COUNT_INTERVAL_MS);
     try {
@@ -131,75 +126,41 @@ export class Sitting {
       await this.recover();
     } finally {
       clearInterval(counting);
-      retries.close();
+      stopHearing();
     }
   }
 
-  private recover(): Promise<void> {
-    this.options.runs.backend.delivery.recover(this.options.scope);
-    return this.runtime.idle();
+  private async recover(): Promise<void> {
+    await this.options.runs.backend.delivery.recover(this.options.scope);
+    await this.runtime.idle();
   }
 
-  private async newHeader(): Promise<RunHeader> {
-    const { runs, runId, scope, model } = this.options;
-    const { tasks, profile, settings } = this.options.prepared;
-    const { repeat } = settings;
+  private async storeNewRun(): Promise<RunHeader> {
+    const { runs, runId, scope, selection, agent } = this.options;
+    const { tasks, settings: data } = selection;
     const plan = await storePlan((bytes) => runs.backend.files.put(scope, bytes), {
       tasks,
-      repeat,
-      profile,
+      repeat: data.repeat,
     });
-    const startedAt = new Date().toISOString();
-    return {
-      runId,
-      startedAt,
-      version: VERSION,
-      label: model.label,
-      settings,
-      jobs: tasks.length * repeat,
-      plan,
-    };
+    return newHeader(runs.backend, { runId, scope, plan, taskCount: tasks.length, data, agent });
   }
 
-  private showProgress({ runId, label, jobs }: RunHeader, earlier: StoredRun | undefined): void {
-    const { maxCost, model, rerunFailed } = this.options;
-    const finishedBefore = (earlier?.finishedTrials() ?? []).filter(
-      ({ status }) => !(rerunFailed && status === 'failed'),
-    );
-    // A task that is half done adds all of its cost when it finishes.
-    const spentBefore = model.tiers.agent.prices
-      ? finishedBefore.map(({ cost_usd }) => cost_usd).reduce(addCost, 0)
-      : null;
-    this.progress = this.options.showProgress({
-      runId,
-      label,
-      total: jobs,
-      finishedBefore,
-      spentBefore,
-      maxCost,
-    });
-    const opening = earlier
-      ? `Resuming run ${runId}: ${finishedBefore.length} of ${jobs} done.`
-      : `Starting run ${runId}: ${jobs} to do.`;
-    this.progress.note(opening);
+  private hear({ topic, body }: Announcement): void {
+    if (topic !== TOPICS.progress) return;
+    this.outagesInARow = 0;
+    this.progress?.taskFinished(TaskProgress.parse(body));
   }
 
   private observe(event: RuntimeEvent): void {
-    if (event.kind === 'announced' && event.topic === PROGRESS_TOPIC) {
-      this.outagesInARow = 0;
-      this.progress?.taskFinished(TaskProgress.parse(event.body));
-    }
     if (event.kind === 'restarted')
       this.progress?.note(`Restarting ${event.address}. ${event.cause}`);
-    if (event.kind === 'suspended' && event.reason !== 'paused') this.weigh(event);
+    if (event.kind === 'suspended' && !REASONS_TO_IGNORE.includes(event.reason)) this.weigh(event);
   }
 
   private weigh({ reason, message }: Suspension): void {
-    const capReached = `The cost cap of ${formatCost(this.options.maxCost ?? null)} was reached.`;
-    const suspension = { reason, message: reason === 'cost' ? capReached : message };
     const isEndpointDown = reason === 'outage' && ++this.outagesInARow >= OUTAGES_IN_A_ROW_TO_STOP;
-    if (isEndpointDown || !REASONS_OF_ONE_TASK.includes(reason)) this.halt(suspension);
-    else this.stop ??= suspension;
+    if (isEndpointDown || !REASONS_OF_ONE_TASK.includes(reason)) this.halt({ reason, message });
+    else this.stop ??= { reason, message };
   }
 
   private halt(suspension: Suspension): void {
@@ -207,16 +168,5 @@ export class Sitting {
     this.isStopping = true;
     this.stop = suspension;
     this.runtime.pause(TASKS);
-  }
-
-  private noteRetries(): BroadcastChannel {
-    const channel = new BroadcastChannel(RETRY_CHANNEL);
-    let lastNoted = -Infinity;
-    channel.onmessage = (message) => {
-      if (performance.now() - lastNoted < RETRY_NOTE_INTERVAL_MS) return;
-      lastNoted = performance.now();
-      this.progress?.note((message as { data: string }).data);
-    };
-    return channel;
   }
 }

@@ -46,6 +46,13 @@ async function storeStart({ header, terms }: Start, keyspace: Keyspace): Promise
   const earlier = await keyspace.get<Progress>(KEYS.progress);
   if (!earlier) keyspace.set(KEYS.header, header);
   const kept = earlier ?? NO_PROGRESS;
-  const progress: Progress = { ...kept, ...terms, starts: kept.starts + 1, halted: 0, isCancelled: false, ending: null };
+  const progress: Progress = {
+    ...kept,
+    ...terms,
+    starts: kept.starts + 1,
+    halted: 0,
+    isCancelled: false,
+    ending: null,
+  };
   keyspace.set(KEYS.progress, progress);
 }

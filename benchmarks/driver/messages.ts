@@ -78,7 +78,10 @@ export function driverOf(scope: string): ActorRef<DriverMessage, RunHeader | nul
 export const TOPICS = { progress: 'progress', ended: 'ended' };
 
 /** Why nothing more will happen until the next start. */
-export const Ending = z.object({ at: z.iso.datetime(), reason: z.enum(['finished', 'cost', 'cancelled']) });
+export const Ending = z.object({
+  at: z.iso.datetime(),
+  reason: z.enum(['finished', 'cost', 'cancelled']),
+});
 export type Ending = z.infer<typeof Ending>;
 
 export const TaskProgress = Trial.extend({ task_id: z.string(), level: z.int(), trial: z.int() });

@@ -1,4 +1,5 @@
 import { costOf, totalUsage } from '../../protocol/usage.js';
+import { formatCost } from '../report/format.js';
 import type { Report, TaskDetail, TaskReport } from '../report/schema.js';
 import { scoreRepeats, scoreTasks } from '../report/score.js';
 import { isFinished, trialsOf } from '../report/trials.js';
@@ -19,7 +20,12 @@ export function taskReportsOf(run: StoredRun): TaskReport[] {
   });
 }
 
-/** All that one run's journals say. The caller knows why it stopped, and what came before it. */
+function whyStopped({ progress: { ending, maxCost } }: StoredRun): string | null {
+  if (ending?.reason === 'cost') return `The cost cap of ${formatCost(maxCost)} was reached.`;
+  return ending?.reason === 'cancelled' ? 'The run was cancelled.' : null;
+}
+
+/** All that one run's journals say. The caller knows what came before it. */
 export function reportOf(run: StoredRun): Report {
   const { header } = run;
   const tasks = taskReportsOf(run);
@@ -31,7 +37,7 @@ export function reportOf(run: StoredRun): Report {
     run_id: header.runId,
     label: header.label,
     finished,
-    stopped_because: null,
+    stopped_because: finished ? null : whyStopped(run),
     ...scoreTasks(tasks),
     over_finished: finished ? undefined : { total, scored, correct, accuracy, interval },
     repeats: scoreRepeats(tasks),
@@ -39,7 +45,7 @@ export function reportOf(run: StoredRun): Report {
     model_calls: calls,
     unmetered_calls: unmeteredCalls,
     tokens: tokensOf(usage),
-    cost_usd: costOf(usage, run.prices),
+    cost_usd: costOf(usage, run.progress.prices),
     started_at: header.startedAt,
     lilith_version: header.version,
     settings: header.settings,

@@ -5,7 +5,16 @@ import { addUsage, subtractUsage, type UsageByTier } from '../../protocol/usage.
 import type { ActorContext } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
 import { Plan, TOPICS, type Ending, type RunHeader, type TaskProgress } from './messages.js';
-import { balanceOf, coordinatorOf, hasQueuedJobs, KEYS, trialOf, type JobState, type OutJob, type Progress } from './state.js';
+import {
+  balanceOf,
+  coordinatorOf,
+  hasQueuedJobs,
+  KEYS,
+  trialOf,
+  type JobState,
+  type OutJob,
+  type Progress,
+} from './state.js';
 import { describeTrial, NO_EFFORT } from './trial.js';
 
 export type Scorer = (answer: string, truth: string) => boolean;
@@ -30,11 +39,19 @@ export class Run {
       context.keyspace.get<Progress>(KEYS.progress),
     ]);
     if (!header || !progress) throw new Error('The run has not been started');
-    return new Run(context, isCorrect, header, await readPlan(context.files, header.plan), progress);
+    return new Run(
+      context,
+      isCorrect,
+      header,
+      await readPlan(context.files, header.plan),
+      progress,
+    );
   }
 
   async queueFailedJobs(): Promise<void> {
-    const states = (await this.context.keyspace.list<JobState>(KEYS.jobs)).map(([, state]) => state);
+    const states = (await this.context.keyspace.list<JobState>(KEYS.jobs)).map(
+      ([, state]) => state,
+    );
     const failed = states.filter(({ result }) => result?.kind === 'failed');
     for (const state of failed.sort((left, right) => left.job - right.job)) this.queueAgain(state);
   }
@@ -64,7 +81,8 @@ export class Run {
     this.context.keyspace.delete(KEYS.out(job));
     // A task that was cancelled is not wrong. It is pending, and a resume starts it again.
     if (outcome.kind === 'cancelled') return this.queueAgain(state);
-    if (outcome.kind === 'failed') return this.record(state, { kind: 'failed', error: outcome.cause, ...NOTHING_DONE });
+    if (outcome.kind === 'failed')
+      return this.record(state, { kind: 'failed', error: outcome.cause, ...NOTHING_DONE });
     const result = TaskResult.parse(outcome.value);
     await this.account(this.addressOf(state), result.usage);
     this.record(state, result);
@@ -79,7 +97,10 @@ export class Run {
     }
     const reason = this.reasonToEnd();
     if (reason && reason !== progress.ending?.reason) {
-      progress.ending = { at: await context.step('clock', 'read', () => new Date().toISOString()), reason };
+      progress.ending = {
+        at: await context.step('clock', 'read', () => new Date().toISOString()),
+        reason,
+      };
       context.announce(TOPICS.ended, progress.ending);
     }
     context.keyspace.set(KEYS.progress, progress);
@@ -104,7 +125,8 @@ export class Run {
 
   private async takeNextJob(): Promise<JobState> {
     const { progress, context } = this;
-    if (progress.rerunsSent === progress.rerunsQueued) return { job: progress.nextJob++, attempt: 1 };
+    if (progress.rerunsSent === progress.rerunsQueued)
+      return { job: progress.nextJob++, attempt: 1 };
     const key = KEYS.rerun(progress.rerunsSent++);
     const state = (await context.keyspace.get<JobState>(key)) as JobState;
     context.keyspace.delete(key);
@@ -118,15 +140,24 @@ export class Run {
     const { profile, needs } = this.header;
     const coordinator = coordinatorOf(partsOf(self).scope, state);
     const assignment = { question, level, attachment, profile, payer: self };
-    const messageId = tell(`${state.job}.${state.attempt}`, coordinator, assignment, { notify: true, needs });
+    const messageId = tell(`${state.job}.${state.attempt}`, coordinator, assignment, {
+      notify: true,
+      needs,
+    });
     keyspace.set(KEYS.out(state.job), { ...state, messageId } satisfies OutJob);
     this.progress.out++;
   }
 
   private record({ job, attempt }: JobState, result: TaskResult): void {
     const { task, trial } = trialOf(this.plan, job);
-    const isRight = (truth: string): boolean => result.kind === 'answered' && this.isCorrect(result.answer, truth);
-    const state = { job, attempt, result, correct: task.truth === null ? null : isRight(task.truth) };
+    const isRight = (truth: string): boolean =>
+      result.kind === 'answered' && this.isCorrect(result.answer, truth);
+    const state = {
+      job,
+      attempt,
+      result,
+      correct: task.truth === null ? null : isRight(task.truth),
+    };
     this.context.keyspace.set(KEYS.job(job), state);
 
     const described = describeTrial({ task, state, effort: result }, this.progress.prices);

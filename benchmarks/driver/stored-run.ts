@@ -3,15 +3,23 @@ import pLimit from 'p-limit';
 import type { Address } from '../../protocol/address.js';
 import { decode } from '../../protocol/codec.js';
 import type { Effort } from '../../protocol/task.js';
-import { addUsage, type PricesByTier, type UsageByTier } from '../../protocol/usage.js';
+import { addUsage, type UsageByTier } from '../../protocol/usage.js';
 import type { Backend } from '../../runtime/backend.js';
 import type { TraceEvent, Trial } from '../report/schema.js';
 import { driverOf, Plan, RunHeader } from './messages.js';
-import { coordinatorOf, hasQueuedJobs, KEYS, trialOf, type JobState, type Progress } from './state.js';
+import {
+  coordinatorOf,
+  hasQueuedJobs,
+  KEYS,
+  trialOf,
+  type JobState,
+  type Progress,
+} from './state.js';
 import { effortIn, traceIn } from './trace.js';
 import { describeTrial } from './trial.js';
 
 const JOURNALS_AT_ONCE = 64;
+export const MS_PER_DAY = 86_400_000;
 
 /** Enough of a run to choose it from others, without reading its plan. */
 export interface RunListing {
@@ -21,7 +29,10 @@ export interface RunListing {
 }
 
 /** Undefined if no run has started in this scope. */
-export async function listingOf({ journal }: Backend, scope: string): Promise<RunListing | undefined> {
+export async function listingOf(
+  { journal }: Backend,
+  scope: string,
+): Promise<RunListing | undefined> {
   const { address } = driverOf(scope);
   await journal.catchUp(address);
   const header = journal.local.value(address, KEYS.header);
@@ -34,12 +45,23 @@ export function isFinished({ header, progress }: RunListing): boolean {
   return !hasQueuedJobs(progress, header.jobs) && progress.out === 0;
 }
 
+export function finishedBefore({ progress: { ending } }: RunListing, daysAgo: number): boolean {
+  return (
+    ending?.reason === 'finished' && Date.now() - Date.parse(ending.at) >= daysAgo * MS_PER_DAY
+  );
+}
+
+export function jobsDone({
+  progress: { nextJob, out, rerunsQueued, rerunsSent },
+}: RunListing): number {
+  return nextJob - out - (rerunsQueued - rerunsSent);
+}
+
 /** A read-only view of a run's journals, as they stood when it was opened. */
 export class StoredRun {
   readonly header: RunHeader;
-  readonly prices: PricesByTier;
+  readonly progress: Progress;
   private readonly scope: string;
-  private readonly jobsSent: number;
   private readonly states = new Map<number, JobState>();
 
   private constructor(
@@ -48,9 +70,8 @@ export class StoredRun {
     readonly plan: Plan,
   ) {
     this.header = listing.header;
-    this.prices = listing.progress.prices;
+    this.progress = listing.progress;
     this.scope = listing.scope;
-    this.jobsSent = listing.progress.nextJob;
     for (const [, bytes] of backend.journal.local.entries(
       driverOf(this.scope).address,
       KEYS.jobs,
@@ -61,18 +82,24 @@ export class StoredRun {
   }
 
   /** `trace` works only if `traces` is set, since in a cluster that fetches every journal. */
-  static async open(backend: Backend, listing: RunListing, { traces = false } = {}): Promise<StoredRun> {
+  static async open(
+    backend: Backend,
+    listing: RunListing,
+    { traces = false } = {},
+  ): Promise<StoredRun> {
     const path = await backend.files.pathOf(listing.scope, listing.header.plan);
     const run = new StoredRun(backend, listing, Plan.parse(decode(await readFile(path))));
     const needed = run.attempts().filter((state) => traces || !hasOwnAccount(state));
-    await pLimit(JOURNALS_AT_ONCE).map(needed, (state) => backend.journal.catchUp(run.addressOf(state)));
+    await pLimit(JOURNALS_AT_ONCE).map(needed, (state) =>
+      backend.journal.catchUp(run.addressOf(state)),
+    );
     return run;
   }
 
   trial(job: number): Trial {
     const state = this.stateOf(job);
     const { task } = trialOf(this.plan, job);
-    return describeTrial({ task, state, effort: this.effortOf(state) }, this.prices);
+    return describeTrial({ task, state, effort: this.effortOf(state) }, this.progress.prices);
   }
 
   finishedTrials(): Trial[] {
@@ -103,7 +130,7 @@ export class StoredRun {
 
   private attempts(): JobState[] {
     const attempts: JobState[] = [];
-    for (let job = 0; job < this.jobsSent; job++) {
+    for (let job = 0; job < this.progress.nextJob; job++) {
       const latest = this.stateOf(job);
       for (let attempt = 1; attempt < latest.attempt; attempt++) attempts.push({ job, attempt });
       attempts.push(latest);

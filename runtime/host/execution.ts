@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { partsOf } from '../../protocol/address.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
-import { cancellationOf, type Announcement, type Envelope, checkSize, ENVELOPE_VERSION, MAX_DEPTH, type Letter } from '../../protocol/envelope.js';
+import {
+  cancellationOf,
+  type Announcement,
+  type Envelope,
+  checkSize,
+  ENVELOPE_VERSION,
+  MAX_DEPTH,
+  type Letter,
+} from '../../protocol/envelope.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import type { Actor, ActorContext, Files } from '../actor.js';
 import { Cancelled, FENCED, Suspended } from '../errors.js';

@@ -6,7 +6,10 @@ import type { Answer } from '../backend.js';
 import type { Broker } from './broker.js';
 import { SUBJECTS } from './names.js';
 
-const Signal = z.union([Outcome, z.object({ kind: z.literal('suspended'), reason: z.string(), message: z.string() })]);
+const Signal = z.union([
+  Outcome,
+  z.object({ kind: z.literal('suspended'), reason: z.string(), message: z.string() }),
+]);
 
 export interface OpenAsk {
   letter: Letter;
@@ -49,6 +52,7 @@ export class Answers {
   give(messageId: string, answer: Answer): void {
     const bytes = encode(answer);
     // The asker finds a larger one in the journal.
-    if (bytes.length <= this.broker.maxPayload) this.broker.signal(SUBJECTS.answer(messageId), bytes);
+    if (bytes.length <= this.broker.maxPayload)
+      this.broker.signal(SUBJECTS.answer(messageId), bytes);
   }
 }

@@ -60,7 +60,12 @@ export class NatsBackend implements Backend {
       const folder = join(options.folder, clusterId);
       const cache = new LocalFiles(join(folder, 'files'));
       const files = await NatsFiles.open(broker, cache);
-      return new NatsBackend(broker, files, { clusterId, cache, store: await Store.open(folder) }, options);
+      return new NatsBackend(
+        broker,
+        files,
+        { clusterId, cache, store: await Store.open(folder) },
+        options,
+      );
     } catch (error) {
       await connection.close();
       throw error;

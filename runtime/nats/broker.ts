@@ -1,6 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { deadline, ErrorCode, NatsError, type JetStreamClient, type JetStreamManager, type MsgRequest, type NatsConnection, type StoredMsg, type Subscription } from 'nats';
+import {
+  deadline,
+  ErrorCode,
+  NatsError,
+  type JetStreamClient,
+  type JetStreamManager,
+  type MsgRequest,
+  type NatsConnection,
+  type StoredMsg,
+  type Subscription,
+} from 'nats';
 import { messageOf } from '../../protocol/errors.js';
 import { Suspended } from '../errors.js';
 
@@ -51,7 +61,10 @@ export class Broker {
   }
 
   static async over(connection: NatsConnection): Promise<Broker> {
-    return new Broker(connection, await connection.jetstreamManager({ timeout: REQUEST_TIMEOUT_MS, checkAPI: false }));
+    return new Broker(
+      connection,
+      await connection.jetstreamManager({ timeout: REQUEST_TIMEOUT_MS, checkAPI: false }),
+    );
   }
 
   get maxPayload(): number {
@@ -63,7 +76,10 @@ export class Broker {
     this.patience.abort();
   }
 
-  async persist<Result>(request: () => Promise<Result>, isWorthRetrying = isPassing): Promise<Result> {
+  async persist<Result>(
+    request: () => Promise<Result>,
+    isWorthRetrying = isPassing,
+  ): Promise<Result> {
     const { signal } = this.patience;
     for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, MAX_RETRY_MS)) {
       try {
@@ -87,7 +103,11 @@ export class Broker {
   }
 
   /** Stores the message only if the subject's last one is `expected`; otherwise gives undefined. */
-  async storeAfter(expected: number, subject: string, bytes: Uint8Array): Promise<number | undefined> {
+  async storeAfter(
+    expected: number,
+    subject: string,
+    bytes: Uint8Array,
+  ): Promise<number | undefined> {
     try {
       // No message id: a rival that used the same one would be told that its write was stored.
       const expect = { lastSubjectSequence: expected };
@@ -115,7 +135,9 @@ export class Broker {
     try {
       await this.persist(() => this.manager.streams.deleteMessage(stream, sequence, false));
     } catch (error) {
-      const isGone = apiErrorOf(error) === API_ERROR.deleteFailed || apiErrorOf(error) === API_ERROR.sequenceNotFound;
+      const isGone =
+        apiErrorOf(error) === API_ERROR.deleteFailed ||
+        apiErrorOf(error) === API_ERROR.sequenceNotFound;
       if (!isGone) throw error;
     }
   }
@@ -126,7 +148,9 @@ export class Broker {
 
   /** The subjects that match and hold a message. */
   async subjects(stream: string, filter: string): Promise<string[]> {
-    const { state } = await this.persist(() => this.manager.streams.info(stream, { subjects_filter: filter }));
+    const { state } = await this.persist(() =>
+      this.manager.streams.info(stream, { subjects_filter: filter }),
+    );
     return Object.keys(state.subjects ?? {});
   }
 
@@ -160,5 +184,7 @@ export class Broker {
 
 /** Trouble with NATS says nothing about a message, so it is put aside and never failed. */
 export function brokerFailure(error: unknown): Suspended {
-  return error instanceof Suspended ? error : new Suspended('broker', `NATS failed: ${messageOf(error)}`);
+  return error instanceof Suspended
+    ? error
+    : new Suspended('broker', `NATS failed: ${messageOf(error)}`);
 }

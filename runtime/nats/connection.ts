@@ -1,5 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { connect, credsAuthenticator, ErrorCode, type ConnectionOptions, type NatsConnection } from 'nats';
+import {
+  connect,
+  credsAuthenticator,
+  ErrorCode,
+  type ConnectionOptions,
+  type NatsConnection,
+} from 'nats';
 import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -41,10 +47,14 @@ export async function connectTo(settings: NatsSettings): Promise<NatsConnection>
       const fix = 'Check NATS_USER and NATS_PASSWORD, NATS_TOKEN or NATS_CREDS.';
       throw new InputError(`${where} refused the credentials. ${fix}`, { cause });
     }
-    const isTls = /TLS|SSL|CERT|SIGNATURE|SERVER_OPT_NA/i.test(`${String(codeOf(cause))} ${messageOf(cause)}`);
+    const isTls = /TLS|SSL|CERT|SIGNATURE|SERVER_OPT_NA/i.test(
+      `${String(codeOf(cause))} ${messageOf(cause)}`,
+    );
     if (isTls) {
       const fix = 'Check NATS_CA, NATS_CERT and NATS_KEY.';
-      throw new InputError(`TLS with ${where} failed: ${messageOf(cause).trim()}. ${fix}`, { cause });
+      throw new InputError(`TLS with ${where} failed: ${messageOf(cause).trim()}. ${fix}`, {
+        cause,
+      });
     }
     throw new NatsUnreachable(`Cannot reach ${where}: ${messageOf(cause)}.`, { cause });
   }

@@ -78,7 +78,8 @@ export class NatsDelivery implements Delivery {
     // Mail within an erased scope is swept away by the node that it wakes, which saves a read here.
     const from = envelope.kind === 'cancel' ? envelope.to : envelope.from;
     const isWithinScope = from !== undefined && partsOf(from).scope === scope;
-    if (!isWithinScope && (await scopes.isErased(scope))) throw new ScopeErased(`${envelope.to} has been erased`);
+    if (!isWithinScope && (await scopes.isErased(scope)))
+      throw new ScopeErased(`${envelope.to} has been erased`);
     return inboxes.add(envelope);
   }
 
@@ -100,7 +101,10 @@ export class NatsDelivery implements Delivery {
       if (position === undefined || (await inboxes.has(position))) continue;
       await journal.catchUp(letter.to);
       const erased = { kind: 'failed', cause: `${letter.to} has been erased` } as const;
-      this.answers.settle(letter.id, journal.local.receipt(letter.to, letter.id)?.outcome ?? erased);
+      this.answers.settle(
+        letter.id,
+        journal.local.receipt(letter.to, letter.id)?.outcome ?? erased,
+      );
     }
   }
 }

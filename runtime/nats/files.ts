@@ -12,7 +12,8 @@ const BYTES_PER_MS = 1000;
 
 /** A read that meets a second upload of the same object finds its chunks changed or gone. */
 function isWorthRetrying(error: unknown): boolean {
-  if (error instanceof NatsError) return isPassing(error) || (apiErrorOf(error) === undefined && error.code === 'TIMEOUT');
+  if (error instanceof NatsError)
+    return isPassing(error) || (apiErrorOf(error) === undefined && error.code === 'TIMEOUT');
   return error instanceof Error && error.message.includes('corrupt object');
 }
 
@@ -31,7 +32,11 @@ export class NatsFiles implements FileStore {
   ) {}
 
   static async open(broker: Broker, cache: LocalFiles): Promise<NatsFiles> {
-    return new NatsFiles(broker, await broker.persist(() => broker.js.views.os(FILES_BUCKET)), cache);
+    return new NatsFiles(
+      broker,
+      await broker.persist(() => broker.js.views.os(FILES_BUCKET)),
+      cache,
+    );
   }
 
   async put(scope: string, bytes: Uint8Array): Promise<string> {
@@ -61,7 +66,8 @@ export class NatsFiles implements FileStore {
   }
 
   async erase(scope: string): Promise<void> {
-    const list = (): ReturnType<ObjectStore['list']> => deadline(this.bucket.list(), BASE_TIME_LIMIT_MS);
+    const list = (): ReturnType<ObjectStore['list']> =>
+      deadline(this.bucket.list(), BASE_TIME_LIMIT_MS);
     for (const { name } of await this.broker.persist(list, isWorthRetrying)) {
       if (name.startsWith(`${scope}/`)) await this.broker.persist(() => this.bucket.delete(name));
     }

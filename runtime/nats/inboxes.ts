@@ -26,9 +26,13 @@ export class NatsInboxes {
   async add(envelope: Envelope): Promise<number> {
     const subject = SUBJECTS.inbox(envelope.to, envelope.kind === 'cancel' ? 'cancel' : 'mail');
     try {
-      return await this.broker.store(subject, await this.parcels.wrap(partsOf(envelope.to).scope, envelope));
+      return await this.broker.store(
+        subject,
+        await this.parcels.wrap(partsOf(envelope.to).scope, envelope),
+      );
     } catch (error) {
-      const isFull = apiErrorOf(error) === API_ERROR.storeFailed && messageOf(error).includes('per subject');
+      const isFull =
+        apiErrorOf(error) === API_ERROR.storeFailed && messageOf(error).includes('per subject');
       throw isFull ? new InboxFull(`The inbox of ${envelope.to} is full`) : brokerFailure(error);
     }
   }
@@ -38,7 +42,10 @@ export class NatsInboxes {
     this.ring(envelope.to);
     try {
       const lane = await this.lanes.ensure(laneOf(envelope));
-      await this.broker.store(SUBJECTS.wake(envelope.to, lane), encode({ version: ENVELOPE_VERSION }));
+      await this.broker.store(
+        SUBJECTS.wake(envelope.to, lane),
+        encode({ version: ENVELOPE_VERSION }),
+      );
     } catch (error) {
       throw brokerFailure(error);
     }
@@ -57,7 +64,9 @@ export class NatsInboxes {
   async next(address: Address, after: number): Promise<StoredMail | undefined> {
     const message = await this.broker.next(STREAMS.inbox, SUBJECTS.inbox(address, '*'), after);
     if (!message) return undefined;
-    const envelope = Envelope.safeParse(await this.parcels.unwrap(partsOf(address).scope, message.data)).data;
+    const envelope = Envelope.safeParse(
+      await this.parcels.unwrap(partsOf(address).scope, message.data),
+    ).data;
     return { position: message.seq, envelope: envelope?.to === address ? envelope : undefined };
   }
 

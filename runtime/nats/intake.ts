@@ -31,7 +31,11 @@ export class Intake {
     private readonly parts: IntakeParts,
     private readonly consumer: Consumer,
   ) {
-    this.review = new Chore(LIST_LANES_MS, () => this.reviewLanes(), (problem) => parts.warn(problem));
+    this.review = new Chore(
+      LIST_LANES_MS,
+      () => this.reviewLanes(),
+      (problem) => parts.warn(problem),
+    );
     this.changes = parts.broker.listen(SUBJECTS.lanesChanged, () => void this.review.runNow());
   }
 

@@ -61,14 +61,20 @@ export class NatsJournal implements Journal {
   /** Catches up and claims the actor. Returns false if anyone has written since `head` was read. */
   async claim(address: Address, head: Head, holder: Holder): Promise<boolean> {
     await this.copyUpTo(address, head.position);
-    const position = await this.publish(address, head.position, { holder, sequence: 0, records: [] });
+    const position = await this.publish(address, head.position, {
+      holder,
+      sequence: 0,
+      records: [],
+    });
     if (position !== undefined) this.claims.set(address, { position, holder });
     return position !== undefined;
   }
 
   /** Throws `Suspended` if the claim was lost. */
   async release(address: Address): Promise<void> {
-    await this.extend(address, { holder: null, sequence: 0, records: [] }).finally(() => this.claims.delete(address));
+    await this.extend(address, { holder: null, sequence: 0, records: [] }).finally(() =>
+      this.claims.delete(address),
+    );
   }
 
   /** Makes every later append fail without a try. Returns the reason that it will give. */
@@ -88,7 +94,11 @@ export class NatsJournal implements Journal {
 
   async append(address: Address, sequence: number, entries: Entry[]): Promise<void> {
     const holder = this.claims.get(address)?.holder ?? null;
-    const position = await this.extend(address, { holder, sequence, records: entries.map(({ bytes }) => bytes) });
+    const position = await this.extend(address, {
+      holder,
+      sequence,
+      records: entries.map(({ bytes }) => bytes),
+    });
     await this.copy.add(address, [{ position, sequence, entries }]);
     // The snapshot itself stays: a subject with no message would let anyone append.
     if (entries[0]?.effect?.type === 'snapshot') {
@@ -96,7 +106,10 @@ export class NatsJournal implements Journal {
     }
   }
 
-  private async extend(address: Address, content: Omit<Frame, 'version' | 'token'>): Promise<number> {
+  private async extend(
+    address: Address,
+    content: Omit<Frame, 'version' | 'token'>,
+  ): Promise<number> {
     const claim = this.claims.get(address);
     if (!claim || claim.lost) throw this.lose(address);
     const position = await this.publish(address, claim.position, content);
@@ -104,21 +117,35 @@ export class NatsJournal implements Journal {
     return (claim.position = position);
   }
 
-  private async publish(address: Address, after: number, content: Omit<Frame, 'version' | 'token'>): Promise<number | undefined> {
+  private async publish(
+    address: Address,
+    after: number,
+    content: Omit<Frame, 'version' | 'token'>,
+  ): Promise<number | undefined> {
     const subject = SUBJECTS.journal(address);
     const frame: Frame = { version: 1, token: randomUUID(), ...content };
-    const position = await this.broker.storeAfter(after, subject, await this.parcels.wrap(partsOf(address).scope, frame));
+    const position = await this.broker.storeAfter(
+      after,
+      subject,
+      await this.parcels.wrap(partsOf(address).scope, frame),
+    );
     if (position !== undefined) return position;
     // An append whose acknowledgement was lost is refused on its retry, like a rival's.
     const last = await this.broker.last(STREAMS.journal, subject);
-    return last && (await this.frameIn(address, last.data)).token === frame.token ? last.seq : undefined;
+    return last && (await this.frameIn(address, last.data)).token === frame.token
+      ? last.seq
+      : undefined;
   }
 
   private copyUpTo(address: Address, end: number): Promise<void> {
     return this.copying.take(address, async () => {
       let batches: CopiedBatch[] = [];
-      for (let position = this.copy.cursor(address); position < end; ) {
-        const message = await this.broker.next(STREAMS.journal, SUBJECTS.journal(address), position);
+      for (let position = this.copy.cursor(address); position < end;) {
+        const message = await this.broker.next(
+          STREAMS.journal,
+          SUBJECTS.journal(address),
+          position,
+        );
         if (!message) break;
         const { sequence, records } = await this.frameIn(address, message.data);
         position = message.seq;
@@ -134,11 +161,17 @@ export class NatsJournal implements Journal {
   private async frameIn(address: Address, bytes: Uint8Array): Promise<Frame> {
     const frame = Frame.safeParse(await this.parcels.unwrap(partsOf(address).scope, bytes));
     if (frame.success) return frame.data;
-    throw new Suspended('version', `The journal of ${address} has a record that this Lilith cannot read. Upgrade it.`);
+    throw new Suspended(
+      'version',
+      `The journal of ${address} has a record that this Lilith cannot read. Upgrade it.`,
+    );
   }
 }
 
 function entryOf(bytes: Uint8Array): Entry {
   const record = readRecord(bytes);
-  return { bytes, effect: record.type === 'end' || record.type === 'snapshot' ? record : undefined };
+  return {
+    bytes,
+    effect: record.type === 'end' || record.type === 'snapshot' ? record : undefined,
+  };
 }

@@ -29,15 +29,24 @@ export function laneOf(envelope: Envelope): Lane {
 /** Makes a work queue's consumer unless it is there. Returns whether it was new. */
 export async function ensureConsumer(
   broker: Broker,
-  consumer: { stream: string; name: string; leaseMs: number; filter?: string; description?: string },
+  consumer: {
+    stream: string;
+    name: string;
+    leaseMs: number;
+    filter?: string;
+    description?: string;
+  },
 ): Promise<boolean> {
   const { consumers } = broker.manager;
   const { stream, name, leaseMs, filter, description } = consumer;
   const exists = (): Promise<boolean> =>
-    broker.persist(() => consumers.info(stream, name)).then(
-      () => true,
-      (error: unknown) => (apiErrorOf(error) === API_ERROR.consumerNotFound ? false : Promise.reject(error as Error)),
-    );
+    broker
+      .persist(() => consumers.info(stream, name))
+      .then(
+        () => true,
+        (error: unknown) =>
+          apiErrorOf(error) === API_ERROR.consumerNotFound ? false : Promise.reject(error as Error),
+      );
   if (await exists()) return false;
   const config = {
     durable_name: name,
@@ -49,10 +58,12 @@ export async function ensureConsumer(
     max_ack_pending: -1,
     max_waiting: 100_000,
   };
-  await broker.persist(() => consumers.add(stream, config)).catch(async (error: unknown) => {
-    // Another node may have been first.
-    if (!(await exists())) throw error;
-  });
+  await broker
+    .persist(() => consumers.add(stream, config))
+    .catch(async (error: unknown) => {
+      // Another node may have been first.
+      if (!(await exists())) throw error;
+    });
   return true;
 }
 
@@ -87,13 +98,23 @@ export class Lanes {
   }
 
   async setLease({ name }: LaneState, leaseMs: number): Promise<void> {
-    await this.broker.persist(() => this.broker.manager.consumers.update(STREAMS.wake, name, { ack_wait: nanos(leaseMs) }));
+    await this.broker.persist(() =>
+      this.broker.manager.consumers.update(STREAMS.wake, name, { ack_wait: nanos(leaseMs) }),
+    );
     this.broker.signal(SUBJECTS.lanesChanged);
   }
 
   private async create(name: string, lane: Lane): Promise<void> {
-    const consumer = { stream: STREAMS.wake, name, leaseMs: this.leaseMs, filter: SUBJECTS.lane(name) };
-    const isNew = await ensureConsumer(this.broker, { ...consumer, description: JSON.stringify(lane) });
+    const consumer = {
+      stream: STREAMS.wake,
+      name,
+      leaseMs: this.leaseMs,
+      filter: SUBJECTS.lane(name),
+    };
+    const isNew = await ensureConsumer(this.broker, {
+      ...consumer,
+      description: JSON.stringify(lane),
+    });
     if (isNew) this.broker.signal(SUBJECTS.lanesChanged);
   }
 }
@@ -101,7 +122,15 @@ export class Lanes {
 function stateOf({ name, config, num_pending, num_ack_pending }: ConsumerInfo): LaneState[] {
   try {
     const lane = Lane.parse(JSON.parse(config.description ?? ''));
-    return [{ ...lane, name, leaseMs: millis(config.ack_wait ?? 0), waiting: num_pending, active: num_ack_pending }];
+    return [
+      {
+        ...lane,
+        name,
+        leaseMs: millis(config.ack_wait ?? 0),
+        waiting: num_pending,
+        active: num_ack_pending,
+      },
+    ];
   } catch {
     // Not one of Lilith's.
     return [];

@@ -42,7 +42,7 @@ export class LocalCopy {
 
   scopes(): string[] {
     const scopes: string[] = [];
-    for (let [key] = this.cursors.getKeys({ limit: 1 }); key; ) {
+    for (let [key] = this.cursors.getKeys({ limit: 1 }); key;) {
       const [scope = ''] = key as string[];
       scopes.push(scope);
       [key] = this.cursors.getKeys({ start: under([scope]).end, limit: 1 });

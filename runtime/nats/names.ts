@@ -38,7 +38,8 @@ export const SUBJECTS = {
   scope: (name: string): string => `lilith.scope.${toToken(name)}`,
   journal: (address: Address): string => `lilith.journal.${actorTokens(address)}`,
   /** Cancellations have a subject of their own, so that they get into a full inbox. */
-  inbox: (address: Address, tray: 'mail' | 'cancel' | '*'): string => `lilith.inbox.${actorTokens(address)}.${tray}`,
+  inbox: (address: Address, tray: 'mail' | 'cancel' | '*'): string =>
+    `lilith.inbox.${actorTokens(address)}.${tray}`,
   wake: (address: Address, lane: string): string => `lilith.wake.${actorTokens(address)}.${lane}`,
   lane: (lane: string): string => `lilith.wake.*.*.*.${lane}`,
   all: (kind: Kind): string => `lilith.${kind}.>`,

@@ -29,7 +29,9 @@ export class Pulled {
     this.ackSubject = message.reply ?? '';
     // The longer form of the subject has a domain and an account before the stream.
     const tokens = this.ackSubject.split('.');
-    const [delivery = 0, sequence = 0, , time = 0] = tokens.slice(tokens.length === 9 ? 4 : 6).map(Number);
+    const [delivery = 0, sequence = 0, , time = 0] = tokens
+      .slice(tokens.length === 9 ? 4 : 6)
+      .map(Number);
     this.delivery = delivery;
     this.sequence = sequence;
     this.storedAt = new Date(time / 1e6);
@@ -78,7 +80,8 @@ export class Puller {
     private readonly broker: Broker,
     private readonly options: PullOptions,
   ) {
-    const callback = (error: Error | null, message: Msg): void => void (error ?? this.receive(message));
+    const callback = (error: Error | null, message: Msg): void =>
+      void (error ?? this.receive(message));
     this.subscription = broker.connection.subscribe(this.inbox, { callback });
     this.pull();
   }
@@ -88,7 +91,9 @@ export class Puller {
     if (this.waiting || this.isStopped || connection.isClosed() || !this.options.hasRoom()) return;
     const { stream, consumer } = this.options;
     const request = JSON.stringify({ batch: 1, expires: nanos(PULL_MS) });
-    connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${consumer}`, request, { reply: this.inbox });
+    connection.publish(`$JS.API.CONSUMER.MSG.NEXT.${stream}.${consumer}`, request, {
+      reply: this.inbox,
+    });
     this.pullAgainIn(LOST_PULL_MS);
   }
 

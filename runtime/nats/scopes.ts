@@ -36,7 +36,9 @@ export class NatsScopes implements Scopes {
   async list(prefix: string): Promise<string[]> {
     const subjects = await this.broker.subjects(STREAMS.scopes, SUBJECTS.scope('*'));
     const names = subjects.map((subject) => fromToken(subject.split('.').at(-1) ?? ''));
-    const scopes = await Promise.all(names.filter((name) => name.startsWith(prefix)).map((name) => this.current(name)));
+    const scopes = await Promise.all(
+      names.filter((name) => name.startsWith(prefix)).map((name) => this.current(name)),
+    );
     return scopes.flatMap((scope) => scope ?? []);
   }
 

@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { DiscardPolicy, ErrorCode, RetentionPolicy, type StreamConfig, type StreamInfo } from 'nats';
+import {
+  DiscardPolicy,
+  ErrorCode,
+  RetentionPolicy,
+  type StreamConfig,
+  type StreamInfo,
+} from 'nats';
 import { z } from 'zod';
 import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
 import { API_ERROR, apiErrorOf, isPassing, type Broker } from './broker.js';
@@ -33,13 +39,36 @@ type Layout = Partial<StreamConfig> & { name: string };
 function layoutsOf({ inboxCapacity, requestSubjects }: StreamOptions): Layout[] {
   const identity = { format: CLUSTER_FORMAT, id: randomUUID() };
   return [
-    { name: STREAMS.scopes, subjects: [SUBJECTS.scope('*')], max_msgs_per_subject: 1, description: JSON.stringify(identity) },
+    {
+      name: STREAMS.scopes,
+      subjects: [SUBJECTS.scope('*')],
+      max_msgs_per_subject: 1,
+      description: JSON.stringify(identity),
+    },
     { name: STREAMS.journal, subjects: [SUBJECTS.all('journal')] },
-    { name: STREAMS.inbox, subjects: [SUBJECTS.all('inbox')], max_msgs_per_subject: inboxCapacity, discard_new_per_subject: true, discard: DiscardPolicy.New },
+    {
+      name: STREAMS.inbox,
+      subjects: [SUBJECTS.all('inbox')],
+      max_msgs_per_subject: inboxCapacity,
+      discard_new_per_subject: true,
+      discard: DiscardPolicy.New,
+    },
     { name: STREAMS.wake, subjects: [SUBJECTS.all('wake')], retention: RetentionPolicy.Workqueue },
     // The client's own way to make a bucket gives it one replica, or fails on newer servers.
-    { name: STREAMS.files, subjects: [`$O.${FILES_BUCKET}.C.>`, `$O.${FILES_BUCKET}.M.>`], allow_rollup_hdrs: true, allow_direct: true, discard: DiscardPolicy.New },
-    { name: STREAMS.requests, subjects: requestSubjects, retention: RetentionPolicy.Workqueue, max_msgs: MAX_WAITING_REQUESTS, discard: DiscardPolicy.New },
+    {
+      name: STREAMS.files,
+      subjects: [`$O.${FILES_BUCKET}.C.>`, `$O.${FILES_BUCKET}.M.>`],
+      allow_rollup_hdrs: true,
+      allow_direct: true,
+      discard: DiscardPolicy.New,
+    },
+    {
+      name: STREAMS.requests,
+      subjects: requestSubjects,
+      retention: RetentionPolicy.Workqueue,
+      max_msgs: MAX_WAITING_REQUESTS,
+      discard: DiscardPolicy.New,
+    },
   ];
 }
 
@@ -59,7 +88,8 @@ export async function ensureStreams(broker: Broker, options: StreamOptions): Pro
     if (first) identityOf(first);
     const replicas = options.replicas ?? first?.config.num_replicas ?? (cluster ? 3 : 1);
     checkServerVersion(version, replicas);
-    for (const layout of layoutsOf(options)) await ensureStream(broker, { ...layout, num_replicas: replicas });
+    for (const layout of layoutsOf(options))
+      await ensureStream(broker, { ...layout, num_replicas: replicas });
     return identityOf(await broker.manager.streams.info(STREAMS.scopes));
   } catch (error) {
     throw explain(error, Boolean(cluster));
@@ -75,7 +105,9 @@ export async function clusterIdOf(broker: Broker): Promise<string | undefined> {
 function identityOf({ config }: StreamInfo): string {
   const { format, id } = Identity.parse(JSON.parse(config.description ?? '{}'));
   if (format <= CLUSTER_FORMAT) return id;
-  throw new InputError(`These streams have format ${format}, and this Lilith reads up to ${CLUSTER_FORMAT}. Upgrade Lilith.`);
+  throw new InputError(
+    `These streams have format ${format}, and this Lilith reads up to ${CLUSTER_FORMAT}. Upgrade Lilith.`,
+  );
 }
 
 async function infoOf(broker: Broker, stream: string): Promise<StreamInfo | undefined> {
@@ -99,17 +131,28 @@ async function ensureStream(broker: Broker, layout: Layout): Promise<void> {
   }
   // Another release may take requests on subjects that this one does not know.
   const subjects = [...new Set([...existing.config.subjects, ...(layout.subjects ?? [])])];
-  const isSame = existing.config.num_replicas === layout.num_replicas && subjects.length === existing.config.subjects.length;
+  const isSame =
+    existing.config.num_replicas === layout.num_replicas &&
+    subjects.length === existing.config.subjects.length;
   if (!isSame) await streams.update(layout.name, { num_replicas: layout.num_replicas, subjects });
 }
 
 function explain(cause: unknown, isClustered: boolean): unknown {
   if (cause instanceof InputError) return cause;
-  if (codeOf(cause) === ErrorCode.JetStreamNotEnabled && apiErrorOf(cause) === undefined && !isClustered) {
-    return new InputError('This NATS server has no JetStream. Start it as `nats-server -js`.', { cause });
+  if (
+    codeOf(cause) === ErrorCode.JetStreamNotEnabled &&
+    apiErrorOf(cause) === undefined &&
+    !isClustered
+  ) {
+    return new InputError('This NATS server has no JetStream. Start it as `nats-server -js`.', {
+      cause,
+    });
   }
   if (apiErrorOf(cause) === NO_SUITABLE_PEERS) {
-    return new NatsUnreachable('Too few NATS servers are up to hold each stream. Start more, or lower --replicas.', { cause });
+    return new NatsUnreachable(
+      'Too few NATS servers are up to hold each stream. Start more, or lower --replicas.',
+      { cause },
+    );
   }
   if (isPassing(cause)) return new NatsUnreachable('JetStream has no leader yet.', { cause });
   return new InputError(`NATS refused Lilith's streams: ${messageOf(cause)}`, { cause });

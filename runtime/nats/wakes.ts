@@ -13,7 +13,8 @@ import { Turns } from './turns.js';
 
 const MAX_RETRY_DOUBLINGS = 6;
 
-const UNREADABLE = 'Its next envelope has a version that this Lilith does not know, and stays in its inbox.';
+const UNREADABLE =
+  'Its next envelope has a version that this Lilith does not know, and stays in its inbox.';
 
 export interface WakeParts {
   broker: Broker;
@@ -52,7 +53,11 @@ export class Wakes {
     });
   }
 
-  private async tryToClaim(address: Address, wake: Pulled, onEnd: () => void): Promise<NatsLease | undefined> {
+  private async tryToClaim(
+    address: Address,
+    wake: Pulled,
+    onEnd: () => void,
+  ): Promise<NatsLease | undefined> {
     const { inboxes, journal, scopes } = this.parts;
     const own = this.leases.get(address);
     if (own) return void this.addTo(own, wake);

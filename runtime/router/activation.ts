@@ -88,8 +88,19 @@ export class Activation {
     const { outcome, changes, announcements } = conclusion;
     const sends = [...conclusion.sends, ...run.cancellations(), ...noticesOf(letter, outcome)];
     const { position } = mail;
-    const end = { type: 'end', id: letter.id, position, outcome, changes, sends, announcements } as const;
-    this.track(mail, writer.write(end).then(() => this.settle(mail, end)));
+    const end = {
+      type: 'end',
+      id: letter.id,
+      position,
+      outcome,
+      changes,
+      sends,
+      announcements,
+    } as const;
+    this.track(
+      mail,
+      writer.write(end).then(() => this.settle(mail, end)),
+    );
 
     if (conclusion.longLived && writer.isSnapshotDue()) {
       // The records that a snapshot replaces hold the only copy of what is still unsent.

@@ -1,94 +1,86 @@
-import { join } from 'node:path';
-import { leaderboardProblems } from '../../../benchmarks/gaia/data/submission.js';
-import type { Report } from '../../../benchmarks/report/schema.js';
-import { trialsOf } from '../../../benchmarks/report/trials.js';
-import { messageOf } from '../../../protocol/errors.js';
-import type { Suspension } from '../../../runtime/errors.js';
+import { freezeAgent } from '../../gaia/agent.js';
 import { chooseModel, type ModelChoice } from '../../gaia/model-choice.js';
-import { prepareRun, type MeasureOptions } from '../../gaia/prepare.js';
 import { claimRun, type ResumeOptions } from '../../gaia/resume.js';
 import { checkRunId, Runs } from '../../gaia/runs.js';
+import { selectData, type SelectionOptions } from '../../gaia/selection.js';
 import { Sitting } from '../../gaia/sitting.js';
 import { requirePrices } from '../../settings/models.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
-import { showProgress } from '../display/progress.js';
-import { formatSummary } from '../display/summary.js';
+import { chooseTools } from '../../tools.js';
+import { DEFAULT_CONCURRENCY } from '../flags.js';
 import { interruptSignal } from '../interrupt.js';
-import { EXIT, printResult, say, type ExitCode } from '../output.js';
-import { resumeCommand } from '../resume-command.js';
+import { say, type ExitCode } from '../output.js';
+import { concludeRun, startDisplay } from '../run-display.js';
+import type { RunsOptions } from '../with-runs.js';
 
-export interface RunOptions extends MeasureOptions, ResumeOptions {
-  concurrency: number;
+export interface RunOptions extends SelectionOptions, ResumeOptions, RunsOptions {
+  tools?: string[];
+  maxToolCalls?: number;
+  allowUnconfined?: boolean;
+  plugin?: string[];
+  concurrency?: number;
   workers: number;
   maxCost?: number;
-  json?: boolean;
 }
 
 export async function gaiaRun(options: RunOptions): Promise<ExitCode> {
   if (options.runId !== undefined) checkRunId(options.runId);
   const user = await loadSettings();
-  const model = await chooseModel(user, options.data === undefined);
+  if (options.nats !== undefined) {
+    const { runOnCluster } = await import('./gaia-run-on-cluster.js');
+    return runOnCluster(user, options);
+  }
+  const model = await chooseModel(user, { isSampleEnough: options.data === undefined });
   try {
-    return await runWith(model, user, options);
+    return await runHere(model, user, options);
   } finally {
     await model.close();
   }
 }
 
-async function runWith(
-  model: ModelChoice,
+async function runHere(
+  { tiers, note }: ModelChoice,
   user: UserSettings,
   options: RunOptions,
 ): Promise<ExitCode> {
-  const prepared = await prepareRun(options, user, model.tiers);
-  if (options.maxCost !== undefined) requirePrices(model.tiers, user.file.path);
-  if (model.note) say(model.note);
-  if (prepared.tools.missing) say(prepared.tools.missing);
-  if (prepared.settings.unconfined)
+  const {
+    allowUnconfined,
+    maxCost,
+    workers,
+    concurrency = DEFAULT_CONCURRENCY,
+    rerunFailed = false,
+  } = options;
+  const selection = await selectData(options);
+  const tools = await chooseTools(user, {
+    names: options.tools,
+    plugins: options.plugin,
+    allowUnconfined,
+    hidden: selection.hidden,
+  });
+  const agent = freezeAgent(tiers, tools, options.maxToolCalls ?? null);
+  if (maxCost !== undefined) requirePrices(tiers, user.file.path);
+  if (note) say(note);
+  if (tools.missing) say(tools.missing);
+  if (agent.settings.unconfined)
     say("No sandbox works here: the model's code runs with your rights.");
 
   return Runs.use(user.home, async (runs) => {
     const signal = interruptSignal();
-    const { runId, scope } = await claimRun(runs, options, prepared.settings);
+    const claimed = await claimRun(runs, options, { ...selection.settings, ...agent.settings });
     const stop = await new Sitting({
-      ...options,
-      runId,
-      scope,
+      ...claimed,
       runs,
-      prepared,
-      model,
+      selection,
+      agent,
+      tiers,
+      tools,
+      concurrency,
+      workers,
+      maxCost,
+      rerunFailed,
       signal,
-      workspaces: user.home.workspaces,
-      rerunFailed: options.rerunFailed ?? false,
-      showProgress: (run) => showProgress(process.stderr, run),
+      showProgress: (run) => startDisplay(run, options),
     }).run();
-
-    const report = await runs.writeReport(runId, stop?.message ?? null).catch((error: unknown) => {
-      if (stop) say(stop.message);
-      say(`The report could not be written: ${messageOf(error)}`);
-    });
-    if (report) show(report, user.home.run(runId), options.json);
-    if (report?.finished) return EXIT.done;
-    if (report && options.json && stop) say(stop.message);
-    say(howToResume(runId, stop));
-    return EXIT.stopped;
+    return concludeRun(runs, claimed.runId, { stop, json: options.json });
   });
-}
-
-function show(report: Report, folder: string, json: boolean | undefined): void {
-  if (!json) say('');
-  printResult(report, json, formatSummary);
-  say(`\nReport: ${join(folder, 'report.html')}`);
-  if (!report.finished) return;
-  if (report.tasks.flatMap(trialsOf).some(({ status }) => status === 'failed')) {
-    say(`To try the failed tasks again:\n  ${resumeCommand(report.run_id)} --rerun-failed`);
-  }
-  if (report.settings.split !== 'test') return;
-  say(`Submission: ${join(folder, 'submission.jsonl')}`);
-  for (const problem of leaderboardProblems('test', report.tasks)) say(`  ${problem}`);
-}
-
-function howToResume(runId: string, stop: Suspension | undefined): string {
-  const lead = stop?.reason === 'cost' ? 'To resume, raise --max-cost in' : 'To resume';
-  return `${lead}:\n  ${resumeCommand(runId)}`;
 }

@@ -10,6 +10,7 @@ import { EXIT, say, type ExitCode } from '../output.js';
 export interface ToolRunOptions {
   workspace: string;
   allowUnconfined?: boolean;
+  plugin?: string[];
 }
 
 export async function toolRun(
@@ -19,16 +20,28 @@ export async function toolRun(
 ): Promise<ExitCode> {
   const args = parseArguments(json);
   const workspace = await openWorkspace(options.workspace);
-  const request = { names: [name], allowUnconfined: options.allowUnconfined ?? false };
+  const request = {
+    names: [name],
+    plugins: options.plugin,
+    allowUnconfined: options.allowUnconfined,
+  };
   const { toolbox, missing } = await chooseTools(await loadSettings(), request);
   if (missing) {
     say(missing);
     return EXIT.stopped;
   }
-  const { text, outcome } = await toolbox.run(name, args, { workspace, signal: interruptSignal() });
+  const { text, outcome } = await toolbox.run(name, args, {
+    workspace,
+    signal: interruptSignal(),
+    ask: refuseToAsk,
+  });
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.
   process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
   return outcome === 'ok' ? EXIT.done : EXIT.stopped;
+}
+
+function refuseToAsk(role: string): Promise<never> {
+  return Promise.reject(new Error(`Only a run has actors, so ${role} cannot be asked from here.`));
 }
 
 function parseArguments(json: string): Record<string, unknown> {

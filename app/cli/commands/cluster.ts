@@ -1,0 +1,78 @@
+import { countOf } from '../../../benchmarks/report/format.js';
+import { Peers, type NodeState } from '../../cluster/presence.js';
+import { statusOf, type ClusterStatus, type QueueStatus } from '../../cluster/status.js';
+import { indent, oneLine, paragraphs, table } from '../display/text.js';
+import { EXIT, printResult, type ExitCode } from '../output.js';
+import { withCluster, type RunsOptions } from '../with-runs.js';
+
+export interface InitOptions extends RunsOptions {
+  replicas?: number;
+}
+
+export async function clusterInit(options: InitOptions): Promise<ExitCode> {
+  const { server } = await withCluster(options, ({ backend }) => statusOf(backend, []));
+  printResult(server, options.json, () => `The streams are in place. ${describeServer(server)}`);
+  return EXIT.done;
+}
+
+export async function clusterStatus(options: RunsOptions): Promise<ExitCode> {
+  const status = await withCluster(options, async ({ backend }) => {
+    const peers = new Peers(backend.broker);
+    await peers.greet();
+    return statusOf(backend, peers.live);
+  });
+  printResult(status, options.json, formatStatus);
+  return EXIT.done;
+}
+
+function describeServer({ version, replicas }: ClusterStatus['server']): string {
+  return `NATS ${oneLine(version)}, ${countOf(replicas, 'replica')} of each stream.`;
+}
+
+function formatStatus({
+  server,
+  nodes,
+  queues,
+  waiting_requests: requests,
+}: ClusterStatus): string {
+  return paragraphs([
+    [describeServer(server)],
+    nodes.length === 0
+      ? ['No node is up. Start one with: lilith-node --role coordinator']
+      : nodeLines(nodes),
+    queues.length === 0 ? ['No work is queued.'] : queueLines(queues),
+    requests === 0 ? [] : [`${countOf(requests, 'request')} not yet started.`],
+    nodes.flatMap(({ id, problems }) => problems.map((problem) => oneLine(`${id}: ${problem}`))),
+  ]);
+}
+
+function nodeLines(nodes: NodeState[]): string[] {
+  const rows = nodes.map(({ id, roles, serving, running, concurrency, version }) => [
+    id,
+    roles.join(','),
+    serving.filter((role) => !roles.includes(role)).join(',') || '-',
+    `${running} of ${concurrency}`,
+    version,
+  ]);
+  return table([
+    ['Node', 'Roles', 'Stands in for', 'Tasks', 'Version'],
+    ...rows.map((row) => row.map((cell) => oneLine(cell))),
+  ]);
+}
+
+function queueLines(queues: QueueStatus[]): string[] {
+  const rows = queues.map(({ role, waiting, active, served_by }) => [
+    oneLine(role),
+    String(waiting),
+    String(active),
+    String(served_by.length),
+  ]);
+  const [heading = '', ...lines] = table([['Queue', 'Waiting', 'Active', 'Nodes'], ...rows]);
+  return [
+    heading,
+    ...queues.flatMap(({ reasons }, index) => [
+      lines[index] ?? '',
+      ...indent(reasons.map((reason) => oneLine(reason))),
+    ]),
+  ];
+}

@@ -1,0 +1,75 @@
+import { Command, InvalidArgumentError } from 'commander';
+import type { NodeOptions } from '../node/node.js';
+import { BUILT_IN_ROLES, EVERY_ROLE } from '../roles.js';
+import { VERSION } from '../version.js';
+import {
+  decimal,
+  DEFAULT_CONCURRENCY,
+  example,
+  LIMITS,
+  natsOption,
+  pluginOption,
+  replicasOption,
+  wholeNumber,
+  workersOption,
+} from './flags.js';
+import { interruptSignal } from './interrupt.js';
+import { runProgram } from './program.js';
+
+const MAX_PORT = 65_535;
+
+function roleNames(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...(text.toLowerCase().match(/[^\s,]+/g) ?? [])];
+}
+
+function listenAddress(text: string): NodeOptions['http'] {
+  const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:|:)?(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (port !== undefined && Number(port) <= MAX_PORT) return { host, port: Number(port) };
+  throw new InvalidArgumentError('It must be a port, or a host and port such as 0.0.0.0:9464.');
+}
+
+const program = new Command('lilith-node')
+  .description('Serve a Lilith cluster over NATS JetStream')
+  .version(VERSION)
+  .requiredOption(
+    '--role <roles>',
+    `${[...BUILT_IN_ROLES.keys(), EVERY_ROLE].join(', ')} or a plugin's; separate several with commas`,
+    roleNames,
+  )
+  .option('--strict-roles', 'do not stand in for roles that no live node has')
+  .addOption(natsOption('the NATS servers (default: NATS_URL, or nats://127.0.0.1:4222)'))
+  .option('--data <dir>', 'the data that requests on gaia.run may use (default: the sample)')
+  .option(
+    '--concurrency <n>',
+    'the most tasks in flight on this node',
+    wholeNumber(1, LIMITS.concurrency),
+    DEFAULT_CONCURRENCY,
+  )
+  .addOption(workersOption())
+  .option(
+    '--lease-seconds <n>',
+    "how long a silent node keeps its work (default: 30, or the cluster's)",
+    decimal(1, 3600),
+  )
+  .addOption(replicasOption())
+  .option('--allow-unconfined', "run the model's code even if no sandbox works")
+  .addOption(pluginOption())
+  .option(
+    '--http <[host:]port>',
+    'serve /healthz, /readyz and /metrics (default host: 127.0.0.1)',
+    listenAddress,
+  )
+  .option(
+    '--retention-days <n>',
+    'erase runs that finished longer ago (default: keep them)',
+    decimal(0, 1e5),
+  )
+  .addHelpText('after', example('lilith-node --role coordinator --data ./gaia --http 9464'))
+  .exitOverride()
+  .action(async (options: NodeOptions) => {
+    const signal = interruptSignal();
+    const { runNode } = await import('../node/node.js');
+    await runNode(options, signal);
+  });
+
+await runProgram(program);

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { driverOf } from '../../benchmarks/driver/messages.js';
+import { listingOf } from '../../benchmarks/driver/stored-run.js';
+import { storePlan } from '../../benchmarks/gaia/plan.js';
+import { encode } from '../../protocol/codec.js';
+import { InputError } from '../../protocol/errors.js';
+import { PricesByTier, Tier } from '../../protocol/usage.js';
+import type { NatsBackend } from '../../runtime/nats/backend.js';
+import { refuseChangedSettings } from '../gaia/resume.js';
+import type { Runs } from '../gaia/runs.js';
+import { DataSettings, type Selection } from '../gaia/selection.js';
+import { ORDERS } from './subjects.js';
+
+export const ORDER_VERSION = 1;
+
+/** A run whose tasks are stored, for a coordinator node to add its agent to and start. */
+export const Order = z.object({
+  version: z.literal(ORDER_VERSION),
+  /** The id of the driver's `start` message, so that an order that comes twice starts once. */
+  id: z.string().max(200),
+  runId: z.string(),
+  scope: z.string(),
+  plan: z.string(),
+  taskCount: z.int().positive(),
+  data: DataSettings,
+  isSample: z.boolean(),
+  /** Absent, these two are the node's. */
+  models: z.partialRecord(Tier, z.string()).optional(),
+  prices: PricesByTier.optional(),
+  tools: z.array(z.string()).optional(),
+  maxToolCalls: z.int().positive().optional(),
+  maxCost: z.number().nonnegative().optional(),
+  concurrency: z.int().positive().optional(),
+  rerunFailed: z.boolean().optional(),
+  /** What to quote on `gaia.error`. */
+  request: z.unknown(),
+});
+export type Order = z.infer<typeof Order>;
+
+export type OrderOptions = Omit<Order, 'version' | 'scope' | 'plan' | 'taskCount' | 'data'> & {
+  force?: boolean;
+};
+
+export async function hasStarted(
+  { journal }: NatsBackend,
+  order: Pick<Order, 'id' | 'scope'>,
+): Promise<boolean> {
+  const { address } = driverOf(order.scope);
+  await journal.catchUp(address);
+  return journal.local.receipt(address, order.id) !== undefined;
+}
+
+/** Uploads the tasks, unless the run has them, and queues the order. It waits for no node. */
+export async function placeOrder(
+  runs: Runs<NatsBackend>,
+  selection: Selection,
+  options: OrderOptions,
+): Promise<Order> {
+  const { backend } = runs;
+  const { force = false, ...terms } = options;
+  const { id, runId } = options;
+  if (options.rerunFailed) await runs.require(runId);
+  let scope = await runs.claim(runId, { afresh: false });
+  // A request that is delivered again must not erase the run that it has started.
+  if (force && !(await hasStarted(backend, { id, scope })))
+    scope = await runs.claim(runId, { afresh: true });
+
+  const { tasks, settings: data } = selection;
+  const header = (await listingOf(backend, scope))?.header;
+  if (header) refuseChangedSettings(header, { ...header.settings, ...data });
+  const plan =
+    header?.plan ??
+    (await storePlan((bytes) => backend.files.put(scope, bytes), { tasks, repeat: data.repeat }));
+
+  const order: Order = {
+    ...terms,
+    version: ORDER_VERSION,
+    scope,
+    plan,
+    taskCount: tasks.length,
+    data,
+  };
+  const bytes = encode(order);
+  if (bytes.length > backend.broker.maxPayload)
+    throw new InputError('The request names too many tasks to fit in a message.');
+  await backend.broker.store(ORDERS, bytes);
+  return order;
+}

@@ -1,0 +1,61 @@
+import { driverOf, type RunHeader, type Start } from '../../benchmarks/driver/messages.js';
+import { listingOf, StoredRun } from '../../benchmarks/driver/stored-run.js';
+import { encode } from '../../protocol/codec.js';
+import type { PricesByTier } from '../../protocol/usage.js';
+import type { Backend } from '../../runtime/backend.js';
+import type { Runtime } from '../../runtime/runtime.js';
+import { VERSION } from '../version.js';
+import { needsOf, type FrozenAgent } from './agent.js';
+import { labelOf } from './model-choice.js';
+import { refuseChangedSettings } from './resume.js';
+import type { DataSettings } from './selection.js';
+
+export interface NewRun {
+  runId: string;
+  scope: string;
+  /** The hash of the stored plan. */
+  plan: string;
+  taskCount: number;
+  data: DataSettings;
+  agent: FrozenAgent;
+}
+
+/** What a display needs of a run that starts or resumes. */
+export interface StartedRun {
+  header: RunHeader;
+  prices: PricesByTier;
+  /** The run as it stood before, if it is resumed. */
+  earlier: StoredRun | undefined;
+}
+
+export async function newHeader({ files }: Backend, run: NewRun): Promise<RunHeader> {
+  const { runId, plan, data, agent } = run;
+  return {
+    runId,
+    startedAt: new Date().toISOString(),
+    version: VERSION,
+    label: labelOf(agent.settings.models.agent ?? ''),
+    settings: { ...data, ...agent.settings },
+    jobs: run.taskCount * data.repeat,
+    plan,
+    profile: await files.put(run.scope, encode(agent.profile)),
+    needs: needsOf(agent.settings),
+  };
+}
+
+/** Starts the run, or resumes it on new terms. The same `id` again does neither. */
+export async function startDriver(
+  { runtime, backend }: { runtime: Runtime; backend: Backend },
+  scope: string,
+  start: Omit<Start, 'type'>,
+  id?: string,
+): Promise<void> {
+  const driver = driverOf(scope);
+  const listing = start.terms.maxCost === null ? undefined : await listingOf(backend, scope);
+  // Without a cap, tasks reported their usage only when they finished.
+  const unreported = listing ? (await StoredRun.open(backend, listing)).unreportedUsage() : [];
+  await Promise.all(unreported.map((spent) => runtime.tell(driver, { type: 'spent', ...spent })));
+
+  const conflicting = await runtime.ask(driver, { type: 'start', ...start }, id);
+  if (conflicting) refuseChangedSettings(conflicting, start.header.settings);
+}

@@ -1,0 +1,214 @@
+import { isDeepStrictEqual } from 'node:util';
+import { decode } from '../../protocol/codec.js';
+import { coordinatorContract } from '../../protocol/task.js';
+import { FENCED, PAUSED } from '../../runtime/errors.js';
+import type { NatsBackend } from '../../runtime/nats/backend.js';
+import { Chore } from '../../runtime/nats/chore.js';
+import { DEFAULT_LEASE_MS, type Lane } from '../../runtime/nats/lanes.js';
+import type { Pulled } from '../../runtime/nats/puller.js';
+import type { RuntimeEvent } from '../../runtime/router/router.js';
+import { Runtime } from '../../runtime/runtime.js';
+import { beat, BEAT_MS, Peers, type NodeState } from '../cluster/presence.js';
+import { GAIA, ORDERS, PRESENCE } from '../cluster/subjects.js';
+import { Runs } from '../gaia/runs.js';
+import { hostRoleOf } from '../roles.js';
+import type { Home } from '../settings/environment.js';
+import { VERSION } from '../version.js';
+import { workersFor } from '../workers.js';
+import { publishAnnouncement } from './announcer.js';
+import { Desk } from './desk.js';
+import type { Equipment } from './equipment.js';
+import type { Health } from './health.js';
+import type { Log } from './log.js';
+import type { Metrics } from './metrics.js';
+import { quoteRequest } from './request.js';
+import { retentionChore } from './retention.js';
+import { RunStarter } from './run-starter.js';
+
+const TASKS = coordinatorContract.role;
+
+/** These are no fault: a hand-over, a takeover and a cost cap. */
+const ORDINARY_REASONS = [PAUSED.reason, FENCED, 'cost'];
+
+export interface MemberOptions {
+  id: string;
+  home: Home;
+  /** Where tasks' workspaces lie while they run here. */
+  scratch: string;
+  equipment: Equipment;
+  strictRoles: boolean;
+  workers: number;
+  concurrency: number;
+  leaseMs?: number;
+  retentionDays?: number;
+  health: Health;
+  log: Log;
+  metrics: Metrics;
+}
+
+/** A node's membership of one cluster: what it serves there, and what it tells the others. */
+export class Member {
+  private readonly runtime: Runtime;
+  private readonly runs: Runs<NatsBackend>;
+  private readonly peers: Peers;
+  private readonly desks: Desk[];
+  private pulse: Chore | undefined;
+  private retention: Chore | undefined;
+  private service = { roles: [] as string[], isFit: true };
+  private isLeaving = false;
+
+  constructor(
+    private readonly backend: NatsBackend,
+    private readonly options: MemberOptions,
+  ) {
+    const { equipment, concurrency, log, metrics } = options;
+    const workspaces = { folder: options.scratch, travel: true };
+    const runs = (this.runs = new Runs(options.home, backend));
+    this.runtime = new Runtime({
+      backend,
+      workers: workersFor(
+        { endpoints: equipment.tiers, tools: equipment.tools.settings, workspaces },
+        options.workers,
+      ),
+      concurrency: Object.fromEntries(equipment.knownRoles.map((role) => [role, concurrency])),
+      offers: (need) => equipment.offers.includes(need),
+      onAnnouncement: (from, announcement) =>
+        publishAnnouncement({ runs, log, metrics }, from, announcement),
+      onEvent: (event) => this.observe(event),
+    });
+    this.peers = new Peers(backend.broker, () => void this.pulse?.runNow());
+    this.desks = this.makeDesks();
+  }
+
+  get running(): number {
+    return this.runtime.runningCount(TASKS);
+  }
+
+  /** Returns the roles that it serves. */
+  async join(): Promise<string[]> {
+    const { broker } = this.backend;
+    const { health, log, retentionDays } = this.options;
+    const warn = (problem: string): void => health.note(problem);
+    await this.peers.greet();
+    this.pulse = new Chore(BEAT_MS, () => this.review(), warn);
+    broker.listen(PRESENCE.hello, () => beat(broker, this.state()));
+    await this.pulse.runNow();
+    for (const desk of this.desks) await desk.open();
+    this.retention = retentionChore({ runs: this.runs, days: retentionDays, log, warn });
+    return this.service.roles;
+  }
+
+  /** Hands all work back at once. Only a write that is under way is waited for. */
+  async leave(): Promise<void> {
+    this.isLeaving = true;
+    this.pulse?.stop();
+    this.retention?.stop();
+    beat(this.backend.broker, this.state());
+    this.backend.broker.giveUp();
+    await Promise.all(this.desks.map((desk) => desk.stop()));
+    await this.runtime.close();
+    await Promise.all(this.desks.map((desk) => desk.idle()));
+  }
+
+  private get others(): NodeState[] {
+    return this.peers.live.filter(({ id }) => id !== this.options.id);
+  }
+
+  private async review(): Promise<void> {
+    const { equipment, strictRoles, health, log } = this.options;
+    const taken = this.others.flatMap(({ roles }) => roles);
+    const isServed = (role: string): boolean =>
+      equipment.roles.includes(role) || (!strictRoles && !taken.includes(role));
+    const before = this.service;
+    this.service = { roles: equipment.knownRoles.filter(isServed), isFit: health.unfit === null };
+    beat(this.backend.broker, this.state());
+    for (const desk of this.desks) desk.review();
+    if (isDeepStrictEqual(before, this.service)) return;
+    if (before.roles.length > 0 && !isDeepStrictEqual(before.roles, this.service.roles)) {
+      log.info({ serving: this.service.roles }, 'changed roles');
+    }
+    await this.backend.delivery.serveOnly((lane) => this.serves(lane));
+  }
+
+  private serves({ role, needs }: Lane): boolean {
+    const { offers } = this.options.equipment;
+    const isAble = needs.every((need) => this.service.isFit && offers.includes(need));
+    return isAble && this.service.roles.includes(hostRoleOf(role));
+  }
+
+  private makeDesks(): Desk[] {
+    const { equipment, health, log, metrics, leaseMs = DEFAULT_LEASE_MS } = this.options;
+    const starter = new RunStarter({
+      runs: this.runs,
+      runtime: this.runtime,
+      equipment,
+      log,
+      peers: () => this.others,
+    });
+    const common = {
+      broker: this.backend.broker,
+      log,
+      leaseMs,
+      onLeft: (why: string) => health.note(why),
+      onRefused: () => metrics.refusals.inc(),
+    };
+    const coordinates = (): boolean => this.service.roles.includes(TASKS);
+    const requests = new Desk({
+      ...common,
+      subject: GAIA.run,
+      // The sample is for clusters in which no node has data.
+      isOpen: () =>
+        equipment.data !== undefined ||
+        (coordinates() && !this.others.some(({ hasData }) => hasData)),
+      handle: (request) => starter.takeRequest(request, quoteRequest(request.data)),
+      quote: (request) => quoteRequest(request.data),
+    });
+    const orders = new Desk({
+      ...common,
+      subject: ORDERS,
+      isOpen: coordinates,
+      handle: (order) => starter.takeOrder(order),
+      quote: requestIn,
+    });
+    return [requests, orders];
+  }
+
+  private observe(event: RuntimeEvent): void {
+    const { health, log, metrics } = this.options;
+    if (event.kind === 'restarted') {
+      metrics.restarts.inc();
+      return log.warn({ actor: event.address, cause: event.cause }, 'restarting a handler');
+    }
+    metrics.suspensions.inc({ reason: event.reason });
+    if (event.reason === FENCED) log.warn({ actor: event.address }, 'another node has taken over');
+    if (ORDINARY_REASONS.includes(event.reason)) return;
+    health.noteSuspension(event);
+    void this.pulse?.runNow();
+  }
+
+  private state(): NodeState {
+    const { id, equipment, concurrency, health } = this.options;
+    return {
+      id,
+      version: VERSION,
+      roles: equipment.roles,
+      serving: this.service.roles,
+      offers: equipment.offers,
+      hasData: equipment.data !== undefined,
+      hasModel: equipment.hasModel && this.service.roles.includes(TASKS),
+      running: this.running,
+      concurrency,
+      unfit: health.unfit,
+      problems: health.problems,
+      isLeaving: this.isLeaving,
+    };
+  }
+}
+
+function requestIn(order: Pulled): unknown {
+  try {
+    return (decode(order.data) as { request?: unknown }).request ?? null;
+  } catch {
+    return null;
+  }
+}

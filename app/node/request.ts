@@ -1,0 +1,105 @@
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { isInside } from '../../benchmarks/gaia/data/files.js';
+import { hubCacheOf, locate } from '../../benchmarks/gaia/data/layout.js';
+import type { Split } from '../../benchmarks/gaia/data/dataset.js';
+import { decode } from '../../protocol/codec.js';
+import { InputError, messageOf } from '../../protocol/errors.js';
+import { LIMITS } from '../cli/flags.js';
+
+const MAX_REQUEST_BYTES = 64 * 1024;
+const MAX_QUOTED_BYTES = 4096;
+
+const count = (max: number): z.ZodOptional<z.ZodInt> => z.int().min(1).max(max).optional();
+const word = z.union([z.string(), z.int().transform(String)]);
+const oneOrMany = z.union([word.transform((one) => [one]), z.array(word)]);
+
+/** The flags of `gaia run` that a stranger may set. Plugins, confinement and endpoints are not. */
+const Request = z.strictObject({
+  run_id: z.string().optional(),
+  data: z.string().optional(),
+  split: z.enum(['validation', 'test']).optional(),
+  level: oneOrMany.transform((levels) => levels.join(',')).optional(),
+  limit: count(LIMITS.limit),
+  task_id: oneOrMany.optional(),
+  golden: z.boolean().optional(),
+  repeat: count(LIMITS.repeat),
+  tools: z.array(z.string()).optional(),
+  max_tool_calls: count(LIMITS.maxToolCalls),
+  max_cost: z.number().nonnegative().optional(),
+  concurrency: count(LIMITS.concurrency),
+  force: z.boolean().optional(),
+  rerun_failed: z.boolean().optional(),
+  // A run has none of these parts, so either value leaves it as it is.
+  supervisor: z.boolean().optional(),
+  compaction: z.boolean().optional(),
+  heuristics: z.boolean().optional(),
+  learn: z.boolean().optional(),
+});
+export type Request = z.infer<typeof Request>;
+
+/** The first byte of a msgpack map. No JSON text starts with one of these. */
+function isMsgpack([first = 0]: Uint8Array): boolean {
+  return (first >= 0x80 && first <= 0x8f) || first === 0xde || first === 0xdf;
+}
+
+function contentOf(bytes: Uint8Array): unknown {
+  if (isMsgpack(bytes)) return decode(bytes);
+  const text = new TextDecoder().decode(bytes).trim();
+  return text === '' ? {} : JSON.parse(text);
+}
+
+export function parseRequest(bytes: Uint8Array): Request {
+  if (bytes.length > MAX_REQUEST_BYTES) {
+    throw new InputError(
+      `The request has ${bytes.length} bytes, and the limit is ${MAX_REQUEST_BYTES}.`,
+    );
+  }
+  let content: unknown;
+  try {
+    content = contentOf(bytes);
+  } catch (cause) {
+    throw new InputError(`The request is neither JSON nor msgpack: ${messageOf(cause)}`, { cause });
+  }
+  const request = Request.safeParse(content);
+  if (!request.success) {
+    const fields = Object.keys(Request.shape).join(', ');
+    throw new InputError(
+      `${z.prettifyError(request.error)}\nA request is an object that may have: ${fields}.`,
+    );
+  }
+  if (request.data.force && request.data.rerun_failed)
+    throw new InputError('Give force or rerun_failed, not both.');
+  return request.data;
+}
+
+/** The request as its refusal shows it: its value if that is small, and else the start of its text. */
+export function quoteRequest(bytes: Uint8Array): unknown {
+  try {
+    if (bytes.length <= MAX_QUOTED_BYTES) return JSON.parse(JSON.stringify(contentOf(bytes)));
+  } catch {
+    // Shown as text.
+  }
+  return new TextDecoder().decode(bytes.subarray(0, MAX_QUOTED_BYTES));
+}
+
+/** Where a request's data is. Undefined means the sample. `root` is `--data`, with links resolved. */
+export async function dataPathOf(
+  root: string | undefined,
+  { data, split }: { data?: string; split?: Split },
+): Promise<string | undefined> {
+  if (data === undefined) return root;
+  if (root === undefined)
+    throw new InputError('No live node has --data, so only the sample can run. Leave out "data".');
+
+  const isWithin = (path: string): boolean => path === root || isInside(root, path);
+  // The same words whatever is out there, so that a request learns nothing of it.
+  const refusal = new InputError(`There is no ${JSON.stringify(data)} under the node's --data.`);
+  const path = resolve(root, data);
+  const target = isWithin(path) ? await realpath(path).catch(() => undefined) : undefined;
+  if (target === undefined || !(isWithin(target) || (await hubCacheOf(path)))) throw refusal;
+  const { metadataPath } = await locate(path, split);
+  if (!isWithin(await realpath(metadataPath)) && !(await hubCacheOf(metadataPath))) throw refusal;
+  return path;
+}

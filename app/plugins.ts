@@ -1,0 +1,90 @@
+import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
+import type { Tool } from '../actors/tools/tool.js';
+import { InputError, messageOf } from '../protocol/errors.js';
+import type { Actor } from '../runtime/actor.js';
+import { BUILT_IN_ROLES, EVERY_ROLE, hostRoleOf } from './roles.js';
+
+const Method = z.custom((value) => typeof value === 'function', 'must be a function');
+
+// By shape, since a plugin may bring its own copy of zod.
+const Schema = z.custom(
+  (value) => typeof value === 'object' && value !== null && '_zod' in value,
+  'must be a zod 4 schema',
+);
+
+const PluginTool = z.strictObject({
+  name: z.string().regex(/^[a-zA-Z][\w-]{0,63}$/),
+  description: z.string().min(1),
+  effect: z.enum(['read', 'write']),
+  input: Schema,
+  run: Method,
+});
+
+const PluginActor = z.strictObject({
+  role: z.string().regex(/^[a-z][a-z0-9-]{0,39}$/),
+  accepts: Schema,
+  replies: Schema,
+  receive: Method,
+});
+
+const Plugin = z.strictObject({
+  tools: z.array(PluginTool).default([]),
+  actors: z.array(PluginActor).default([]),
+});
+
+export interface Plugins {
+  tools: Tool[];
+  actors: Actor[];
+}
+
+/** Every thread loads them for itself. `paths` are absolute. */
+export async function loadPlugins(paths: string[]): Promise<Plugins> {
+  const plugins: Plugins = { tools: [], actors: [] };
+  for (const path of paths) {
+    const { tools, actors } = await loadPlugin(path);
+    plugins.tools.push(...tools.map(withTextResult));
+    for (const actor of actors) {
+      const isTaken = [
+        EVERY_ROLE,
+        ...BUILT_IN_ROLES.keys(),
+        ...plugins.actors.map(({ role }) => role),
+      ].includes(hostRoleOf(actor.role));
+      if (isTaken)
+        throw new InputError(`The plugin ${path} has the role ${actor.role}, which is taken.`);
+      plugins.actors.push(actor);
+    }
+  }
+  return plugins;
+}
+
+async function loadPlugin(path: string): Promise<Plugins> {
+  try {
+    const module = (await import(pathToFileURL(path).href)) as { default?: unknown };
+    if (typeof module.default !== 'function')
+      throw new Error('Its default export must be a function.');
+    const plugin = Plugin.parse(
+      await (module.default as (lilith: object) => unknown)({ z }),
+    ) as Plugins;
+    // A schema that no model can be shown must fail now, and not in the middle of a run.
+    for (const { name, input } of plugin.tools) {
+      if (z.toJSONSchema(input, { io: 'input' }).type !== 'object')
+        throw new Error(`The input of ${name} must be a z.object.`);
+    }
+    return plugin;
+  } catch (cause) {
+    const why =
+      cause instanceof z.ZodError ? `\n${z.prettifyError(cause)}` : ` ${messageOf(cause)}`;
+    throw new InputError(`The plugin ${path} cannot be loaded.${why}`, { cause });
+  }
+}
+
+function withTextResult(tool: Tool): Tool {
+  return {
+    ...tool,
+    async run(input, context) {
+      const result: unknown = await tool.run(input, context);
+      return typeof result === 'string' ? result : JSON.stringify(result ?? null);
+    },
+  };
+}
