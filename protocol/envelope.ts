@@ -35,6 +35,8 @@ export const Letter = z.object({
   depth: z.int().min(0).max(MAX_DEPTH),
   /** If set, the sender gets a `Finished` message with this tag. */
   notify: z.string().optional(),
+  /** If its handler keeps crashing, it is put aside and not failed: nobody would hear of that. */
+  vital: z.boolean().optional(),
   /** What a node must offer to handle it, in words that people can read. */
   needs: z.array(z.string()).optional(),
   body: z.unknown().optional(),
@@ -85,6 +87,6 @@ export function noticesOf(letter: Letter, outcome: Outcome): Letter[] {
   if (letter.from === undefined || letter.notify === undefined) return [];
   const body: Finished = { type: 'finished', tag: letter.notify, outcome };
   const id = fingerprint(letter.id, 'finished');
-  const route = { from: letter.to, to: letter.from, depth: 0 };
+  const route = { from: letter.to, to: letter.from, depth: 0, vital: true };
   return [{ version: ENVELOPE_VERSION, kind: 'tell', id, ...route, body }];
 }

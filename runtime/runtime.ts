@@ -33,7 +33,8 @@ export interface RuntimeOptions {
 /** Runs the actors that a back end leases to this process, on worker threads. */
 export class Runtime {
   private readonly router: Router;
-  private readonly activations = new Map<Activation, Promise<void>>();
+  private readonly activations = new Set<Activation>();
+  private readonly busyWith = new Set<Promise<void>>();
   private readonly pausedRoles = new Set<string>();
   private isClosed = false;
 
@@ -59,7 +60,9 @@ export class Runtime {
 
   /** Resolves once the message is stored. A message whose id was handled before has no effect. */
   tell<Input>(to: ActorRef<Input>, body: Input, id?: string): Promise<void> {
-    return this.router.backend.delivery.send(letterFromOutside('tell', to, body, id));
+    const sent = this.router.backend.delivery.send(letterFromOutside('tell', to, body, id));
+    this.keepBusyUntil(sent);
+    return sent;
   }
 
   /** Throws `AskFailed` or `Suspended`. A message whose id was handled before gets that reply. */
@@ -83,7 +86,7 @@ export class Runtime {
   /** Suspends a role's messages. Their reads are aborted, and their writes may finish. */
   pause(role: string): void {
     this.pausedRoles.add(role);
-    for (const activation of this.activations.keys()) {
+    for (const activation of this.activations) {
       if (partsOf(activation.lease.address).role === role) activation.suspend(PAUSED.suspension);
     }
   }
@@ -99,14 +102,14 @@ export class Runtime {
 
   /** Resolves when every message that reached this process has ended or is suspended. */
   async idle(): Promise<void> {
-    while (this.activations.size > 0) await Promise.all(this.activations.values());
+    while (this.busyWith.size > 0) await Promise.allSettled(this.busyWith);
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     // First, so that what is released does not come straight back.
     await this.router.backend.delivery.stop();
-    for (const activation of this.activations.keys()) activation.suspend(PAUSED.suspension);
+    for (const activation of this.activations) activation.suspend(PAUSED.suspension);
     this.router.post.close(PAUSED);
     await this.idle();
     await this.router.pool.close();
@@ -121,7 +124,13 @@ export class Runtime {
 
   private activate(lease: Lease): void {
     const activation = new Activation(this.router, lease);
-    const finished = activation.run().finally(() => this.activations.delete(activation));
-    this.activations.set(activation, finished);
+    this.activations.add(activation);
+    this.keepBusyUntil(activation.run().finally(() => this.activations.delete(activation)));
+  }
+
+  private keepBusyUntil(work: Promise<void>): void {
+    const forget = (): void => void this.busyWith.delete(work);
+    this.busyWith.add(work);
+    work.then(forget, forget);
   }
 }

@@ -43,7 +43,7 @@ export function createCoordinator(services: CoordinatorServices): Actor<Assignme
     ...coordinatorContract,
 
     async receive(assignment, context): Promise<TaskResult> {
-      const workplace = await services.openWorkplace(context, assignment.attachment);
+      const workplace = services.openWorkplace(context, assignment.attachment);
       try {
         return await answer(
           assignment.question,

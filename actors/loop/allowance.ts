@@ -1,12 +1,12 @@
 import type { Address } from '../../protocol/address.js';
-import { balanceQuery, payerAt } from '../../protocol/allowance.js';
+import { balanceQuery, payerAt, type Balance } from '../../protocol/allowance.js';
 import type { UsageByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
 
 /** Clears each paid call with the payer, so that a cap is overshot only by the calls in flight. */
 export class Allowance {
-  /** A cap changes only on a resume, which starts every handler again. */
+  /** Asked once for each run of the handler, so that a run with no cap pays for no check. */
   private isCapped: boolean | undefined;
 
   constructor(
@@ -16,14 +16,30 @@ export class Allowance {
 
   /** Throws `Suspended` once the cap is reached. Call it inside the step that will spend. */
   async clear(stepName: string, usage: UsageByTier): Promise<void> {
-    const { ask, query, self } = this.context;
-    this.isCapped ??= (await query(this.payer, balanceQuery, null)).state !== 'unlimited';
+    if (this.isCapped === undefined) {
+      this.isCapped = (await this.balance()).state !== 'unlimited';
+      // A crash may have come between the last call and its report.
+      await this.report(`${stepName}/before`, usage);
+    }
     if (!this.isCapped) return;
-    await ask(`${stepName}/report`, payerAt(this.payer), { type: 'spent', task: self, usage });
-    // A query and not the ask's reply: a stored refusal would outlast a raised cap.
-    const { state, terms } = await query(this.payer, balanceQuery, null);
+    const { state, terms } = await this.balance();
     if (state !== 'exhausted') return;
-    await ask(`${stepName}/halt-${terms}`, payerAt(this.payer), { type: 'halted', terms });
+    await this.context.ask(`${stepName}/halt-${terms}`, payerAt(this.payer), {
+      type: 'halted',
+      terms,
+    });
     throw new Suspended('cost', 'The cost cap was reached.');
+  }
+
+  /** Call it after each paid call, with all that the task has used. */
+  async report(stepName: string, usage: UsageByTier): Promise<void> {
+    if (!this.isCapped) return;
+    const { ask, self } = this.context;
+    await ask(`${stepName}/report`, payerAt(this.payer), { type: 'spent', task: self, usage });
+  }
+
+  /** A query and not an ask: a stored refusal would outlast a raised cap. */
+  private balance(): Promise<Balance> {
+    return this.context.query(this.payer, balanceQuery, null);
   }
 }

@@ -56,7 +56,9 @@ async function failSafe({ view, thinker }: Agent): Promise<Ending> {
     });
     if (thought.kind !== 'reply') return { kind: 'failed', cause: thought.cause, failSafe: true };
     const { message, flaw } = thought.reply;
-    const isAnswer = message.text.trim() !== '' && flaw !== 'unreadable-call';
+    // Beside a call, text such as "Let me check" is no answer.
+    const isStillWorking = message.calls.length > 0 && !/final answer/i.test(message.text);
+    const isAnswer = message.text.trim() !== '' && flaw !== 'unreadable-call' && !isStillWorking;
     if (isAnswer) return { kind: 'replied', text: message.text, failSafe: true };
   }
   return {

@@ -63,8 +63,9 @@ export class Thinker {
       return { ...response, tier: request.tier, note: from.note, ms };
     });
     this.ms += thought.ms;
-    if (thought.kind === 'reply')
-      this.usage = addUsage(this.usage, { [thought.tier]: thought.reply.usage });
+    if (thought.kind !== 'reply') return thought;
+    this.usage = addUsage(this.usage, { [thought.tier]: thought.reply.usage });
+    await this.allowance.report(name, this.usage);
     return thought;
   }
 }

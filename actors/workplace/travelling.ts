@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Attachment } from '../../protocol/task.js';
 import type { ActorContext, Step } from '../../runtime/actor.js';
 import { MAX_ENTRIES, survey, type Sighting } from './survey.js';
-import { copyIn, type OpenWorkplace, type Workplace } from './workplace.js';
+import { copyIn, setUpOnce, type OpenWorkplace, type Workplace } from './workplace.js';
 
 const MAX_MEGABYTES_PER_CALL = 256;
 
@@ -24,14 +24,14 @@ type FileChange = [path: string, item: Item | null];
 export function travellingWorkplaces(root: string): OpenWorkplace {
   // A folder of its own each time, which a node that has lost the task cannot still be writing to.
   return (context, attachment) =>
-    Promise.resolve(new TravellingWorkplace(join(root, randomUUID()), context, attachment));
+    new TravellingWorkplace(join(root, randomUUID()), context, attachment);
 }
 
 class TravellingWorkplace implements Workplace {
   /** What the journal says that the folder holds. */
   private readonly items = new Map<string, Item>();
   private stamps = new Map<string, string>();
-  private restored: Promise<void> | undefined;
+  private readonly prepare = setUpOnce(() => this.restore());
 
   constructor(
     readonly folder: string,
@@ -50,7 +50,7 @@ class TravellingWorkplace implements Workplace {
         return effect === 'write' ? this.withChanges(outcome) : outcome;
       },
       // Before the intent, so that a slow download cannot leave a write's outcome unknown.
-      { ...options, prepare: () => (this.restored ??= this.restore()) },
+      { ...options, prepare: this.prepare },
     );
     for (const [path, item] of (result as { files?: FileChange[] }).files ?? []) {
       if (item) this.items.set(path, item);
@@ -60,7 +60,6 @@ class TravellingWorkplace implements Workplace {
   };
 
   async close(): Promise<void> {
-    if (!this.restored) return;
     // What cannot be removed now is removed with the node's other scratch files.
     await rm(this.folder, { recursive: true, force: true }).catch(() => {});
   }

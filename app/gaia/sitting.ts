@@ -1,6 +1,12 @@
-import { TaskProgress, TOPICS, type RunHeader } from '../../benchmarks/driver/messages.js';
+import {
+  driverOf,
+  TaskProgress,
+  TOPICS,
+  type RunHeader,
+} from '../../benchmarks/driver/messages.js';
 import { listingOf } from '../../benchmarks/driver/stored-run.js';
 import { storePlan } from '../../benchmarks/gaia/plan.js';
+import type { Address } from '../../protocol/address.js';
 import type { Announcement } from '../../protocol/envelope.js';
 import { coordinatorContract } from '../../protocol/task.js';
 import { PAUSED, Suspended, type Suspension } from '../../runtime/errors.js';
@@ -49,6 +55,8 @@ export class Sitting {
   private stop: Suspension | undefined;
   private isStopping = false;
   private outagesInARow = 0;
+  /** Tasks that met an outage in an earlier sitting prove nothing by meeting another. */
+  private stalledBefore = 0;
 
   constructor(private readonly options: SittingOptions) {
     const { runs, tiers, tools, concurrency } = options;
@@ -103,6 +111,7 @@ export class Sitting {
     if (listing)
       refuseChangedSettings(listing.header, { ...selection.settings, ...agent.settings });
     const header = listing?.header ?? (await this.storeNewRun());
+    this.stalledBefore = listing?.progress.stalled ?? 0;
     const prices = pricesOf(tiers);
     this.progress = this.options.showProgress({
       header,
@@ -157,10 +166,16 @@ export class Sitting {
     if (event.kind === 'suspended' && !REASONS_TO_IGNORE.includes(event.reason)) this.weigh(event);
   }
 
-  private weigh({ reason, message }: Suspension): void {
-    const isEndpointDown = reason === 'outage' && ++this.outagesInARow >= OUTAGES_IN_A_ROW_TO_STOP;
-    if (isEndpointDown || !REASONS_OF_ONE_TASK.includes(reason)) this.halt({ reason, message });
-    else this.stop ??= { reason, message };
+  private weigh({ address, reason, message }: Suspension & { address: Address }): void {
+    if (!REASONS_OF_ONE_TASK.includes(reason)) return this.halt({ reason, message });
+    this.stop ??= { reason, message };
+    // Only a failing disk can refuse this, and the next write reports that.
+    this.runtime
+      .tell(driverOf(this.options.scope), { type: 'stalled', task: address })
+      .catch(() => {});
+    const isEndpointDown =
+      reason === 'outage' && ++this.outagesInARow >= OUTAGES_IN_A_ROW_TO_STOP + this.stalledBefore;
+    if (isEndpointDown) this.halt({ reason, message });
   }
 
   private halt(suspension: Suspension): void {

@@ -1,5 +1,7 @@
+import { access, constants, mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { InputError, messageOf } from '../../protocol/errors.js';
 import { readOptionalText } from './text-file.js';
 
 export type Environment = Record<string, string | undefined>;
@@ -43,6 +45,19 @@ export class Home {
 
   get gaiaData(): string {
     return join(this.root, 'data', 'gaia');
+  }
+
+  /** So that a report with nowhere to go is known before money is spent on it. */
+  async checkRunsFolder(): Promise<void> {
+    const folder = join(this.root, 'runs');
+    try {
+      await mkdir(folder, { recursive: true });
+      await access(folder, constants.W_OK);
+    } catch (cause) {
+      throw new InputError(`Reports cannot be written in LILITH_HOME: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
   }
 
   run(runId: string): string {

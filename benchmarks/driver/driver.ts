@@ -5,7 +5,15 @@ import { driverContract, type DriverMessage, type RunHeader, type Start } from '
 import { Run, type Scorer } from './run.js';
 import { balanceOf, KEYS, type Progress } from './state.js';
 
-const NO_PROGRESS = { nextJob: 0, rerunsQueued: 0, rerunsSent: 0, out: 0, usage: {}, starts: 0 };
+const NO_PROGRESS = {
+  nextJob: 0,
+  rerunsQueued: 0,
+  rerunsSent: 0,
+  out: 0,
+  stalled: 0,
+  usage: {},
+  starts: 0,
+};
 
 /** Keeps a window of a run's jobs out, scores what comes back, and holds the cost cap. */
 export function createDriver(isCorrect: Scorer): Actor<DriverMessage, RunHeader | null> {
@@ -32,6 +40,7 @@ export function createDriver(isCorrect: Scorer): Actor<DriverMessage, RunHeader 
       const run = await Run.load(context, isCorrect);
       if (message.type === 'start' && message.rerunFailed) await run.queueFailedJobs();
       if (message.type === 'cancel') await run.cancel();
+      if (message.type === 'stalled') await run.setStalled(message.task, true);
       if (message.type === 'spent') await run.account(message.task, message.usage);
       if (message.type === 'halted') run.countHalted(message.terms);
       if (message.type === 'finished') await run.receiveResult(message);

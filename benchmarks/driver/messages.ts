@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Address } from '../../protocol/address.js';
 import { Halted, Spent } from '../../protocol/allowance.js';
 import { refTo, type ActorRef, type Contract } from '../../protocol/contract.js';
 import { Finished } from '../../protocol/envelope.js';
@@ -59,9 +60,19 @@ const Start = z.object({
 });
 export type Start = z.infer<typeof Start>;
 
+/** A task is put aside for a reason of its own, and must not keep a place in the window. */
+const Stalled = z.object({ type: z.literal('stalled'), task: Address });
+
 const Cancel = z.object({ type: z.literal('cancel') });
 
-const DriverMessage = z.discriminatedUnion('type', [Start, Cancel, Finished, Spent, Halted]);
+const DriverMessage = z.discriminatedUnion('type', [
+  Start,
+  Cancel,
+  Stalled,
+  Finished,
+  Spent,
+  Halted,
+]);
 export type DriverMessage = z.infer<typeof DriverMessage>;
 
 /** The reply to a start with other settings than the run has is the run's header. */

@@ -70,6 +70,16 @@ export class Run {
     keyspace.set(KEYS.spent(task), usage);
   }
 
+  async setStalled(task: Address, isStalled: boolean): Promise<void> {
+    const { keyspace } = this.context;
+    const wasStalled =
+      this.progress.stalled > 0 && (await keyspace.get(KEYS.stalled(task))) !== undefined;
+    if (wasStalled === isStalled) return;
+    this.progress.stalled += isStalled ? 1 : -1;
+    if (isStalled) keyspace.set(KEYS.stalled(task), true);
+    else keyspace.delete(KEYS.stalled(task));
+  }
+
   countHalted(terms: number): void {
     if (terms === this.progress.starts) this.progress.halted++;
   }
@@ -78,6 +88,7 @@ export class Run {
     const [job = 0, attempt = 1] = tag.split('.').map(Number);
     const state = { job, attempt };
     this.progress.out--;
+    await this.setStalled(this.addressOf(state), false);
     this.context.keyspace.delete(KEYS.out(job));
     // A task that was cancelled is not wrong. It is pending, and a resume starts it again.
     if (outcome.kind === 'cancelled') return this.queueAgain(state);
@@ -92,7 +103,11 @@ export class Run {
   async advance(): Promise<void> {
     const { progress, context } = this;
     const mayGoOn = !progress.isCancelled && balanceOf(progress).state !== 'exhausted';
-    while (mayGoOn && progress.out < progress.window && hasQueuedJobs(progress, this.header.jobs)) {
+    while (
+      mayGoOn &&
+      progress.out < progress.window + progress.stalled &&
+      hasQueuedJobs(progress, this.header.jobs)
+    ) {
       this.sendOut(await this.takeNextJob());
     }
     const reason = this.reasonToEnd();

@@ -15,6 +15,7 @@ export const KEYS = {
   /** The message id of each job that is out. */
   allOut: 'out/',
   out: (job: number): string => `out/${job}`,
+  stalled: (task: string): string => `stalled/${task}`,
   spent: (task: string): string => `spent/${task}`,
 };
 
@@ -24,6 +25,8 @@ export interface Progress extends Terms {
   rerunsQueued: number;
   rerunsSent: number;
   out: number;
+  /** How many of those are stalled. */
+  stalled: number;
   usage: UsageByTier;
   /** Counts the starts, each of which sets the terms. */
   starts: number;

@@ -39,6 +39,13 @@ export function apiErrorOf(error: unknown): number | undefined {
   return error instanceof NatsError ? error.api_error?.err_code : undefined;
 }
 
+/** The client's own message for many of JetStream's errors is only "503". */
+export function describe(error: unknown): string {
+  return (
+    (error instanceof NatsError ? error.api_error?.description : undefined) ?? messageOf(error)
+  );
+}
+
 /** True of what a reconnection or a leader's election causes. The request may have taken effect. */
 export function isPassing(error: unknown): boolean {
   if (!(error instanceof NatsError)) return false;
@@ -186,5 +193,5 @@ export class Broker {
 export function brokerFailure(error: unknown): Suspended {
   return error instanceof Suspended
     ? error
-    : new Suspended('broker', `NATS failed: ${messageOf(error)}`);
+    : new Suspended('broker', `NATS failed: ${describe(error)}`);
 }

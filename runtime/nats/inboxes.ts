@@ -1,9 +1,8 @@
 import { partsOf, type Address } from '../../protocol/address.js';
 import { encode } from '../../protocol/codec.js';
 import { Envelope, ENVELOPE_VERSION } from '../../protocol/envelope.js';
-import { messageOf } from '../../protocol/errors.js';
 import { InboxFull } from '../errors.js';
-import { API_ERROR, apiErrorOf, brokerFailure, type Broker } from './broker.js';
+import { API_ERROR, apiErrorOf, brokerFailure, describe, type Broker } from './broker.js';
 import { laneOf, type Lanes } from './lanes.js';
 import { addressIn, STREAMS, SUBJECTS } from './names.js';
 import type { Parcels } from './parcels.js';
@@ -32,7 +31,7 @@ export class NatsInboxes {
       );
     } catch (error) {
       const isFull =
-        apiErrorOf(error) === API_ERROR.storeFailed && messageOf(error).includes('per subject');
+        apiErrorOf(error) === API_ERROR.storeFailed && describe(error).includes('per subject');
       throw isFull ? new InboxFull(`The inbox of ${envelope.to} is full`) : brokerFailure(error);
     }
   }

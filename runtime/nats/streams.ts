@@ -7,8 +7,8 @@ import {
   type StreamInfo,
 } from 'nats';
 import { z } from 'zod';
-import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
-import { API_ERROR, apiErrorOf, isPassing, type Broker } from './broker.js';
+import { codeOf, InputError } from '../../protocol/errors.js';
+import { API_ERROR, apiErrorOf, describe, isPassing, type Broker } from './broker.js';
 import { NatsUnreachable } from './connection.js';
 import { FILES_BUCKET, STREAMS, SUBJECTS } from './names.js';
 
@@ -155,5 +155,5 @@ function explain(cause: unknown, isClustered: boolean): unknown {
     );
   }
   if (isPassing(cause)) return new NatsUnreachable('JetStream has no leader yet.', { cause });
-  return new InputError(`NATS refused Lilith's streams: ${messageOf(cause)}`, { cause });
+  return new InputError(`NATS refused Lilith's streams: ${describe(cause)}`, { cause });
 }

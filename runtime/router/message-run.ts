@@ -77,12 +77,17 @@ export class MessageRun {
         if (error instanceof Suspended) throw error;
         const cause = messageOf(error).slice(0, MAX_CAUSE_CHARS);
         const waitMs = restarts.afterCrash(error, this.appended > appendedBefore);
-        if (waitMs === undefined) return bareConclusion({ kind: 'failed', cause });
+        if (waitMs === undefined) return this.giveUp(cause);
         this.router.emit({ kind: 'restarted', address: this.letter.to, cause });
         await delay(waitMs);
         this.records = this.router.backend.journal.local.unfinished(this.letter.to);
       }
     }
+  }
+
+  private giveUp(cause: string): Conclusion {
+    if (!this.letter.vital) return bareConclusion({ kind: 'failed', cause });
+    throw new Suspended('crash', `${this.letter.to} keeps crashing: ${cause}`);
   }
 
   private attemptAlone(): Promise<Conclusion> {

@@ -131,6 +131,9 @@ function openEnvironment(folder: string): RootDatabase {
       eventTurnBatching: false,
     });
   } catch (cause) {
-    throw new Error(`Cannot open the store in ${folder}: ${messageOf(cause)}`, { cause });
+    const fix = 'LILITH_HOME must be a folder that you can write to.';
+    throw new InputError(`Cannot open the store in ${folder} (${messageOf(cause)}). ${fix}`, {
+      cause,
+    });
   }
 }

@@ -65,6 +65,7 @@ async function runHere(
     say("No sandbox works here: the model's code runs with your rights.");
 
   return Runs.use(user.home, async (runs) => {
+    await user.home.checkRunsFolder();
     const signal = interruptSignal();
     const claimed = await claimRun(runs, options, { ...selection.settings, ...agent.settings });
     const stop = await new Sitting({

@@ -41,6 +41,8 @@ function movesOf(context, world) {
     delete: (key) => context.keyspace.delete(key),
     get: (key) => context.keyspace.get(key),
     list: (prefix) => context.keyspace.list(prefix),
+    large: (name, bytes) =>
+      context.step(name, 'read', () => 'x'.repeat(bytes)).then(({ length }) => length),
     announce: (topic, body) => context.announce(topic, body),
   };
   const play = async ([move, ...args]) => moves[move](...args);
@@ -65,8 +67,12 @@ export default function host({ port, settings: { world } }) {
         { ...totalQuery, answer: async (_, { keyspace }) => (await keyspace.get('total')) ?? 0 },
       ],
       async receive(body, { keyspace, tell, child, announce }) {
-        if (body.delegate) tell('errand', child('errand', puppet), body.delegate, { notify: true });
-        if (body.type === 'finished') announce('notice', body);
+        const options = { notify: true, needs: body.needs };
+        if (body.delegate) tell('errand', child('errand', puppet), body.delegate, options);
+        if (body.type === 'finished') {
+          await touch(world, 'notice');
+          announce('notice', body);
+        }
         const total = ((await keyspace.get('total')) ?? 0) + (typeof body === 'number' ? body : 0);
         keyspace.set('total', total);
         return total;

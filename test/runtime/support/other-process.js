@@ -8,7 +8,7 @@ const [folder, action, name] = process.argv.slice(2);
 const backend = await EmbeddedBackend.open(folder);
 
 if (action === 'claim') {
-  console.log(await backend.claim(name));
+  console.log(await backend.scopes.claim(name));
   process.stdin.resume();
 } else {
   const workers = { entry: new URL('./actors.js', import.meta.url), threads: 1 };

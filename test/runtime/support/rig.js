@@ -43,7 +43,7 @@ class World {
   }
 }
 
-class Rig {
+export class Rig {
   events = [];
   #emitter = new EventEmitter();
 
@@ -52,9 +52,13 @@ class Rig {
   }
 
   async start() {
-    const { threads = 1, concurrency, inboxCapacity, entry = './actors.js' } = this.options;
-    this.backend = await EmbeddedBackend.open(this.folder, { inboxCapacity });
-    this.scope = await this.backend.claim('test');
+    const { threads = 1, concurrency, entry = './actors.js', offers = [] } = this.options;
+    const hear = (event) => {
+      this.events.push(event);
+      this.#emitter.emit('event', event);
+    };
+    this.backend = await this.openBackend();
+    this.scope = await this.backend.scopes.claim('test');
     this.runtime = new Runtime({
       backend: this.backend,
       workers: {
@@ -64,16 +68,20 @@ class Rig {
       },
       concurrency,
       restarts: { limit: 2, backoffMs: 1 },
-      onEvent: (event) => {
-        this.events.push(event);
-        this.#emitter.emit('event', event);
-      },
+      offers: (need) => offers.includes(need),
+      onAnnouncement: (_, announcement) => hear(announcement),
+      onEvent: hear,
     });
-    this.recover();
+    await this.backend.delivery.recover(this.scope);
   }
 
-  recover() {
-    this.backend.delivery.recover(this.scope);
+  openBackend() {
+    return EmbeddedBackend.open(this.folder, { inboxCapacity: this.options.inboxCapacity });
+  }
+
+  /** Resolves when all mail has been handled. */
+  settled() {
+    return this.runtime.idle();
   }
 
   async stop() {
@@ -107,13 +115,13 @@ class Rig {
 }
 
 /** Real worker threads and a real store, closed even if the test fails. */
-export function withRig(use, options = {}) {
+export function withRig(use, options = {}, Kind = Rig) {
   const world = new World();
   return withFolder({}, (folder) =>
     withServer(
       (request, response) => world.serve(request, response),
       async (worldUrl) => {
-        const rig = new Rig(folder, world, worldUrl, options);
+        const rig = new Kind(folder, world, worldUrl, { ...options });
         await rig.start();
         try {
           await use(rig);

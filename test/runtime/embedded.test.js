@@ -1,6 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { test } from 'uvu';
@@ -9,9 +8,14 @@ import { encode } from '../../dist/protocol/codec.js';
 import { isAlive, thisProcess } from '../../dist/runtime/embedded/process-identity.js';
 import { FORMAT_VERSION, Store } from '../../dist/runtime/store/store.js';
 import { withFolder } from '../support/folder.js';
+import { promiseMessages } from './contract/messages.js';
+import { promiseRecovery } from './contract/recovery.js';
 import { failureOf, withRig } from './support/rig.js';
 
 const OTHER_PROCESS = fileURLToPath(new URL('./support/other-process.js', import.meta.url));
+
+promiseMessages(test, withRig);
+promiseRecovery(test, withRig);
 
 test('a store of a newer format is refused, with the fix', () =>
   withFolder({}, async (folder) => {
@@ -45,11 +49,13 @@ test('a claim is refused while its process lives, and taken over once it is dead
     const other = spawn(process.execPath, [OTHER_PROCESS, rig.folder, 'claim', 'run']);
     await once(other.stdout, 'data');
 
-    const error = await failureOf(rig.backend.claim('run')).finally(() => other.kill('SIGKILL'));
+    const error = await failureOf(rig.backend.scopes.claim('run')).finally(() =>
+      other.kill('SIGKILL'),
+    );
     await once(other, 'exit');
 
     assert.is(error.pid, other.pid);
-    assert.is(await rig.backend.claim('run'), 'run~1');
+    assert.is(await rig.backend.scopes.claim('run'), 'run~1');
   }));
 
 test('a new process with the id of a dead one does not keep its claims alive', () => {
@@ -69,23 +75,6 @@ test('another process reaches a claimed actor through its inbox', () =>
     ]);
 
     assert.is(stdout.trim(), '15');
-  }));
-
-test('a renewed scope leaves no record or file, and its actors take no more mail', () =>
-  withRig(async (rig) => {
-    const old = rig.counter();
-    const { files, journal } = rig.backend;
-    const path = await files.pathOf(rig.scope, await files.put(rig.scope, encode('attachment')));
-    await rig.runtime.ask(old, 10);
-    await rig.runtime.idle();
-
-    rig.scope = await rig.backend.renew(rig.scope);
-
-    assert.equal(journal.local.history(old.address), []);
-    assert.equal(journal.local.entries(old.address, ''), []);
-    assert.not(existsSync(path));
-    assert.is((await failureOf(rig.runtime.tell(old, 1))).name, 'ScopeErased');
-    assert.is(await rig.runtime.ask(rig.counter(), 1), 1);
   }));
 
 test.run();

@@ -1,0 +1,290 @@
+import { existsSync } from 'node:fs';
+import * as assert from 'uvu/assert';
+import { encode } from '../../../dist/protocol/codec.js';
+import { totalQuery } from '../support/actors.js';
+import { failureOf } from '../support/rig.js';
+
+/** What every back end must do. */
+export function promiseMessages(test, withRig) {
+  test('an actor handles its messages in order, and each sees what the last one stored', () =>
+    withRig(async (rig) => {
+      const amounts = Array.from({ length: 300 }, (_, index) => index + 1);
+
+      const totals = await Promise.all(
+        amounts.map((amount) => rig.runtime.ask(rig.counter(), amount)),
+      );
+
+      assert.equal(
+        totals,
+        amounts.map((amount) => (amount * (amount + 1)) / 2),
+      );
+    }));
+
+  test('a repeated message takes effect once and gets the stored reply, also after a restart', () =>
+    withRig(async (rig) => {
+      const add = () => rig.runtime.ask(rig.counter(), 5, 'same-id');
+
+      assert.equal(await Promise.all([add(), add()]), [5, 5]);
+      await rig.restart();
+
+      assert.is(await add(), 5);
+      assert.is(await rig.runtime.query(rig.counter().address, totalQuery, null), 5);
+    }));
+
+  test('an actor cannot see the keyspace of one whose id starts with its own', () =>
+    withRig(async (rig) => {
+      await rig.play([['set', 'secret', 1]], { actor: 'ab' });
+      await rig.play([['set', 'mine', 2]], { actor: 'a' });
+
+      const seen = await rig.play(
+        [
+          ['get', 'secret'],
+          ['list', ''],
+        ],
+        { actor: 'a' },
+      );
+
+      assert.equal(seen, [null, [['mine', 2]]]);
+    }));
+
+  test('a listing shows stored keys and the changes of the current message together', () =>
+    withRig(async (rig) => {
+      await rig.play([
+        ['set', 'x/1', 1],
+        ['set', 'x/3', 3],
+        ['set', 'y/1', 0],
+      ]);
+
+      const results = await rig.play([
+        ['delete', 'x/1'],
+        ['set', 'x/2', 2],
+        ['list', 'x/'],
+      ]);
+
+      assert.equal(results.at(-1), [
+        ['x/2', 2],
+        ['x/3', 3],
+      ]);
+    }));
+
+  test('a key with a control character is refused', () =>
+    withRig(async (rig) => {
+      const error = await failureOf(rig.play([['set', `${'k'.repeat(70)}\0x`, 1]]));
+
+      assert.match(error.message, 'no control character');
+    }));
+
+  test('a message that fails stores, sends and announces nothing', () =>
+    withRig(async (rig) => {
+      rig.world.order('fuse', 'throw', 'throw', 'throw');
+      const moves = [
+        ['set', 'key', 1],
+        ['add', 'tell', 'a', 7],
+        ['announce', 'news', 1],
+        ['read', 'fuse'],
+      ];
+
+      await failureOf(rig.play(moves));
+
+      assert.equal(await rig.play([['get', 'key']]), [null]);
+      assert.is(await rig.runtime.ask(rig.counter(), 0), 0);
+      assert.not(rig.events.some(({ topic }) => topic));
+    }));
+
+  test('a message that its actor does not accept fails at once and says why', () =>
+    withRig(async (rig) => {
+      const error = await failureOf(rig.play('not a list'));
+
+      assert.match(error.message, 'puppet does not accept this message');
+      assert.equal(rig.events, []);
+    }));
+
+  test('a message over the size limit is refused before it is stored', () =>
+    withRig(async (rig) => {
+      const error = await failureOf(rig.play([['set', 'key', 'x'.repeat(1_000_001)]]));
+
+      assert.match(error.message, 'over the limit');
+    }));
+
+  test('a sender that asked to be notified hears how its message ended', () =>
+    withRig(async (rig) => {
+      await rig.runtime.tell(rig.counter(), { delegate: [['read', 'errand']] });
+
+      const { body } = await rig.event(({ topic }) => topic === 'notice');
+
+      assert.equal(body, {
+        type: 'finished',
+        tag: 'errand',
+        outcome: { kind: 'replied', value: ['ok'] },
+      });
+    }));
+
+  test('parents that wait hold no slot that their children need', () =>
+    withRig(
+      async (rig) => {
+        const family = [['ask', 'child', [['ask', 'grandchild', [['read', 'work']]]]]];
+
+        const replies = await Promise.all(
+          ['a', 'b', 'c'].map((actor) => rig.play(family, { actor })),
+        );
+
+        assert.equal(replies.flat(3), ['ok', 'ok', 'ok']);
+      },
+      { concurrency: { puppet: 1 } },
+    ));
+
+  test("no more of a role's messages run at once than its concurrency", () =>
+    withRig(
+      async (rig) => {
+        const holds = ['a', 'b'].map((name) => rig.world.hold(name));
+        const replies = ['a', 'b', 'c'].map((name) => rig.play([['read', name]], { actor: name }));
+        await Promise.all(holds.map(({ reached }) => reached));
+        await rig.runtime.ask(rig.counter(), 1);
+
+        assert.is(rig.runtime.runningCount('puppet'), 2);
+        assert.is(rig.world.count('c'), 0);
+        for (const { release } of holds) release();
+        assert.equal(await Promise.all(replies), [['ok'], ['ok'], ['ok']]);
+      },
+      { concurrency: { puppet: 2 } },
+    ));
+
+  test('busy actors are spread over the worker threads', () =>
+    withRig(
+      async (rig) => {
+        const holds = ['a', 'b'].map((name) => rig.world.hold(name));
+        const replies = ['a', 'b'].map((name) => rig.play([['read', name]], { actor: name }));
+        await Promise.all(holds.map(({ reached }) => reached));
+        for (const { release } of holds) release();
+        await Promise.all(replies);
+
+        assert.is(new Set(rig.world.touches.map(({ thread }) => thread)).size, 2);
+      },
+      { threads: 2 },
+    ));
+
+  test('a full inbox refuses a sender from outside, and loses nothing that it holds', () =>
+    withRig(
+      async (rig) => {
+        const held = rig.world.hold('slow');
+        await rig.runtime.tell(rig.puppet(), [['read', 'slow']]);
+        await rig.runtime.tell(rig.puppet(), [['read', 'second']]);
+
+        const error = await failureOf(rig.runtime.tell(rig.puppet(), [['read', 'third']]));
+        held.release();
+        await rig.settled();
+
+        assert.is(error.name, 'InboxFull');
+        assert.equal(
+          rig.world.touches.map(({ name }) => name),
+          ['slow', 'second'],
+        );
+      },
+      { inboxCapacity: 2 },
+    ));
+
+  test('a full inbox holds up an actor that sends to it, until all has gone through', () =>
+    withRig(
+      async (rig) => {
+        await rig.play([1, 2, 3, 4, 5].map((amount) => ['add', `tell-${amount}`, 'a', amount]));
+        await rig.settled();
+
+        assert.is(await rig.runtime.ask(rig.counter(), 0), 15);
+      },
+      { inboxCapacity: 2 },
+    ));
+
+  test('cancelling a message stops its step and its children, and the next message runs', () =>
+    withRig(async (rig) => {
+      const held = rig.world.hold('slow');
+      const parent = failureOf(
+        rig.play(
+          [
+            [
+              'ask',
+              'child',
+              [
+                ['read', 'slow'],
+                ['read', 'after'],
+              ],
+            ],
+          ],
+          { id: 'job' },
+        ),
+      );
+      await held.reached;
+
+      await rig.runtime.cancel(rig.puppet().address, 'job');
+
+      assert.match((await parent).message, 'cancelled');
+      assert.equal(await rig.play([['read', 'next']]), ['ok']);
+      await rig.settled();
+      assert.is(rig.world.count('after'), 0);
+    }));
+
+  test('a message that is cancelled while it waits never runs, even after a restart', () =>
+    withRig(async (rig) => {
+      rig.runtime.pause('puppet');
+      await rig.runtime.tell(rig.puppet(), [['read', 'first']]);
+      await rig.runtime.tell(rig.puppet(), [['read', 'unwanted']], 'job');
+      await rig.runtime.cancel(rig.puppet().address, 'job');
+
+      await rig.restart();
+      await rig.play([]);
+
+      assert.equal(
+        rig.world.touches.map(({ name }) => name),
+        ['first'],
+      );
+    }));
+
+  test("a long-lived actor's journal is trimmed, and it forgets neither state nor replies", () =>
+    withRig(async (rig) => {
+      const ids = Array.from({ length: 1200 }, (_, index) => `add-${index}`);
+      await Promise.all(ids.map((id) => rig.runtime.ask(rig.counter(), 1, id)));
+      await rig.restart();
+
+      await rig.backend.journal.catchUp(rig.counter().address);
+      const history = rig.backend.journal.local.history(rig.counter().address);
+
+      assert.is(history[0].type, 'snapshot');
+      assert.ok(history.length < 2 * ids.length);
+      assert.is(await rig.runtime.ask(rig.counter(), 1, 'add-0'), 1);
+      assert.is(await rig.runtime.ask(rig.counter(), 0), ids.length);
+    }));
+
+  test('a renewed scope leaves no record or file, and its actors take no more mail', () =>
+    withRig(async (rig) => {
+      const old = rig.counter();
+      const { files, journal } = rig.backend;
+      const path = await files.pathOf(rig.scope, await files.put(rig.scope, encode('attachment')));
+      await rig.runtime.ask(old, 10);
+      await rig.settled();
+
+      rig.scope = await rig.backend.scopes.renew(rig.scope);
+
+      await journal.catchUp(old.address);
+      assert.equal(journal.local.history(old.address), []);
+      assert.equal(journal.local.entries(old.address, ''), []);
+      assert.not(existsSync(path));
+      assert.is((await failureOf(rig.runtime.tell(old, 1))).name, 'ScopeErased');
+      assert.is(await rig.runtime.ask(rig.counter(), 1), 1);
+    }));
+
+  test('a message goes only where what it needs is offered', () =>
+    withRig(async (rig) => {
+      await rig.runtime.tell(rig.counter(), {
+        delegate: [['read', 'fancy']],
+        needs: ['a telescope'],
+      });
+      await rig.runtime.ask(rig.counter(), 0);
+      await rig.play([['read', 'plain']]);
+      assert.is(rig.world.count('fancy'), 0);
+
+      rig.options.offers = ['a telescope'];
+      await rig.restart();
+
+      await rig.event(({ topic }) => topic === 'notice');
+      assert.is(rig.world.count('fancy'), 1);
+    }));
+}
