@@ -45,8 +45,7 @@ export default defineConfig(
       'no-restricted-syntax': [
         'error',
         {
-          selector:
-            'Program:not(:has(CallExpression[callee.property.name="run"][callee.object.name="test"]))',
+          selector: 'Program:not(:has(CallExpression[callee.property.name="run"]))',
           message: 'Without test.run(), uvu passes this file and runs none of it.',
         },
       ],

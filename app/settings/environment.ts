@@ -47,16 +47,15 @@ export class Home {
     return join(this.root, 'data', 'gaia');
   }
 
-  /** So that a report with nowhere to go is known before money is spent on it. */
-  async checkRunsFolder(): Promise<void> {
-    const folder = join(this.root, 'runs');
+  /** So that a report or a task with nowhere to go is known before money is spent. */
+  async checkWritable(): Promise<void> {
     try {
-      await mkdir(folder, { recursive: true });
-      await access(folder, constants.W_OK);
+      for (const folder of [join(this.root, 'runs'), this.workspaces]) {
+        await mkdir(folder, { recursive: true });
+        await access(folder, constants.W_OK);
+      }
     } catch (cause) {
-      throw new InputError(`Reports cannot be written in LILITH_HOME: ${messageOf(cause)}`, {
-        cause,
-      });
+      throw new InputError(`LILITH_HOME cannot be written: ${messageOf(cause)}`, { cause });
     }
   }
 

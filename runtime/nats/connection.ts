@@ -56,7 +56,10 @@ export async function connectTo(settings: NatsSettings): Promise<NatsConnection>
         cause,
       });
     }
-    throw new NatsUnreachable(`Cannot reach ${where}: ${messageOf(cause)}.`, { cause });
+    // A server that refuses the client's certificate only hangs up, which shows as a time-out.
+    const mayWantCertificate = codeOf(cause) === ErrorCode.Timeout && options.tls;
+    const hint = mayWantCertificate ? ' If it is up, check NATS_CERT and NATS_KEY.' : '';
+    throw new NatsUnreachable(`Cannot reach ${where}: ${messageOf(cause)}.${hint}`, { cause });
   }
 }
 

@@ -150,7 +150,8 @@ function explain(cause: unknown, isClustered: boolean): unknown {
   }
   if (apiErrorOf(cause) === NO_SUITABLE_PEERS) {
     return new NatsUnreachable(
-      'Too few NATS servers are up to hold each stream. Start more, or lower --replicas.',
+      'Too few NATS servers have joined JetStream to hold each stream. ' +
+        'Start more, restart one that has not joined, or lower --replicas.',
       { cause },
     );
   }

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { answers, calls, fails, turns } from './support/model.js';
@@ -50,15 +50,47 @@ test('an outage leaves tasks pending, and the report scores the finished ones ap
     assert.match(json.stopped_because, 'Down');
   }));
 
-test('a server error that only one task meets holds up no other', () =>
-  withProject(tasks(6), async (project, model) => {
+test('server errors that only a few tasks meet hold up no other for good', () =>
+  withProject(tasks(8), async (project, model) => {
     await project.write('lilith.yml', 'models:\n  agent:\n    retries: 0\n');
+    const isCursed = (question) =>
+      model.requests.slice(0, 2).some((early) => early.question === question);
     model.decide = ({ question }) =>
-      question === model.requests[0].question ? fails(500, { message: 'Oops' }) : answers('42');
+      isCursed(question) ? fails(500, { message: 'Oops' }) : answers('42');
 
-    const { code, json } = await project.run(['--concurrency', '1']);
+    const looksLikeAnOutage = await project.run(['--concurrency', '1']);
+    const resumed = await project.run(['--concurrency', '1']);
 
-    assert.equal([code, json.correct], [1, 5]);
+    assert.equal([looksLikeAnOutage.code, resumed.code, resumed.json.correct], [1, 1, 6]);
+    assert.match(resumed.json.stopped_because, 'Oops');
+  }));
+
+test('a workspace that cannot be made stops the run, and fails no task', () =>
+  withProject(tasks(2), async (project, model) => {
+    await project.write('home/workspaces/gaia.r1~1', 'a file in the way');
+    model.decide = turns(look('a'), answers('42'));
+
+    const { code, json } = await project.run();
+
+    assert.equal([code, statuses(json)], [1, new Set(['pending'])]);
+    assert.match(json.stopped_because, 'LILITH_HOME');
+  }));
+
+test('another terminal can cancel a run, which can then be listed and removed', () =>
+  withProject(tasks(3), async (project, model) => {
+    const waiting = signal();
+    model.decide = () => (model.requests.length === 1 ? answers('42') : (waiting.give(), NEVER));
+    const { ended } = project.startRun(['--concurrency', '1']);
+    await waiting.given;
+
+    await project.lilith(['gaia', 'cancel', 'r1']);
+
+    const { code, json } = await ended;
+    assert.equal([code, json.correct, json.stopped_because], [1, 1, 'The run was cancelled.']);
+    assert.match((await project.lilith(['runs', 'list'])).stdout, /r1 +cancelled +1 of 3/);
+    await project.lilith(['runs', 'rm', 'r1']);
+    assert.equal((await project.lilith(['runs', 'list', '--json'])).json, []);
+    assert.equal(await readdir(project.path('home/runs')), []);
   }));
 
 test('a cost cap is overshot by at most the calls in flight, and a higher one resumes the run', () =>

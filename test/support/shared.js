@@ -12,10 +12,11 @@ export function sharedPath(...parts) {
 /** Gives `test` if the condition holds, and otherwise a stand-in that skips and says why. */
 export function testIf(test, condition, reason) {
   if (condition) return test;
-  return (title) => {
+  const skipping = (title) => {
     console.log(`Skipped (${reason}): ${title}`);
     test.skip(title);
   };
+  return Object.assign(skipping, { skip: test.skip });
 }
 
 export function testWithShared(test, path) {

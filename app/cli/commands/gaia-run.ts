@@ -65,7 +65,7 @@ async function runHere(
     say("No sandbox works here: the model's code runs with your rights.");
 
   return Runs.use(user.home, async (runs) => {
-    await user.home.checkRunsFolder();
+    await user.home.checkWritable();
     const signal = interruptSignal();
     const claimed = await claimRun(runs, options, { ...selection.settings, ...agent.settings });
     const stop = await new Sitting({

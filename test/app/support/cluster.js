@@ -67,9 +67,14 @@ export class Cluster {
   }
 
   async listen() {
-    this.connection = await connect({ servers: this.url.split(','), maxReconnectAttempts: -1, reconnectTimeWait: 50 });
+    this.connection = await connect({
+      servers: this.url.split(','),
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 50,
+    });
     const callback = (_, message) => {
-      if (message.subject !== 'gaia.run') this.heard.push({ subject: message.subject, body: message.json() });
+      if (message.subject !== 'gaia.run')
+        this.heard.push({ subject: message.subject, body: message.json() });
     };
     this.connection.subscribe('gaia.>', { callback });
     await this.connection.flush();
@@ -111,7 +116,9 @@ export class Cluster {
   /** Runs `lilith ... --nats URL --json`, with no model of its own. */
   start(args, env) {
     const noModel = { LILITH_MODEL: undefined, OPENAI_BASE_URL: undefined };
-    return this.project.start([...args, '--nats', this.url, '--json'], { env: { ...noModel, ...env } });
+    return this.project.start([...args, '--nats', this.url, '--json'], {
+      env: { ...noModel, ...env },
+    });
   }
 
   lilith(args, env) {

@@ -33,6 +33,7 @@ function movesOf(context, world) {
     write: (name) => step('write')(name).catch(unknownIfCutOff),
     unjournaled: (name) => touch(world, name),
     readWithInputFrom: async (name, source) => step('read')(name, await touch(world, source)),
+    suspend: () => Promise.reject(new Suspended('outage', 'away')),
     swallow: (move) => play(move).catch(() => 'swallowed'),
     together: (...list) => Promise.all(list.map(play)),
     ask: (name, list) => context.ask(name, context.child(name, puppet), list),
