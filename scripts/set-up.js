@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing, so that `npm start` and `npm test` work on a fresh clone.
 import { spawnSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
 function run(command, args) {
   // Standard output is left to the command that follows.
@@ -10,14 +10,18 @@ function run(command, args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-function modifiedAt(path) {
-  return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+function readJson(path) {
+  return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
 }
 
-const COMPILER = 'node_modules/typescript/bin/tsc';
+/** Whether every direct dependency is there, at its locked version. */
+function isInstalled() {
+  const { packages } = readJson('package-lock.json');
+  const { dependencies, devDependencies } = packages[''];
+  return Object.keys({ ...dependencies, ...devDependencies })
+    .map((name) => `node_modules/${name}`)
+    .every((folder) => readJson(`${folder}/package.json`)?.version === packages[folder].version);
+}
 
-const isInstalled =
-  modifiedAt(COMPILER) > 0 &&
-  modifiedAt('node_modules/.package-lock.json') >= modifiedAt('package-lock.json');
-if (!isInstalled) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
-run(process.execPath, [COMPILER]);
+if (!isInstalled()) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
+run(process.execPath, ['node_modules/typescript/bin/tsc']);

@@ -8,10 +8,12 @@ import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import pLimit from 'p-limit';
 
+/** One more than there are cores, since a suite spends some of its time waiting. */
+const SUITES_AT_ONCE = Math.min(availableParallelism() + 1, 6);
 const SUITE_TIME_LIMIT_MS = 280_000;
 
 /** These start whole commands and take longest, so they go first. */
-const SLOW = /^test\/app\/[^/]+$|^test\/app\/cluster\//;
+const SLOW = /^test\/(app|app\/cluster|runtime)\/[^/]+$/;
 
 function findSuites(filters) {
   return readdirSync('test', { recursive: true })
@@ -45,10 +47,7 @@ async function runSuite(path) {
   return { passed, failed, skipped };
 }
 
-const results = await pLimit(Math.min(availableParallelism(), 4)).map(
-  findSuites(process.argv.slice(2)),
-  runSuite,
-);
+const results = await pLimit(SUITES_AT_ONCE).map(findSuites(process.argv.slice(2)), runSuite);
 const sum = (name) => results.reduce((total, result) => total + result[name], 0);
 console.log(`\n${sum('passed')} passed, ${sum('failed')} failed, ${sum('skipped')} skipped`);
 process.exitCode = sum('failed') > 0 || results.length === 0 ? 1 : 0;

@@ -14,7 +14,7 @@ const CONCURRENCY = ['--concurrency', '4'];
 /** How many replies each question's journal holds. */
 function journaledTurns(project) {
   return Runs.use(new Home(project.env), async (runs) => {
-    const listing = runs.find('r1');
+    const listing = await runs.find('r1');
     if (!listing) return new Map();
     const run = await runs.open(listing);
     return new Map(
