@@ -2,6 +2,8 @@ import { lstat, readdir, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 
 export const MAX_ENTRIES = 10_000;
+/** With a node's own folder before it, a path must still fit in the 1,024 bytes of macOS. */
+export const MAX_PATH_BYTES = 700;
 
 /** `stamp` changes whenever the entry does. */
 export type Sighting = { stamp: string } & (
@@ -16,17 +18,20 @@ export async function survey(
 ): Promise<{ sightings: Map<string, Sighting>; isComplete: boolean }> {
   const sightings = new Map<string, Sighting>();
   const folders = [''];
+  let isComplete = true;
   for (const folder of folders) {
     // The model's code can make what it likes, such as a folder that nobody may read.
     for (const name of await readdir(join(root, folder)).catch(() => [])) {
       if (sightings.size >= MAX_ENTRIES) return { sightings, isComplete: false };
       const path = join(folder, name);
-      const sighting = await look(join(root, path)).catch(() => undefined);
+      const fits = Buffer.byteLength(path) <= MAX_PATH_BYTES;
+      const sighting = fits ? await look(join(root, path)).catch(() => undefined) : undefined;
+      isComplete &&= sighting !== undefined;
       if (sighting) sightings.set(path, sighting);
       if (sighting?.kind === 'folder') folders.push(path);
     }
   }
-  return { sightings, isComplete: true };
+  return { sightings, isComplete };
 }
 
 async function look(path: string): Promise<Sighting | undefined> {

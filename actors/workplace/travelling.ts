@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, mkdir, readFile, rm, symlink, utimes } from 'node:fs/promises';
+import { chmod, mkdir, readFile, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Attachment } from '../../protocol/task.js';
 import type { ActorContext, Step } from '../../runtime/actor.js';
-import { MAX_ENTRIES, survey, type Sighting } from './survey.js';
+import { MAX_ENTRIES, MAX_PATH_BYTES, survey, type Sighting } from './survey.js';
 import { copyIn, setUpOnce, type OpenWorkplace, type Workplace } from './workplace.js';
 
 const MAX_MEGABYTES_PER_CALL = 256;
+/** File times move in steps of up to 10 ms, so two writes within one can leave the same stamp. */
+const FILE_CLOCK_STEP_MS = 12;
 
 const LEFT_BEHIND =
-  `\n[The workspace keeps ${MAX_ENTRIES} files, and ${MAX_MEGABYTES_PER_CALL} MB of changes a call. ` +
-  'What is over that may be gone by the next call.]';
+  `\n[The workspace keeps ${MAX_ENTRIES} files, folders and links, with UTF-8 paths of up to ${MAX_PATH_BYTES} bytes, ` +
+  `and ${MAX_MEGABYTES_PER_CALL} MB of changes a call. Anything else may be gone by the next call.]`;
 
 type Item =
   | { kind: 'folder' }
@@ -31,6 +34,7 @@ class TravellingWorkplace implements Workplace {
   /** What the journal says that the folder holds. */
   private readonly items = new Map<string, Item>();
   private stamps = new Map<string, string>();
+  private stampedAt = 0;
   private readonly prepare = setUpOnce(() => this.restore());
 
   constructor(
@@ -46,8 +50,10 @@ class TravellingWorkplace implements Workplace {
       name,
       effect,
       async (signal) => {
-        const outcome = await action(signal);
-        return effect === 'write' ? this.withChanges(outcome) : outcome;
+        if (effect === 'read') return action(signal);
+        const waitMs = this.stampedAt + FILE_CLOCK_STEP_MS - performance.now();
+        if (waitMs > 0 && this.stamps.size > 0) await delay(waitMs);
+        return this.withChanges(await action(signal));
       },
       // Before the intent, so that a slow download cannot leave a write's outcome unknown.
       { ...options, prepare: this.prepare },
@@ -71,7 +77,7 @@ class TravellingWorkplace implements Workplace {
       ([, left], [, right]) => Number(left.kind === 'link') - Number(right.kind === 'link'),
     );
     for (const [path, item] of items) await this.place(join(this.folder, path), item);
-    this.stamps = stampsOf((await survey(this.folder)).sightings);
+    this.keepStamps((await survey(this.folder)).sightings);
   }
 
   private async place(path: string, item: Item): Promise<void> {
@@ -79,8 +85,6 @@ class TravellingWorkplace implements Workplace {
     if (item.kind === 'link') return symlink(item.target, path);
     await copyIn(this.context.files, item.hash, path);
     if (item.mode !== undefined) await chmod(path, item.mode);
-    // File times are coarse. An old one makes sure that the very next write changes the stamp.
-    await utimes(path, new Date(), new Date(Date.now() - 1000));
   }
 
   private async withChanges<Outcome>(outcome: Outcome): Promise<Outcome> {
@@ -98,7 +102,7 @@ class TravellingWorkplace implements Workplace {
       isWhole &&= fits;
       files.push([path, fits ? await this.itemOf(path, sighting) : null]);
     }
-    this.stamps = stampsOf(sightings);
+    this.keepStamps(sightings);
     const { text = '' } = outcome as { text?: string };
     return { ...outcome, files, ...(!isWhole && { text: text + LEFT_BEHIND }) };
   }
@@ -111,8 +115,9 @@ class TravellingWorkplace implements Workplace {
       ? { kind: 'file', hash: await this.context.files.put(bytes), mode: sighting.mode }
       : null;
   }
-}
 
-function stampsOf(sightings: Map<string, Sighting>): Map<string, string> {
-  return new Map([...sightings].map(([path, { stamp }]) => [path, stamp]));
+  private keepStamps(sightings: Map<string, Sighting>): void {
+    this.stamps = new Map([...sightings].map(([path, { stamp }]) => [path, stamp]));
+    this.stampedAt = performance.now();
+  }
 }
