@@ -45,12 +45,12 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
     const { tools, actors } = await loadPlugin(path);
     plugins.tools.push(...tools.map(withTextResult));
     for (const actor of actors) {
-      const isTaken = [
+      const taken = [
         EVERY_ROLE,
         ...BUILT_IN_ROLES.keys(),
         ...plugins.actors.map(({ role }) => role),
-      ].includes(hostRoleOf(actor.role));
-      if (isTaken)
+      ];
+      if (taken.includes(hostRoleOf(actor.role)))
         throw new InputError(`The plugin ${path} has the role ${actor.role}, which is taken.`);
       plugins.actors.push(actor);
     }

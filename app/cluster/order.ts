@@ -5,10 +5,13 @@ import { storePlan } from '../../benchmarks/gaia/plan.js';
 import { encode } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
 import { PricesByTier, Tier } from '../../protocol/usage.js';
+import { coordinatorContract } from '../../protocol/task.js';
 import type { NatsBackend } from '../../runtime/nats/backend.js';
+import { toolNeed } from '../gaia/agent.js';
 import { refuseChangedSettings } from '../gaia/resume.js';
 import type { Runs } from '../gaia/runs.js';
 import { DataSettings, type Selection } from '../gaia/selection.js';
+import { liveNodes, type NodeState } from './presence.js';
 import { ORDERS } from './subjects.js';
 
 export const ORDER_VERSION = 1;
@@ -39,6 +42,8 @@ export type Order = z.infer<typeof Order>;
 
 export type OrderOptions = Omit<Order, 'version' | 'scope' | 'plan' | 'taskCount' | 'data'> & {
   force?: boolean;
+  /** Ends the upload, between two files. */
+  signal?: AbortSignal;
 };
 
 export async function hasStarted(
@@ -57,32 +62,56 @@ export async function placeOrder(
   options: OrderOptions,
 ): Promise<Order> {
   const { backend } = runs;
-  const { force = false, ...terms } = options;
-  const { id, runId } = options;
-  if (options.rerunFailed) await runs.require(runId);
-  let scope = await runs.claim(runId, { afresh: false });
-  // A request that is delivered again must not erase the run that it has started.
-  if (force && !(await hasStarted(backend, { id, scope })))
-    scope = await runs.claim(runId, { afresh: true });
+  const { signal } = options;
+  if (options.rerunFailed) await runs.require(options.runId);
+  const scope = await claimScope(runs, options);
 
   const { tasks, settings: data } = selection;
   const header = (await listingOf(backend, scope))?.header;
   if (header) refuseChangedSettings(header, { ...header.settings, ...data });
-  const plan =
-    header?.plan ??
-    (await storePlan((bytes) => backend.files.put(scope, bytes), { tasks, repeat: data.repeat }));
+  const upload = (bytes: Uint8Array): Promise<string> => {
+    signal?.throwIfAborted();
+    return backend.files.put(scope, bytes);
+  };
+  const plan = header?.plan ?? (await storePlan(upload, { tasks, repeat: data.repeat }));
+  signal?.throwIfAborted();
 
-  const order: Order = {
-    ...terms,
+  // Parsing drops the options that are not for the node.
+  const order = Order.parse({
+    ...options,
     version: ORDER_VERSION,
     scope,
     plan,
     taskCount: tasks.length,
     data,
-  };
+  });
   const bytes = encode(order);
   if (bytes.length > backend.broker.maxPayload)
     throw new InputError('The request names too many tasks to fit in a message.');
   await backend.broker.store(ORDERS, bytes);
   return order;
+}
+
+async function claimScope(runs: Runs<NatsBackend>, options: OrderOptions): Promise<string> {
+  const { backend } = runs;
+  const { id, runId, force } = options;
+  const scope = await runs.claim(runId, { afresh: false });
+  // A request that is delivered again must not erase the run that it has started.
+  if (!force || (await hasStarted(backend, { id, scope }))) return scope;
+
+  const isRunAtStake = (await listingOf(backend, scope)) !== undefined;
+  const lacking = isRunAtStake && lackedByAll(await liveNodes(backend.broker), options);
+  if (lacking) throw new InputError(`Run ${runId} is kept, since no live node has ${lacking}.`);
+  return runs.claim(runId, { afresh: true });
+}
+
+/** Why a coordinator would refuse the order, which must be known before a run is erased for it. */
+function lackedByAll(nodes: NodeState[], order: OrderOptions): string | undefined {
+  if (!nodes.some(({ serving }) => serving.includes(coordinatorContract.role))) return undefined;
+  const needsModel = !order.isSample && !order.models;
+  if (needsModel && !nodes.some(({ hasModel }) => hasModel)) return 'a model';
+  const needsPrices = order.maxCost !== undefined && !order.prices?.agent;
+  if (needsPrices && !nodes.some(({ hasPrices }) => hasPrices)) return 'prices for the cost cap';
+  const offered = nodes.flatMap(({ offers }) => offers);
+  return order.tools?.map(toolNeed).find((need) => !offered.includes(need));
 }

@@ -9,7 +9,7 @@ export const BEAT_MS = 1000;
 const SILENCE_MS = 3 * BEAT_MS;
 const REPLIES_MS = 300;
 
-/** What a node says of itself, once a second. It holds no key and no endpoint's address. */
+/** What a node says of itself, once a second. It holds no key. */
 export const NodeState = z.object({
   id: z.string(),
   version: z.string(),
@@ -19,7 +19,9 @@ export const NodeState = z.object({
   serving: z.array(z.string()),
   offers: z.array(z.string()),
   hasData: z.boolean(),
+  /** These two are false unless it starts runs. */
   hasModel: z.boolean(),
+  hasPrices: z.boolean(),
   running: z.int(),
   concurrency: z.int(),
   /** Why it takes no tasks for now. */
@@ -63,6 +65,14 @@ export class Peers {
   close(): void {
     this.subscription.unsubscribe();
   }
+}
+
+/** Asks once, for a process that does not follow the nodes. */
+export async function liveNodes(broker: Broker): Promise<NodeState[]> {
+  const peers = new Peers(broker);
+  await peers.greet();
+  peers.close();
+  return peers.live;
 }
 
 export function beat(broker: Broker, state: NodeState): void {

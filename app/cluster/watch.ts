@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { Events } from 'nats';
 import { z } from 'zod';
 import { TaskProgress } from '../../benchmarks/driver/messages.js';
 import { listingOf, type RunListing, type StoredRun } from '../../benchmarks/driver/stored-run.js';
@@ -11,6 +12,7 @@ import type { Runs } from '../gaia/runs.js';
 import type { StartedRun } from '../gaia/start.js';
 import { hasStarted, type Order } from './order.js';
 import { Peers } from './presence.js';
+import { cancelledBeforeStart } from './refusal.js';
 import { hostsOf, lackedBy, serviceOf } from './status.js';
 import { GAIA } from './subjects.js';
 
@@ -33,6 +35,8 @@ export class Watch {
   private readonly peers: Peers;
   private readonly told = new Set<string>();
   private readonly unshown: TaskProgress[] = [];
+  /** The driver announces its end after its last task. */
+  private readonly allAnnounced: Promise<unknown>;
   private progress: Progress | undefined;
   private refusal: string | undefined;
 
@@ -50,6 +54,8 @@ export class Watch {
       const { error, request } = Refusal.parse(json(bytes));
       if (request.request_id === options.orderId) this.refusal = error;
     });
+    this.allAnnounced = new Promise((resolve) => broker.listen(GAIA.done(options.runId), resolve));
+    void this.tellOfOutages();
   }
 
   /** Until the run ends or `signal` aborts. Returns a stop if no node can go on with the run. */
@@ -61,6 +67,7 @@ export class Watch {
     const { runs } = this.options;
     try {
       for (let polls = 0; !signal.aborted; polls++) {
+        if (this.refusal === cancelledBeforeStart(order.runId)) throw new Error(this.refusal);
         if (this.refusal !== undefined) throw new InputError(this.refusal);
         if (await runs.backend.scopes.isErased(order.scope))
           throw new Error(`Run ${order.runId} has been erased.`);
@@ -68,16 +75,19 @@ export class Watch {
           ? await listingOf(runs.backend, order.scope)
           : undefined;
         if (listing) this.show(listing, earlier);
-        if (listing?.progress.ending) return undefined;
+        if (listing?.progress.ending) {
+          await runs.backend.broker.unlessStalled(this.allAnnounced);
+          return undefined;
+        }
         const stop = polls < POLLS_BEFORE_EXPLAINING ? undefined : this.explainWait(listing);
         if (stop) return stop;
         await delay(POLL_MS, undefined, { signal }).catch(() => {});
       }
       return undefined;
     } finally {
-      await runs.backend.broker.unlessStalled(runs.backend.broker.connection.flush());
       for (const task of this.unshown) this.progress?.taskFinished(task);
       this.progress?.close();
+      this.progress = undefined;
       this.peers.close();
     }
   }
@@ -105,15 +115,21 @@ export class Watch {
     const problems = nodes.flatMap(({ id, problems }) =>
       problems.map((problem) => `${id}: ${problem}`),
     );
-    for (const text of [
-      ...(served_by.length === 0 ? reasons.map((reason) => `Waiting. ${reason}`) : []),
-      ...problems,
-    ]) {
-      if (!this.isNews(text)) continue;
-      if (this.progress) this.progress.note(text);
-      else this.options.say(text);
-    }
+    const waits = served_by.length === 0 ? reasons.map((reason) => `Waiting. ${reason}`) : [];
+    for (const text of [...waits, ...problems]) if (this.isNews(text)) this.tell(text);
     return undefined;
+  }
+
+  private async tellOfOutages(): Promise<void> {
+    for await (const { type } of this.options.runs.backend.broker.connection.status()) {
+      if (type === Events.Disconnect) this.tell('Lost NATS, and waiting for it.');
+      if (type === Events.Reconnect) this.tell('Reconnected to NATS.');
+    }
+  }
+
+  private tell(text: string): void {
+    if (this.progress) this.progress.note(text);
+    else this.options.say(text);
   }
 
   private isNews(key: string): boolean {

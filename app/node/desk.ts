@@ -5,7 +5,7 @@ import type { Broker } from '../../runtime/nats/broker.js';
 import { ensureConsumer } from '../../runtime/nats/lanes.js';
 import { STREAMS } from '../../runtime/nats/names.js';
 import { Puller, type Pulled } from '../../runtime/nats/puller.js';
-import { GAIA } from '../cluster/subjects.js';
+import { publishRefusal } from '../cluster/refusal.js';
 import type { Log } from './log.js';
 
 const RETRY_MS = 500;
@@ -32,6 +32,7 @@ export interface DeskOptions {
 /** Takes one subject's requests, one at a time. Each is deleted only once it is done or refused. */
 export class Desk {
   private puller: Puller | undefined;
+  private isStopped = false;
   private handling: Promise<void> | undefined;
 
   constructor(private readonly options: DeskOptions) {}
@@ -44,6 +45,7 @@ export class Desk {
     await broker.persist(() =>
       broker.manager.consumers.update(stream, name, { ack_wait: nanos(leaseMs) }),
     );
+    if (this.isStopped) return;
     this.puller = new Puller(broker, {
       stream,
       consumer: name,
@@ -60,6 +62,7 @@ export class Desk {
   }
 
   async stop(): Promise<void> {
+    this.isStopped = true;
     await this.puller?.stop();
   }
 
@@ -93,9 +96,6 @@ export class Desk {
     const error = messageOf(cause).slice(0, MAX_ERROR_CHARS);
     log[cause instanceof InputError ? 'warn' : 'error']({ error }, 'refused a request');
     this.options.onRefused();
-    broker.signal(
-      GAIA.error,
-      Buffer.from(JSON.stringify({ error, request: this.options.quote(request) })),
-    );
+    publishRefusal(broker, error, this.options.quote(request));
   }
 }

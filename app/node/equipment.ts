@@ -1,4 +1,5 @@
-import { realpath } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { locate } from '../../benchmarks/gaia/data/layout.js';
 import { SAMPLE_FOLDER } from '../../benchmarks/sample/folder.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
@@ -27,7 +28,7 @@ export interface Equipment {
   hasModel: boolean;
   tools: ChosenTools;
   offers: string[];
-  /** `--data`, with links resolved. */
+  /** `--data`, with links to folders resolved. */
   data: string | undefined;
   configPath: string;
   close(): Promise<void>;
@@ -68,16 +69,18 @@ export async function equip(
   };
 }
 
-function resolveData(path: string): Promise<string> {
-  return realpath(path).catch((cause: unknown) => {
+async function resolveData(path: string): Promise<string> {
+  const stats = await stat(path).catch((cause: unknown) => {
     throw new InputError(`--data cannot be read: ${messageOf(cause)}`, { cause });
   });
+  // A metadata file may be a link, and its attachments lie beside the link.
+  return stats.isDirectory() ? realpath(path) : join(await realpath(dirname(path)), basename(path));
 }
 
 /** `--data` may be one data set, with a root above it, or a folder of several. */
 async function foldersWithAnswers(data: string): Promise<string[]> {
   const location = await locate(data, undefined).catch(() => undefined);
-  return location ? [data, location.root] : [data];
+  return location ? [data, location.root, await realpath(location.metadataPath)] : [data];
 }
 
 function checkRoles(given: string[], known: string[]): string[] {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
-import { InputError, messageOf } from '../../protocol/errors.js';
+import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
 import type { Metrics, Reading } from './metrics.js';
 
 export interface Probes {
@@ -22,7 +22,9 @@ export async function serveProbes(
     );
   });
   await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
-    throw new InputError(`--http cannot listen: ${messageOf(cause)}`, { cause });
+    // Node's own words for this contain the one that scripts wait for.
+    const why = codeOf(cause) === 'EADDRINUSE' ? `port ${port} is in use.` : messageOf(cause);
+    throw new InputError(`--http cannot listen: ${why}`, { cause });
   });
   return server;
 }

@@ -10,6 +10,7 @@ import type { RuntimeEvent } from '../../runtime/router/router.js';
 import { Runtime } from '../../runtime/runtime.js';
 import { beat, BEAT_MS, Peers, type NodeState } from '../cluster/presence.js';
 import { GAIA, ORDERS, PRESENCE } from '../cluster/subjects.js';
+import { TASK_TIERS } from '../gaia/agent.js';
 import { Runs } from '../gaia/runs.js';
 import { hostRoleOf } from '../roles.js';
 import type { Home } from '../settings/environment.js';
@@ -89,12 +90,14 @@ export class Member {
     const { broker } = this.backend;
     const { health, log, retentionDays } = this.options;
     const warn = (problem: string): void => health.note(problem);
-    await this.peers.greet();
-    this.pulse = new Chore(BEAT_MS, () => this.review(), warn);
+    // First, so that nodes which start together know of each other before any takes a request.
     broker.listen(PRESENCE.hello, () => beat(broker, this.state()));
+    await this.peers.greet();
+    if (this.isLeaving) return [];
+    this.pulse = new Chore(BEAT_MS, () => this.review(), warn);
+    this.retention = retentionChore({ runs: this.runs, days: retentionDays, log, warn });
     await this.pulse.runNow();
     for (const desk of this.desks) await desk.open();
-    this.retention = retentionChore({ runs: this.runs, days: retentionDays, log, warn });
     return this.service.roles;
   }
 
@@ -160,7 +163,7 @@ export class Member {
       isOpen: () =>
         equipment.data !== undefined ||
         (coordinates() && !this.others.some(({ hasData }) => hasData)),
-      handle: (request) => starter.takeRequest(request, quoteRequest(request.data)),
+      handle: (request) => starter.takeRequest(request),
       quote: (request) => quoteRequest(request.data),
     });
     const orders = new Desk({
@@ -188,6 +191,7 @@ export class Member {
 
   private state(): NodeState {
     const { id, equipment, concurrency, health } = this.options;
+    const startsRuns = [...equipment.roles, ...this.service.roles].includes(TASKS);
     return {
       id,
       version: VERSION,
@@ -195,7 +199,8 @@ export class Member {
       serving: this.service.roles,
       offers: equipment.offers,
       hasData: equipment.data !== undefined,
-      hasModel: equipment.hasModel && this.service.roles.includes(TASKS),
+      hasModel: startsRuns && equipment.hasModel,
+      hasPrices: startsRuns && TASK_TIERS.every((tier) => equipment.tiers[tier].prices),
       running: this.running,
       concurrency,
       unfit: health.unfit,

@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { isInside } from '../../benchmarks/gaia/data/files.js';
 import { hubCacheOf, locate } from '../../benchmarks/gaia/data/layout.js';
@@ -93,13 +93,20 @@ export async function dataPathOf(
   if (root === undefined)
     throw new InputError('No live node has --data, so only the sample can run. Leave out "data".');
 
-  const isWithin = (path: string): boolean => path === root || isInside(root, path);
   // The same words whatever is out there, so that a request learns nothing of it.
   const refusal = new InputError(`There is no ${JSON.stringify(data)} under the node's --data.`);
   const path = resolve(root, data);
-  const target = isWithin(path) ? await realpath(path).catch(() => undefined) : undefined;
-  if (target === undefined || !(isWithin(target) || (await hubCacheOf(path)))) throw refusal;
+  if (!(await staysWithin(root, path))) throw refusal;
   const { metadataPath } = await locate(path, split);
-  if (!isWithin(await realpath(metadataPath)) && !(await hubCacheOf(metadataPath))) throw refusal;
+  if (!(await staysWithin(root, metadataPath))) throw refusal;
   return path;
+}
+
+/** The only links that may lead out are those from a Hugging Face snapshot to its own blobs. */
+async function staysWithin(root: string, path: string): Promise<boolean> {
+  const isWithin = (place: string): boolean => place === root || isInside(root, place);
+  const target = isWithin(path) ? await realpath(path).catch(() => undefined) : undefined;
+  if (target === undefined) return false;
+  if (isWithin(target)) return true;
+  return isWithin(await realpath(dirname(path))) && (await hubCacheOf(path)) !== undefined;
 }

@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { RunHeader } from '../../benchmarks/driver/messages.js';
 import { listingOf } from '../../benchmarks/driver/stored-run.js';
 import { decode } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
-import type { PricesByTier } from '../../protocol/usage.js';
+import type { PricesByTier, Tier } from '../../protocol/usage.js';
 import type { NatsBackend } from '../../runtime/nats/backend.js';
 import type { Pulled } from '../../runtime/nats/puller.js';
 import type { Runtime } from '../../runtime/runtime.js';
@@ -19,7 +20,7 @@ import { CODE_TOOLS, refuseUnknownTools } from '../tools.js';
 import { LeftToOthers } from './desk.js';
 import type { Equipment } from './equipment.js';
 import type { Log } from './log.js';
-import { dataPathOf, parseRequest } from './request.js';
+import { dataPathOf, parseRequest, quoteRequest } from './request.js';
 
 /** Enough for a large cluster to stay busy, and for the queue's depth to show that it is short. */
 const DEFAULT_WINDOW = 1000;
@@ -37,7 +38,7 @@ export class RunStarter {
   ) {}
 
   /** Needs only the data. The ids come from the stream, so a second delivery gives the same ones. */
-  async takeRequest({ data: bytes, sequence, storedAt }: Pulled, quoted: unknown): Promise<void> {
+  async takeRequest({ data: bytes, sequence, storedAt }: Pulled): Promise<void> {
     const request = parseRequest(bytes);
     const { run_id: runId = newRunId(storedAt, String(sequence)), repeat = 1 } = request;
     checkRunId(runId);
@@ -53,7 +54,7 @@ export class RunStarter {
       maxCost: request.max_cost,
       concurrency: request.concurrency,
       rerunFailed: request.rerun_failed,
-      request: quoted,
+      request: quoteRequest(bytes),
     });
   }
 
@@ -83,36 +84,35 @@ export class RunStarter {
   }
 
   private agentFor(order: Order): FrozenAgent {
-    const { tiers, tools, hasModel } = this.parts.equipment;
-    const peers = this.parts.peers();
-    const { tools: names = tools.toolbox.names, models = {} } = order;
-    const offered = peers.flatMap(({ offers }) => offers);
-    const isOnAnotherNode = (name: string): boolean => offered.includes(toolNeed(name));
-    refuseUnknownTools(
-      names.filter((name) => !isOnAnotherNode(name)),
-      [...new Set([...tools.toolbox.names, ...CODE_TOOLS])],
-    );
+    const { tiers, tools } = this.parts.equipment;
+    const { tools: names = tools.toolbox.names } = order;
+    const lacking = [...this.toolsLacking(names), ...this.modelsLacking(order)];
+    if (lacking.length > 0) throw leftToOthers(order, lacking.join(' and '));
+    const chosen = { ...tools, toolbox: tools.toolbox.only(names) };
+    return freezeAgent(tiers, chosen, order.maxToolCalls ?? null);
+  }
 
-    const lacking = [
-      ...TASK_TIERS.filter((tier) => (models[tier] ?? tiers[tier].model) !== tiers[tier].model).map(
-        (tier) => `the ${tier} model ${models[tier]}`,
-      ),
-      ...names.filter((name) => !tools.toolbox.names.includes(name)).map(toolNeed),
-    ];
-    if (lacking.length === 0 && !hasModel && !order.isSample) {
-      if (!peers.some((peer) => peer.hasModel))
-        throw new InputError(`On the coordinator node: ${NO_MODEL}`);
-      lacking.push('a model');
+  /** Refuses a tool that no node knows. */
+  private toolsLacking(names: string[]): string[] {
+    const own = this.parts.equipment.tools.toolbox.names;
+    const offered = this.parts.peers().flatMap(({ offers }) => offers);
+    const onNoOtherNode = names.filter((name) => !offered.includes(toolNeed(name)));
+    refuseUnknownTools(onNoOtherNode, [...new Set([...own, ...CODE_TOOLS])]);
+    return names.filter((name) => !own.includes(name)).map(toolNeed);
+  }
+
+  /** The scripted model takes only the sample, and only while no coordinator has a real one. */
+  private modelsLacking({ models, isSample }: Order): string[] {
+    const { tiers, hasModel } = this.parts.equipment;
+    if (models) {
+      const differs = (tier: Tier): boolean =>
+        (models[tier] ?? tiers[tier].model) !== tiers[tier].model;
+      return TASK_TIERS.filter(differs).map((tier) => `the ${tier} model ${models[tier]}`);
     }
-    if (lacking.length > 0)
-      throw new LeftToOthers(
-        `It leaves run ${order.runId} to others, since it lacks ${lacking.join(' and ')}.`,
-      );
-    return freezeAgent(
-      tiers,
-      { ...tools, toolbox: tools.toolbox.only(names) },
-      order.maxToolCalls ?? null,
-    );
+    if (hasModel) return [];
+    if (this.parts.peers().some((peer) => peer.hasModel)) return ['a model'];
+    if (isSample) return [];
+    throw new InputError(`On the coordinator node: ${NO_MODEL}`);
   }
 
   /** The sender's prices, else this node's for the same model, else those that the run had. */
@@ -132,12 +132,14 @@ export class RunStarter {
     const cheap = priceOf('cheap') ?? (models.cheap === models.agent ? agent : undefined);
     if (order.maxCost !== undefined && !(agent && cheap)) {
       requirePrices(tiers, `the coordinator node's ${configPath}`);
-      throw new LeftToOthers(
-        `It leaves run ${order.runId} to others, since it lacks its models' prices.`,
-      );
+      throw leftToOthers(order, "its models' prices");
     }
     return { agent, cheap };
   }
+}
+
+function leftToOthers({ runId }: Order, lacking: string): LeftToOthers {
+  return new LeftToOthers(`It leaves run ${runId} to others, since it lacks ${lacking}.`);
 }
 
 function parseOrder(bytes: Uint8Array): Order {
@@ -150,10 +152,8 @@ function parseOrder(bytes: Uint8Array): Order {
 
 /** What an order leaves to the node, the run already has. */
 function settingsOnResume({ settings }: RunHeader, order: Order): RunHeader['settings'] {
-  const isSameSet = (names: string[]): boolean =>
-    new Set([...names, ...settings.tools]).size === settings.tools.length &&
-    new Set(names).size === settings.tools.length;
-  const tools = order.tools && !isSameSet(order.tools) ? order.tools : settings.tools;
+  const isSameSet = isDeepStrictEqual(new Set(order.tools), new Set(settings.tools));
+  const tools = order.tools && !isSameSet ? order.tools : settings.tools;
   return {
     ...settings,
     ...order.data,

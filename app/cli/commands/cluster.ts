@@ -1,5 +1,5 @@
 import { countOf } from '../../../benchmarks/report/format.js';
-import { Peers, type NodeState } from '../../cluster/presence.js';
+import { liveNodes, type NodeState } from '../../cluster/presence.js';
 import { statusOf, type ClusterStatus, type QueueStatus } from '../../cluster/status.js';
 import { indent, oneLine, paragraphs, table } from '../display/text.js';
 import { EXIT, printResult, type ExitCode } from '../output.js';
@@ -16,11 +16,9 @@ export async function clusterInit(options: InitOptions): Promise<ExitCode> {
 }
 
 export async function clusterStatus(options: RunsOptions): Promise<ExitCode> {
-  const status = await withCluster(options, async ({ backend }) => {
-    const peers = new Peers(backend.broker);
-    await peers.greet();
-    return statusOf(backend, peers.live);
-  });
+  const status = await withCluster(options, async ({ backend }) =>
+    statusOf(backend, await liveNodes(backend.broker)),
+  );
   printResult(status, options.json, formatStatus);
   return EXIT.done;
 }

@@ -1,35 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../../protocol/errors.js';
-import { placeOrder, type Order } from '../../cluster/order.js';
+import { placeOrder, type Order, type OrderOptions } from '../../cluster/order.js';
 import { Watch } from '../../cluster/watch.js';
 import { newRunId } from '../../gaia/runs.js';
 import { selectData } from '../../gaia/selection.js';
 import type { UserSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
-import { EXIT, say, type ExitCode } from '../output.js';
+import { EXIT, printResult, say, type ExitCode } from '../output.js';
 import { resumeCommand } from '../resume-command.js';
 import { concludeRun, startDisplay } from '../run-display.js';
 import { withCluster } from '../with-runs.js';
 import type { RunOptions } from './gaia-run.js';
 
 export async function runOnCluster(user: UserSettings, options: RunOptions): Promise<ExitCode> {
-  const {
-    tools,
-    maxToolCalls,
-    maxCost,
-    concurrency,
-    rerunFailed,
-    force,
-    runId = newRunId(),
-  } = options;
-  if (rerunFailed && options.runId === undefined)
+  if (options.rerunFailed && options.runId === undefined)
     throw new InputError('On a cluster, --rerun-failed needs --run-id.');
   const selection = await selectData(options);
+  const terms = termsOf(user, options);
+  const { id, runId } = terms;
 
   return withCluster(options, async (runs) => {
-    const id = randomUUID();
-    const before = force ? undefined : await runs.find(runId);
-    const earlier = before && (await runs.open(before));
+    const signal = interruptSignal();
+    signal.addEventListener('abort', () => runs.backend.broker.giveUp());
     const watch = new Watch({
       runs,
       runId,
@@ -37,29 +29,53 @@ export async function runOnCluster(user: UserSettings, options: RunOptions): Pro
       say,
       showProgress: (run) => startDisplay(run, options),
     });
-    const order = await placeOrder(runs, selection, {
-      id,
-      runId,
-      force,
-      isSample: options.data === undefined,
-      ...namedModelsOf(user),
-      tools,
-      maxToolCalls,
-      maxCost,
-      concurrency,
-      rerunFailed,
-      request: { request_id: id, run_id: runId },
-    });
-    say(`Sent run ${runId} to the cluster.`);
+    let order: Order | undefined;
+    try {
+      const before = options.force ? undefined : await runs.find(runId);
+      const earlier = before && (await runs.open(before));
+      order = await placeOrder(runs, selection, { ...terms, signal });
+      say(`Sent run ${runId} to the cluster.`);
+      const stop = await watch.follow(order, earlier, signal);
+      if (!signal.aborted) return await concludeRun(runs, runId, { stop, json: options.json });
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
 
-    const signal = interruptSignal();
-    signal.addEventListener('abort', () => runs.backend.broker.giveUp());
-    const stop = await watch.follow(order, earlier, signal);
-    if (!signal.aborted) return concludeRun(runs, runId, { stop, json: options.json });
-    say(`The run goes on in the cluster. To watch it again:\n  ${resumeCommand(runId)}`);
-    say(`To stop it, give the same --nats to: lilith gaia cancel ${runId}`);
+    // No later command would come back to what was uploaded under a made-up id.
+    if (!order && options.runId === undefined)
+      await runs.claim(runId, { afresh: true }).catch(() => {});
+    sayGoodbye(runId, { isSent: order !== undefined, json: options.json });
     return EXIT.stopped;
   });
+}
+
+function sayGoodbye(runId: string, { isSent, json }: { isSent: boolean; json?: boolean }): void {
+  const text = isSent ? 'The run goes on in the cluster.' : 'Stopped before the run was sent.';
+  say(text);
+  if (isSent) {
+    say(`To watch it again:\n  ${resumeCommand(runId)}`);
+    say(`To stop it, give the same --nats to: lilith gaia cancel ${runId}`);
+  }
+  if (json)
+    printResult({ run_id: runId, finished: false, stopped_because: text }, json, () => text);
+}
+
+function termsOf(user: UserSettings, options: RunOptions): OrderOptions {
+  const { runId = newRunId() } = options;
+  const id = randomUUID();
+  return {
+    id,
+    runId,
+    force: options.force,
+    isSample: options.data === undefined,
+    ...namedModelsOf(user),
+    tools: options.tools,
+    maxToolCalls: options.maxToolCalls,
+    maxCost: options.maxCost,
+    concurrency: options.concurrency,
+    rerunFailed: options.rerunFailed,
+    request: { request_id: id, run_id: runId },
+  };
 }
 
 /** Only names and prices: each node brings its own endpoint and key. */

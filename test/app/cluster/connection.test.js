@@ -5,6 +5,7 @@ import { SECURED_SERVERS, withSecuredNats } from '../../support/nats-security.js
 import { testWithNats } from '../../support/nats.js';
 import { until } from '../../support/until.js';
 import { Cluster, withCluster } from '../support/cluster.js';
+import { nextOn } from './support.js';
 import { answers } from '../support/model.js';
 import { signal, tasks, withProject } from '../support/project.js';
 
@@ -42,6 +43,22 @@ for (const [name, start] of Object.entries(SECURED_SERVERS)) {
     ));
 }
 
+test('a command says that it has lost NATS, and Ctrl-C still ends it', () =>
+  withCluster(tasks(1), async ({ cluster, server }) => {
+    const command = cluster.start(['gaia', 'run', 'data']);
+    await nextOn(cluster, 'lilith.orders.gaia');
+    await nextOn(cluster, '$JS.API.STREAM.MSG.GET.>');
+    let said = '';
+    command.child.stderr.on('data', (text) => (said += text));
+
+    await server.kill();
+    await until(() => said.includes('Lost NATS'));
+    command.child.kill('SIGINT');
+
+    const { code, json } = await command.ended;
+    assert.equal([code, json.stopped_because], [1, 'The run goes on in the cluster.']);
+  }));
+
 test('a node waits for NATS, outlasts its restarts, and tells its health and its queues over HTTP', () =>
   withCluster(tasks(3), async ({ cluster, model, server }) => {
     await server.kill();
@@ -70,6 +87,8 @@ test('a node waits for NATS, outlasts its restarts, and tells its health and its
     await node.says('waiting for NATS');
     assert.equal([(await get('/healthz')).status, (await get('/readyz')).status], [200, 503]);
     assert.not.match(JSON.stringify(node.log.items), 'ready');
+    const rival = await cluster.launch(['--http', String(port)]).ended;
+    assert.equal([rival.code, rival.stderr.includes('ready')], [2, false]);
     await restart();
     await node.ready();
     assert.is((await get('/readyz')).status, 200);

@@ -5,6 +5,7 @@ import { withBubblewrap } from '../../actors/tools/code/support.js';
 import { testWithNats } from '../../support/nats.js';
 import { until } from '../../support/until.js';
 import { withCluster } from '../support/cluster.js';
+import { nextOn } from './support.js';
 import { answers, calls, fails, turns } from '../support/model.js';
 import { NEVER, signal, tasks } from '../support/project.js';
 
@@ -58,6 +59,16 @@ withBubblewrap(test)(
     }),
 );
 
+test('SIGTERM ends a node that is not yet ready, whatever its plugin has left open', () =>
+  withCluster([], async ({ cluster, project }) => {
+    await project.write('open.mjs', 'export default () => (setInterval(() => {}, 1000), {});');
+    const greeting = nextOn(cluster, 'lilith.nodes.hello');
+    const node = cluster.launch(['--plugin', 'open.mjs']);
+    await greeting;
+
+    assert.is((await node.kill('SIGTERM')).code, 0);
+  }));
+
 test('the run outlives its command and the node that took it, and the same command watches it again', () =>
   withCluster(tasks(3), async ({ cluster, project, model }) => {
     const hanging = hangOnceAt(model, 1, turns(calls(['list_files', {}]), answers('42')));
@@ -71,7 +82,7 @@ test('the run outlives its command and the node that took it, and the same comma
     const done = cluster.outcome();
     cluster.launch();
 
-    assert.is(left.code, 1);
+    assert.equal([left.code, left.json.run_id, left.json.finished], [1, 'r1', false]);
     assert.match(left.stderr, 'The run goes on');
     assert.is((await done).correct, 3);
     const again = await cluster.lilith(RUN);

@@ -4,6 +4,7 @@ import * as assert from 'uvu/assert';
 import { decode, encode } from '../../../dist/protocol/codec.js';
 import { testWithNats } from '../../support/nats.js';
 import { withCluster } from '../support/cluster.js';
+import { nextOn } from './support.js';
 import { answers, calls, turns } from '../support/model.js';
 import { CENT_A_CALL, tasks } from '../support/project.js';
 
@@ -11,6 +12,10 @@ const test = testWithNats(anyTest);
 
 const NO_MODEL = { LILITH_MODEL: undefined, OPENAI_BASE_URL: undefined };
 const DATA = ['--data', 'data'];
+
+async function storedFiles({ connection }) {
+  return (await connection.jetstream().views.os('lilith_files')).list();
+}
 
 test('a server, one node and an empty request give a finished run of the sample, labelled as scripted', () =>
   withCluster(tasks(1), async ({ cluster }) => {
@@ -31,6 +36,10 @@ test('a server, one node and an empty request give a finished run of the sample,
     const own = await cluster.lilith(['gaia', 'run', 'data']);
     assert.is(own.code, 2);
     assert.match(own.stderr, 'LILITH_MODEL');
+
+    await cluster.node();
+    for (let count = 0; count < 2; count++)
+      assert.is((await cluster.request({ limit: 1 })).settings.models.agent, 'test-model');
   }));
 
 test('a bad request is answered on gaia.error and harms nothing', () =>
@@ -39,7 +48,11 @@ test('a bad request is answered on gaia.error and harms nothing', () =>
     await symlink(project.path('secret'), project.path('data/link'));
     await project.write('data/inner/readme', '');
     await symlink(project.path('secret/metadata.jsonl'), project.path('data/inner/metadata.jsonl'));
-    await cluster.node(DATA);
+    await project.setTasks(tasks(1), 'hub/blobs/abc');
+    await project.write('hub/snapshots/one/readme', '');
+    await symlink('../../blobs/abc', project.path('hub/snapshots/one/metadata.jsonl'));
+    await symlink(project.path('hub/snapshots/one'), project.path('data/hub'));
+    const node = await cluster.node(DATA);
     const outside = "under the node's --data";
     const refusals = [
       ['{"limit": ', 'neither JSON nor msgpack'],
@@ -53,14 +66,19 @@ test('a bad request is answered on gaia.error and harms nothing', () =>
       [{ task_id: 'nobody' }, 'nobody'],
       [{ tools: ['rm_rf'] }, 'no tool named rm_rf'],
       [{ max_cost: 1 }, 'prices:'],
+      [{ 'a\u009b2J\u202eb': 1 }, 'key: "ab"'],
       ...['plugin', 'allow_unconfined', 'base_url', 'nats'].map((key) => [
         { [key]: 'x' },
         `key: "${key}"`,
       ]),
-      ...['../secret', project.path('secret'), 'link', 'inner', '../nothing'].map((data) => [
-        { data },
-        outside,
-      ]),
+      ...[
+        '../secret',
+        project.path('secret'),
+        'link',
+        'hub/metadata.jsonl',
+        'inner',
+        '../nothing',
+      ].map((data) => [{ data }, outside]),
     ];
 
     for (const [request, cause] of refusals)
@@ -68,6 +86,7 @@ test('a bad request is answered on gaia.error and harms nothing', () =>
 
     assert.equal(cluster.heard.items.at(-1).body.request, { data: '../nothing' });
     assert.is(model.requests.length, 0);
+    assert.not.match(JSON.stringify(node.log.items), /[\u009b\u202e]/);
     const report = await cluster.request(
       encode({ run_id: 'fine', level: [1, 2], limit: 1, supervisor: false }),
     );
@@ -88,11 +107,62 @@ test('a repeated run id runs nothing twice, unless it says force, and may not ch
       (await cluster.request({ run_id: 'r1', tools: ['grep'] })).error,
       'the tools: was',
     );
+    for (const hopeless of [{ tools: ['rm_rf'] }, { max_cost: 1 }]) {
+      const { error } = await cluster.request({ run_id: 'r1', force: true, ...hopeless });
+      assert.match(error, 'Run r1 is kept');
+    }
+    assert.equal(await cluster.request({ run_id: 'r1' }), first);
     assert.is(model.requests.length, 3);
 
     assert.is((await cluster.request({ run_id: 'r1', limit: 1, force: true })).total, 1);
     assert.is(model.requests.length, 4);
   }));
+
+test('--data may name a link to the metadata, whose attachments lie beside the link', () =>
+  withCluster([], async ({ cluster, project }) => {
+    await project.setTasks(tasks(1, { file_name: 'note.txt' }), 'hub/blobs/abc');
+    await project.write('hub/snapshots/one/note.txt', 'attached');
+    await symlink('../../blobs/abc', project.path('hub/snapshots/one/metadata.jsonl'));
+    await cluster.node(['--data', 'hub/snapshots/one/metadata.jsonl']);
+
+    assert.is((await cluster.request('')).correct, 1);
+  }));
+
+test('a run that still waits for a node can be cancelled, and leaves nothing behind', () =>
+  withCluster(tasks(1), async ({ cluster }) => {
+    const sent = nextOn(cluster, 'lilith.orders.gaia');
+    const command = cluster.start(['gaia', 'run', 'data', '--run-id', 'r1']);
+    await sent;
+    for (const body of ['{"run_id":"r1"}', 'not JSON', '{"run_id":"other"}'])
+      await cluster.connection.request('gaia.run', body);
+
+    const { json } = await cluster.lilith(['gaia', 'cancel', 'r1']);
+
+    assert.is(json.cancelled, true);
+    assert.is((await command.ended).code, 1);
+    const { streams } = await cluster.connection.jetstreamManager();
+    assert.is((await streams.info('LILITH_REQUESTS')).state.messages, 2);
+    assert.equal(await storedFiles(cluster), []);
+  }));
+
+test('Ctrl-C during an upload sends no run, says so, and leaves nothing behind', () =>
+  withCluster(
+    tasks(200, (number) => ({ file_name: `${number}.txt` })),
+    async ({ cluster, project }) => {
+      for (let number = 1; number <= 200; number++)
+        await project.write(`data/${number}.txt`, `${number}`);
+      const command = cluster.start(['gaia', 'run', 'data']);
+
+      cluster.connection.subscribe('$O.>', {
+        max: 1,
+        callback: () => command.child.kill('SIGINT'),
+      });
+
+      const { code, json } = await command.ended;
+      assert.equal([code, json.stopped_because], [1, 'Stopped before the run was sent.']);
+      assert.equal(await storedFiles(cluster), []);
+    },
+  ));
 
 test('a cost cap stops a run in the cluster, and a higher one resumes it', () =>
   withCluster(tasks(10), async ({ cluster, project, model }) => {
