@@ -7,7 +7,7 @@ import { renderReportPage } from '../report/html.js';
 import type { Report, TaskDetail } from '../report/schema.js';
 import { formatSubmission } from './data/submission.js';
 
-export function toJson(value: unknown): string {
+function toJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 

@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checkAttachments, loadDataset } from '../../../../dist/benchmarks/gaia/data/dataset.js';
 import { downloadDataset } from '../../../../dist/benchmarks/gaia/services/download.js';
+import { withProject } from '../../../app/support/project.js';
 import { withFolder } from '../../../support/folder.js';
 import { sendJson, withServer } from '../../../support/server.js';
 import { failure, jsonl, LFS_POINTER, row } from '../data/support.js';
@@ -58,7 +59,7 @@ function withHub({ files = FILES, deliver, nextOnCdn = false }, use) {
         const defaults = { token: TOKEN, endpoint: `${url}/`, folder, splits: ['validation'] };
         const download = (options, signal = new AbortController().signal) =>
           downloadDataset({ ...defaults, ...options }, signal);
-        return use({ download, folder, cdnRequests });
+        return use({ download, folder, cdnRequests, url });
       }),
     ),
   );
@@ -68,6 +69,22 @@ async function filesIn(folder) {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   return entries.filter((entry) => entry.isFile()).map((entry) => entry.name);
 }
+
+test('the command takes HF_TOKEN, prints the folder, and without a token says what to do', () =>
+  withHub({}, ({ url }) =>
+    withProject([], async (project) => {
+      const download = (HF_TOKEN) =>
+        project.lilith(['gaia', 'download', '--json'], { env: { HF_ENDPOINT: url, HF_TOKEN } });
+
+      const refused = await download(undefined);
+      const { json } = await download(TOKEN);
+
+      assert.is(refused.code, 2);
+      assert.match(refused.stderr, 'HF_TOKEN');
+      assert.is(json.folder, project.path('home/data/gaia'));
+      assert.is((await loadDataset(json.folder)).tasks[0].id, 'a');
+    }),
+  ));
 
 test('a download gets every page of every split, ready to run', () =>
   withHub({}, async ({ download, folder }) => {
