@@ -1,9 +1,13 @@
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
+import { clip } from '../actors/text.js';
 import type { Tool } from '../actors/tools/tool.js';
 import { InputError, messageOf } from '../protocol/errors.js';
 import type { Actor } from '../runtime/actor.js';
 import { BUILT_IN_ROLES, EVERY_ROLE, hostRoleOf } from './roles.js';
+
+/** Past any model's context, and so only a guard for the journal. */
+const MAX_RESULT_CHARS = 4_000_000;
 
 const Method = z.custom((value) => typeof value === 'function', 'must be a function');
 
@@ -84,7 +88,8 @@ function withTextResult(tool: Tool): Tool {
     ...tool,
     async run(input, context) {
       const result: unknown = await tool.run(input, context);
-      return typeof result === 'string' ? result : JSON.stringify(result ?? null);
+      const text = typeof result === 'string' ? result : JSON.stringify(result ?? null);
+      return clip(text, MAX_RESULT_CHARS);
     },
   };
 }

@@ -17,7 +17,6 @@ import { interruptSignal } from './interrupt.js';
 import { runProgram } from './program.js';
 
 const MAX_PORT = 65_535;
-const LINGER_MS = 500;
 
 function roleNames(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...(text.toLowerCase().match(/[^\s,]+/g) ?? [])];
@@ -74,5 +73,3 @@ const program = new Command('lilith-node')
   });
 
 await runProgram(program);
-// A plugin may have left a timer or a connection open.
-setTimeout(() => process.exit(), LINGER_MS).unref();

@@ -1,6 +1,8 @@
 import { CommanderError, type Command } from 'commander';
 import { InputError, messageOf } from '../../protocol/errors.js';
-import { EXIT, say } from './output.js';
+import { EXIT, say, type ExitCode } from './output.js';
+
+const LINGER_MS = 500;
 
 /** Runs a program that was made with `exitOverride`, and turns what it throws into an exit status. */
 export async function runProgram(program: Command): Promise<void> {
@@ -9,11 +11,15 @@ export async function runProgram(program: Command): Promise<void> {
   try {
     await program.parseAsync();
   } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.wrongInput;
-      return;
-    }
-    say(`${program.name()}: ${messageOf(error)}`);
-    process.exitCode = error instanceof InputError ? EXIT.wrongInput : EXIT.stopped;
+    process.exitCode = explain(error, program.name());
   }
+  // A plugin may have left a timer or a connection open. What was printed must get out first.
+  process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
+}
+
+function explain(error: unknown, programName: string): ExitCode {
+  // Commander has printed its own.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.wrongInput;
+  say(`${programName}: ${messageOf(error)}`);
+  return error instanceof InputError ? EXIT.wrongInput : EXIT.stopped;
 }

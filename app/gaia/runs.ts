@@ -12,6 +12,7 @@ import { InputError } from '../../protocol/errors.js';
 import type { Backend } from '../../runtime/backend.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import type { Home } from '../settings/environment.js';
+import { readOptionalText } from '../settings/text-file.js';
 
 const CLAIM_PREFIX = 'gaia.';
 const MAX_RUN_ID_CHARS = 100;
@@ -105,7 +106,7 @@ export class Runs<Kind extends Backend = Backend> {
     let scope = await this.backend.scopes.claim(CLAIM_PREFIX + runId);
     if (afresh) {
       // Before the renewal, so that no crash can leave an old report beside a new run.
-      await this.removeReport(runId);
+      await this.removeReport(runId, scope);
       await this.removeEarlierWorkspaces(scope);
       scope = await this.backend.scopes.renew(scope);
     }
@@ -156,8 +157,15 @@ export class Runs<Kind extends Backend = Backend> {
     return null;
   }
 
-  private removeReport(runId: string): Promise<void> {
-    return rm(this.home.run(runId), { recursive: true, force: true });
+  private async removeReport(runId: string, scope: string): Promise<void> {
+    const folder = this.home.run(runId);
+    if (!(this.backend instanceof EmbeddedBackend)) {
+      // The folder may belong to a run of the home's own store that has the same id.
+      const startedAt = (await listingOf(this.backend, scope))?.header.startedAt;
+      const report = await readOptionalText(join(folder, 'report.json'));
+      if (startedAt === undefined || !report?.includes(`"started_at": "${startedAt}"`)) return;
+    }
+    await rm(folder, { recursive: true, force: true });
   }
 
   private async removeEarlierWorkspaces(scope: string): Promise<void> {

@@ -21,6 +21,22 @@ test("a plugin's tool and actor work in every worker, and the actor keeps one st
     assert.ok(report.settings.tools.includes('take_ticket'));
   }));
 
+test('a plugin that leaves a timer running does not keep the command from ending', () =>
+  withProject([], async (project) => {
+    await project.write('plugin.mjs', 'setInterval(() => {}, 1000); export default () => ({});');
+
+    const { code, stdout } = await project.lilith([
+      'tool',
+      'run',
+      'list_files',
+      '--plugin',
+      'plugin.mjs',
+    ]);
+
+    assert.is(code, 0);
+    assert.match(stdout, 'plugin.mjs');
+  }));
+
 test("the manual's example is the plugin that is tested", async () => {
   const manual = await readFile(new URL('../../docs/plugins.md', import.meta.url), 'utf8');
 

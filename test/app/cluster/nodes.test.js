@@ -146,7 +146,7 @@ test("a node stands in for a plugin's role until a node of that role appears", (
   }));
 
 test('a cancelled run keeps what it finished, can be resumed, and can then be removed', () =>
-  withCluster(tasks(4), async ({ cluster, model }) => {
+  withCluster(tasks(4), async ({ cluster, project, model }) => {
     const hanging = signal();
     model.decide = () => (model.requests.length === 2 ? (hanging.give(), NEVER) : answers('42'));
     await cluster.node([...DATA, '--concurrency', '1']);
@@ -164,7 +164,9 @@ test('a cancelled run keeps what it finished, can be resumed, and can then be re
     const [{ status, done }] = (await cluster.lilith(['runs', 'list'])).json;
     assert.equal([status, done], ['cancelled', 1]);
     assert.is((await cluster.request({ run_id: 'r1' })).correct, 4);
+    await project.write('home/runs/r1/report.json', 'of another run with the same id');
     await cluster.lilith(['runs', 'rm', 'r1']);
+    assert.match(await project.read('home/runs/r1/report.json'), 'another run');
     const { streams } = await cluster.connection.jetstreamManager();
     await until(async () => (await streams.info('LILITH_JOURNAL')).state.messages === 0);
     assert.equal(await (await cluster.connection.jetstream().views.os('lilith_files')).list(), []);
