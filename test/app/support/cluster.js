@@ -30,8 +30,9 @@ export class Feed {
 class NodeProcess {
   log = new Feed();
 
-  constructor(args, options) {
-    this.child = spawn(process.execPath, [LILITH_NODE, ...args], options);
+  constructor(args, { wrapper, ...options }) {
+    const [program, ...rest] = [...wrapper, process.execPath, LILITH_NODE, ...args];
+    this.child = spawn(program, rest, options);
     createInterface(this.child.stdout).on('line', (line) => this.log.push(JSON.parse(line)));
     this.ended = Promise.all([once(this.child, 'close'), text(this.child.stderr)]).then(
       ([[code], stderr]) => ({ code, stderr }),
@@ -81,10 +82,11 @@ export class Cluster {
   }
 
   /** Starts a node and does not wait for it. The role is coordinator unless `flags` has one. */
-  launch(flags = [], env = {}) {
+  launch(flags = [], env = {}, wrapper = []) {
     const role = flags.includes('--role') ? [] : ['--role', 'coordinator'];
     const home = this.project.path(`node-${this.nodes.length}`);
     const node = new NodeProcess([...role, '--workers', '1', ...flags], {
+      wrapper,
       cwd: this.project.folder,
       env: { ...this.project.env, NATS_URL: this.url, LILITH_HOME: home, ...env },
     });
