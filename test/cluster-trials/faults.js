@@ -1,0 +1,112 @@
+import { rm } from 'node:fs/promises';
+import { setTimeout as pause } from 'node:timers/promises';
+import { STREAMS } from '../../dist/runtime/nats/names.js';
+import { until } from '../support/until.js';
+
+/** Longer than it takes NATS to elect a leader, and a client to leave a silent server. */
+const PARTITION_MS = 25_000;
+
+async function leaderOf({ broker, nats }, stream) {
+  const info = () => broker.persist(() => broker.manager.streams.info(stream));
+  const name = await until(async () => (await info()).cluster.leader);
+  return nats.servers.find((server) => server.name === name);
+}
+
+const journalLeader = (world) => leaderOf(world, STREAMS.journal);
+
+async function metaLeader({ nats }) {
+  const ask = async () =>
+    (await fetch(`http://127.0.0.1:${nats.servers[0].monitorPort}/jsz`)).json();
+  const name = await until(async () => (await ask()).meta_cluster.leader);
+  return nats.servers.find((server) => server.name === name);
+}
+
+/** Elections are random, so the journal's leader steps down until `server` has its place. */
+async function moveJournalTo(world, server) {
+  const stepDown = `$JS.API.STREAM.LEADER.STEPDOWN.${STREAMS.journal}`;
+  await until(async () => {
+    if ((await journalLeader(world)) === server) return true;
+    await world.broker.persist(() => world.broker.connection.request(stepDown));
+  });
+  return server;
+}
+
+/** A second server may fail only when the first has caught up. */
+async function untilReplicated({ broker, nats }) {
+  await nats.ready();
+  for (const stream of Object.values(STREAMS)) {
+    await until(async () => {
+      const { cluster } = await broker.persist(() => broker.manager.streams.info(stream));
+      return cluster.leader && cluster.replicas.every(({ current }) => current);
+    });
+  }
+}
+
+/** The server stays away until the others have stored something without it. */
+async function killServer(world, { aim: server }) {
+  const { broker } = world;
+  await server.kill();
+  const stored = async () =>
+    (await broker.persist(() => broker.manager.streams.info(STREAMS.journal))).state.last_seq;
+  await journalLeader(world);
+  const before = await stored();
+  world.allowMore();
+  await until(async () => (await stored()) > before);
+  await server.restart();
+  await untilReplicated(world);
+  return server.name;
+}
+
+/**
+ * Each fault strikes in the middle of a call by `node` for `task`, and resolves with its victim's
+ * name once it has been mended. `aim` runs some time before.
+ */
+export const FAULTS = {
+  'kill a node': {
+    async strike({ fleet }, { node }) {
+      await node.kill();
+      await fleet.add({ ...node.place, home: `after-${node.name}` });
+      return node.name;
+    },
+  },
+  'restart a node on its disk': {
+    async strike({ fleet }, { node }) {
+      await node.kill();
+      await fleet.add(node.place);
+      return node.name;
+    },
+  },
+  'restart a node with an empty disk': {
+    async strike({ fleet }, { node }) {
+      await node.kill();
+      await rm(fleet.project.path(node.place.home), { recursive: true });
+      await fleet.add(node.place);
+      return node.name;
+    },
+  },
+  'freeze a node past its lease': {
+    async strike({ errands }, { node, task }) {
+      node.child.kill('SIGSTOP');
+      await until(() => errands.whereabouts.get(task) !== node.name);
+      node.child.kill('SIGCONT');
+      return node.name;
+    },
+  },
+  "kill the journal's leader": { aim: journalLeader, strike: killServer },
+  'kill the meta leader': { aim: metaLeader, strike: killServer },
+  'kill the leader of both the journal and the cluster': {
+    aim: async (world) => moveJournalTo(world, await metaLeader(world)),
+    strike: killServer,
+  },
+  "cut off a node and the journal's leader": {
+    aim: (world) => moveJournalTo(world, world.nats.island.server),
+    async strike(world) {
+      const { island } = world.nats;
+      await island.cut();
+      await pause(PARTITION_MS);
+      await island.join();
+      await untilReplicated(world);
+      return island.server.name;
+    },
+  },
+};

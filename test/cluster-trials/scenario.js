@@ -1,0 +1,140 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import fc from 'fast-check';
+import { Broker } from '../../dist/runtime/nats/broker.js';
+import { STREAMS } from '../../dist/runtime/nats/names.js';
+import { withProject } from '../app/support/project.js';
+import { withServer } from '../support/server.js';
+import { until } from '../support/until.js';
+import { audit, readJournals } from './audit.js';
+import { CALLS_PER_TASK, Errands, writeErrands } from './errands.js';
+import { FAULTS } from './faults.js';
+import { Fleet } from './fleet.js';
+
+const LEASE_SECONDS = 2;
+
+/** Each fault has an equal stretch of the run, and strikes in its first third. */
+function planOf({ seed, faults, taskCount }) {
+  const stretch = Math.floor((taskCount * CALLS_PER_TASK) / (faults.length + 1));
+  const moment = fc.record({
+    offset: fc.nat(Math.floor(stretch / 3)),
+    during: fc.constantFrom('model', 'write'),
+  });
+  const order = fc.shuffledSubarray(faults, { minLength: faults.length });
+  const draw = fc.noBias(fc.tuple(order, ...faults.map(() => moment)));
+  const [[names, ...moments]] = fc.sample(draw, { seed, numRuns: 1 });
+  return names.map((name, index) => ({
+    name,
+    during: moments[index].during,
+    from: index * stretch + moments[index].offset,
+    limit: (index + 1) * stretch,
+  }));
+}
+
+/** Strikes before the call is answered. If no write comes in time, a model call will do. */
+function strikeInMidCall(world, { name, during, from, limit }, aim) {
+  const { errands, fleet } = world;
+  return new Promise((resolve) => {
+    const listeners = ['model', 'write'].map((kind) => [kind, (call) => consider(kind, call)]);
+    function consider(kind, call) {
+      const node = fleet.named(call.node);
+      const isDue = kind === during ? errands.progress > from : errands.progress >= limit;
+      if (!isDue || node.child.signalCode) return;
+      for (const listener of listeners) errands.off(...listener);
+      const when = `at call ${errands.progress}, in a ${kind} call of task ${call.task}`;
+      const struck = FAULTS[name].strike(world, { node, task: call.task, aim });
+      resolve(struck.then((victim) => `${name} (${victim}) ${when}`));
+    }
+    for (const listener of listeners) errands.on(...listener);
+    errands.allowUpTo(limit);
+  });
+}
+
+async function inflict(world, plan, say) {
+  for (const fault of plan) {
+    const aim = await FAULTS[fault.name].aim?.(world);
+    const allowMore = () =>
+      world.errands.allowUpTo(Math.max(fault.limit, world.errands.progress + 1));
+    say(await strikeInMidCall({ ...world, allowMore }, fault, aim));
+  }
+  world.errands.allowUpTo(Infinity);
+}
+
+async function untilDrained(broker, streams) {
+  const isEmpty = async (stream) =>
+    (await broker.persist(() => broker.manager.streams.info(stream))).state.messages === 0;
+  for (const stream of streams) await until(() => isEmpty(stream));
+}
+
+async function play(world, options) {
+  const { fleet, errands, broker } = world;
+  const { taskCount, window, say } = options;
+  // Nothing stores `gaia.done`, and this connection may be between servers when it comes.
+  const request = { run_id: 'chaos', tools: ['deposit', 'read_file'], concurrency: window };
+  await broker.store('gaia.run', Buffer.from(JSON.stringify(request)));
+  await inflict(world, planOf(options), say);
+  await untilDrained(broker, [STREAMS.requests, STREAMS.inbox, STREAMS.wake]);
+  say('the inboxes and the wake-ups have drained');
+
+  const evidence = { journals: await readJournals(broker), deposits: errands.deposits, taskCount };
+  const { problems, counts } = audit(evidence);
+  for (const { name, child, ended } of fleet.nodes) {
+    if (child.exitCode !== null) problems.push(`${name} ended by itself: ${(await ended).stderr}`);
+  }
+  return { problems, counts, evidence };
+}
+
+async function giveUpAfter(ms, signal) {
+  await pause(ms, undefined, { signal });
+  throw new Error(`The run did not end within ${ms / 1000} s.`);
+}
+
+/**
+ * Runs `taskCount` tasks, `window` at a time, on three nodes, through the named `faults`. If `nats`
+ * has an island, one node lives there. Resolves with what the audit found.
+ */
+export async function runChaos(nats, { say = () => {}, ...options }) {
+  const errands = new Errands();
+  const serveBank = (_, response, body) => errands.serveBank(response, body);
+  let findings;
+  await withServer(serveBank, (bankUrl) =>
+    withProject([], async (project, model) => {
+      model.decide = (request) => errands.decide(request);
+      await writeErrands(project, options.taskCount);
+      const env = { BANK_URL: bankUrl };
+      // Two nodes have room for the whole window, so a takeover never waits for a slot.
+      const concurrency = Math.ceil(options.window / 2) + 1;
+      const fleet = new Fleet(project, nats.url, { concurrency, leaseSeconds: LEASE_SECONDS, env });
+      const finished = new AbortController();
+      let broker;
+      try {
+        await fleet.listen();
+        broker = await Broker.over(fleet.connection);
+        const island = await nats.island?.placeFor({ ...project.env, ...env });
+        const places = [{ home: 'a' }, { home: 'b' }, { home: 'c', ...island }];
+        await Promise.all(places.map((place) => fleet.add(place)));
+        say('three nodes are ready');
+        findings = await Promise.race([
+          play({ fleet, errands, broker, nats }, { ...options, say }),
+          giveUpAfter(options.timeLimitMs, finished.signal),
+        ]);
+      } finally {
+        finished.abort();
+        broker?.giveUp();
+        await fleet.close();
+        for (const warning of warningsOf(fleet)) say(warning);
+      }
+    }),
+  );
+  return findings;
+}
+
+function warningsOf(fleet) {
+  const counts = new Map();
+  const sinceReady = ({ log: { items } }) =>
+    items.slice(items.findIndex(({ msg }) => msg === 'ready'));
+  for (const { level, msg, cause = '' } of fleet.nodes.flatMap(sinceReady)) {
+    const line = `${msg} ${cause}`.trim();
+    if (level !== 'info') counts.set(line, (counts.get(line) ?? 0) + 1);
+  }
+  return [...counts].map(([line, count]) => `nodes logged ${count} times: ${line}`);
+}
