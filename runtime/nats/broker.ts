@@ -58,12 +58,14 @@ export function isPassing(error: unknown): boolean {
 export class Broker {
   readonly js: JetStreamClient;
   private readonly patience = new AbortController();
+  private lastMaxPayload: number;
 
   private constructor(
     readonly connection: NatsConnection,
     readonly manager: JetStreamManager,
   ) {
     this.js = connection.jetstream({ timeout: REQUEST_TIMEOUT_MS });
+    this.lastMaxPayload = connection.info?.max_payload ?? 0;
     setMaxListeners(0, this.patience.signal);
   }
 
@@ -74,8 +76,9 @@ export class Broker {
     );
   }
 
+  /** While it reconnects, the client forgets what the server said. */
   get maxPayload(): number {
-    return this.connection.info?.max_payload ?? 0;
+    return (this.lastMaxPayload = this.connection.info?.max_payload ?? this.lastMaxPayload);
   }
 
   /** From now on a request that fails is not tried again, so that the process can end. */

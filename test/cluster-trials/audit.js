@@ -12,6 +12,7 @@ export async function readJournals(broker) {
   for (let message = await after(0); message; message = await after(message.seq)) {
     const address = addressIn(message.subject);
     const frame = decode(message.data);
+    if (frame.storedAs) throw new Error(`A small frame of ${address} went to the object store.`);
     if (!journals.has(address)) journals.set(address, []);
     journals.get(address).push({ ...frame, records: frame.records.map(readRecord) });
   }
