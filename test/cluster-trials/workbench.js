@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
+import { GAIA } from '../../dist/app/cluster/subjects.js';
 import { answers, calls } from '../app/support/model.js';
 import { tasks, withProject } from '../app/support/project.js';
 import { startNats, startNatsCluster } from '../support/nats.js';
@@ -22,10 +23,14 @@ function cpuMsOf(pids) {
 class Workbench {
   /** The present run's model calls, as `{ question, node, at }`. */
   calls = [];
+  /** When the driver announced each of its results. */
+  results = [];
   #runs = 0;
 
   constructor(fleet, model, servers) {
     Object.assign(this, { fleet, model, servers });
+    const callback = () => this.results.push(performance.now());
+    fleet.connection.subscribe(GAIA.progress('*'), { callback });
   }
 
   get liveNodes() {
@@ -47,6 +52,7 @@ class Workbench {
   /** Times a whole run, from its request to its report. */
   async run({ taskCount, turns, latencyMs, onCall }) {
     this.calls = [];
+    this.results = [];
     this.model.requests.length = 0;
     this.model.decide = async ({ question, key, turn }) => {
       const call = { question, turn, node: key.replace('Bearer ', ''), at: performance.now() };
