@@ -7,6 +7,7 @@ import {
   type NatsConnection,
 } from 'nats';
 import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
+import { mendTransport } from './transport.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const RECONNECT_WAIT_MS = 250;
@@ -40,6 +41,7 @@ const REFUSED_CREDENTIALS: unknown[] = [
 export async function connectTo(settings: NatsSettings): Promise<NatsConnection> {
   const where = `NATS at ${settings.servers.join(', ')}`;
   const options = await optionsOf(settings);
+  mendTransport();
   try {
     return await connect(options);
   } catch (cause) {
