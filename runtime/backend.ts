@@ -54,7 +54,7 @@ export interface Entry {
 }
 
 export interface Journal {
-  /** This machine's copy. */
+  /** This machine's copy. It may lack the steps of an unfinished message until `catchUp`. */
   local: JournalReader;
   /** Brings the local copy of one actor's journal up to its last record. */
   catchUp(address: Address): Promise<void>;

@@ -80,7 +80,9 @@ export class MessageRun {
         if (waitMs === undefined) return this.giveUp(cause);
         this.router.emit({ kind: 'restarted', address: this.letter.to, cause });
         await delay(waitMs);
-        this.records = this.router.backend.journal.local.unfinished(this.letter.to);
+        const { journal } = this.router.backend;
+        await journal.catchUp(this.letter.to);
+        this.records = journal.local.unfinished(this.letter.to);
       }
     }
   }
