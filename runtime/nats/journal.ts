@@ -36,6 +36,8 @@ export interface Head {
 
 interface Claim extends Head {
   lost?: Suspended;
+  /** Stored, but not yet in the local copy. If they never get there, they are read back. */
+  uncopied: CopiedBatch[];
 }
 
 /** A stream with one subject for each actor, fenced by the subject's last sequence. */
@@ -66,7 +68,7 @@ export class NatsJournal implements Journal {
       sequence: 0,
       records: [],
     });
-    if (position !== undefined) this.claims.set(address, { position, holder });
+    if (position !== undefined) this.claims.set(address, { position, holder, uncopied: [] });
     return position !== undefined;
   }
 
@@ -87,23 +89,35 @@ export class NatsJournal implements Journal {
 
   async catchUp(address: Address): Promise<void> {
     // While this process holds the claim, every record is its own.
-    if (this.claims.has(address)) return;
+    const claim = this.claims.get(address);
+    if (claim) return this.copyOwn(address, claim);
     const last = await this.broker.last(STREAMS.journal, SUBJECTS.journal(address));
     await this.copyUpTo(address, last?.seq ?? 0);
   }
 
   async append(address: Address, sequence: number, entries: Entry[]): Promise<void> {
-    const holder = this.claims.get(address)?.holder ?? null;
+    const claim = this.claims.get(address);
+    if (!claim) throw this.lose(address);
     const position = await this.extend(address, {
-      holder,
+      holder: claim.holder,
       sequence,
       records: entries.map(({ bytes }) => bytes),
     });
-    await this.copy.add(address, [{ position, sequence, entries }]);
+    claim.uncopied.push({ position, sequence, entries });
+    // A step need not wait for this disk as well as for the stream.
+    if (entries.some(({ effect }) => effect) || claim.uncopied.length >= FRAMES_PER_COMMIT)
+      await this.copyOwn(address, claim);
     // The snapshot itself stays: a subject with no message would let anyone append.
     if (entries[0]?.effect?.type === 'snapshot') {
       await this.broker.purge(STREAMS.journal, SUBJECTS.journal(address), position);
     }
+  }
+
+  private async copyOwn(address: Address, claim: Claim): Promise<void> {
+    const batches = [...claim.uncopied];
+    if (batches.length === 0) return;
+    await this.copy.add(address, batches);
+    claim.uncopied = claim.uncopied.filter((batch) => !batches.includes(batch));
   }
 
   private async extend(
