@@ -7,10 +7,11 @@ const LEAST_SPEED_UP = 3.6;
 const LEASE_SECONDS = 3;
 const GRACE_SECONDS = 2;
 
-/** Few enough slots that four nodes and NATS together leave two cores half idle. */
-const CONCURRENCY = 4;
-const TASK = { turns: 5, latencyMs: 200 };
-const TASKS_PER_SLOT = 12;
+/** With more, the bursts of four nodes and three NATS servers queue for two cores. */
+const SCALING_SLOTS = 2;
+const FAILOVER_SLOTS = 4;
+const TASK = { turns: 10, latencyMs: 200 };
+const TASKS_PER_SLOT = 5;
 const WARM_UP = { turns: 5, latencyMs: 0 };
 const WARM_UP_TASKS_PER_NODE = 60;
 
@@ -56,25 +57,28 @@ async function warmUp(bench, nodes) {
 }
 
 function scaling() {
-  return withWorkbench({ replicas, concurrency: CONCURRENCY, leaseSeconds: 30 }, async (bench) => {
-    const rows = [];
-    for (const nodes of [1, 4]) {
-      await warmUp(bench, nodes);
-      const work = { ...TASK, taskCount: nodes * CONCURRENCY * TASKS_PER_SLOT };
-      for (let count = 0; count < rounds; count++) rows.push(await measure(bench, work));
-    }
-    console.table(rows);
-    const rateOf = (count) =>
-      median(rows.filter(({ nodes }) => nodes === count).map((row) => row['tasks/s']));
-    const speedUp = round(rateOf(4) / rateOf(1));
-    judge(speedUp >= LEAST_SPEED_UP, `four nodes do ${speedUp} times the work of one`);
-  });
+  return withWorkbench(
+    { replicas, concurrency: SCALING_SLOTS, leaseSeconds: 30 },
+    async (bench) => {
+      const rows = [];
+      for (const nodes of [1, 4]) {
+        await warmUp(bench, nodes);
+        const work = { ...TASK, taskCount: nodes * SCALING_SLOTS * TASKS_PER_SLOT };
+        for (let count = 0; count < rounds; count++) rows.push(await measure(bench, work));
+      }
+      console.table(rows);
+      const rateOf = (count) =>
+        median(rows.filter(({ nodes }) => nodes === count).map((row) => row['tasks/s']));
+      const speedUp = round(rateOf(4) / rateOf(1));
+      judge(speedUp >= LEAST_SPEED_UP, `four nodes do ${speedUp} times the work of one`);
+    },
+  );
 }
 
 /** Kills one of two nodes, and times each task that it had in hand until its next model call. */
 async function timeFailover(bench, { taskCount, turns, killAtCall }) {
   await bench.growTo(2);
-  await bench.run({ ...WARM_UP, taskCount: 4 * CONCURRENCY });
+  await bench.run({ ...WARM_UP, taskCount: 4 * FAILOVER_SLOTS });
   let victim;
   const onCall = ({ node, at }) => {
     if (bench.calls.length !== killAtCall) return;
@@ -98,13 +102,13 @@ async function timeFailover(bench, { taskCount, turns, killAtCall }) {
 
 const NO_SLOT = 'no slot for 8 s';
 const FAILOVERS = {
-  'free slots': { taskCount: CONCURRENCY, turns: 10, killAtCall: 4 * CONCURRENCY },
-  'long queue': { taskCount: 10 * CONCURRENCY, turns: 5, killAtCall: 14 * CONCURRENCY },
-  [NO_SLOT]: { taskCount: 3 * CONCURRENCY, turns: 40, killAtCall: 8 * CONCURRENCY },
+  'free slots': { taskCount: FAILOVER_SLOTS, turns: 10, killAtCall: 4 * FAILOVER_SLOTS },
+  'long queue': { taskCount: 10 * FAILOVER_SLOTS, turns: 5, killAtCall: 14 * FAILOVER_SLOTS },
+  [NO_SLOT]: { taskCount: 3 * FAILOVER_SLOTS, turns: 40, killAtCall: 8 * FAILOVER_SLOTS },
 };
 
 function failover() {
-  const options = { replicas, concurrency: CONCURRENCY, leaseSeconds: LEASE_SECONDS };
+  const options = { replicas, concurrency: FAILOVER_SLOTS, leaseSeconds: LEASE_SECONDS };
   return withWorkbench(options, async (bench) => {
     const rows = [];
     for (const [name, work] of Object.entries(FAILOVERS)) {

@@ -14,10 +14,12 @@ async function leaderOf({ broker, nats }, stream) {
 
 const journalLeader = (world) => leaderOf(world, STREAMS.journal);
 
+async function metaGroupOf({ monitorPort }) {
+  return (await (await fetch(`http://127.0.0.1:${monitorPort}/jsz`)).json()).meta_cluster;
+}
+
 async function metaLeader({ nats }) {
-  const ask = async () =>
-    (await fetch(`http://127.0.0.1:${nats.servers[0].monitorPort}/jsz`)).json();
-  const name = await until(async () => (await ask()).meta_cluster.leader);
+  const name = await until(async () => (await metaGroupOf(nats.servers[0])).leader);
   return nats.servers.find((server) => server.name === name);
 }
 
@@ -32,8 +34,18 @@ async function moveJournalTo(world, server) {
 }
 
 /** A second server may fail only when the first has caught up. */
-async function untilReplicated({ broker, nats }) {
-  await nats.ready();
+export async function untilReplicated({ broker, nats }, say) {
+  await nats.ready().catch(async () => {
+    // On a starved machine, a restarted 2.10.27 now and then never catches up with the meta group.
+    const peers = (await Promise.all(nats.servers.map(metaGroupOf))).flatMap(
+      ({ replicas }) => replicas ?? [],
+    );
+    for (const { name } of peers.filter(({ current }) => !current)) {
+      say(`${name} has not caught up, and is restarted`);
+      await nats.servers.find((server) => server.name === name).restart();
+    }
+    await nats.ready();
+  });
   for (const stream of Object.values(STREAMS)) {
     await until(async () => {
       const { cluster } = await broker.persist(() => broker.manager.streams.info(stream));
@@ -53,13 +65,12 @@ async function killServer(world, { aim: server }) {
   world.allowMore();
   await until(async () => (await stored()) > before);
   await server.restart();
-  await untilReplicated(world);
   return server.name;
 }
 
 /**
  * Each fault strikes in the middle of a call by `node` for `task`, and resolves with its victim's
- * name once it has been mended. `aim` runs some time before.
+ * name once it has been mended. `aim` picks a NATS server, some time before.
  */
 export const FAULTS = {
   'kill a node': {
@@ -105,7 +116,6 @@ export const FAULTS = {
       await island.cut();
       await pause(PARTITION_MS);
       await island.join();
-      await untilReplicated(world);
       return island.server.name;
     },
   },

@@ -7,7 +7,7 @@ import { withServer } from '../support/server.js';
 import { until } from '../support/until.js';
 import { audit, readJournals } from './audit.js';
 import { CALLS_PER_TASK, Errands, writeErrands } from './errands.js';
-import { FAULTS } from './faults.js';
+import { FAULTS, untilReplicated } from './faults.js';
 import { Fleet } from './fleet.js';
 
 const LEASE_SECONDS = 2;
@@ -51,6 +51,7 @@ function strikeInMidCall(world, { name, during, from, limit }, aim) {
 
 async function inflict(world, plan, say) {
   for (const fault of plan) {
+    if (FAULTS[fault.name].aim) await untilReplicated(world, say);
     const aim = await FAULTS[fault.name].aim?.(world);
     const allowMore = () =>
       world.errands.allowUpTo(Math.max(fault.limit, world.errands.progress + 1));
