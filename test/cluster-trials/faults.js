@@ -36,7 +36,7 @@ async function moveJournalTo(world, server) {
 /** A second server may fail only when the first has caught up. */
 export async function untilReplicated({ broker, nats }, say) {
   await nats.ready().catch(async () => {
-    // On a starved machine, a restarted 2.10.27 now and then never catches up with the meta group.
+    // A restarted 2.10.27 now and then does not catch up with the meta group.
     const peers = (await Promise.all(nats.servers.map(metaGroupOf))).flatMap(
       ({ replicas }) => replicas ?? [],
     );
