@@ -52,7 +52,8 @@ export class Answers {
   give(messageId: string, answer: Answer): void {
     const bytes = encode(answer);
     // The asker finds a larger one in the journal.
-    if (bytes.length <= this.broker.maxPayload)
+    if (bytes.length <= this.broker.maxPayload) {
       this.broker.signal(SUBJECTS.answer(messageId), bytes);
+    }
   }
 }

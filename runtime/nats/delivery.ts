@@ -78,8 +78,9 @@ export class NatsDelivery implements Delivery {
     // Mail within an erased scope is swept away by the node that it wakes, which saves a read here.
     const from = envelope.kind === 'cancel' ? envelope.to : envelope.from;
     const isWithinScope = from !== undefined && partsOf(from).scope === scope;
-    if (!isWithinScope && (await scopes.isErased(scope)))
+    if (!isWithinScope && (await scopes.isErased(scope))) {
       throw new ScopeErased(`${envelope.to} has been erased`);
+    }
     return inboxes.add(envelope);
   }
 

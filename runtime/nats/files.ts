@@ -12,8 +12,9 @@ const BYTES_PER_MS = 1000;
 
 /** A read that meets a second upload of the same object finds its chunks changed or gone. */
 function isWorthRetrying(error: unknown): boolean {
-  if (error instanceof NatsError)
+  if (error instanceof NatsError) {
     return isPassing(error) || (apiErrorOf(error) === undefined && error.code === 'TIMEOUT');
+  }
   return error instanceof Error && error.message.includes('corrupt object');
 }
 

@@ -105,8 +105,9 @@ export class NatsJournal implements Journal {
     });
     claim.uncopied.push({ position, sequence, entries });
     // A step need not wait for this disk as well as for the stream.
-    if (entries.some(({ effect }) => effect) || claim.uncopied.length >= FRAMES_PER_COMMIT)
+    if (entries.some(({ effect }) => effect) || claim.uncopied.length >= FRAMES_PER_COMMIT) {
       await this.copyOwn(address, claim);
+    }
     // The snapshot itself stays: a subject with no message would let anyone append.
     if (entries[0]?.effect?.type === 'snapshot') {
       await this.broker.purge(STREAMS.journal, SUBJECTS.journal(address), position);

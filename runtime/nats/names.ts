@@ -48,5 +48,6 @@ export const SUBJECTS = {
   // Nothing stores what is published on these.
   ring: (address: Address): string => `lilith.ring.${actorTokens(address)}`,
   answer: (messageId: string): string => `lilith.answer.${fingerprint(messageId)}`,
+  erased: 'lilith.erased',
   lanesChanged: 'lilith.lanes',
 };

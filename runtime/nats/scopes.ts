@@ -29,6 +29,7 @@ export class NatsScopes implements Scopes {
     if (last && decode(last.data) === generation) {
       await this.broker.storeAfter(last.seq, SUBJECTS.scope(name), encode(generation + 1));
     }
+    this.broker.signal(SUBJECTS.erased, encode(scope));
     await this.sweepAway(scope);
     return this.claim(name);
   }

@@ -88,8 +88,9 @@ export async function ensureStreams(broker: Broker, options: StreamOptions): Pro
     if (first) identityOf(first);
     const replicas = options.replicas ?? first?.config.num_replicas ?? (cluster ? 3 : 1);
     checkServerVersion(version, replicas);
-    for (const layout of layoutsOf(options))
+    for (const layout of layoutsOf(options)) {
       await ensureStream(broker, { ...layout, num_replicas: replicas });
+    }
     return identityOf(await broker.manager.streams.info(STREAMS.scopes));
   } catch (error) {
     throw explain(error, Boolean(cluster));

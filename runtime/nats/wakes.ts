@@ -1,4 +1,5 @@
 import { partsOf, type Address } from '../../protocol/address.js';
+import { decode } from '../../protocol/codec.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { Lease } from '../backend.js';
 import { FENCED, PAUSED, Suspended, type Suspension } from '../errors.js';
@@ -6,7 +7,7 @@ import type { Broker } from './broker.js';
 import type { NatsInboxes } from './inboxes.js';
 import type { Head, NatsJournal } from './journal.js';
 import { NatsLease } from './lease.js';
-import { addressIn, STREAMS } from './names.js';
+import { addressIn, STREAMS, SUBJECTS } from './names.js';
 import type { Pulled } from './puller.js';
 import type { NatsScopes } from './scopes.js';
 import { Turns } from './turns.js';
@@ -35,7 +36,9 @@ export class Wakes {
   /** For each actor, so that a wake-up never meets a lease that is half taken or half released. */
   private readonly turns = new Turns();
 
-  constructor(private readonly parts: WakeParts) {}
+  constructor(private readonly parts: WakeParts) {
+    parts.broker.listen(SUBJECTS.erased, (bytes) => this.abandon(decode(bytes)));
+  }
 
   /** Resolves when the wake-up is settled, which is when its lease ends if it gave one. */
   async handle(wake: Pulled, grant: (lease: Lease) => void): Promise<void> {
@@ -92,6 +95,15 @@ export class Wakes {
     this.parts.inboxes.ring(address);
     wake.ack();
     return true;
+  }
+
+  /** The fence would stop an erased scope's actors too, but only after their steps in flight. */
+  private abandon(erasedScope: unknown): void {
+    for (const lease of this.leases.values()) {
+      if (partsOf(lease.address).scope !== erasedScope) continue;
+      lease.wake.ack();
+      lease.lose();
+    }
   }
 
   private addTo(lease: NatsLease, wake: Pulled): void {

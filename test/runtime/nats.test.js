@@ -31,8 +31,9 @@ anyTest('replicas are refused on a server whose fence lets two rivals through', 
     ['2.9.10', 1],
     ['2.10.27', 3],
     ['2.15.1', 3],
-  ])
+  ]) {
     checkServerVersion(version, replicas);
+  }
 });
 
 test('a node that is silent past its lease is fenced, and sends nothing more, not even an ack', () =>
@@ -89,6 +90,20 @@ test('a node that has been replaced is told so, and stops in the middle of its s
     },
     { leaseMs: 500 },
   ));
+
+test('erasing a scope stops its steps in flight, on whichever node they run', () =>
+  withNatsRig(async (rig) => {
+    const held = rig.world.hold('slow');
+    await rig.runtime.tell(rig.puppet(), [['read', 'slow']]);
+    await held.reached;
+    const peer = await rig.addPeer({ serves: false });
+
+    await peer.backend.scopes.renew(peer.scope);
+    await rig.runtime.idle();
+
+    assert.is(await rig.countIn('journal'), 0);
+    assert.is(await rig.countIn('wake'), 0);
+  }));
 
 test('a second message does not steal a healthy actor, and is handled by its holder', () =>
   withNatsRig(async (rig) => {
