@@ -29,7 +29,10 @@ const layerRules = LAYERS.slice(0, -1).map((layer, index) => ({
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
+  {
+    languageOptions: { globals: globals.node },
+    rules: { eqeqeq: 'error', curly: ['error', 'multi-line'] },
+  },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

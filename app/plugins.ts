@@ -54,8 +54,9 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
         ...BUILT_IN_ROLES.keys(),
         ...plugins.actors.map(({ role }) => role),
       ];
-      if (taken.includes(hostRoleOf(actor.role)))
+      if (taken.includes(hostRoleOf(actor.role))) {
         throw new InputError(`The plugin ${path} has the role ${actor.role}, which is taken.`);
+      }
       plugins.actors.push(actor);
     }
   }
@@ -65,15 +66,17 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
 async function loadPlugin(path: string): Promise<Plugins> {
   try {
     const module = (await import(pathToFileURL(path).href)) as { default?: unknown };
-    if (typeof module.default !== 'function')
+    if (typeof module.default !== 'function') {
       throw new Error('Its default export must be a function.');
+    }
     const plugin = Plugin.parse(
       await (module.default as (lilith: object) => unknown)({ z }),
     ) as Plugins;
     // A schema that no model can be shown must fail now, and not in the middle of a run.
     for (const { name, input } of plugin.tools) {
-      if (z.toJSONSchema(input, { io: 'input' }).type !== 'object')
+      if (z.toJSONSchema(input, { io: 'input' }).type !== 'object') {
         throw new Error(`The input of ${name} must be a z.object.`);
+      }
     }
     return plugin;
   } catch (cause) {

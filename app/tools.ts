@@ -75,8 +75,9 @@ export function refuseUnknownTools(names: string[], known: string[]): void {
 function knownNames(web: WebSettings, plugins: Plugins): string[] {
   const names = [...[...fileTools, ...webTools(web)].map(({ name }) => name), ...CODE_TOOLS];
   for (const { name } of plugins.tools) {
-    if (names.includes(name))
+    if (names.includes(name)) {
       throw new InputError(`A plugin has the tool ${name}, and that name is taken.`);
+    }
     names.push(name);
   }
   return names;

@@ -79,8 +79,9 @@ export class LoopGuards {
   private similar(search: Search | undefined): string | undefined {
     if (!search) return undefined;
     for (const [id, earlier] of this.searches) {
-      if (!this.isStillInView(id) || jaccard(search.words, earlier.words) < SIMILAR_SEARCH)
+      if (!this.isStillInView(id) || jaccard(search.words, earlier.words) < SIMILAR_SEARCH) {
         continue;
+      }
       return (
         `This search is too similar to your earlier ${JSON.stringify(earlier.query)}. ` +
         'Open one of its results, or search with mostly different words.'

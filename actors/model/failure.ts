@@ -43,8 +43,9 @@ function withoutEchoes(error: unknown): string {
 function errorWithin(body: Fields): unknown {
   const choice = fieldsOf(listOf(body.choices)[0]);
   if (choice.error) return choice.error;
-  if (FAILED_FINISH.test(stringOf(choice.finish_reason)))
+  if (FAILED_FINISH.test(stringOf(choice.finish_reason))) {
     return 'the provider failed in the middle of its reply';
+  }
   if (choice.message) return undefined;
   if (body.error) return body.error;
   // MiniMax

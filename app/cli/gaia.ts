@@ -26,8 +26,9 @@ const ALREADY_OFF = ['--no-supervisor', '--no-compaction', '--no-heuristics', '-
 export function addGaiaCommands(program: Command): void {
   const gaia = program.command('gaia').description('run, score and compare GAIA');
   gaia.addHelpText('after', example('lilith gaia run ./gaia --level 1'));
-  for (const add of [addRun, addReport, addCancel, addScore, addDiff, addDownload, addSubmit])
+  for (const add of [addRun, addReport, addCancel, addScore, addDiff, addDownload, addSubmit]) {
     add(gaia);
+  }
 }
 
 function addRun(gaia: Command): void {

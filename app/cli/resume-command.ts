@@ -18,8 +18,9 @@ function programName(): string {
     .split(delimiter)
     .filter((folder) => !folder.includes('node_modules'));
   const candidates = folders.map((folder) => join(folder, 'lilith'));
-  if (candidates.some((path) => existsSync(path) && realpathSync(path) === program))
+  if (candidates.some((path) => existsSync(path) && realpathSync(path) === program)) {
     return 'lilith';
+  }
   const fromHere = relative('.', program);
   return fromHere.startsWith('..') ? program : `./${fromHere}`;
 }

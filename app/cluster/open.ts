@@ -15,8 +15,9 @@ export function natsSettingsOf(environment: Environment, urls?: string): NatsSet
   const login = servers.find(({ username }) => username !== '');
   const [name, secret] = [unescape(login?.username ?? ''), unescape(login?.password ?? '')];
   const { NATS_CERT: certFile, NATS_KEY: keyFile } = environment;
-  if ((certFile === undefined) !== (keyFile === undefined))
+  if ((certFile === undefined) !== (keyFile === undefined)) {
     throw new InputError('Set both NATS_CERT and NATS_KEY, or neither.');
+  }
   return {
     servers: servers.map(({ protocol, host }) => `${protocol}//${host}`),
     user: secret ? name : environment.NATS_USER,

@@ -86,8 +86,9 @@ export async function placeOrder(
     data,
   });
   const bytes = encode(order);
-  if (bytes.length > backend.broker.maxPayload)
+  if (bytes.length > backend.broker.maxPayload) {
     throw new InputError('The request names too many tasks to fit in a message.');
+  }
   await backend.broker.store(ORDERS, bytes);
   return order;
 }

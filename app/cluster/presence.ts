@@ -57,8 +57,9 @@ export class Peers {
   }
 
   get live(): NodeState[] {
-    for (const [id, { at }] of this.heard)
+    for (const [id, { at }] of this.heard) {
       if (performance.now() - at > SILENCE_MS) this.heard.delete(id);
+    }
     return [...this.heard.values()].map(({ state }) => state);
   }
 

@@ -69,8 +69,9 @@ export class Watch {
       for (let polls = 0; !signal.aborted; polls++) {
         if (this.refusal === cancelledBeforeStart(order.runId)) throw new Error(this.refusal);
         if (this.refusal !== undefined) throw new InputError(this.refusal);
-        if (await runs.backend.scopes.isErased(order.scope))
+        if (await runs.backend.scopes.isErased(order.scope)) {
           throw new Error(`Run ${order.runId} has been erased.`);
+        }
         const listing = (await hasStarted(runs.backend, order))
           ? await listingOf(runs.backend, order.scope)
           : undefined;

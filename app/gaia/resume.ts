@@ -50,10 +50,11 @@ export async function claimRun(
   const isContinued = latest && (rerunFailed || !isFinished(latest));
   const runId = options.runId ?? (isContinued ? latest.header.runId : undefined);
   if (runId === undefined) {
-    if (rerunFailed)
+    if (rerunFailed) {
       throw new InputError(
         '--rerun-failed found no run with these settings. Name one with --run-id.',
       );
+    }
     return claim(newRunId());
   }
   if (rerunFailed) await runs.require(runId);
@@ -89,8 +90,9 @@ const SHOWN_HASH_CHARS = 12;
 function describe(name: keyof Settings, settings: Settings): string {
   const value = settings[name];
   if (name === 'models') return [...new Set(Object.values(settings.models))].join(' + ');
-  if (typeof value === 'string')
+  if (typeof value === 'string') {
     return name.endsWith('_sha256') ? value.slice(0, SHOWN_HASH_CHARS) : value;
+  }
   if (Array.isArray(value)) return value.join(',') || 'none';
   return value === null ? 'not set' : JSON.stringify(value);
 }

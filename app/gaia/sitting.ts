@@ -108,8 +108,9 @@ export class Sitting {
     await this.recover();
 
     const listing = await listingOf(runs.backend, scope);
-    if (listing)
+    if (listing) {
       refuseChangedSettings(listing.header, { ...selection.settings, ...agent.settings });
+    }
     const header = listing?.header ?? (await this.storeNewRun());
     this.stalledBefore = listing?.progress.stalled ?? 0;
     const prices = pricesOf(tiers);
@@ -161,8 +162,9 @@ export class Sitting {
   }
 
   private observe(event: RuntimeEvent): void {
-    if (event.kind === 'restarted')
+    if (event.kind === 'restarted') {
       this.progress?.note(`Restarting ${event.address}. ${event.cause}`);
+    }
     if (event.kind === 'suspended' && !REASONS_TO_IGNORE.includes(event.reason)) this.weigh(event);
   }
 

@@ -83,8 +83,9 @@ export class Desk {
       await this.options.handle(request);
     } catch (error) {
       if (error instanceof LeftToOthers) this.options.onLeft(error.message);
-      if (error instanceof LeftToOthers || error instanceof Suspended)
+      if (error instanceof LeftToOthers || error instanceof Suspended) {
         return request.retryIn(RETRY_MS);
+      }
       // A later request has erased this one's run, and taken its place.
       if (!(error instanceof ScopeErased)) this.refuse(request, error);
     }

@@ -54,8 +54,9 @@ export async function equip(
   const { settings } = freezeAgent(tiers, tools, null);
   if (model.note) log.info(model.note);
   if (tools.missing) log.warn(tools.missing);
-  if (settings.unconfined)
+  if (settings.unconfined) {
     log.warn("No sandbox works here: the model's code runs with this node's rights.");
+  }
   return {
     roles,
     knownRoles,

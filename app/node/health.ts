@@ -25,14 +25,16 @@ export class Health {
 
   noteSuspension({ reason, message }: Suspension): void {
     this.note(message);
-    if (REASONS_OF_THE_NODE.includes(reason))
+    if (REASONS_OF_THE_NODE.includes(reason)) {
       this.lastUnfit = { message, until: performance.now() + UNFIT_MS };
+    }
   }
 
   get problems(): string[] {
     for (const [text, at] of this.seenAt) {
-      if (performance.now() - at > PROBLEM_MS || this.seenAt.size > MAX_PROBLEMS)
+      if (performance.now() - at > PROBLEM_MS || this.seenAt.size > MAX_PROBLEMS) {
         this.seenAt.delete(text);
+      }
     }
     return [...this.seenAt.keys()];
   }

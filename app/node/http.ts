@@ -36,10 +36,11 @@ async function respond(
 ): Promise<void> {
   // A node that waits for NATS is healthy: restarting it would not help.
   if (path === '/healthz') return reply(response, 200, 'ok');
-  if (path === '/readyz')
+  if (path === '/readyz') {
     return probes.isReady()
       ? reply(response, 200, 'ok')
       : reply(response, 503, 'not connected to NATS');
+  }
   if (path !== '/metrics') return reply(response, 404, 'try /healthz, /readyz or /metrics');
   const text = await probes.metrics.render(await probes.read());
   response.writeHead(200, { 'content-type': probes.metrics.contentType }).end(text);

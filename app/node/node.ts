@@ -79,8 +79,9 @@ class NodeProcess {
     const { metrics, log } = this.parts;
     const probes = { metrics, isReady: () => this.serving !== undefined, read: () => this.read() };
     const server = this.options.http && (await serveProbes(this.options.http, probes));
-    if (server)
+    if (server) {
       log.info({ port: (server.address() as AddressInfo).port }, 'serving health and metrics');
+    }
     try {
       for (let backend; (backend = await this.connect());) await this.serve(backend);
     } finally {
@@ -104,8 +105,9 @@ class NodeProcess {
         });
       } catch (error) {
         if (!(error instanceof NatsUnreachable)) throw error;
-        if (error.message !== lastCause)
+        if (error.message !== lastCause) {
           parts.log.warn({ cause: error.message }, 'waiting for NATS');
+        }
         lastCause = error.message;
       }
       await delay(CONNECT_RETRY_MS, undefined, { signal }).catch(() => {});
@@ -136,15 +138,17 @@ class NodeProcess {
     log.info({ roles: equipment.roles, serving, model: equipment.tiers.agent.model }, 'ready');
 
     for await (const { type, data } of changes) {
-      if (type === Events.Error)
+      if (type === Events.Error) {
         this.parts.health.note(`NATS reports an error: ${JSON.stringify(data)}`);
+      }
       if (type === Events.Disconnect) {
         this.serving = undefined;
         log.warn('lost NATS, and reconnecting');
       }
       if (type !== Events.Reconnect) continue;
-      if (!(await backend.isSameCluster()))
+      if (!(await backend.isSameCluster())) {
         return log.warn('NATS has lost the streams, so starting afresh');
+      }
       this.serving = { backend, member };
       log.info('reconnected to NATS');
     }

@@ -69,8 +69,9 @@ export function parseRequest(bytes: Uint8Array): Request {
       `${z.prettifyError(request.error)}\nA request is an object that may have: ${fields}.`,
     );
   }
-  if (request.data.force && request.data.rerun_failed)
+  if (request.data.force && request.data.rerun_failed) {
     throw new InputError('Give force or rerun_failed, not both.');
+  }
   return request.data;
 }
 
@@ -90,8 +91,9 @@ export async function dataPathOf(
   { data, split }: { data?: string; split?: Split },
 ): Promise<string | undefined> {
   if (data === undefined) return root;
-  if (root === undefined)
+  if (root === undefined) {
     throw new InputError('No live node has --data, so only the sample can run. Leave out "data".');
+  }
 
   // The same words whatever is out there, so that a request learns nothing of it.
   const refusal = new InputError(`There is no ${JSON.stringify(data)} under the node's --data.`);

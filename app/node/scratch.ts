@@ -13,8 +13,9 @@ export async function makeScratch(home: Home): Promise<string> {
   await mkdir(root, { recursive: true, mode: 0o700 });
   for (const name of await readdir(root)) {
     const pid = Number(name);
-    if (pid === process.pid || !isAlive({ pid, started: undefined }))
+    if (pid === process.pid || !isAlive({ pid, started: undefined })) {
       await removeScratch(join(root, name));
+    }
   }
   return join(root, String(process.pid));
 }

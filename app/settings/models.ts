@@ -85,8 +85,9 @@ function traitsOf(own: TierConfig, inherited: Partial<TierSettings> = {}): Parti
 function keyOf(environment: Environment, { api_key_env: name }: TierConfig): string | undefined {
   if (name === undefined) return undefined;
   const key = environment[name];
-  if (key === undefined)
+  if (key === undefined) {
     throw new InputError(`lilith.yml takes a key from ${name}, which is not set.`);
+  }
   return key;
 }
 

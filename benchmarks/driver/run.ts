@@ -92,8 +92,9 @@ export class Run {
     this.context.keyspace.delete(KEYS.out(job));
     // A task that was cancelled is not wrong. It is pending, and a resume starts it again.
     if (outcome.kind === 'cancelled') return this.queueAgain(state);
-    if (outcome.kind === 'failed')
+    if (outcome.kind === 'failed') {
       return this.record(state, { kind: 'failed', error: outcome.cause, ...NOTHING_DONE });
+    }
     const result = TaskResult.parse(outcome.value);
     await this.account(this.addressOf(state), result.usage);
     this.record(state, result);
@@ -140,8 +141,9 @@ export class Run {
 
   private async takeNextJob(): Promise<JobState> {
     const { progress, context } = this;
-    if (progress.rerunsSent === progress.rerunsQueued)
+    if (progress.rerunsSent === progress.rerunsQueued) {
       return { job: progress.nextJob++, attempt: 1 };
+    }
     const key = KEYS.rerun(progress.rerunsSent++);
     const state = (await context.keyspace.get<JobState>(key)) as JobState;
     context.keyspace.delete(key);

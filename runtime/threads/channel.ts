@@ -46,8 +46,9 @@ export class Channel<Remote extends Methods<Remote>> {
 
   /** Takes in what the other side had already sent, and then fails every call. */
   close(failure: Error): void {
-    for (let left; (left = receiveMessageOnPort(this.port));)
+    for (let left; (left = receiveMessageOnPort(this.port));) {
       this.receive(left.message as Uint8Array);
+    }
     this.failure = failure;
     this.port.close();
     for (const caller of this.callers.values()) caller.reject(failure);

@@ -193,10 +193,12 @@ test('every provider quirk that has an answer ends in it, after the expected rea
         quirk.name,
       );
       const sent = model.requests.filter((request) => caseOf(request) === quirk);
-      if (quirk.expect.mustEcho)
+      if (quirk.expect.mustEcho) {
         assert.match(JSON.stringify(sent.at(-1).messages), quirk.expect.mustEcho);
-      if (quirk.setup?.includes('16,000'))
+      }
+      if (quirk.setup?.includes('16,000')) {
         assert.ok(sent.at(-1).bytes < sent.at(-2).bytes, quirk.name);
+      }
     }
   });
 });

@@ -14,8 +14,9 @@ const WORDS = CHORES.map((task) => `${task['Final answer']}\n`).join('');
 export function doChore({ question, turn, results }) {
   const offset = Number(/\d+/.exec(question));
   if (turn === 0) return calls(['read_file', { path: 'words.txt', offset, limit: 1 }]);
-  if (turn === 1)
+  if (turn === 1) {
     return calls(['run_python', { code: "open('effects.txt', 'a').write('ran\\n')" }]);
+  }
   if (turn < 5) return calls(['read_file', { path: 'words.txt', limit: turn }], ['list_files', {}]);
   return answers(/word\d+x/.exec(results[0]));
 }
@@ -35,6 +36,7 @@ export async function assertUndisturbed(project, report) {
   const files = await readdir(project.path('home/workspaces'), { recursive: true });
   const effects = files.filter((path) => path.endsWith('effects.txt'));
   assert.ok(effects.length > 0);
-  for (const path of effects)
+  for (const path of effects) {
     assert.not.match(await project.read(`home/workspaces/${path}`), 'ran\nran');
+  }
 }

@@ -245,8 +245,9 @@ test("a run's answers go to the course's service, for its questions only", () =>
     await project.report();
     let posted;
     const service = (request, response, body) => {
-      if (request.method === 'GET')
+      if (request.method === 'GET') {
         return sendJson(response, 200, [{ task_id: 't2', question: 'Q2' }]);
+      }
       posted = JSON.parse(body);
       sendJson(response, 200, {
         username: 'me',

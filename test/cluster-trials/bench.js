@@ -112,8 +112,9 @@ function failover() {
   return withWorkbench(options, async (bench) => {
     const rows = [];
     for (const [name, work] of Object.entries(FAILOVERS)) {
-      for (let count = 0; count < rounds; count++)
+      for (let count = 0; count < rounds; count++) {
         rows.push({ case: name, ...(await timeFailover(bench, work)), load: round(loadavg()[0]) });
+      }
     }
     console.table(rows);
     const judged = rows.filter((row) => row.case !== NO_SLOT);

@@ -46,8 +46,9 @@ function refuse(why) {
 function main({ seed, network }) {
   if (!/^\d{1,9}$/.test(seed)) return refuse('--seed must be a whole number.');
   if (!natsServerPath) return refuse('There is no nats-server: run node scripts/nats-server.js.');
-  if (process.platform !== 'linux' || process.getuid() !== 0)
+  if (process.platform !== 'linux' || process.getuid() !== 0) {
     return refuse('The partition needs network namespaces: run this on Linux, as root.');
+  }
   if (network) return withFolder({}, (folder) => run(Number(seed), network, folder));
   const name = `lilith-chaos-${process.pid}`;
   return runOnMainland(name, [...process.argv.slice(0, 2), '--seed', seed, '--network', name]);
@@ -55,6 +56,7 @@ function main({ seed, network }) {
 
 const options = { seed: { type: 'string', default: '1' }, network: { type: 'string' } };
 // An exit, unlike a death by signal, lets the nodes be ended too.
-if (process.argv.includes('--network'))
+if (process.argv.includes('--network')) {
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+}
 process.exit(await main(parseArgs({ options }).values));

@@ -38,8 +38,9 @@ class Workbench {
   }
 
   async growTo(count) {
-    while (this.liveNodes.length < count)
+    while (this.liveNodes.length < count) {
       await this.fleet.add({ home: `home-${this.fleet.nodes.length}` });
+    }
   }
 
   #cpuMs() {

@@ -31,8 +31,9 @@ for (const size of [1, 3]) {
   natsTest(`${size} deployed: a node can store messages, and each write is synced`, () =>
     withDeployedNats(size, async ({ node, servers }) => {
       assert.is(await storeAndRead(node, 'kept', size), 'kept');
-      for (const server of servers)
+      for (const server of servers) {
         assert.is((await monitor(server, 'jsz')).config.sync_always, true);
+      }
     }),
   );
 }

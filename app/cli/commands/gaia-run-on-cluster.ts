@@ -13,8 +13,9 @@ import { withCluster } from '../with-runs.js';
 import type { RunOptions } from './gaia-run.js';
 
 export async function runOnCluster(user: UserSettings, options: RunOptions): Promise<ExitCode> {
-  if (options.rerunFailed && options.runId === undefined)
+  if (options.rerunFailed && options.runId === undefined) {
     throw new InputError('On a cluster, --rerun-failed needs --run-id.');
+  }
   const selection = await selectData(options);
   const terms = termsOf(user, options);
   const { id, runId } = terms;
@@ -42,8 +43,9 @@ export async function runOnCluster(user: UserSettings, options: RunOptions): Pro
     }
 
     // No later command would come back to what was uploaded under a made-up id.
-    if (!order && options.runId === undefined)
+    if (!order && options.runId === undefined) {
       await runs.claim(runId, { afresh: true }).catch(() => {});
+    }
     sayGoodbye(runId, { isSent: order !== undefined, json: options.json });
     return EXIT.stopped;
   });
@@ -56,8 +58,9 @@ function sayGoodbye(runId: string, { isSent, json }: { isSent: boolean; json?: b
     say(`To watch it again:\n  ${resumeCommand(runId)}`);
     say(`To stop it, give the same --nats to: lilith gaia cancel ${runId}`);
   }
-  if (json)
+  if (json) {
     printResult({ run_id: runId, finished: false, stopped_because: text }, json, () => text);
+  }
 }
 
 function termsOf(user: UserSettings, options: RunOptions): OrderOptions {

@@ -61,8 +61,9 @@ async function runHere(
   if (maxCost !== undefined) requirePrices(tiers, user.file.path);
   if (note) say(note);
   if (tools.missing) say(tools.missing);
-  if (agent.settings.unconfined)
+  if (agent.settings.unconfined) {
     say("No sandbox works here: the model's code runs with your rights.");
+  }
 
   return Runs.use(user.home, async (runs) => {
     await user.home.checkWritable();

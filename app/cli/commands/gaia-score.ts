@@ -39,8 +39,9 @@ export async function gaiaScore(answersPath: string, options: ScoreOptions): Pro
     );
   }
   const unanswered = tasks.filter(({ answer, correct }) => answer === null && correct !== null);
-  if (unanswered.length > 0)
+  if (unanswered.length > 0) {
     say(`Counted as wrong: ${countOf(unanswered.length, 'task')} with no answer.`);
+  }
 
   printResult({ ...scoreTasks(tasks), tasks }, options.json, formatScore);
   return EXIT.done;

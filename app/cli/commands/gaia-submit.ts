@@ -21,8 +21,9 @@ export async function gaiaSubmit(source: string, options: SubmitOptions): Promis
     ? { answers: await readAnswers(source), label: null }
     : await answersOfRun(source);
   const { result, unanswered } = await submitAnswers({ ...options, answers }, interruptSignal());
-  if (unanswered.length > 0)
+  if (unanswered.length > 0) {
     say(`No answer was sent for ${countOf(unanswered.length, 'question')} of the course's.`);
+  }
   printResult({ ...result, label }, options.json, describe);
   return EXIT.done;
 }

@@ -33,8 +33,9 @@ export async function runsList(options: RunsOptions): Promise<ExitCode> {
 
 export async function runsRemove(runIds: string[], options: RemoveOptions): Promise<ExitCode> {
   const { olderThan } = options;
-  if (runIds.length > 0 === (olderThan !== undefined))
+  if (runIds.length > 0 === (olderThan !== undefined)) {
     throw new InputError('Give either run ids or --older-than.');
+  }
   const removed = await withRuns(options, async (runs) => {
     // All are checked first, so that a mistake in one id removes nothing.
     const listings = await (olderThan === undefined ? named(runs, runIds) : older(runs, olderThan));
@@ -51,10 +52,11 @@ export async function runsRemove(runIds: string[], options: RemoveOptions): Prom
 async function named(runs: Runs, runIds: string[]): Promise<RunListing[]> {
   const listings = await Promise.all([...new Set(runIds)].map((runId) => runs.require(runId)));
   const running = listings.find((listing) => runs.isRunning(listing))?.header.runId;
-  if (running !== undefined)
+  if (running !== undefined) {
     throw new InputError(
       `Run ${running} is still running. Stop it first: lilith gaia cancel ${running}`,
     );
+  }
   return listings;
 }
 

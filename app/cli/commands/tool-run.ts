@@ -52,8 +52,9 @@ function parseArguments(json: string): Record<string, unknown> {
   } catch (cause) {
     throw new InputError(`The arguments must be JSON, ${example}: ${messageOf(cause)}`, { cause });
   }
-  if (typeof args === 'object' && args !== null && !Array.isArray(args))
+  if (typeof args === 'object' && args !== null && !Array.isArray(args)) {
     return args as Record<string, unknown>;
+  }
   throw new InputError(`The arguments must be a JSON object, ${example}.`);
 }
 

@@ -38,8 +38,9 @@ test('a server, one node and an empty request give a finished run of the sample,
     assert.match(own.stderr, 'LILITH_MODEL');
 
     await cluster.node();
-    for (let count = 0; count < 2; count++)
+    for (let count = 0; count < 2; count++) {
       assert.is((await cluster.request({ limit: 1 })).settings.models.agent, 'test-model');
+    }
   }));
 
 test('a bad request is answered on gaia.error and harms nothing', () =>
@@ -81,8 +82,9 @@ test('a bad request is answered on gaia.error and harms nothing', () =>
       ].map((data) => [{ data }, outside]),
     ];
 
-    for (const [request, cause] of refusals)
+    for (const [request, cause] of refusals) {
       assert.match((await cluster.request(request)).error, cause);
+    }
 
     assert.equal(cluster.heard.items.at(-1).body.request, { data: '../nothing' });
     assert.is(model.requests.length, 0);
@@ -133,8 +135,9 @@ test('a run that still waits for a node can be cancelled, and leaves nothing beh
     const sent = nextOn(cluster, 'lilith.orders.gaia');
     const command = cluster.start(['gaia', 'run', 'data', '--run-id', 'r1']);
     await sent;
-    for (const body of ['{"run_id":"r1"}', 'not JSON', '{"run_id":"other"}'])
+    for (const body of ['{"run_id":"r1"}', 'not JSON', '{"run_id":"other"}']) {
       await cluster.connection.request('gaia.run', body);
+    }
 
     const { json } = await cluster.lilith(['gaia', 'cancel', 'r1']);
 
@@ -149,8 +152,9 @@ test('Ctrl-C during an upload sends no run, says so, and leaves nothing behind',
   withCluster(
     tasks(200, (number) => ({ file_name: `${number}.txt` })),
     async ({ cluster, project }) => {
-      for (let number = 1; number <= 200; number++)
+      for (let number = 1; number <= 200; number++) {
         await project.write(`data/${number}.txt`, `${number}`);
+      }
       const command = cluster.start(['gaia', 'run', 'data']);
 
       cluster.connection.subscribe('$O.>', {
@@ -222,8 +226,9 @@ test('five strict nodes with no shared disk give the answers of an embedded run,
       wire.filter(({ to, body }) => to.startsWith('coordinator/') && body.question).length,
       8,
     );
-    for (const [index, node] of nodes.entries())
+    for (const [index, node] of nodes.entries()) {
       assert.equal((await node.says('ready')).serving, [roles[index]]);
+    }
   }));
 
 anyTest.run();

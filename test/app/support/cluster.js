@@ -74,8 +74,9 @@ export class Cluster {
       reconnectTimeWait: 50,
     });
     const callback = (_, message) => {
-      if (message.subject !== 'gaia.run')
+      if (message.subject !== 'gaia.run') {
         this.heard.push({ subject: message.subject, body: message.json() });
+      }
     };
     this.connection.subscribe('gaia.>', { callback });
     await this.connection.flush();

@@ -117,8 +117,9 @@ test('mending never changes what the arguments say', () => {
       ...forms.map((form) => ({ tool_calls: [wireCall(form)] })),
       { content: `<tool_call>{"name":"read_file","arguments":${json}}</tool_call>` },
     ];
-    for (const fields of messages)
+    for (const fields of messages) {
       assert.equal(callsOf(mend(completion(fields))), [['read_file', { ...args }]]);
+    }
   });
   fc.assert(property, RUNS);
 });

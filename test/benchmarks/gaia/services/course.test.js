@@ -10,8 +10,9 @@ function withCourse(reply, use) {
   const posts = [];
   const serve = (request, response, body) => {
     const route = `${request.method} ${request.url}`;
-    if (route === 'GET /questions')
+    if (route === 'GET /questions') {
       return sendJson(response, 200, [{ task_id: 'a' }, { task_id: 'b' }]);
+    }
     posts.push([route, request.headers['content-type'], JSON.parse(body)]);
     reply(response);
   };
