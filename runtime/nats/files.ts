@@ -1,21 +1,19 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { deadline, NatsError, type ObjectStore } from 'nats';
+import { deadline, type ObjectStore } from 'nats';
+import { messageOf } from '../../protocol/errors.js';
 import type { FileStore } from '../backend.js';
 import { hashOf, type LocalFiles } from '../store/files.js';
-import { apiErrorOf, brokerFailure, isPassing, type Broker } from './broker.js';
+import { brokerFailure, isPassing, type Broker } from './broker.js';
 import { FILES_BUCKET } from './names.js';
 
 const BASE_TIME_LIMIT_MS = 10_000;
 /** The slowest transfer that is waited for. */
 const BYTES_PER_MS = 1000;
 
-/** A read that meets a second upload of the same object finds its chunks changed or gone. */
+/** A read stalls or is corrupt if it meets an election, or a second upload of the same object. */
 function isWorthRetrying(error: unknown): boolean {
-  if (error instanceof NatsError) {
-    return isPassing(error) || (apiErrorOf(error) === undefined && error.code === 'TIMEOUT');
-  }
-  return error instanceof Error && error.message.includes('corrupt object');
+  return isPassing(error) || /deadline exceeded|corrupt object/.test(messageOf(error));
 }
 
 function timeLimitFor(bytes: number): number {
