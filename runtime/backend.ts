@@ -1,6 +1,6 @@
 import type { Address } from '../protocol/address.js';
 import type { Envelope, Outcome } from '../protocol/envelope.js';
-import type { RecordOf } from '../protocol/journal.js';
+import type { JournalRecord, RecordOf } from '../protocol/journal.js';
 import type { Suspension } from './errors.js';
 import type { JournalReader } from './store/journals.js';
 
@@ -51,6 +51,13 @@ export interface Entry {
   bytes: Uint8Array;
   /** The same record, decoded, if it changes what the actor's keyspace and receipts hold. */
   effect?: RecordOf<'end' | 'snapshot'>;
+}
+
+export function entryOf(record: JournalRecord, bytes: Uint8Array): Entry {
+  return {
+    bytes,
+    effect: record.type === 'end' || record.type === 'snapshot' ? record : undefined,
+  };
 }
 
 export interface Journal {

@@ -1,3 +1,4 @@
+import { escapeInJson } from '../../protocol/escape.js';
 import { plain } from './display/text.js';
 
 export const EXIT = { done: 0, stopped: 1, wrongInput: 2 } as const;
@@ -21,7 +22,5 @@ export function printResult<Value>(
 const LIVE_IN_A_TERMINAL = /[\u007f-\u009f\p{Bidi_Control}]/gu;
 
 function toSafeJson(value: unknown): string {
-  const escape = (character: string): string =>
-    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, 2).replace(LIVE_IN_A_TERMINAL, escape);
+  return JSON.stringify(value, null, 2).replace(LIVE_IN_A_TERMINAL, escapeInJson);
 }

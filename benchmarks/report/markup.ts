@@ -1,3 +1,5 @@
+import { escapeInJson } from '../../protocol/escape.js';
+
 /** HTML that is safe to put in a page as it is. */
 export class Markup {
   constructor(readonly source: string) {}
@@ -9,13 +11,9 @@ type Part = Markup | string | number | null | false | Part[];
 /** These are invisible, or reorder the text around them. */
 const DECEPTIVE = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
 
-function spellOut(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
 function escape(text: string): string {
   return text
-    .replace(DECEPTIVE, spellOut)
+    .replace(DECEPTIVE, escapeInJson)
     .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { partsOf, type Address } from '../../protocol/address.js';
 import { Bytes, readRecord } from '../../protocol/journal.js';
-import type { Entry, Journal } from '../backend.js';
+import { entryOf, type Entry, type Journal } from '../backend.js';
 import { FENCED, Suspended } from '../errors.js';
 import type { JournalReader } from '../store/journals.js';
 import type { Broker } from './broker.js';
@@ -164,7 +164,11 @@ export class NatsJournal implements Journal {
         if (!message) break;
         const { sequence, records } = await this.frameIn(address, message.data);
         position = message.seq;
-        batches.push({ position, sequence, entries: records.map(entryOf) });
+        batches.push({
+          position,
+          sequence,
+          entries: records.map((bytes) => entryOf(readRecord(bytes), bytes)),
+        });
         if (batches.length < FRAMES_PER_COMMIT) continue;
         await this.copy.add(address, batches);
         batches = [];
@@ -181,12 +185,4 @@ export class NatsJournal implements Journal {
       `The journal of ${address} has a record that this Lilith cannot read. Upgrade it.`,
     );
   }
-}
-
-function entryOf(bytes: Uint8Array): Entry {
-  const record = readRecord(bytes);
-  return {
-    bytes,
-    effect: record.type === 'end' || record.type === 'snapshot' ? record : undefined,
-  };
 }

@@ -1,7 +1,7 @@
 import type { Address } from '../../protocol/address.js';
 import { encode } from '../../protocol/codec.js';
 import type { JournalRecord, Receipt, RecordOf } from '../../protocol/journal.js';
-import type { Entry, Journal } from '../backend.js';
+import { entryOf, type Entry, type Journal } from '../backend.js';
 
 const RECORDS_BETWEEN_SNAPSHOT_CHECKS = 1024;
 
@@ -28,8 +28,7 @@ export class JournalWriter {
   }
 
   write(record: JournalRecord): Promise<void> {
-    const effect = record.type === 'end' || record.type === 'snapshot' ? record : undefined;
-    const written = this.writeEntry({ bytes: encode(record), effect });
+    const written = this.writeEntry(entryOf(record, encode(record)));
     if (record.type !== 'end') return written;
     this.unflushedEnds.push(record);
     return written.then(() => void this.unflushedEnds.shift());

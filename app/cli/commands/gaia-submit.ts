@@ -2,11 +2,10 @@ import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
 import { submitAnswers, type CourseOutcome } from '../../../benchmarks/gaia/services/course.js';
 import { countOf } from '../../../benchmarks/report/format.js';
 import { findReport } from '../../gaia/find-report.js';
-import { Runs } from '../../gaia/runs.js';
-import { Home, loadEnvironment } from '../../settings/environment.js';
 import { oneLine } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { withRuns } from '../with-runs.js';
 
 export interface SubmitOptions {
   username: string;
@@ -31,8 +30,7 @@ export async function gaiaSubmit(source: string, options: SubmitOptions): Promis
 async function answersOfRun(
   name: string,
 ): Promise<{ answers: Map<string, string>; label: string | null }> {
-  const home = new Home(await loadEnvironment());
-  const { tasks, label } = await Runs.use(home, (runs) => findReport(runs, name));
+  const { tasks, label } = await withRuns({}, (runs) => findReport(runs, name));
   const answered = tasks.flatMap(({ task_id, answer }) =>
     answer === null ? [] : [[task_id, answer] as const],
   );

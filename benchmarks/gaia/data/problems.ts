@@ -1,4 +1,5 @@
 import { InputError } from '../../../protocol/errors.js';
+import { escapeInJson } from '../../../protocol/escape.js';
 
 const MAX_PROBLEMS_SHOWN = 20;
 /** With this many, it is the wrong file, and reading on would only take time. */
@@ -40,9 +41,4 @@ export class Problems {
 export function quote(text: string, maxChars = MAX_QUOTED_CHARS): string {
   const short = text.length > maxChars ? `${text.slice(0, maxChars)}...` : text;
   return JSON.stringify(short).replace(/[\p{Cc}\p{Cf}]/gu, escapeInJson);
-}
-
-export function escapeInJson(character: string): string {
-  const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16));
-  return units.map((unit) => `\\u${unit.padStart(4, '0')}`).join('');
 }

@@ -1,4 +1,5 @@
-import { escapeInJson, quote } from './problems.js';
+import { escapeInJson } from '../../../protocol/escape.js';
+import { quote } from './problems.js';
 import { LEVELS, type Level, type Split } from './task.js';
 
 /** The test split's rows, with the dummy row in level 3. */
