@@ -8,10 +8,7 @@ import type { Address } from './endpoint.js';
 
 const MAX_REPLY_MIB = 16;
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-// Node 20 would optimise undici's WebAssembly parser at the first reply, for 0.2 s of CPU in each
-// thread. With this it waits until the parser is really busy.
-if (process.versions.node.startsWith('20.')) setFlagsFromString('--wasm-tiering-budget=2000000000');
+const WASM_BUDGET = { usual: 1_800_000, patient: 2_000_000_000 };
 
 export interface HttpReply {
   status: number;
@@ -82,6 +79,16 @@ class ChatClient extends OpenAI {
   }
 }
 
+/**
+ * Node 20 would optimise undici's WebAssembly parser at the first reply, for 0.2 s of CPU in each
+ * thread. The flag is put back, since V8 refuses compiled code, even Node's own, while one differs.
+ */
+function optimiseParserLate(pool: Pool): void {
+  if (!process.versions.node.startsWith('20.')) return;
+  setFlagsFromString(`--wasm-tiering-budget=${WASM_BUDGET.patient}`);
+  pool.once('connect', () => setFlagsFromString(`--wasm-tiering-budget=${WASM_BUDGET.usual}`));
+}
+
 /** Settles only once the body is in, so that the package's timeout covers the body too. */
 function exchange(pool: Pool, path: string, init: LeanInit): Promise<HttpReply | Error> {
   return new Promise((resolve) => {
@@ -133,6 +140,7 @@ function exchange(pool: Pool, path: string, init: LeanInit): Promise<HttpReply |
 export function connect(address: Address, timeoutSeconds: number): Post {
   const { origin } = new URL(address.baseUrl);
   const pool = new Pool(origin, { headersTimeout: 0, bodyTimeout: 0 });
+  optimiseParserLate(pool);
   const headers = new Map<string, string>();
 
   async function leanFetch(url: string, init: LeanInit): Promise<LeanResponse> {

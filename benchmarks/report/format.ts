@@ -12,6 +12,8 @@ const MINUTES_PER_HOUR = 60;
 export const NOT_SCORED = 'No task has a true answer to compare with.';
 
 export function formatCount(count: number): string {
+  // The first use of a locale takes 20 ms, and a whole number needs none.
+  if (Number.isSafeInteger(count)) return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
   return count.toLocaleString('en-US');
 }
 
