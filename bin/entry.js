@@ -24,7 +24,10 @@ export function bundledName(path) {
   return path.replaceAll('/', '.');
 }
 
-/** Runs the module that has this path in dist/. */
+/** Runs the module that has this path in dist/. In the bundle it exports the promise of its end. */
 export async function run(path) {
-  await import(new URL(isBundleCurrent() ? `bundle/${bundledName(path)}` : path, DIST));
+  const url = new URL(isBundleCurrent() ? `bundle/${bundledName(path)}` : path, DIST);
+  await (
+    await import(url)
+  ).default;
 }

@@ -37,3 +37,16 @@ export const nameLazyExports = {
     });
   },
 };
+
+/** Half of zod is its translations, which only a plugin could want. Node loads them if one does. */
+export const deferLocales = {
+  name: 'defer-locales',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^zod\/locales$/ }, () => ({ external: true }));
+    onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, async () => {
+      const names = Object.keys(await import('zod/locales'));
+      const defer = (name) => `export const ${name} = () => require('zod/locales').${name}();`;
+      return { contents: names.map(defer).join('\n') };
+    });
+  },
+};

@@ -5,6 +5,8 @@ import { bundledName } from '../../bin/entry.js';
 
 const MODULE_URL = /new URL\('([^']+\.js)', import\.meta\.url\)/g;
 const OWN_URL = /\bimport\.meta\.url\b/g;
+const COMPUTED_IMPORT = /\bawait import\((?!')/g;
+const LAST_AWAIT = /\nawait (?=.*\s*$)/;
 
 /** tsc leaves behind the output of a file that has been deleted. */
 function hasSource(path) {
@@ -38,13 +40,21 @@ function relocate(path, entries) {
     .replace(OWN_URL, `import.meta.resolve('../${path}')`);
 }
 
+/** Rewrites what only an ES module can do. bin/entry.js awaits a command's default export. */
+function fitForScript(code) {
+  return code
+    .replace(COMPUTED_IMPORT, 'await import.meta.import(')
+    .replace(LAST_AWAIT, '\nexport default ');
+}
+
 export function relocateModules(entries) {
   return {
     name: 'relocate-modules',
     setup({ onLoad }) {
       onLoad({ filter: /\/dist\/.*\.js$/ }, (file) => {
         const path = relative('dist', file.path);
-        return path.startsWith('../') ? undefined : { contents: relocate(path, entries) };
+        if (path.startsWith('../')) return undefined;
+        return { contents: fitForScript(relocate(path, entries)) };
       });
     },
   };
