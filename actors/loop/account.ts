@@ -1,7 +1,7 @@
 import type { Effort } from '../../protocol/task.js';
 import { addUsage, type UsageByTier } from '../../protocol/usage.js';
 import { clip } from '../text.js';
-import type { Allowance } from './allowance.js';
+import type { Cap } from './allowance.js';
 
 const MAX_WARNINGS = 20;
 const MAX_WARNING_CHARS = 600;
@@ -15,7 +15,7 @@ export class Account {
   private delegated: UsageByTier = {};
   private readonly warnings = new Set<string>();
 
-  constructor(private readonly allowance: Allowance) {}
+  constructor(private readonly allowance: Cap) {}
 
   /** Throws `Suspended` once the cost cap is reached. Call it inside the step that will spend. */
   clear(stepName: string): Promise<void> {

@@ -4,6 +4,11 @@ import type { UsageByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
 
+/** What an account asks before it spends, and tells afterwards. */
+export type Cap = Pick<Allowance, 'clear' | 'report'>;
+
+export const NO_CAP: Cap = { clear: () => Promise.resolve(), report: () => Promise.resolve() };
+
 /** Clears each paid call with the payer, so that a cap is overshot only by the calls in flight. */
 export class Allowance {
   /** Asked once for each run of the handler, so that a run with no cap pays for no check. */

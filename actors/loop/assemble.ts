@@ -13,7 +13,7 @@ import { LoopGuards } from './guards.js';
 import type { Agent } from './loop.js';
 import { wireBytes } from './size.js';
 import { Thinker } from './thinker.js';
-import { ToolRunner } from './tool-runner.js';
+import { ToolRunner, type CallWatcher } from './tool-runner.js';
 import { View } from './view.js';
 
 /** What a thread gives every actor that runs an agent. */
@@ -26,7 +26,7 @@ export interface AgentServices {
 export interface AgentParts {
   context: ActorContext;
   model: Model;
-  workplace: Workplace;
+  workplace: Pick<Workplace, 'folder' | 'step'>;
   account: Account;
   goal: string;
   /** Ends with a user's message. */
@@ -39,6 +39,7 @@ export interface AgentParts {
   compaction?: CompactionSettings;
   /** Goes around every model call and tool call, as a deadline does. */
   around?: (step: WorkplaceStep) => WorkplaceStep;
+  watcher?: CallWatcher;
 }
 
 const toolBytes = new WeakMap<readonly ToolSpec[], number>();
@@ -67,6 +68,7 @@ export function assembleAgent(parts: AgentParts): Agent & { compaction?: Compact
     maxCalls: budget.maxToolCalls,
     model,
     account,
+    watcher: parts.watcher,
   });
   return { goal, budget, tools, view, thinker, runner, account, compaction };
 }

@@ -12,6 +12,12 @@ import { callStepName } from './step-names.js';
 /** What the journal holds of a tool call. */
 export type Action = ToolResult & Bill & { ms: number };
 
+/** Hears of calls as they really run, and not of replayed ones. */
+export interface CallWatcher {
+  started(tool: string, args: Record<string, unknown>): void;
+  ended(tool: string, result: ToolResult): void;
+}
+
 interface PlannedCall extends GuardedCall {
   stepName: string;
 }
@@ -44,6 +50,7 @@ export class ToolRunner {
       maxCalls: number;
       model: Model;
       account: Account;
+      watcher?: CallWatcher;
     },
   ) {}
 
@@ -86,26 +93,34 @@ export class ToolRunner {
   }
 
   private async runOne(call: PlannedCall, refusal: string | undefined): Promise<Action> {
-    const { step, toolbox, workspace, askFor, model, account } = this.parts;
+    const { step, toolbox, workspace, askFor, model, account, watcher } = this.parts;
     const { stepName } = call;
+    let obstacle: ToolResult | undefined;
+    const prepare = async (): Promise<void> => {
+      if (refusal) return;
+      watcher?.started(call.name, call.args);
+      obstacle = await toolbox.prepare(call.name, call.args, stepName);
+    };
     const perform = async (signal: AbortSignal): Promise<Action> => {
       if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
       const started = performance.now();
       const bill: Bill = {};
-      const result = await toolbox.run(call.name, call.args, {
+      const context = {
         workspace,
         signal,
         stepName,
         ask: askFor(stepName),
         ...chargingTo(bill, { stepName, model, account }),
-      });
+      };
+      const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
+      watcher?.ended(call.name, result);
       return { ...result, ...bill, ms: Math.round(performance.now() - started) };
     };
     try {
       const input = `${call.name} ${call.arguments}`;
       const effect = refusal ? 'read' : toolbox.effectOf(call.name);
       const changesFiles = call.changesFiles && !refusal;
-      return await step(stepName, effect, perform, { input, changesFiles });
+      return await step(stepName, effect, perform, { input, changesFiles, prepare });
     } catch (error) {
       if (error instanceof InterruptedWrite) return interruptedAction(call.name);
       throw error;

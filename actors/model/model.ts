@@ -44,6 +44,8 @@ export interface ModelRequest {
   tier: Tier;
   messages: readonly Message[];
   tools?: readonly ToolSpec[];
+  /** Asks for a stream, and hears each piece of the visible text. */
+  onText?: (text: string) => void;
 }
 
 /** Why a reply is neither an answer nor a tool turn. */

@@ -28,6 +28,11 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   input: z.ZodType<Input>;
   /** For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
   changesFiles?(input: Input): boolean;
+  /**
+   * Runs before a write's intent is journaled, so it may wait long, and must be safe to repeat.
+   * If it throws, the call does not run.
+   */
+  prepare?(input: Input, stepName: string): Promise<void>;
   /** Returns what the model will see. */
   run(input: Input, context: Context): Promise<string>;
 }
@@ -39,6 +44,11 @@ export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
 /** A failure that the model can act on. The message is written for it, and says what to try. */
 export class ToolError extends Error {
   override name = 'ToolError';
+}
+
+/** The call was not allowed, and nothing was done. */
+export class RefusedCall extends ToolError {
+  override name = 'RefusedCall';
 }
 
 /** The tool worked, and the model's own program failed. The message is its whole output. */

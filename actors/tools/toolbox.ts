@@ -4,7 +4,7 @@ import type { Effect } from '../../runtime/actor.js';
 import { Cancelled, isDiskFull, Suspended } from '../../runtime/errors.js';
 import type { ToolSpec } from '../model/model.js';
 import { clip } from '../text.js';
-import { ProgramError, ToolError, type Tool, type ToolContext } from './tool.js';
+import { ProgramError, RefusedCall, ToolError, type Tool, type ToolContext } from './tool.js';
 
 const MAX_ERROR_CHARS = 1000;
 
@@ -49,6 +49,19 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
     return input.success && tool.changesFiles(input.data);
   }
 
+  /** Resolves to the call's result if it must not run. */
+  async prepare(
+    name: string,
+    args: Record<string, unknown>,
+    stepName: string,
+  ): Promise<ToolResult | undefined> {
+    const tool = this.tools.get(name);
+    if (!tool?.prepare) return undefined;
+    const input = parseArguments(tool, args);
+    if (!input.success) return undefined;
+    return tool.prepare(input.data, stepName).then(() => undefined, resultOfFailure);
+  }
+
   /** A failure becomes a result. Only what is no fault of the model's, such as a full disk, throws. */
   async run(name: string, args: Record<string, unknown>, context: Context): Promise<ToolResult> {
     try {
@@ -60,12 +73,18 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
       }
       return { text: await tool.run(input.data, context), outcome: 'ok' };
     } catch (error) {
-      const isHalt = error instanceof Suspended || error instanceof Cancelled;
-      if (context.signal.aborted || isHalt || isDiskFull(error)) throw error;
-      if (error instanceof ProgramError) return { text: error.message, outcome: 'program-failed' };
-      return { text: `Error: ${clip(messageOf(error), MAX_ERROR_CHARS)}`, outcome: 'error' };
+      if (context.signal.aborted) throw error;
+      return resultOfFailure(error);
     }
   }
+}
+
+function resultOfFailure(error: unknown): ToolResult {
+  if (error instanceof Suspended || error instanceof Cancelled || isDiskFull(error)) throw error;
+  if (error instanceof ProgramError) return { text: error.message, outcome: 'program-failed' };
+  const text = clip(messageOf(error), MAX_ERROR_CHARS);
+  if (error instanceof RefusedCall) return { text: `Refused: ${text}`, outcome: 'refused' };
+  return { text: `Error: ${text}`, outcome: 'error' };
 }
 
 export function specOf({

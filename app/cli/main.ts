@@ -1,15 +1,23 @@
 import { Command } from 'commander';
 import { VERSION } from '../version.js';
 import type { ToolRunOptions } from './commands/tool-run.js';
+import { addApprovalsCommands } from './approvals.js';
+import { addChatCommands } from './chat.js';
 import { addClusterCommands, addRunsCommands } from './cluster.js';
 import { addDoctorCommand } from './doctor.js';
 import { example, pluginOption } from './flags.js';
 import { addGaiaCommands } from './gaia.js';
+import { addGoalCommands } from './goal.js';
 import { addHeuristicsCommands } from './heuristics.js';
+import { addHistoryCommands } from './history.js';
+import { addMcpCommands } from './mcp.js';
 import { addNm2Commands } from './nm2.js';
 import { runProgram } from './program.js';
+import { addSchedulesCommands } from './schedules.js';
 import { addServeCommand } from './serve.js';
+import { addSkillsCommands } from './skills.js';
 import { addStoreCommands } from './store.js';
+import { addTrustCommands } from './trust.js';
 
 function addToolCommands(program: Command): void {
   const usage = example(`lilith tool run read_file '{"path":"report.xlsx"}'`);
@@ -39,6 +47,14 @@ const program = new Command('lilith')
 addGaiaCommands(program);
 addHeuristicsCommands(program);
 addNm2Commands(program);
+addChatCommands(program);
+addApprovalsCommands(program);
+addSkillsCommands(program);
+addSchedulesCommands(program);
+addTrustCommands(program);
+addGoalCommands(program);
+addHistoryCommands(program);
+addMcpCommands(program);
 addServeCommand(program);
 addRunsCommands(program);
 addStoreCommands(program);

@@ -1,0 +1,13 @@
+import type { ApprovalRequest } from '../../protocol/approvals.js';
+import type { ToolResult } from '../tools/toolbox.js';
+
+/** What a watcher sees of a skill at work. None of it is stored, and all its text is untrusted. */
+export type Happening =
+  | { kind: 'skill-start'; task: string }
+  | { kind: 'skill-end'; isDone: boolean; seconds: number }
+  | { kind: 'text'; text: string }
+  | { kind: 'tool-start'; tool: string; input: unknown }
+  | { kind: 'tool-end'; tool: string; outcome: ToolResult['outcome']; text: string }
+  | { kind: 'approval'; request: ApprovalRequest };
+
+export type Activity = Happening & { scope: string; skill: string; depth: number };

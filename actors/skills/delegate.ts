@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import {
+  MAX_TASK_CHARS,
+  skillContract,
+  type Delegate,
+  type SkillResult,
+} from '../../protocol/skills.js';
+import type { CallContext } from '../loop/call-context.js';
+import { subAgentStepName } from '../loop/step-names.js';
+import { clip } from '../text.js';
+import { ProgramError, type Tool } from '../tools/tool.js';
+import type { SkillRun } from './run.js';
+
+const MAX_REPORT_CHARS = 20_000;
+
+// A refinement, since bounds in the schema would be sent with every model call.
+export const Task = z
+  .string()
+  .refine((task) => task.trim() !== '', 'The task is empty')
+  .refine((task) => task.length <= MAX_TASK_CHARS, 'The task is too long');
+
+export const DelegateInput = z.object({ task: Task });
+
+export interface Handover {
+  skill: string;
+  task: string;
+  followsToolOutput: boolean;
+}
+
+/** Runs another skill with an empty context. A restart finds the same child. */
+export function askSkill(
+  { context, call }: SkillRun,
+  stepName: string,
+  handover: Handover,
+): Promise<SkillResult> {
+  const { site, said, depth = 0 } = call;
+  const child = context.child(stepName, skillContract);
+  return context.ask(stepName, child, { ...handover, site, said, depth: depth + 1 });
+}
+
+/** The child's reply is the call's result. */
+export async function handOver(
+  run: SkillRun,
+  handover: Handover,
+  { stepName, include }: CallContext,
+): Promise<string> {
+  const result = await askSkill(run, subAgentStepName(stepName), handover);
+  include(result);
+  const text = clip(result.text, MAX_REPORT_CHARS);
+  if (!result.isDone) throw new ProgramError(`${handover.skill} failed. ${text}`);
+  return text;
+}
+
+export function delegateTool(
+  { tool, skill, description }: Delegate,
+  run: SkillRun,
+  hasReadToolOutput: () => boolean,
+): Tool<z.infer<typeof DelegateInput>, CallContext> {
+  return {
+    name: tool,
+    description,
+    input: DelegateInput,
+    // Safe to repeat, as every ask is. Sub-agents share the user's folder, so they run in turn.
+    effect: 'read',
+    changesFiles: () => true,
+    run: ({ task }, context) =>
+      handOver(run, { skill, task, followsToolOutput: hasReadToolOutput() }, context),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Catalogue, ModelChoice, SkillCall } from '../../protocol/skills.js';
+import type { PricesByTier } from '../../protocol/usage.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import type { Embedder } from '../memory/embedder.js';
+import type { Model } from '../model/model.js';
+import type { Activity, Happening } from './activity.js';
+import type { AssistantTool } from './tool.js';
+
+export interface ChosenModel {
+  model: Model;
+  windowTokens: number | null;
+  prices: PricesByTier;
+}
+
+/** What a thread gives the actors that run skills. */
+export interface SkillServices {
+  modelFor(choice: ModelChoice): ChosenModel;
+  /** Loads these tools, and no other. */
+  toolsNamed(names: readonly string[]): Promise<AssistantTool[]>;
+  embedder?: Embedder;
+  /** Lilith's own folder, which no tool may touch unasked. */
+  home: string;
+  /** Keys, which are struck from all that a tool returns. */
+  secrets: string[];
+  onActivity(activity: Activity): void;
+}
+
+/** One run of a skill. */
+export interface SkillRun {
+  call: SkillCall;
+  catalogue: Catalogue;
+  context: ActorContext;
+  services: SkillServices;
+  emit: (happening: Happening) => void;
+}

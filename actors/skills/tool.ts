@@ -1,0 +1,45 @@
+import type { Risk } from '../../protocol/approvals.js';
+import type { Site } from '../../protocol/site.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import type { CallContext } from '../loop/call-context.js';
+import type { MemoryBinding } from '../memory/tools/index.js';
+import type { Tool } from '../tools/tool.js';
+import type { Reach } from './paths.js';
+
+/** All that a call would touch. What its site does not allow waits for the user's approval. */
+export interface Needs {
+  /** Paths as the model gave them. A folder stands for what is in it. */
+  reads?: string[];
+  writes?: string[];
+  /** Shown with a write that needs approval. */
+  preview?: string;
+  /** An action that always needs approval. */
+  risk?: Risk;
+}
+
+export interface AssistantContext extends CallContext {
+  site: Site;
+  /** Where a path of the call's `needs` leads. Any other path throws. */
+  reach: (path: string) => Reach;
+  /** For a tool that keeps its data in an actor. Step names must start with `stepName`. */
+  actor: Pick<ActorContext, 'self' | 'ask' | 'query' | 'step'>;
+  memory: MemoryBinding;
+}
+
+/** A tool that works on the user's own machine. */
+export interface AssistantTool<Input = unknown> extends Tool<Input, AssistantContext> {
+  /** Asked before the call begins, so a crash while it waits is no interrupted write. */
+  needs?(input: Input, site: Site): Needs | Promise<Needs>;
+}
+
+export function defineAssistantTool<Input>(tool: AssistantTool<Input>): AssistantTool<Input> {
+  return tool;
+}
+
+/** What the assistant's tools know of the machine. */
+export interface Machine {
+  /** The user's variables, without any key of Lilith's. */
+  environment: Record<string, string | undefined>;
+  /** Lilith's own folder. */
+  home: string;
+}

@@ -1,0 +1,130 @@
+import { realpath } from 'node:fs/promises';
+import { BroadcastChannel, receiveMessageOnPort } from 'node:worker_threads';
+import { memoryIn, userScopeName } from '../../actors/memory/port.js';
+import { organiserIn, organiserScopeName } from '../../actors/organiser/address.js';
+import type { Activity } from '../../actors/skills/activity.js';
+import { partsOf } from '../../protocol/address.js';
+import { encode, fingerprint } from '../../protocol/codec.js';
+import { refTo, type ActorRef } from '../../protocol/contract.js';
+import type { Site } from '../../protocol/site.js';
+import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
+import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
+import { Runtime } from '../../runtime/runtime.js';
+import type { UserSettings } from '../settings/settings.js';
+import { Approvals } from './approvals.js';
+import type { News } from './services.js';
+import { assistantSettings, type AssistantSettings } from './settings.js';
+
+export const DEFAULT_USER = 'default';
+
+export interface AssistantOptions {
+  onActivity?: (activity: Activity) => void;
+  /** Hears of trouble that fails nothing, such as a model call that is tried again. */
+  warn?: (warning: string) => void;
+}
+
+/** Where work is done, for whom, and with which skills. */
+export interface Place extends Pick<Site, 'folder' | 'origin' | 'unapproved' | 'writeScope'> {
+  catalogue: Catalogue;
+  user?: string;
+}
+
+export interface Job extends Place {
+  /** The name of its scope. The same name again resumes the job, or returns its result. */
+  name: string;
+  task: string;
+  /** By default, the catalogue's root. */
+  skill?: string;
+  /** Cancels the job for good. Closing the assistant only puts it aside. */
+  signal?: AbortSignal;
+}
+
+/** A runtime on the user's own home, since its actors work in the user's own folders. */
+export class Assistant {
+  readonly runtime: Runtime;
+  readonly approvals: Approvals;
+  private readonly news: BroadcastChannel;
+
+  private constructor(
+    readonly backend: EmbeddedBackend,
+    readonly settings: AssistantSettings,
+    private readonly options: AssistantOptions,
+  ) {
+    const entry = new URL('./worker.js', import.meta.url);
+    this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
+    this.approvals = new Approvals(this.runtime, backend.scopes);
+    this.news = new BroadcastChannel(settings.channel);
+    this.news.onmessage = (message) => this.hear((message as { data: News }).data);
+  }
+
+  /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
+  static async open(user: UserSettings, options: AssistantOptions = {}): Promise<Assistant> {
+    const settings = await assistantSettings(user);
+    return new Assistant(await EmbeddedBackend.open(user.home.store), settings, options);
+  }
+
+  /** Throws `Suspended` in an outage, `AskFailed` once cancelled, and `AlreadyClaimed`. */
+  async run({ name, task, skill, signal, ...place }: Job): Promise<SkillResult> {
+    const scope = await this.backend.scopes.claim(name);
+    try {
+      const site = await this.siteIn(scope, place);
+      const call = { site, task, skill: skill ?? place.catalogue.root };
+      const to = refTo(skillContract, scope, 'job');
+      return await this.ask(to, call, { id: fingerprint(to.address), signal });
+    } finally {
+      await this.backend.claims.release(scope);
+    }
+  }
+
+  /** Freezes the place's catalogue in a claimed scope. */
+  async siteIn(scope: string, { catalogue, user = DEFAULT_USER, ...place }: Place): Promise<Site> {
+    const { scopes, files } = this.backend;
+    return {
+      ...place,
+      user,
+      folder: await realpath(place.folder),
+      catalogue: await files.put(scope, encode(catalogue)),
+      approvals: (await this.approvals.desk()).address,
+      memory: memoryIn(await scopes.share(userScopeName(user))),
+      organiser: organiserIn(await scopes.share(organiserScopeName(user))),
+    };
+  }
+
+  /**
+   * Begins or resumes the message with this id, which no other message in the home may have.
+   * Its activity is all heard before this returns.
+   */
+  async ask<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    { id, signal }: { id: string; signal?: AbortSignal },
+  ): Promise<Output> {
+    signal?.throwIfAborted();
+    const cancel = (): void => void this.runtime.cancel(to.address, id).catch(() => {});
+    signal?.addEventListener('abort', cancel);
+    try {
+      return await this.runtime.ask(to, body, id);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      if (signal?.aborted) await this.approvals.withdraw(partsOf(to.address).scope);
+      this.hearTheRest();
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.runtime.close();
+    await this.backend.close();
+    this.news.close();
+  }
+
+  private hear(news: News): void {
+    if ('activity' in news) this.options.onActivity?.(news.activity);
+    else this.options.warn?.(news.warning);
+  }
+
+  /** A reply comes by another way than the news before it, and may overtake it. */
+  private hearTheRest(): void {
+    const next = (): { message: unknown } | undefined => receiveMessageOnPort(this.news as never);
+    for (let waiting = next(); waiting; waiting = next()) this.hear(waiting.message as News);
+  }
+}

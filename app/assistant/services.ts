@@ -1,0 +1,25 @@
+import { Embedder } from '../../actors/memory/embedder.js';
+import type { Activity } from '../../actors/skills/activity.js';
+import type { SkillServices } from '../../actors/skills/run.js';
+import { modelChooser } from './models.js';
+import type { AssistantSettings } from './settings.js';
+import { toolLoader } from './tools.js';
+
+/** What the assistant's thread tells its process. */
+export type News = { activity: Activity } | { warning: string };
+
+export function skillServices(
+  settings: AssistantSettings,
+  tell: (news: News) => void,
+): SkillServices {
+  const { embeddings: endpoint, machine, secrets } = settings;
+  const warn = (warning: string): void => tell({ warning });
+  return {
+    modelFor: modelChooser(settings, { onRetry: warn }),
+    toolsNamed: toolLoader(settings),
+    embedder: endpoint && new Embedder({ endpoint, warn }),
+    home: machine.home,
+    secrets,
+    onActivity: (activity) => tell({ activity }),
+  };
+}

@@ -1,0 +1,42 @@
+import { realpath } from 'node:fs/promises';
+import type { EmbedderOptions } from '../../actors/memory/embedder.js';
+import type { Machine } from '../../actors/skills/tool.js';
+import type { WebSettings } from '../../actors/tools/web/index.js';
+import { embeddingEndpointOf } from '../memory/embeddings.js';
+import { resolveTiers, type Tiers } from '../settings/models.js';
+import type { UserSettings } from '../settings/settings.js';
+import { resolveWeb } from '../settings/web.js';
+
+const KEY_VARIABLE = /^(LILITH_TOKEN|HF_TOKEN|\w+_API_KEY)$/;
+
+/** What this process gives the assistant's thread. It holds keys, so it is never stored or sent. */
+export interface AssistantSettings {
+  /** Undefined if no model is set. */
+  tiers: Tiers | undefined;
+  embeddings: EmbedderOptions['endpoint'] | undefined;
+  web: WebSettings;
+  machine: Machine;
+  secrets: string[];
+  /** The broadcast channel on which the thread tells what it does. */
+  channel: string;
+}
+
+export async function assistantSettings(user: UserSettings): Promise<AssistantSettings> {
+  const { environment, file } = user;
+  const tiers = resolveTiers(environment, file);
+  const variables = Object.entries(environment);
+  const secrets = [
+    ...variables.filter(([name]) => KEY_VARIABLE.test(name)).map(([, value]) => value),
+    ...Object.values(tiers ?? {}).map(({ apiKey }) => apiKey),
+  ].filter((secret) => secret !== undefined);
+  const withoutKeys = variables.filter(([, value = '']) => !secrets.includes(value));
+  const home = await realpath(user.home.root).catch(() => user.home.root);
+  return {
+    tiers,
+    embeddings: embeddingEndpointOf(environment),
+    web: resolveWeb(environment, file.config),
+    machine: { environment: Object.fromEntries(withoutKeys), home },
+    secrets: [...new Set(secrets)],
+    channel: `lilith-assistant-${crypto.randomUUID()}`,
+  };
+}

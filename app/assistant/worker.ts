@@ -1,0 +1,34 @@
+import { BroadcastChannel } from 'node:worker_threads';
+import { memoryActors } from '../../actors/memory/index.js';
+import { lazy } from '../../actors/tools/lazy.js';
+import { hostActors } from '../../runtime/host/host.js';
+import type { HostTask } from '../../runtime/threads/calls.js';
+import type { AssistantSettings } from './settings.js';
+
+/** The entry of the assistant's thread. A command loads only the actors that it has work for. */
+export default async function host({ port, settings }: HostTask<AssistantSettings>): Promise<void> {
+  const channel = new BroadcastChannel(settings.channel);
+  const services = lazy(async () =>
+    (await import('./services.js')).skillServices(settings, (news) => channel.postMessage(news)),
+  );
+  await hostActors(port, [
+    {
+      role: 'skill',
+      load: async () =>
+        (await import('../../actors/skills/actor.js')).createSkillActor(await services()),
+    },
+    {
+      role: 'compactor',
+      async load() {
+        const { createCompactor } = await import('../../actors/compactor/compactor.js');
+        return createCompactor((await services()).modelFor({}).model);
+      },
+    },
+    {
+      role: 'approvals',
+      load: async () => (await import('../../actors/approvals/desk.js')).approvalDesk,
+    },
+    ...memoryActors(),
+  ]);
+  channel.close();
+}

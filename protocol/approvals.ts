@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import type { Contract, Query } from './contract.js';
+import { Origin } from './site.js';
+
+export const APPROVALS_SCOPE = 'shared.approvals';
+
+/** An action that needs the user's leave. All of it is untrusted text. */
+export const Risk = z.object({
+  /** Exactly what would be done, such as a command. A standing approval covers only the same. */
+  action: z.string(),
+  /** Why it needs leave. */
+  reason: z.string(),
+  /** More to judge it by, such as the text that would be written. */
+  detail: z.string().optional(),
+  /** Where it would be done, if not in the site's folder. */
+  folder: z.string().optional(),
+});
+export type Risk = z.infer<typeof Risk>;
+
+export const ApprovalRequest = Risk.extend({
+  id: z.string(),
+  folder: z.string(),
+  tool: z.string(),
+  skill: z.string(),
+  origin: Origin,
+  /** The scope of the work that waits. */
+  scope: z.string(),
+});
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
+
+export const ApprovalState = z.enum(['pending', 'allowed', 'denied', 'unattended', 'withdrawn']);
+export type ApprovalState = z.infer<typeof ApprovalState>;
+
+export const Approval = ApprovalRequest.extend({ state: ApprovalState, askedAt: z.string() });
+export type Approval = z.infer<typeof Approval>;
+
+export const ApprovalCommand = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('request'), request: ApprovalRequest, canWait: z.boolean() }),
+  z.object({
+    type: z.literal('answer'),
+    id: z.string(),
+    answer: z.enum(['once', 'always', 'deny']),
+  }),
+  /** The work in this scope was cancelled, so nothing waits any more. */
+  z.object({ type: z.literal('withdraw'), scope: z.string() }),
+]);
+export type ApprovalCommand = z.infer<typeof ApprovalCommand>;
+
+/** The reply is the state that the approval is then in, or null if there is none. */
+export const approvalsContract: Contract<ApprovalCommand, ApprovalState | null> = {
+  role: 'approvals',
+  accepts: ApprovalCommand,
+  replies: ApprovalState.nullable(),
+};
+
+export const approvalStateQuery: Query<string, ApprovalState | null> = {
+  name: 'state',
+  accepts: z.string(),
+  replies: ApprovalState.nullable(),
+};
+
+export const pendingApprovalsQuery: Query<null, Approval[]> = {
+  name: 'pending',
+  accepts: z.null(),
+  replies: z.array(Approval),
+};
