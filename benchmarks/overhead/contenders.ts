@@ -1,0 +1,56 @@
+import { cp, mkdir, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CHECKOUT, launch, type Launched } from './launch.js';
+import { PEER_SOURCES } from './peer-folder.js';
+import type { Contender } from './results.js';
+import { ATTACHMENT, type Job } from './workload.js';
+
+export const LILITH = join(CHECKOUT, 'bin/lilith');
+
+/** Each of these is in a run's own folder. */
+export const FOLDERS = { data: 'data', home: 'home', store: 'home/store' };
+
+/** What the peers have no counterpart of is switched off. */
+export const EQUAL_WORK = [
+  ...['--tools', 'read_file'],
+  ...['--no-supervisor', '--no-compaction', '--no-heuristics'],
+];
+
+/** One contender's turn at a job. */
+export interface Heat {
+  job: Job;
+  folder: string;
+  modelUrl: string;
+  nodeOptions: string[];
+}
+
+export function launchLilith(heat: Heat, args: string[], home = FOLDERS.home): Launched {
+  return launch([...heat.nodeOptions, ...args], heat.folder, {
+    LILITH_HOME: join(heat.folder, home),
+    LILITH_MODEL: 'scripted',
+    OPENAI_BASE_URL: heat.modelUrl,
+    OPENAI_API_KEY: 'unused',
+  });
+}
+
+export function gaiaRun(heat: Heat, flags: string[]): Launched {
+  const { concurrency, reads } = heat.job;
+  return launchLilith(heat, [
+    ...[LILITH, 'gaia', 'run', FOLDERS.data, '--json', ...flags],
+    ...['--concurrency', String(concurrency), '--max-tool-calls', String(2 * reads)],
+  ]);
+}
+
+/** The drivers run from a copy, beside a link to the installed packages. */
+export async function launchPeer(
+  heat: Heat,
+  peer: Contender,
+  peerFolder: string,
+): Promise<Launched> {
+  const { folder, job, modelUrl, nodeOptions } = heat;
+  await cp(PEER_SOURCES, join(folder, 'peers'), { recursive: true });
+  await symlink(join(peerFolder, 'node_modules'), join(folder, 'node_modules'));
+  await mkdir(join(folder, FOLDERS.store), { recursive: true });
+  const order = { ...job, ...FOLDERS, attachment: ATTACHMENT, peer, modelUrl };
+  return launch([...nodeOptions, 'peers/main.js', JSON.stringify(order)], folder);
+}
