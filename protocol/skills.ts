@@ -27,6 +27,10 @@ const Common = z.object({
 export const Delegate = z.object({ tool: z.string(), skill: z.string(), description: z.string() });
 export type Delegate = z.infer<typeof Delegate>;
 
+/** The tools of an MCP server: all of them, or only these. */
+export const McpTools = z.object({ server: z.string(), only: z.array(z.string()).optional() });
+export type McpTools = z.infer<typeof McpTools>;
+
 /** One agent loop. */
 export const AgentSkill = Common.extend({
   type: z.literal('agent'),
@@ -34,6 +38,7 @@ export const AgentSkill = Common.extend({
   model: ModelChoice.default({}),
   tools: z.array(z.string()).default([]),
   delegates: z.array(Delegate).default([]),
+  mcpTools: z.array(McpTools).default([]),
   maxToolCalls: z.int().nonnegative(),
 });
 export type AgentSkill = z.infer<typeof AgentSkill>;

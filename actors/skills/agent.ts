@@ -59,9 +59,11 @@ async function toolboxOf(
 ): Promise<Toolbox<CallContext>> {
   const memory = memoryBindingOf(run, hasReadToolOutput);
   const own = await run.services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
+  const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
+  const borrowed = await run.services.mcp.toolsFor(skill.mcpTools, taken);
   return new Toolbox<CallContext>([
     ...skill.delegates.map((delegate) => delegateTool(delegate, run, hasReadToolOutput)),
-    ...own.map((tool) => gated(tool, run, memory)),
+    ...[...own, ...borrowed].map((tool) => gated(tool, run, memory)),
     ...(skill.tools.includes(TOOL_SEARCH) ? [toolSearch(skill, run)] : []),
   ]);
 }

@@ -1,6 +1,7 @@
 import type { Catalogue, ModelChoice, SkillCall } from '../../protocol/skills.js';
 import type { PricesByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
+import type { McpServers } from '../mcp/servers.js';
 import type { Embedder } from '../memory/embedder.js';
 import type { Model } from '../model/model.js';
 import type { Activity, Happening } from './activity.js';
@@ -17,6 +18,7 @@ export interface SkillServices {
   modelFor(choice: ModelChoice): ChosenModel;
   /** Loads these tools, and no other. */
   toolsNamed(names: readonly string[]): Promise<AssistantTool[]>;
+  mcp: Pick<McpServers, 'toolsFor'>;
   embedder?: Embedder;
   /** Lilith's own folder, which no tool may touch unasked. */
   home: string;

@@ -26,6 +26,8 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   /** After a crash a `read` runs again. A `write` never does: the model is told that it may have. */
   effect: 'read' | 'write';
   input: z.ZodType<Input>;
+  /** The JSON Schema to offer, if it is not that of `input`. */
+  parameters?: Record<string, unknown>;
   /** For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
   changesFiles?(input: Input): boolean;
   /**

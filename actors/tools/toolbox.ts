@@ -91,8 +91,9 @@ export function specOf({
   name,
   description,
   input,
-}: Pick<Tool, 'name' | 'description' | 'input'>): ToolSpec {
-  return { name, description, parameters: schemaOf(input) };
+  parameters = schemaOf(input),
+}: Pick<Tool, 'name' | 'description' | 'input' | 'parameters'>): ToolSpec {
+  return { name, description, parameters };
 }
 
 function schemaOf(input: z.ZodType): Record<string, unknown> {

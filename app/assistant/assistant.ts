@@ -10,10 +10,9 @@ import type { Site } from '../../protocol/site.js';
 import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Runtime } from '../../runtime/runtime.js';
-import type { UserSettings } from '../settings/settings.js';
 import { Approvals } from './approvals.js';
 import type { News } from './services.js';
-import { assistantSettings, type AssistantSettings } from './settings.js';
+import { assistantSettings, type AssistantSettings, type AssistantUser } from './settings.js';
 
 export const DEFAULT_USER = 'default';
 
@@ -44,6 +43,8 @@ export class Assistant {
   readonly runtime: Runtime;
   readonly approvals: Approvals;
   private readonly news: BroadcastChannel;
+  /** The ids of the MCP servers' processes. */
+  private readonly programs = new Set<number>();
 
   private constructor(
     readonly backend: EmbeddedBackend,
@@ -58,7 +59,7 @@ export class Assistant {
   }
 
   /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
-  static async open(user: UserSettings, options: AssistantOptions = {}): Promise<Assistant> {
+  static async open(user: AssistantUser, options: AssistantOptions = {}): Promise<Assistant> {
     const settings = await assistantSettings(user);
     return new Assistant(await EmbeddedBackend.open(user.home.store), settings, options);
   }
@@ -114,17 +115,29 @@ export class Assistant {
   async close(): Promise<void> {
     await this.runtime.close();
     await this.backend.close();
+    this.hearTheRest();
     this.news.close();
+    this.programs.forEach(endProgram);
   }
 
   private hear(news: News): void {
     if ('activity' in news) this.options.onActivity?.(news.activity);
-    else this.options.warn?.(news.warning);
+    else if ('warning' in news) this.options.warn?.(news.warning);
+    else if (news.isRunning) this.programs.add(news.pid);
+    else this.programs.delete(news.pid);
   }
 
   /** A reply comes by another way than the news before it, and may overtake it. */
   private hearTheRest(): void {
     const next = (): { message: unknown } | undefined => receiveMessageOnPort(this.news as never);
     for (let waiting = next(); waiting; waiting = next()) this.hear(waiting.message as News);
+  }
+}
+
+function endProgram(pid: number): void {
+  try {
+    process.kill(pid);
+  } catch {
+    // It ended by itself when its input closed.
   }
 }

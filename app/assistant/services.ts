@@ -1,12 +1,15 @@
+import { McpServers } from '../../actors/mcp/servers.js';
 import { Embedder } from '../../actors/memory/embedder.js';
 import type { Activity } from '../../actors/skills/activity.js';
 import type { SkillServices } from '../../actors/skills/run.js';
+import { VERSION } from '../version.js';
 import { modelChooser } from './models.js';
 import type { AssistantSettings } from './settings.js';
 import { toolLoader } from './tools.js';
 
 /** What the assistant's thread tells its process. */
-export type News = { activity: Activity } | { warning: string };
+export type News =
+  { activity: Activity } | { warning: string } | { pid: number; isRunning: boolean };
 
 export function skillServices(
   settings: AssistantSettings,
@@ -17,6 +20,11 @@ export function skillServices(
   return {
     modelFor: modelChooser(settings, { onRetry: warn }),
     toolsNamed: toolLoader(settings),
+    mcp: new McpServers(settings.mcpServers, {
+      warn,
+      version: VERSION,
+      onProgram: (pid, isRunning) => tell({ pid, isRunning }),
+    }),
     embedder: endpoint && new Embedder({ endpoint, warn }),
     home: machine.home,
     secrets,

@@ -2,12 +2,17 @@ import { realpath } from 'node:fs/promises';
 import type { EmbedderOptions } from '../../actors/memory/embedder.js';
 import type { Machine } from '../../actors/skills/tool.js';
 import type { WebSettings } from '../../actors/tools/web/index.js';
+import type { McpServer } from '../../protocol/mcp.js';
 import { embeddingEndpointOf } from '../memory/embeddings.js';
 import { resolveTiers, type Tiers } from '../settings/models.js';
 import type { UserSettings } from '../settings/settings.js';
 import { resolveWeb } from '../settings/web.js';
 
 const KEY_VARIABLE = /^(LILITH_TOKEN|HF_TOKEN|\w+_API_KEY)$/;
+
+export interface AssistantUser extends UserSettings {
+  mcpServers?: Record<string, McpServer>;
+}
 
 /** What this process gives the assistant's thread. It holds keys, so it is never stored or sent. */
 export interface AssistantSettings {
@@ -16,13 +21,14 @@ export interface AssistantSettings {
   embeddings: EmbedderOptions['endpoint'] | undefined;
   web: WebSettings;
   machine: Machine;
+  mcpServers: Record<string, McpServer>;
   secrets: string[];
   /** The broadcast channel on which the thread tells what it does. */
   channel: string;
 }
 
-export async function assistantSettings(user: UserSettings): Promise<AssistantSettings> {
-  const { environment, file } = user;
+export async function assistantSettings(user: AssistantUser): Promise<AssistantSettings> {
+  const { environment, file, mcpServers = {} } = user;
   const tiers = resolveTiers(environment, file);
   const variables = Object.entries(environment);
   const secrets = [
@@ -36,6 +42,7 @@ export async function assistantSettings(user: UserSettings): Promise<AssistantSe
     embeddings: embeddingEndpointOf(environment),
     web: resolveWeb(environment, file.config),
     machine: { environment: Object.fromEntries(withoutKeys), home },
+    mcpServers,
     secrets: [...new Set(secrets)],
     channel: `lilith-assistant-${crypto.randomUUID()}`,
   };
