@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
+import { readFileSync } from 'node:fs';
 
-export const VERSION = (
-  createRequire(import.meta.url)('lilith/package.json') as { version: string }
-).version;
+const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+
+export const VERSION = (JSON.parse(manifest) as { version: string }).version;

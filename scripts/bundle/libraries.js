@@ -1,12 +1,8 @@
 import { isBuiltin } from 'node:module';
 
 /** These find native code or a thread's entry beside their own files, so they stay where they are. */
-const UNBUNDLED = /^(lmdb|msgpackr|pino|piscina)$/;
+const UNBUNDLED = /^(pino|@napi-rs\/nice)$/;
 const PACKAGE_NAME = /^[@a-z]/;
-
-/** Libraries written as CommonJS need a `require`, and an ES module has none. */
-export const DEFINE_REQUIRE =
-  "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
 
 /** Their CommonJS builds have fewer files than those that `import` would load. */
 export const requireUnbundled = {

@@ -1,10 +1,10 @@
-// Turns the modules that esbuild made into scripts for loader.js, and compiles them.
+// Turns the modules that esbuild made into scripts for loader.cjs, and compiles them.
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { transform } from 'esbuild';
-import { COMPILED } from './loader.js';
+import { COMPILED } from './loader.cjs';
 
 /** A function of `require` and `import.meta` that returns the module's exports. */
 async function toScript(name, module) {
@@ -30,7 +30,7 @@ function compileWhole(source, filename) {
 /** `modules` maps file names to their text. */
 export async function writeScripts(folder, modules) {
   for (const part of ['scripts', COMPILED]) mkdirSync(join(folder, part), { recursive: true });
-  copyFileSync(new URL('./loader.js', import.meta.url), join(folder, 'loader.js'));
+  copyFileSync(new URL('./loader.cjs', import.meta.url), join(folder, 'loader.cjs'));
   for (const [name, module] of modules) {
     const source = await toScript(name, module);
     writeFileSync(join(folder, 'scripts', name), source);
@@ -38,12 +38,13 @@ export async function writeScripts(folder, modules) {
   }
 }
 
-/** The ES module by which a command, a thread or a child process enters the script of its name. */
+/** The ES module by which a thread or a child process enters the script of its name. */
 export function writeEntry(folder, name, exports) {
   const bindings = exports.map((key) => `${key}: _${key}`);
   const lines = [
-    "import { require } from './loader.js';",
-    `const { ${bindings.join(', ')} } = require('./${name}') ?? {};`,
+    "const { createRequire } = process.getBuiltinModule('node:module');",
+    "const { load } = createRequire(import.meta.url)('./loader.cjs');",
+    `const { ${bindings.join(', ')} } = load('./${name}') ?? {};`,
     `export { ${exports.map((key) => `_${key} as ${key}`).join(', ')} };`,
   ];
   writeFileSync(join(folder, name), lines.join('\n'));

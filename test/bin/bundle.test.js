@@ -15,7 +15,7 @@ const testWithBundle = testIf(test, isBundleCurrent(), 'no current bundle: run n
 const BOTH_BUILDS = {
   'package.json': '{ "type": "module" }',
   'dist/app/cli/main.js': "console.log('compiled');",
-  'dist/bundle/app.cli.main.js': "console.log('bundled');",
+  'dist/bundle/loader.cjs': "exports.load = () => ({ default: console.log('bundled') });",
 };
 
 /** Which build `lilith` runs when these files were written in this order. */
