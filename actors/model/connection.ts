@@ -10,6 +10,7 @@ import { mendGarbledReply, mendReply } from './mend/reply.js';
 import { weightOf } from './metering.js';
 import type { ModelReply, ModelRequest, Recording, Transcript } from './model.js';
 import { RequestWriter } from './request.js';
+import type { StreamDialect, StreamedCall } from './stream/call.js';
 import type { Throttle } from './throttle.js';
 import type { Post } from './transport.js';
 
@@ -39,6 +40,7 @@ const CAUSES: Record<Stop | 'overflow' | 'refused', string> = {
 /** Carries calls to one endpoint through to a reply or a final error. */
 export class Connection {
   readonly #address: Address;
+  readonly #streamDialect: StreamDialect = {};
   #writer: RequestWriter;
   #post?: Promise<Post>;
 
@@ -52,13 +54,27 @@ export class Connection {
     this.#writer = new RequestWriter(endpoint);
   }
 
-  async reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+  reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+    return request.onText ? this.#streamedReply(request, signal) : this.#reply(request, signal);
+  }
+
+  async #streamedReply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+    const { StreamedCall } = await import('./stream/call.js');
+    const stream = new StreamedCall(request, this.#streamDialect);
+    return stream.end(await this.#reply(request, signal, stream));
+  }
+
+  async #reply(
+    request: ModelRequest,
+    signal: AbortSignal,
+    stream?: StreamedCall,
+  ): Promise<ModelReply> {
     // Any number of calls may share a signal, and each removes its listeners.
     setMaxListeners(0, signal);
     const backoff = new Backoff(this.endpoint.retries);
 
     for (;;) {
-      const { outcome, writer, sent } = await this.#attempt(request, signal);
+      const { outcome, writer, sent } = await this.#attempt(request, signal, stream);
       if ('completion' in outcome) {
         return mendReply(outcome.completion, request, { sent, received: outcome.bytes });
       }
@@ -68,6 +84,7 @@ export class Connection {
       const diagnosis = diagnose(failure);
       if (diagnosis === 'garbled-call') return mendGarbledReply(failure, request, sent);
       if (diagnosis === 'refused' && this.#adapt(writer, failure, request)) continue;
+      if (stream?.stepDownAfter(failure)) continue;
       await this.#waitOrThrow(failure, request.tier, backoff, signal);
     }
   }
@@ -109,14 +126,14 @@ export class Connection {
   async #attempt(
     request: ModelRequest,
     signal: AbortSignal,
+    stream?: StreamedCall,
   ): Promise<{ outcome: Outcome; writer: RequestWriter; sent: number }> {
     const post = await (this.#post ??= this.#connect());
     return this.#throttled(signal, async () => {
       const writer = this.#writer;
       const body = writer.write(request);
-      const outcome = await post(body, signal).then(outcomeOf, (error: unknown) => ({
-        failure: failureOf(error),
-      }));
+      const outcome = await (stream?.send(post, body, signal) ??
+        post(body, signal).then(outcomeOf, (error: unknown) => ({ failure: failureOf(error) })));
       return { outcome, writer, sent: weightOf(request, body.length) };
     });
   }

@@ -46,6 +46,8 @@ export interface ModelRequest {
   tools?: readonly ToolSpec[];
   /** Asks for a stream, and hears each piece of the visible text. */
   onText?: (text: string) => void;
+  /** What `onText` has heard of this reply is void, as when a retry says something else. */
+  onTakeBack?: () => void;
 }
 
 /** Why a reply is neither an answer nor a tool turn. */

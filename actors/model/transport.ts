@@ -7,6 +7,8 @@ import Pool from 'undici/lib/dispatcher/pool.js';
 import type { Address } from './endpoint.js';
 
 const MAX_REPLY_MIB = 16;
+/** Each token of a stream comes in some hundred bytes of JSON. */
+const MAX_STREAM_MIB = 128;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const WASM_BUDGET = { usual: 1_800_000, patient: 2_000_000_000 };
 
@@ -16,8 +18,11 @@ export interface HttpReply {
   body: Buffer;
 }
 
+/** Hears a body as it arrives, and returns true once it needs no more. */
+type OnData = (bytes: Uint8Array) => boolean;
+
 /** Rejects with an Error that names the cause, unless a whole reply arrives in time. */
-export type Post = (body: Buffer, signal: AbortSignal) => Promise<HttpReply>;
+export type Post = (body: Buffer, signal: AbortSignal, onData?: OnData) => Promise<HttpReply>;
 
 interface LeanInit {
   headers: Record<string, string>;
@@ -26,6 +31,7 @@ interface LeanInit {
   signal: AbortSignal;
   /** The caller's signal. Given as `signal`, it would keep one listener for every call. */
   cancel: AbortSignal;
+  onData?: OnData;
 }
 
 /** All that the package reads of a Response, and the reply itself. */
@@ -93,6 +99,7 @@ function optimiseParserLate(pool: Pool): void {
 function exchange(pool: Pool, path: string, init: LeanInit): Promise<HttpReply | Error> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
+    const maxMib = init.onData ? MAX_STREAM_MIB : MAX_REPLY_MIB;
     let size = 0;
     let head: Omit<HttpReply, 'body'>;
     let request: Dispatcher.DispatchController | undefined;
@@ -126,8 +133,9 @@ function exchange(pool: Pool, path: string, init: LeanInit): Promise<HttpReply |
         },
         onResponseData(_controller, chunk) {
           size += chunk.length;
-          if (size > MAX_REPLY_MIB * 2 ** 20) stop(`the reply is over ${MAX_REPLY_MIB} MiB`);
-          else chunks.push(chunk);
+          if (size > maxMib * 2 ** 20) return stop(`the reply is over ${maxMib} MiB`);
+          chunks.push(chunk);
+          if (init.onData?.(chunk)) settle({ ...head, body: Buffer.concat(chunks, size) });
         },
         onResponseEnd: () => settle({ ...head, body: Buffer.concat(chunks, size) }),
         onResponseError: (_controller, error) => settle(error),
@@ -150,8 +158,8 @@ export function connect(address: Address, timeoutSeconds: number): Post {
   const timeout = Math.min(Math.ceil(timeoutSeconds * 1000), MAX_TIMER_MS);
   const client = new ChatClient(address, timeout, leanFetch);
 
-  return async (body, cancel) => {
-    const fetchOptions = { cancel } as object;
+  return async (body, cancel, onData) => {
+    const fetchOptions = { cancel, onData } as object;
     const response = await client.post('/chat/completions', { body, fetchOptions }).asResponse();
     const { outcome } = response as unknown as LeanResponse;
     if (outcome instanceof Error) throw outcome;

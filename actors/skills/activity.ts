@@ -6,6 +6,8 @@ export type Happening =
   | { kind: 'skill-start'; task: string }
   | { kind: 'skill-end'; isDone: boolean; seconds: number }
   | { kind: 'text'; text: string }
+  /** The text since the last tool call is void. */
+  | { kind: 'take-back' }
   | { kind: 'tool-start'; tool: string; input: unknown }
   | { kind: 'tool-end'; tool: string; outcome: ToolResult['outcome']; text: string }
   | { kind: 'approval'; request: ApprovalRequest };

@@ -77,6 +77,9 @@ function openingOf({ instructions }: AgentSkill, { history = [], task }: SkillCa
 }
 
 function streaming(model: Model, { emit }: SkillRun): Model {
-  const onText = (text: string): void => emit({ kind: 'text', text });
-  return { ...model, reply: (request, signal) => model.reply({ ...request, onText }, signal) };
+  const listener = {
+    onText: (text: string) => emit({ kind: 'text', text }),
+    onTakeBack: () => emit({ kind: 'take-back' }),
+  };
+  return { ...model, reply: (request, signal) => model.reply({ ...request, ...listener }, signal) };
 }

@@ -11,7 +11,7 @@ export interface Content {
 const REASONING_PART = /think|reason|thought/;
 const CALL_PART = /^(tool_use|tool_call|function_call|function)$/;
 
-const OPENING_TAG = /<(?:think|thinking|thought|reasoning|seed:think)>|\[THINK\]|◁think▷/i;
+export const OPENING_TAG = /<(?:think|thinking|thought|reasoning|seed:think)>|\[THINK\]|◁think▷/i;
 /** Some templates put the opening tag in the prompt. A mere mention follows a space or a quote. */
 const LONE_CLOSING_TAG = /(?<![ `'"])<\/think>\s*|<\/think>\n\s*/;
 const OPENED_OTHERWISE = /<think>|^\s*[<{[]/;

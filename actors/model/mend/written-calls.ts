@@ -14,7 +14,7 @@ const MAX_STARTS = 16;
 const HEAD_CHARS = 200;
 
 /** Markup that has no use but to open a call. */
-const MARKER = new RegExp(
+export const MARKER = new RegExp(
   [
     /<(?:\w{1,20}:|｜DSML｜)?(?:tool_?calls?>|tool_use>|function_calls?>|TOOLCALL>|invoke name=)/,
     /<function(?:=| name=)|\[TOOL_CALLS\]|```tool_(?:code|call)/,

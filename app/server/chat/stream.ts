@@ -1,49 +1,15 @@
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import {
-  fieldsOf,
-  isFields,
-  listOf,
-  stringOf,
-  tryParse,
-  type Fields,
-} from '../../../actors/model/json.js';
+import { fieldsOf, listOf, stringOf, type Fields } from '../../../actors/model/json.js';
+import { DONE, EventReader, type StreamEvent } from '../../../actors/model/stream/events.js';
 import { MAX_REPLY_BYTES, type Upstream } from './upstream.js';
-
-const DONE = '[DONE]';
 
 function event(data: Fields | string): string {
   return `data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
 }
 
-/** A comment comes as undefined. */
-async function* eventsIn(
-  bytes: AsyncIterable<Uint8Array>,
-): AsyncGenerator<EventSourceMessage | undefined> {
-  const parsed: (EventSourceMessage | undefined)[] = [];
-  const parser = createParser({
-    onEvent: (message) => parsed.push(message),
-    onComment: () => parsed.push(undefined),
-    onError({ field, value = '' }) {
-      // llama.cpp has sent its errors in a field of their own.
-      if (field === 'error') parsed.push({ event: 'error', data: value });
-    },
-    maxBufferSize: MAX_REPLY_BYTES,
-  });
-  const utf8 = new TextDecoder();
-  for await (const chunk of bytes) {
-    parser.feed(utf8.decode(chunk, { stream: true }));
-    yield* parsed.splice(0);
-  }
-  // Some servers leave out the blank line after their last event.
-  parser.feed('\n\n');
-  yield* parsed;
-}
-
-function errorIn(message: EventSourceMessage, chunk: unknown): unknown {
-  const { error, choices, object } = fieldsOf(chunk);
-  const stated = error ?? fieldsOf(listOf(choices)[0]).error;
-  const isAllError = message.event === 'error' || object === 'error';
-  return stated ?? (isAllError ? (chunk ?? message.data) : undefined);
+async function* eventsIn(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<StreamEvent> {
+  const reader = new EventReader(MAX_REPLY_BYTES);
+  for await (const piece of bytes) yield* reader.read(piece);
+  yield* reader.end();
 }
 
 /**
@@ -58,22 +24,22 @@ export async function* relay(
   let isFinished = false;
   try {
     for await (const message of eventsIn(bytes)) {
-      if (!message?.data || message.event === 'ping') {
+      if (message.kind === 'waiting') {
         yield ': waiting\n\n';
         continue;
       }
-      if (message.data.startsWith(DONE)) {
+      if (message.kind === 'done') {
         isFinished = true;
         break;
       }
-      const chunk = tryParse(message.data);
-      const error = errorIn(message, chunk);
-      if (error) {
+      if (message.kind === 'error') {
+        const { error } = message;
         const words = stringOf(error) || stringOf(fieldsOf(error).message);
         yield event({ error: upstream.errorFrom(error, words) });
         return;
       }
-      if (!isFields(chunk)) throw new Error('a chunk of its stream is not JSON');
+      if (message.kind !== 'chunk') throw new Error('a chunk of its stream is not JSON');
+      const { chunk } = message;
       isFinished ||= listOf(chunk.choices).some((choice) => fieldsOf(choice).finish_reason);
       yield event({ ...chunk, ...extra });
       extra = undefined;
