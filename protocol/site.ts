@@ -19,6 +19,8 @@ export const Site = z.object({
   unapproved: z.enum(['wait', 'deny']),
   /** Paths and globs in the folder that may be written unasked. Absent, the whole folder may. */
   writeScope: z.array(z.string()).optional(),
+  /** Further files and folders that may be read unasked, as absolute paths. */
+  readable: z.array(z.string()).optional(),
   /** The hash of a `Catalogue`. */
   catalogue: z.string(),
   approvals: Address,

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { Risk } from '../../protocol/approvals.js';
 import type { Site } from '../../protocol/site.js';
 import { clip } from '../text.js';
-import { isWithin } from './paths.js';
+import { follow, isWithin } from './paths.js';
 import { isInScope } from './write-scope.js';
 
 const MAX_PREVIEW_CHARS = 4000;
@@ -19,6 +19,7 @@ interface Bounds {
 
 /** `path` is absolute, and holds no link. */
 export function riskOfReading(path: string, bounds: Bounds): Risk | undefined {
+  if (isReadable(path, bounds.site)) return undefined;
   const reason = whyNotRead(path, bounds);
   return reason === undefined ? undefined : { action: `read ${path}`, reason };
 }
@@ -27,6 +28,13 @@ export function riskOfWriting(path: string, bounds: Bounds, preview?: string): R
   const reason = whyNotRead(path, bounds) ?? whyNotWrite(path, bounds.site);
   if (reason === undefined) return undefined;
   return { action: `write ${path}`, reason, detail: preview && clip(preview, MAX_PREVIEW_CHARS) };
+}
+
+/** Keys below a readable folder still need leave. A file that is named itself does not. */
+function isReadable(path: string, { folder, readable = [] }: Site): boolean {
+  return readable
+    .map((named) => follow(folder, named).absolute)
+    .some((named) => isWithin(named, path) && !HOLDS_KEYS.test(relative(named, path)));
 }
 
 function whyNotRead(path: string, { site, home }: Bounds): string | undefined {

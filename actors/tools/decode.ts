@@ -32,7 +32,7 @@ export async function decode(
   });
 }
 
-function requireKnown(encoding: string): void {
+export function requireKnown(encoding: string): void {
   try {
     new TextDecoder(encoding);
   } catch {

@@ -23,7 +23,10 @@ export interface AssistantOptions {
 }
 
 /** Where work is done, for whom, and with which skills. */
-export interface Place extends Pick<Site, 'folder' | 'origin' | 'unapproved' | 'writeScope'> {
+export interface Place extends Pick<
+  Site,
+  'folder' | 'origin' | 'unapproved' | 'writeScope' | 'readable'
+> {
   catalogue: Catalogue;
   user?: string;
 }

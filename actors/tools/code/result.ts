@@ -55,7 +55,7 @@ function explain(limit: LimitName | 'file' | 'disk', limits: Limits): string {
   }
 }
 
-function headAndTail(text: string, maxChars: number): string {
+export function headAndTail(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text.toWellFormed();
   const half = Math.floor(maxChars / 2);
   const gap = `[${text.length - 2 * half} characters left out. Print less, or write to a file.]`;

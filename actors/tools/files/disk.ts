@@ -45,12 +45,20 @@ export function readBytes(workspace: Workspace, names: string[]): Promise<Buffer
 }
 
 /** Writes beside the file and renames, so that a crash or a full disk leaves the old content. */
-export function replaceFile(workspace: Workspace, file: Location, content: string): Promise<void> {
+export function replaceFile(
+  workspace: Workspace,
+  file: Location,
+  content: string | Uint8Array,
+): Promise<void> {
   return inFolderOf(workspace, file.names, 'created', async (path, folder) => {
     const draftPath = `${folder}/.lilith-${crypto.randomUUID()}`;
     const draft = await open(draftPath, 'wx');
     try {
-      if (file.stats) await draft.chmod(file.stats.mode & PERMISSION_BITS);
+      if (file.stats) {
+        // Only root may give a file away, and a user only to a group of their own.
+        await draft.chown(file.stats.uid, file.stats.gid).catch(() => undefined);
+        await draft.chmod(file.stats.mode & PERMISSION_BITS);
+      }
       await draft.writeFile(content);
       await draft.sync();
       await rename(draftPath, path);

@@ -13,6 +13,8 @@ export interface PageRequest {
   column: number;
   limit: number;
   maxChars: number;
+  /** Whether each line follows its number and a tab. */
+  isNumbered?: boolean;
 }
 
 /** The text of a page, followed by how to go on if there is more. */
@@ -22,7 +24,8 @@ export function pageOf(lines: Lines, request: PageRequest): string {
   if (offset > lines.count) {
     throw new ToolError(`offset ${offset} is past the end: the last line is ${lines.count}.`);
   }
-  const { shown, nextColumn } = fill(lines, request);
+  const { shown: texts, nextColumn } = fill(lines, request);
+  const shown = request.isNumbered ? texts.map((text, at) => `${offset + at}\t${text}`) : texts;
   const last = offset + shown.length - 1;
   const range = `Lines ${offset}-${last} of ${lines.count}`;
 
