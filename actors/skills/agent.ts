@@ -10,9 +10,10 @@ import type { Message, Model } from '../model/model.js';
 import { Toolbox } from '../tools/toolbox.js';
 import { delegateTool } from './delegate.js';
 import { gated } from './gate.js';
-import { memoryBindingOf } from './remembering.js';
+import { holdsOutsideText, memoryBindingOf } from './remembering.js';
 import type { SkillRun } from './run.js';
 import { TOOL_SEARCH, toolSearch } from './search/tool.js';
+import type { AssistantTool } from './tool.js';
 
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
 const COMPACTION = { budgetBytes: 120_000, needs: [], windowTokens: null };
@@ -22,8 +23,9 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<SkillR
   const { call, context, services, emit } = run;
   const { model, windowTokens } = services.modelFor(skill.model);
   const hasReadToolOutput = (): boolean =>
-    (call.followsToolOutput ?? false) || agent.view.history.length > 0;
-  const toolbox = await toolboxOf(skill, run, hasReadToolOutput);
+    (call.followsToolOutput ?? false) || holdsOutsideText(agent.view.history, own);
+  const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
+  const toolbox = await toolboxOf(skill, run, own, hasReadToolOutput);
 
   const account = new Account(NO_CAP);
   const agent = assembleAgent({
@@ -55,10 +57,10 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<SkillR
 async function toolboxOf(
   skill: AgentSkill,
   run: SkillRun,
+  own: AssistantTool[],
   hasReadToolOutput: () => boolean,
 ): Promise<Toolbox<CallContext>> {
   const memory = memoryBindingOf(run, hasReadToolOutput);
-  const own = await run.services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
   const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
   const borrowed = await run.services.mcp.toolsFor(skill.mcpTools, taken);
   return new Toolbox<CallContext>([

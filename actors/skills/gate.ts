@@ -1,9 +1,9 @@
 import type { ApprovalState, Risk } from '../../protocol/approvals.js';
 import { awaitApproval } from '../approvals/wait.js';
 import type { CallContext } from '../loop/call-context.js';
-import type { MemoryBinding } from '../memory/tools/index.js';
 import { RefusedCall, ToolError, type Tool } from '../tools/tool.js';
 import { follow, type Reach } from './paths.js';
+import type { AssistantMemory } from './remembering.js';
 import { riskOfReading, riskOfWriting } from './risks.js';
 import type { SkillRun } from './run.js';
 import type { AssistantTool, Needs } from './tool.js';
@@ -21,7 +21,7 @@ const REFUSALS: Record<Exclude<ApprovalState, 'allowed' | 'pending'>, string> = 
 export function gated(
   tool: AssistantTool,
   run: SkillRun,
-  memory: MemoryBinding,
+  memory: AssistantMemory,
 ): Tool<unknown, CallContext> {
   const { site } = run.call;
   /** By step: the real paths that the call may reach. */

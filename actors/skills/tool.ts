@@ -2,9 +2,9 @@ import type { Risk } from '../../protocol/approvals.js';
 import type { Site } from '../../protocol/site.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import type { CallContext } from '../loop/call-context.js';
-import type { MemoryBinding } from '../memory/tools/index.js';
 import type { Tool } from '../tools/tool.js';
 import type { Reach } from './paths.js';
+import type { AssistantMemory } from './remembering.js';
 
 /** All that a call would touch. What its site does not allow waits for the user's approval. */
 export interface Needs {
@@ -23,13 +23,15 @@ export interface AssistantContext extends CallContext {
   reach: (path: string) => Reach;
   /** For a tool that keeps its data in an actor. Step names must start with `stepName`. */
   actor: Pick<ActorContext, 'self' | 'ask' | 'query' | 'step'>;
-  memory: MemoryBinding;
+  memory: AssistantMemory;
 }
 
 /** A tool that works on the user's own machine. */
 export interface AssistantTool<Input = unknown> extends Tool<Input, AssistantContext> {
   /** Asked before the call begins, so a crash while it waits is no interrupted write. */
   needs?(input: Input, site: Site): Needs | Promise<Needs>;
+  /** Its results hold only what the user said or approved, so reading them casts no doubt. */
+  isTrusted?: boolean;
 }
 
 export function defineAssistantTool<Input>(tool: AssistantTool<Input>): AssistantTool<Input> {
