@@ -1,11 +1,11 @@
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { InputError, messageOf } from '../../protocol/errors.js';
 import { Prices, Tier } from '../../protocol/usage.js';
+import { ServerConfigs } from './mcp.js';
 import { readOptionalText } from './text-file.js';
+import { parseYaml } from './yaml-file.js';
 
 const FILE_NAME = 'lilith.yml';
-const MAX_CHARS = 1_000_000;
 
 const TierConfig = z.strictObject({
   model: z.string().min(1).optional(),
@@ -40,6 +40,7 @@ const Config = z.strictObject({
   wayback: ServiceConfig.optional(),
   arxiv: ServiceConfig.optional(),
   crossref: ServiceConfig.optional(),
+  mcpServers: ServerConfigs.optional(),
 });
 export type Config = z.infer<typeof Config>;
 
@@ -51,47 +52,15 @@ export interface ConfigFile {
 
 /** The current folder's file, or else the home's. The two are never merged. */
 export async function loadConfigFile(home: string): Promise<ConfigFile> {
-  for (const path of [resolve(FILE_NAME), join(home, FILE_NAME)]) {
-    const text = await readOptionalText(path);
-    if (text !== undefined) return { path, config: await parseConfig(text, path) };
-  }
-  return { path: resolve(FILE_NAME), config: {} };
+  const file = (await readConfigFile(resolve())) ?? (await readConfigFile(home));
+  return file ?? { path: resolve(FILE_NAME), config: {} };
 }
 
-async function parseConfig(text: string, path: string): Promise<Config> {
-  if (text.length > MAX_CHARS) throw new InputError(`${path} is over ${MAX_CHARS} characters.`);
-  const { parseDocument, LineCounter, isMap, isNode, isScalar } = await import('yaml');
-  const lineCounter = new LineCounter();
-  // A pretty error quotes its line, which may hold a secret.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const at = (offset = 0): string => `${path}:${lineCounter.linePos(offset).line}`;
-
-  const [syntaxError] = document.errors;
-  if (syntaxError) throw new InputError(`${at(syntaxError.pos[0])}: ${syntaxError.message}`);
-
-  /** Where the deepest key of `keys` that the file has begins. */
-  function offsetOf(keys: PropertyKey[]): number | undefined {
-    if (keys.length === 0) return undefined;
-    const parent = document.getIn(keys.slice(0, -1), true);
-    const pairs = isMap(parent) ? parent.items : [];
-    const key = pairs.find((pair) => isScalar(pair.key) && pair.key.value === keys.at(-1))?.key;
-    const node = key ?? document.getIn(keys, true);
-    return isNode(node) ? node.range?.[0] : offsetOf(keys.slice(0, -1));
-  }
-
-  let content: unknown;
-  try {
-    // A key with nothing after it, as when its lines are commented out, is not set.
-    content = document.toJS({ reviver: (_, value: unknown) => value ?? undefined });
-  } catch (cause) {
-    throw new InputError(`${path}: ${messageOf(cause)}`, { cause });
-  }
-  const parsed = Config.safeParse(content ?? {});
-  if (parsed.success) return parsed.data;
-  const lines = parsed.error.issues.map((issue) => {
-    const keys =
-      issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    return `${at(offsetOf(keys))}: ${z.core.toDotPath(keys) || 'the file'}: ${issue.message}`;
-  });
-  throw new InputError([...lines, 'docs/settings.md lists what the file may hold.'].join('\n'));
+/** Undefined if the folder has none. */
+export async function readConfigFile(folder: string): Promise<ConfigFile | undefined> {
+  const path = join(folder, FILE_NAME);
+  const text = await readOptionalText(path);
+  if (text === undefined) return undefined;
+  const yaml = await parseYaml(text, path);
+  return { path, config: yaml.parse(Config, 'docs/settings.md lists what the file may hold.') };
 }

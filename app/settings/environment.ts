@@ -8,15 +8,19 @@ export type Environment = Record<string, string | undefined>;
 
 /** The process's variables, over those of `.env`. An empty one counts as not set. */
 export async function loadEnvironment(): Promise<Environment> {
-  return { ...filledIn(await readDotEnv()), ...filledIn(process.env) };
+  return { ...(await readDotEnv()), ...processEnvironment() };
 }
 
-async function readDotEnv(): Promise<Environment> {
+export function processEnvironment(): Environment {
+  return filledIn(process.env);
+}
+
+export async function readDotEnv(): Promise<Environment> {
   const text = await readOptionalText(resolve('.env'));
   if (text === undefined) return {};
   // Node 20's own parser loses the variable that follows a line of spaces.
   const { parse } = await import('dotenv');
-  return parse(text);
+  return filledIn(parse(text));
 }
 
 function filledIn(variables: Environment): Environment {
