@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import type { Contract } from './contract.js';
+import { Guard, Limits, Recall } from './skill-controls.js';
 import { Site } from './site.js';
 import { Effort } from './task.js';
 
 export const MAX_TASK_CHARS = 200_000;
+
+/** Asks nest 16 deep at most. This leaves room for a conversation above and an approval below. */
+export const MAX_SKILL_DEPTH = 12;
 
 /** What an agent changes about the user's model. It names a provider, and never holds a key. */
 export const ModelChoice = z.object({
@@ -21,6 +25,12 @@ const Common = z.object({
   name: z.string(),
   description: z.string().default(''),
   tags: z.array(z.string()).default([]),
+  /** A step, route or branch that another skill declares for its own use. Lists leave it out. */
+  isPart: z.boolean().optional(),
+  model: ModelChoice.default({}),
+  guard: Guard.optional(),
+  recall: Recall.optional(),
+  limits: Limits.optional(),
 });
 
 /** A tool that hands its task to another skill. */
@@ -35,15 +45,62 @@ export type McpTools = z.infer<typeof McpTools>;
 export const AgentSkill = Common.extend({
   type: z.literal('agent'),
   instructions: z.string(),
-  model: ModelChoice.default({}),
   tools: z.array(z.string()).default([]),
   delegates: z.array(Delegate).default([]),
   mcpTools: z.array(McpTools).default([]),
   maxToolCalls: z.int().nonnegative(),
+  /** Whether its task is followed by the date, the folder and the write scope. */
+  knowsSite: z.boolean().optional(),
+  /** How much of the conversation so far it is shown. */
+  maxHistoryTokens: z.int().nonnegative().optional(),
+  toolTimeoutSeconds: z.number().positive().optional(),
+  /** How often a tool that only reads is tried again after it fails. */
+  toolRetries: z.int().nonnegative().optional(),
+  mustCallTool: z.boolean().optional(),
+  hidesResults: z.boolean().optional(),
+  isVerbose: z.boolean().optional(),
+  /** Other names by which its instructions know a tool. */
+  aliases: z.record(z.string(), z.string()).optional(),
+  /** The only shell commands that it may ask for. A `*` stands for any text. */
+  commands: z.array(z.string()).optional(),
+  /** A real, absolute path, whose files it may read unasked. */
+  ownFolder: z.string().optional(),
 });
 export type AgentSkill = z.infer<typeof AgentSkill>;
 
-export const Skill = z.discriminatedUnion('type', [AgentSkill]);
+/** Skills that run in turn. */
+export const ChainSkill = Common.extend({
+  type: z.literal('chain'),
+  steps: z.array(z.string()),
+  /** What a step gets: the reply before it, or the task and every earlier reply. */
+  pass: z.enum(['last', 'all']).default('last'),
+  onFailure: z.enum(['stop', 'continue']).default('stop'),
+});
+export type ChainSkill = z.infer<typeof ChainSkill>;
+
+/** One skill names a route, and that route's skill does the task. */
+export const RouterSkill = Common.extend({
+  type: z.literal('router'),
+  classifier: z.string(),
+  routes: z.array(z.object({ label: z.string(), skill: z.string() })),
+  otherwise: z.string().optional(),
+});
+export type RouterSkill = z.infer<typeof RouterSkill>;
+
+/** Skills that do the same task at once. */
+export const ParallelSkill = Common.extend({
+  type: z.literal('parallel'),
+  branches: z.array(z.string()),
+  merge: z.union([z.enum(['tuple', 'concat']), z.object({ skill: z.string() })]),
+});
+export type ParallelSkill = z.infer<typeof ParallelSkill>;
+
+export const Skill = z.discriminatedUnion('type', [
+  AgentSkill,
+  ChainSkill,
+  RouterSkill,
+  ParallelSkill,
+]);
 export type Skill = z.infer<typeof Skill>;
 
 /** Every skill that a piece of work may use. It is frozen with that work, as a stored file. */
@@ -68,6 +125,8 @@ export const SkillCall = z.object({
   streams: z.boolean().optional(),
   /** How many skills stand between this one and the user. */
   depth: z.int().nonnegative().optional(),
+  /** What is left of the limits of the skills above it. */
+  limits: Limits.optional(),
 });
 export type SkillCall = z.infer<typeof SkillCall>;
 

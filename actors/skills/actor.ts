@@ -1,7 +1,9 @@
 import { partsOf } from '../../protocol/address.js';
 import {
   Catalogue,
+  MAX_SKILL_DEPTH,
   skillContract,
+  type Skill,
   type SkillCall,
   type SkillResult,
 } from '../../protocol/skills.js';
@@ -9,7 +11,13 @@ import { defineActor, type Actor } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
 import type { Happening } from './activity.js';
 import { runAgent } from './agent.js';
-import type { SkillRun, SkillServices } from './run.js';
+import { runChain } from './compose/chain.js';
+import { runParallel } from './compose/parallel.js';
+import { runRouter } from './compose/router.js';
+import { guarded } from './guard.js';
+import { recalling } from './recall.js';
+import { failed, type Outcome, type SkillRun, type SkillServices } from './run.js';
+import { LimitReached, Spending } from './spending.js';
 
 export const readCatalogue = cachedFileReader((content) => Catalogue.parse(content));
 
@@ -23,18 +31,41 @@ export function createSkillActor(services: SkillServices): Actor<SkillCall, Skil
       const emit = (happening: Happening): void =>
         services.onActivity({ ...happening, scope, skill: call.skill, depth: call.depth ?? 0 });
       const catalogue = await readCatalogue(context.files, call.site.catalogue);
+      const skill = catalogue.skills.find(({ name }) => name === call.skill);
+      const spending = new Spending(call.limits, skill?.limits);
 
       emit({ kind: 'skill-start', task: call.task });
-      const result = await runSkill({ call, catalogue, context, services, emit });
-      emit({ kind: 'skill-end', isDone: result.isDone, seconds: result.seconds });
-      return result;
+      const run = { call, catalogue, context, services, emit, spending };
+      const { isDone, text } = await runSkill(skill, run);
+      const effort = spending.account.effort(spending.toolCalls());
+      emit({ kind: 'skill-end', isDone, seconds: effort.seconds });
+      return { ...effort, isDone, text };
     },
   });
 }
 
-async function runSkill(run: SkillRun): Promise<SkillResult> {
-  const skill = run.catalogue.skills.find(({ name }) => name === run.call.skill);
-  if (skill) return runAgent(skill, run);
-  const text = `There is no skill named ${run.call.skill}.`;
-  return { isDone: false, text, toolCalls: 0, seconds: 0, usage: {} };
+/** Recall is around the guard, and the guard around the work. */
+async function runSkill(skill: Skill | undefined, run: SkillRun): Promise<Outcome> {
+  if (!skill) return failed(`There is no skill named ${run.call.skill}.`);
+  if ((run.call.depth ?? 0) > MAX_SKILL_DEPTH) {
+    return failed(`Skills may call each other only ${MAX_SKILL_DEPTH} deep.`);
+  }
+  const { guard, recall } = skill;
+  const work = async (run: SkillRun): Promise<Outcome> => {
+    const outcome = await runByType(skill, run);
+    return guard && outcome.isDone ? guarded(outcome.text, guard, skill, run) : outcome;
+  };
+  try {
+    return await (recall ? recalling(recall, run, work) : work(run));
+  } catch (error) {
+    if (error instanceof LimitReached) return failed(error.message);
+    throw error;
+  }
+}
+
+function runByType(skill: Skill, run: SkillRun): Promise<Outcome> {
+  if (skill.type === 'chain') return runChain(skill, run);
+  if (skill.type === 'router') return runRouter(skill, run);
+  if (skill.type === 'parallel') return runParallel(skill, run);
+  return runAgent(skill, { ...run, ownFolder: skill.ownFolder });
 }

@@ -1,57 +1,59 @@
-import type { AgentSkill, SkillCall, SkillResult } from '../../protocol/skills.js';
-import { Account } from '../loop/account.js';
-import { NO_CAP } from '../loop/allowance.js';
+import type { AgentSkill } from '../../protocol/skills.js';
 import { assembleAgent } from '../loop/assemble.js';
 import { budgetFor } from '../loop/budget.js';
 import type { CallContext } from '../loop/call-context.js';
 import { runLoop } from '../loop/loop.js';
 import { FOR_A_CONVERSATION } from '../loop/notes.js';
-import type { Message, Model } from '../model/model.js';
+import type { CallWatcher } from '../loop/tool-runner.js';
+import type { Model } from '../model/model.js';
+import { clip } from '../text.js';
+import type { Tool } from '../tools/tool.js';
 import { Toolbox } from '../tools/toolbox.js';
 import { delegateTool } from './delegate.js';
 import { gated } from './gate.js';
+import { TERMINATE } from './names.js';
+import { openingOf } from './opening.js';
+import { SkillOverseer, terminate } from './overseer.js';
 import { holdsOutsideText, memoryBindingOf } from './remembering.js';
-import type { SkillRun } from './run.js';
+import { done, failed, type Outcome, type SkillRun } from './run.js';
 import { TOOL_SEARCH, toolSearch } from './search/tool.js';
+import { withPolicy } from './tool-policy.js';
 import type { AssistantTool } from './tool.js';
 
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
 const COMPACTION = { budgetBytes: 120_000, needs: [], windowTokens: null };
+const MAX_VERBOSE_CHARS = 500;
 
 /** Runs the one agent loop in the user's own folder. */
-export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<SkillResult> {
-  const { call, context, services, emit } = run;
+export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcome> {
+  const { call, context, services, spending } = run;
   const { model, windowTokens } = services.modelFor(skill.model);
   const hasReadToolOutput = (): boolean =>
     (call.followsToolOutput ?? false) || holdsOutsideText(agent.view.history, own);
   const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
   const toolbox = await toolboxOf(skill, run, own, hasReadToolOutput);
+  // A reply that may yet be turned down is not shown as it is written.
+  const streams = call.streams && !skill.guard && !skill.mustCallTool;
 
-  const account = new Account(NO_CAP);
   const agent = assembleAgent({
     context,
-    account,
-    model: call.streams ? streaming(model, run) : model,
+    account: spending.account,
+    model: withAliases(streams ? streaming(model, run) : model, skill),
     workplace: { folder: call.site.folder, step: context.step },
     goal: call.task,
-    opening: openingOf(skill, call),
+    opening: await openingOf(skill, run),
     budget: budgetFor(2, skill.maxToolCalls),
     tools: toolbox.specs(),
     toolbox,
     windowTokens,
     compaction: COMPACTION,
-    watcher: {
-      started: (tool, input) => emit({ kind: 'tool-start', tool, input }),
-      ended: (tool, result) => emit({ kind: 'tool-end', tool, ...result }),
-    },
+    watcher: watcherOf(skill, run),
   });
-  const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION });
-  const isDone = ending.kind === 'replied';
-  return {
-    ...account.effort(agent.runner.calls),
-    isDone,
-    text: isDone ? ending.text : ending.cause,
-  };
+  spending.toolCalls = () => agent.runner.calls;
+  const overseer = new SkillOverseer(skill, agent.view.history);
+  const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION }, overseer);
+  if (ending.kind === 'failed') return failed(ending.cause);
+  return overseer.owesACall ? failed('It must call a tool, and called none.') : done(ending.text);
 }
 
 async function toolboxOf(
@@ -63,19 +65,30 @@ async function toolboxOf(
   const memory = memoryBindingOf(run, hasReadToolOutput);
   const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
   const borrowed = await run.services.mcp.toolsFor(skill.mcpTools, taken);
-  return new Toolbox<CallContext>([
+  const tools: Tool<unknown, CallContext>[] = [
     ...skill.delegates.map((delegate) => delegateTool(delegate, run, hasReadToolOutput)),
-    ...[...own, ...borrowed].map((tool) => gated(tool, run, memory)),
+    ...[...own, ...borrowed].map((tool) => gated(withPolicy(tool, skill, run), run, memory)),
     ...(skill.tools.includes(TOOL_SEARCH) ? [toolSearch(skill, run)] : []),
+  ];
+  return new Toolbox<CallContext>([
+    ...(skill.hidesResults ? tools.map(unobserved) : tools),
+    ...(skill.tools.includes(TERMINATE) ? [terminate] : []),
   ]);
 }
 
-function openingOf({ instructions }: AgentSkill, { history = [], task }: SkillCall): Message[] {
-  const earlier = history.flatMap(({ user, assistant }): Message[] => [
-    { role: 'user', text: user },
-    { role: 'assistant', text: assistant, calls: [] },
-  ]);
-  return [{ role: 'system', text: instructions }, ...earlier, { role: 'user', text: task }];
+/** The model still hears of a failure. */
+function unobserved(tool: Tool<unknown, CallContext>): Tool<unknown, CallContext> {
+  return { ...tool, run: (input, context) => tool.run(input, context).then(() => 'Done.') };
+}
+
+function watcherOf({ name, isVerbose }: AgentSkill, { emit, services }: SkillRun): CallWatcher {
+  return {
+    started: (tool, input) => emit({ kind: 'tool-start', tool, input }),
+    ended(tool, result) {
+      emit({ kind: 'tool-end', tool, ...result });
+      if (isVerbose) services.warn(`${name}: ${tool} gave ${clip(result.text, MAX_VERBOSE_CHARS)}`);
+    },
+  };
 }
 
 function streaming(model: Model, { emit }: SkillRun): Model {
@@ -84,4 +97,21 @@ function streaming(model: Model, { emit }: SkillRun): Model {
     onTakeBack: () => emit({ kind: 'take-back' }),
   };
   return { ...model, reply: (request, signal) => model.reply({ ...request, ...listener }, signal) };
+}
+
+/** A model that is told of `Bash` may call it by that name. */
+function withAliases(model: Model, { aliases }: AgentSkill): Model {
+  if (!aliases) return model;
+  const tools = new Map(Object.entries(aliases));
+  return {
+    ...model,
+    async reply(request, signal) {
+      const reply = await model.reply(request, signal);
+      const calls = reply.message.calls.map((call) => ({
+        ...call,
+        name: tools.get(call.name) ?? call.name,
+      }));
+      return { ...reply, message: { ...reply.message, calls } };
+    },
+  };
 }

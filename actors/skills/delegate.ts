@@ -3,6 +3,7 @@ import {
   MAX_TASK_CHARS,
   skillContract,
   type Delegate,
+  type SkillCall,
   type SkillResult,
 } from '../../protocol/skills.js';
 import type { CallContext } from '../loop/call-context.js';
@@ -21,7 +22,7 @@ export const Task = z
 
 export const DelegateInput = z.object({ task: Task });
 
-export interface Handover {
+export interface Handover extends Pick<SkillCall, 'history' | 'limits'> {
   skill: string;
   task: string;
   followsToolOutput: boolean;
@@ -29,13 +30,14 @@ export interface Handover {
 
 /** Runs another skill with an empty context. A restart finds the same child. */
 export function askSkill(
-  { context, call }: SkillRun,
+  { context, call, spending }: SkillRun,
   stepName: string,
   handover: Handover,
 ): Promise<SkillResult> {
   const { site, said, depth = 0 } = call;
   const child = context.child(stepName, skillContract);
-  return context.ask(stepName, child, { ...handover, site, said, depth: depth + 1 });
+  const { limits = spending.left() } = handover;
+  return context.ask(stepName, child, { ...handover, site, said, depth: depth + 1, limits });
 }
 
 /** The child's reply is the call's result. */

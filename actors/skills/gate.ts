@@ -61,15 +61,17 @@ export function gated(
   };
 }
 
-function assess(needs: Needs, { call, services }: SkillRun): { paths: Set<string>; risks: Risk[] } {
+function assess(needs: Needs, run: SkillRun): { paths: Set<string>; risks: Risk[] } {
+  const { call, services, ownFolder = call.site.folder } = run;
   const bounds = { site: call.site, home: services.home };
+  const ownBounds = { ...bounds, site: { ...call.site, folder: ownFolder } };
   const real = (paths: string[] = []): string[] => [
     ...new Set(paths.map((path) => follow(call.site.folder, path).absolute)),
   ];
   const writes = real(needs.writes);
   const reads = real(needs.reads).filter((path) => !writes.includes(path));
   const risks = [
-    ...reads.map((path) => riskOfReading(path, bounds)),
+    ...reads.map((path) => riskOfReading(path, ownBounds) && riskOfReading(path, bounds)),
     ...writes.map((path) => riskOfWriting(path, bounds, needs.preview)),
     needs.risk,
   ];

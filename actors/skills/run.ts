@@ -1,10 +1,11 @@
-import type { Catalogue, ModelChoice, SkillCall } from '../../protocol/skills.js';
+import type { Catalogue, ModelChoice, SkillCall, SkillResult } from '../../protocol/skills.js';
 import type { PricesByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import type { McpServers } from '../mcp/servers.js';
 import type { Embedder } from '../memory/embedder.js';
 import type { Model } from '../model/model.js';
 import type { Activity, Happening } from './activity.js';
+import type { Spending } from './spending.js';
 import type { AssistantTool } from './tool.js';
 
 export interface ChosenModel {
@@ -25,6 +26,7 @@ export interface SkillServices {
   /** Keys, which are struck from all that a tool returns. */
   secrets: string[];
   onActivity(activity: Activity): void;
+  warn(warning: string): void;
 }
 
 /** One run of a skill. */
@@ -34,4 +36,17 @@ export interface SkillRun {
   context: ActorContext;
   services: SkillServices;
   emit: (happening: Happening) => void;
+  spending: Spending;
+  /** The folder of a `SKILL.md`, which it may read unasked. */
+  ownFolder?: string;
+}
+
+export type Outcome = Pick<SkillResult, 'isDone' | 'text'>;
+
+export function done(reply: string): Outcome {
+  return { isDone: true, text: reply };
+}
+
+export function failed(cause: string): Outcome {
+  return { isDone: false, text: cause };
 }

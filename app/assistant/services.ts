@@ -28,6 +28,7 @@ export function skillServices(
     embedder: endpoint && new Embedder({ endpoint, warn }),
     home: machine.home,
     secrets,
+    warn,
     onActivity: (activity) => tell({ activity }),
   };
 }

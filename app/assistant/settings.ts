@@ -5,6 +5,7 @@ import type { WebSettings } from '../../actors/tools/web/index.js';
 import type { McpServer } from '../../protocol/mcp.js';
 import { embeddingEndpointOf } from '../memory/embeddings.js';
 import { resolveTiers, type Tiers } from '../settings/models.js';
+import { resolveProviders, type Providers } from '../settings/providers.js';
 import type { UserSettings } from '../settings/settings.js';
 import { resolveWeb } from '../settings/web.js';
 
@@ -18,6 +19,7 @@ export interface AssistantUser extends UserSettings {
 export interface AssistantSettings {
   /** Undefined if no model is set. */
   tiers: Tiers | undefined;
+  providers: Providers;
   embeddings: EmbedderOptions['endpoint'] | undefined;
   web: WebSettings;
   machine: Machine;
@@ -39,6 +41,7 @@ export async function assistantSettings(user: AssistantUser): Promise<AssistantS
   const home = await realpath(user.home.root).catch(() => user.home.root);
   return {
     tiers,
+    providers: resolveProviders(environment, file),
     embeddings: embeddingEndpointOf(environment),
     web: resolveWeb(environment, file.config),
     machine: { environment: Object.fromEntries(withoutKeys), home },

@@ -28,6 +28,10 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
       role: 'approvals',
       load: async () => (await import('../../actors/approvals/desk.js')).approvalDesk,
     },
+    {
+      role: 'skill-recall',
+      load: async () => (await import('../../actors/skills/recall.js')).recallKeeper,
+    },
     ...memoryActors(),
   ]);
   channel.close();

@@ -1,0 +1,40 @@
+import type { RouterSkill } from '../../../protocol/skills.js';
+import { clip } from '../../text.js';
+import { failed, type Outcome, type SkillRun } from '../run.js';
+import { failureOf, ownTask, runMember } from './members.js';
+
+const MAX_VERDICT_CHARS = 2000;
+const MAX_QUOTED_CHARS = 200;
+
+export async function runRouter(router: RouterSkill, run: SkillRun): Promise<Outcome> {
+  const { classifier, routes, otherwise } = router;
+  const labels = routes.map(({ label }) => label).join(', ');
+  const task = `${run.call.task}\n\nReply with only the name of the best route: ${labels}.`;
+  const verdict = await runMember(run, 'classify', { ...ownTask(run, classifier), task });
+  if (!verdict.isDone && !otherwise) return failed(failureOf(verdict));
+
+  const skill = (verdict.isDone ? routeNamedIn(verdict.text, router) : undefined) ?? otherwise;
+  if (!skill) {
+    const said = JSON.stringify(clip(verdict.text, MAX_QUOTED_CHARS));
+    return failed(`The classifier said ${said}, which is not one of ${labels}. No default is set.`);
+  }
+  const result = await runMember(run, 'route', ownTask(run, skill));
+  return result.isDone ? result : failed(failureOf(result));
+}
+
+/** A verdict that names several routes names none, unless one name holds the others. */
+function routeNamedIn(verdict: string, { routes }: RouterSkill): string | undefined {
+  const said = wordsOf(verdict.slice(0, MAX_VERDICT_CHARS));
+  const exact = routes.find(({ label }) => label === verdict.trim());
+  const named = routes.filter(({ label }) => said.includes(wordsOf(label)));
+  const fullest = named.find(({ label }) =>
+    named.every((other) => wordsOf(label).includes(wordsOf(other.label))),
+  );
+  return (exact ?? fullest)?.skill;
+}
+
+/** With a space on each side of each word, so that `code` is not found in `decode`. */
+function wordsOf(text: string): string {
+  const spaced = text.toLowerCase().replace(/\p{Script=Han}/gu, ' $& ');
+  return ` ${spaced.match(/[\p{L}\p{N}]+/gu)?.join(' ') ?? text} `;
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import type { AgentSkill } from '../../protocol/skills.js';
+import type { TurnRecord } from '../../protocol/team.js';
+import type { Overseer } from '../loop/loop.js';
+import { defineTool } from '../tools/tool.js';
+import { TERMINATE } from './names.js';
+
+const MAX_REMINDERS = 2;
+
+/** Instructions in the wild give its argument many names, so any text is taken as the reply. */
+export const terminate = defineTool({
+  name: TERMINATE,
+  description: 'End your work, with your reply.',
+  effect: 'read',
+  input: z.looseObject({ answer: z.string().optional() }),
+  run: ({ answer, ...others }) =>
+    Promise.resolve(answer ?? Object.values(others).filter(isText).join('\n')),
+});
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string';
+}
+
+/** Ends a loop at `terminate`, and keeps one going that has yet to call the tool that it must. */
+export class SkillOverseer implements Overseer {
+  bestReply: string | undefined;
+  private reminders = 0;
+
+  constructor(
+    private readonly skill: AgentSkill,
+    private readonly history: readonly TurnRecord[],
+  ) {}
+
+  get owesACall(): boolean {
+    return (this.skill.mustCallTool ?? false) && this.lastResult === undefined;
+  }
+
+  get guidance(): string | undefined {
+    return this.owesACall ? 'Call one of your tools before you reply.' : undefined;
+  }
+
+  accepts(): boolean {
+    return !this.owesACall || ++this.reminders > MAX_REMINDERS;
+  }
+
+  review(_: string, results: { outcome: string }[]): Promise<boolean> {
+    const { said = '', calls = [] } = this.history.at(-1) ?? {};
+    const ending = calls.find(
+      ({ tool }, index) => tool === TERMINATE && results[index]?.outcome === 'ok',
+    );
+    if (ending && this.skill.tools.includes(TERMINATE) && this.accepts()) {
+      this.bestReply = ending.result || said || this.lastResult || 'Done.';
+    }
+    return Promise.resolve(this.bestReply !== undefined);
+  }
+
+  private get lastResult(): string | undefined {
+    const calls = this.history.flatMap((turn) => turn.calls);
+    return calls.findLast(({ tool }) => tool !== TERMINATE)?.result;
+  }
+}

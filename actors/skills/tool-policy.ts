@@ -1,0 +1,82 @@
+import type { AgentSkill } from '../../protocol/skills.js';
+import { Cancelled, Suspended } from '../../runtime/errors.js';
+import { RefusedCall, ToolError } from '../tools/tool.js';
+import { isAmong, isDangerous } from './commands.js';
+import { SHELL } from './names.js';
+import type { SkillRun } from './run.js';
+import type { AssistantContext, AssistantTool } from './tool.js';
+
+/** A tool as one skill holds it: with that skill's commands, timeout and retries. */
+export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun): AssistantTool {
+  const { toolTimeoutSeconds: seconds, toolRetries = 0 } = skill;
+  const once = (input: unknown, context: AssistantContext): Promise<string> =>
+    seconds === undefined ? tool.run(input, context) : runTimed(tool, input, context, seconds);
+
+  return {
+    ...tool,
+
+    needs(input, site) {
+      if (tool.name === SHELL) checkCommand((input as { command: string }).command, skill, run);
+      return tool.needs?.(input, site) ?? {};
+    },
+
+    async run(input, context): Promise<string> {
+      const retries = tool.effect === 'read' && !tool.changesFiles?.(input) ? toolRetries : 0;
+      for (let retry = 0; ; retry++) {
+        const stepName = retry === 0 ? context.stepName : `${context.stepName}/retry-${retry}`;
+        try {
+          return await once(input, { ...context, stepName });
+        } catch (error) {
+          const isFinal = [RefusedCall, Suspended, Cancelled].some((kind) => error instanceof kind);
+          if (retry >= retries || isFinal || context.signal.aborted) throw error;
+        }
+      }
+    },
+  };
+}
+
+function checkCommand(command: string, { commands }: AgentSkill, { spending }: SkillRun): void {
+  if (commands && !isAmong(command, commands)) {
+    throw new RefusedCall(
+      `You may run only these commands, one at a time: ${commands.join(', ')}.`,
+    );
+  }
+  if (spending.left()?.blocksDangerousCommands && isDangerous(command)) {
+    throw new RefusedCall('Dangerous commands are blocked. Do not try another way to do the same.');
+  }
+}
+
+/** The gate's approvals come before this. The clock stops for one that the tool itself asks for. */
+async function runTimed(
+  tool: AssistantTool,
+  input: unknown,
+  context: AssistantContext,
+  seconds: number,
+): Promise<string> {
+  const late = new AbortController();
+  const expired = new Promise<never>((_, reject) => {
+    late.signal.onabort = () => reject(late.signal.reason as Error);
+  });
+  const doubt = tool.effect === 'write' ? ' It may have done a part of its work.' : '';
+  const expire = (): void =>
+    late.abort(new ToolError(`${tool.name} was stopped after ${seconds} s.${doubt}`));
+  let timer = setTimeout(expire, seconds * 1000);
+
+  async function untimed(wait: Promise<boolean>): Promise<boolean> {
+    clearTimeout(timer);
+    const isAllowed = await wait;
+    timer = setTimeout(expire, seconds * 1000);
+    return isAllowed;
+  }
+  const memory: AssistantContext['memory'] = {
+    ...context.memory,
+    isAllowed: (question) => untimed(context.memory.isAllowed(question)),
+    consent: (request) => untimed(context.memory.consent(request)),
+  };
+  const signal = AbortSignal.any([context.signal, late.signal]);
+  try {
+    return await Promise.race([expired, tool.run(input, { ...context, signal, memory })]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
