@@ -1,5 +1,36 @@
 import type { Command } from 'commander';
+import { example } from './flags.js';
+
+type Action = 'trustAdd' | 'trustRemove';
+
+const run = (action: Action) => async (folder: string, options: { json?: boolean }) =>
+  (await import('./commands/trust.js'))[action](folder, options);
 
 export function addTrustCommands(program: Command): void {
-  void program;
+  const trust = program
+    .command('trust')
+    .description("let a folder's own settings start programs and use your keys")
+    .addHelpText('after', example('lilith trust'));
+  trust
+    .command('add', { isDefault: true })
+    .description('trust a folder, but not the folders inside it')
+    .argument('[folder]', 'the folder', '.')
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example('lilith trust add ~/work/site'))
+    .action(run('trustAdd'));
+  trust
+    .command('list')
+    .description('list the folders that you trust')
+    .option('--json', 'print them as JSON')
+    .addHelpText('after', example('lilith trust list'))
+    .action(async (options: { json?: boolean }) =>
+      (await import('./commands/trust.js')).trustList(options),
+    );
+  trust
+    .command('remove')
+    .description('stop trusting a folder')
+    .argument('[folder]', 'the folder', '.')
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example('lilith trust remove ~/work/site'))
+    .action(run('trustRemove'));
 }

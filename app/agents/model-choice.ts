@@ -1,0 +1,63 @@
+import type { ModelChoice } from '../../protocol/skills.js';
+import type { Prices } from '../../protocol/usage.js';
+import { resolveProviders, variablesOf } from '../settings/providers.js';
+import { AgentConfig, SEE_THE_DOCS } from './format.js';
+import type { Declaration, Loading } from './loading.js';
+import { modelRouteOf } from './trust/key-routes.js';
+
+const MAX_TEMPERATURE = 2;
+
+type ModelConfig = NonNullable<AgentConfig['model']>;
+
+/** The agent's own `model`, or else that of the agent that it is a part of. */
+export function modelConfigOf({ model }: Declaration): ModelConfig {
+  return model?.parse(AgentConfig.shape.model, SEE_THE_DOCS) ?? {};
+}
+
+export function modelChoiceOf(agent: Declaration, loading: Loading): ModelChoice {
+  const { provider, name, temperature, maxTokens, timeout, contextWindow } = modelConfigOf(agent);
+  if (temperature !== undefined && (temperature < 0 || temperature > MAX_TEMPERATURE)) {
+    const { place } = (agent.model ?? agent.yaml).at('temperature');
+    loading.warn(`${place}: most providers take only 0 to ${MAX_TEMPERATURE}.`);
+  }
+  const timeouts = [timeout, agent.config.react?.thinkTimeout].filter((time) => time !== undefined);
+  const timeoutSeconds = timeouts.length > 0 ? Math.min(...timeouts) : undefined;
+  const tuning = { temperature, maxTokens, timeoutSeconds };
+  if (provider && !isUsable(provider, agent, loading)) return tuning;
+  return { provider, name, contextWindow, ...tuning };
+}
+
+/** Says why not, since the user's own model then stands in. */
+function isUsable(provider: string, agent: Declaration, loading: Loading): boolean {
+  const { environment, file } = loading.user;
+  const yaml = (agent.model ?? agent.yaml).at('provider');
+  const server = resolveProviders(environment, file)[provider];
+  if (!server) {
+    const why =
+      provider === 'claude-code'
+        ? 'Lilith does not start Claude Code'
+        : `${variablesOf(provider).key} is not set`;
+    loading.warn(`${yaml.place}: ${why}, so your own model is used instead.`);
+    return false;
+  }
+  const own = modelRouteOf(loading.user);
+  if (server.baseUrl === own.url && server.apiKey === own.key) return true;
+  if (!modelConfigOf(agent).name) yaml.fail(`needs the name of one of ${provider}'s models.`);
+  if (agent.isTrusted || !loading.isUsersKey(server.apiKey)) return true;
+  loading.refuse(`${yaml.place} would use your ${variablesOf(provider).key}`);
+  return false;
+}
+
+/** From the agent's file, or else from a tier of lilith.yml with the same model. */
+export function pricesFor(
+  agent: Declaration,
+  { name }: ModelChoice,
+  { user: { environment, file } }: Loading,
+): Prices | undefined {
+  const tiers = file.config.models ?? {};
+  const ownModel = environment.LILITH_MODEL ?? tiers.agent?.model;
+  const priced = [tiers.agent, ...Object.values(tiers)].find(
+    (tier) => tier?.prices && (tier.model ?? ownModel) === (name ?? ownModel),
+  );
+  return modelConfigOf(agent).prices ?? priced?.prices;
+}
