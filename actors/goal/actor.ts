@@ -1,0 +1,29 @@
+import { defineActor } from '../../runtime/actor.js';
+import { RECENT_ROWS } from './decision/decide.js';
+import type { HistoryRow } from './history.js';
+import { KEYS, save, stateFrom } from './layout.js';
+import { goalContract, type GoalReply } from './messages.js';
+import { GoalRefusal } from './refusal.js';
+import { apply } from './rules/apply.js';
+
+/** The source of truth for one goal. It takes one command at a time, so no two can race. */
+export const goalActor = defineActor({
+  ...goalContract,
+  longLived: true,
+
+  async receive(command, { keyspace, step }): Promise<GoalReply> {
+    const clock = await step('clock', 'read', () => new Date().toISOString());
+    const stored = await keyspace.list(KEYS.state);
+    const state = stateFrom(stored);
+    const from = KEYS.row(Math.max(0, (state?.goal.history_rows ?? 0) - RECENT_ROWS));
+    const recent = (await keyspace.list<HistoryRow>(KEYS.history, { from })).map(([, row]) => row);
+    try {
+      const applied = apply(state, command, { clock, recent });
+      save(keyspace, stored, applied);
+      return { ok: true, result: applied.result };
+    } catch (error) {
+      if (!(error instanceof GoalRefusal)) throw error;
+      return { ok: false, error: error.code, message: error.message };
+    }
+  },
+});
