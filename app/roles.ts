@@ -1,6 +1,6 @@
 /** Each role that a node can be given, and the roles of the actors that it then hosts. */
 export const BUILT_IN_ROLES = new Map([
-  ['coordinator', ['coordinator', 'driver', 'reflection-timer', 'scenario', 'nm2-driver']],
+  ['coordinator', ['coordinator', 'driver', 'reflection-timer', 'scenario', 'nm2-driver', 'goal']],
   ['sub-agent', ['sub-agent']],
   ['supervisor', ['supervisor']],
   ['compactor', ['compactor']],

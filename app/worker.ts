@@ -1,6 +1,7 @@
 import { BroadcastChannel } from 'node:worker_threads';
 import { createCompactor } from '../actors/compactor/compactor.js';
 import { createCoordinator } from '../actors/coordinator/coordinator.js';
+import { goalActors } from '../actors/goal/index.js';
 import { heuristicsActors } from '../actors/heuristics/index.js';
 import { memoryActors } from '../actors/memory/index.js';
 import { createModel } from '../actors/model/client.js';
@@ -41,6 +42,7 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
     ...scenarioActors({ ...services, endpoints, modelOptions }),
     ...heuristicsActors(model),
     ...memoryActors(),
+    ...goalActors(),
     ...plugins.actors,
   ]);
   retries.close();

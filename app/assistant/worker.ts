@@ -1,4 +1,5 @@
 import { BroadcastChannel } from 'node:worker_threads';
+import { goalActors } from '../../actors/goal/index.js';
 import { memoryActors } from '../../actors/memory/index.js';
 import { lazy } from '../../actors/tools/lazy.js';
 import { hostActors } from '../../runtime/host/host.js';
@@ -33,6 +34,7 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
       load: async () => (await import('../../actors/skills/recall.js')).recallKeeper,
     },
     ...memoryActors(),
+    ...goalActors(),
   ]);
   channel.close();
 }
