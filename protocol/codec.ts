@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Packr, type Options } from 'msgpackr';
+import { Packr, RESET_BUFFER_MODE, type Options } from 'msgpackr';
 
 // Standard msgpack that any language can read. The library's types leave out `skipValues`.
 const options: Options & { skipValues: unknown[] } = {
@@ -12,9 +12,19 @@ const options: Options & { skipValues: unknown[] } = {
 };
 const packr = new Packr(options);
 
-export function encode(value: unknown): Uint8Array<ArrayBuffer> {
-  // `pack` returns a view of a buffer that it shares, which is slow to post and unsafe to transfer.
-  return new Uint8Array(packr.pack(value));
+/** The next call overwrites it. Otherwise one large value would make every later buffer as large. */
+function pack(value: unknown): Buffer {
+  return packr.pack(value, RESET_BUFFER_MODE);
+}
+
+/** A small result lies in Node's shared pool, which is much cheaper than memory of its own. */
+export function encode(value: unknown): Uint8Array {
+  return Buffer.from(pack(value));
+}
+
+/** In memory of its own, which can be handed to another thread. */
+export function encodeToTransfer(value: unknown): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(pack(value));
 }
 
 export function decode(bytes: Uint8Array): unknown {

@@ -1,5 +1,5 @@
 import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
-import { decode, encode } from '../../protocol/codec.js';
+import { decode, encodeToTransfer } from '../../protocol/codec.js';
 import { messageOf } from '../../protocol/errors.js';
 import { Suspended } from '../errors.js';
 
@@ -58,7 +58,7 @@ export class Channel<Remote extends Methods<Remote>> {
   private post(frame: Frame): void {
     if (this.outgoing.push(frame) > 1) return;
     setImmediate(() => {
-      const bytes = encode(this.outgoing);
+      const bytes = encodeToTransfer(this.outgoing);
       this.outgoing = [];
       this.port.postMessage(bytes, [bytes.buffer]);
     });

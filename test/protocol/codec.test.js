@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { addressOf, partsOf } from '../../dist/protocol/address.js';
-import { decode, encode, fingerprint } from '../../dist/protocol/codec.js';
+import { decode, encode, encodeToTransfer, fingerprint } from '../../dist/protocol/codec.js';
 import { Envelope } from '../../dist/protocol/envelope.js';
 
 const SEEDED = { seed: 1, numRuns: 300 };
@@ -21,8 +21,15 @@ test('the encoding is standard msgpack, and leaves out undefined fields', () => 
   assert.equal([...encode({ a: 1, b: undefined })], [0x81, 0xa1, 0x61, 0x01]);
 });
 
-test('an encoding owns its buffer, so it can move to another thread', () => {
-  const bytes = encode('small');
+test('an encoding stays as it is when another is made', () => {
+  const first = encode('first');
+  encode('other');
+
+  assert.is(decode(first), 'first');
+});
+
+test('an encoding to transfer owns its buffer, so it can move to another thread', () => {
+  const bytes = encodeToTransfer('small');
 
   assert.is(bytes.buffer.byteLength, bytes.length);
 });
