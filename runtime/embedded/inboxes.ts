@@ -53,7 +53,7 @@ export class Inboxes {
   }
 
   async remove(address: Address, position: number): Promise<void> {
-    await this.store.committed(this.mail.remove([...actorKey(address), position]));
+    await this.store.commit(() => this.mail.remove([...actorKey(address), position]));
   }
 
   withMail(scope: string): Set<Address> {
@@ -68,7 +68,7 @@ export class Inboxes {
   async answerDoorbells(): Promise<Address[]> {
     const isOurs = (key: Key): boolean => this.claims.holds(partsOf(addressAt(key)).scope);
     const rung = [...this.doorbells.getKeys().filter(isOurs)];
-    await Promise.all(rung.map((key) => this.store.committed(this.doorbells.remove(key))));
+    await Promise.all(rung.map((key) => this.store.commit(() => this.doorbells.remove(key))));
     return rung.map(addressAt);
   }
 

@@ -30,7 +30,7 @@ export class Journals {
   append(address: Address, sequence: number, entries: Entry[]): Promise<boolean> {
     const actor = actorKey(address);
     const write = (): void => this.write(actor, sequence, entries);
-    return this.store.committed(this.records.ifNoExists([...actor, sequence], write));
+    return this.store.commit(() => this.records.ifNoExists([...actor, sequence], write));
   }
 
   /** As `append`, but it also stores nothing if `isBarred`, asked while no other process writes. */

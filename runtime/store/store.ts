@@ -6,6 +6,7 @@ import { decode, encode } from '../../protocol/codec.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import { diskFailure } from '../errors.js';
 import { checkNotCompacting } from './compaction-lock.js';
+import { Gatherer } from './gatherer.js';
 
 /** Raise it, and add a migration, whenever an older release would misread the store. */
 export const FORMAT_VERSION = 1;
@@ -48,6 +49,7 @@ export function lastPartOf(key: Key): Key | undefined {
  */
 export class Store {
   private readonly tables = new Map<TableName, Table>();
+  private readonly gatherer = new Gatherer();
 
   private constructor(
     readonly folder: string,
@@ -78,9 +80,9 @@ export class Store {
   }
 
   /** Waits until a write is on disk. Writes that are made together share one flush. */
-  async committed<Result>(write: Promise<Result>): Promise<Result> {
+  async commit<Result>(write: () => Promise<Result>): Promise<Result> {
     try {
-      return await write;
+      return await this.gatherer.run(write);
     } catch (error) {
       // LMDB prints the cause itself, and also puts it in a second promise that may never settle.
       const { commitError } = error as { commitError?: Promise<never> };
@@ -92,7 +94,7 @@ export class Store {
 
   /** Runs `change` with no other writer in any process. It must throw before it writes, or never. */
   transact<Result>(change: () => Result): Promise<Result> {
-    return this.committed(this.root.transaction(change));
+    return this.commit(() => this.root.transaction(change));
   }
 
   /** Reads may otherwise lag a moment behind what another process has just stored. */
@@ -123,8 +125,9 @@ export class Store {
     return this.root.backup(path, true);
   }
 
-  close(): Promise<void> {
-    return this.root.close();
+  async close(): Promise<void> {
+    await this.gatherer.gathering;
+    await this.root.close();
   }
 
   private async checkFormat(): Promise<void> {
@@ -132,7 +135,7 @@ export class Store {
     const stored = meta.get('format');
     const version = stored && Number(decode(stored));
     if (version === undefined) {
-      await this.committed(meta.put('format', encode(FORMAT_VERSION)));
+      await this.commit(() => meta.put('format', encode(FORMAT_VERSION)));
     } else if (version > FORMAT_VERSION) {
       throw new InputError(
         `The store in ${this.folder} has format ${version}, and this Lilith reads up to ` +
