@@ -1,4 +1,5 @@
-import { chmod, constants, copyFile, mkdir, readFile, symlink, unlink } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
+import { chmod, constants, copyFile, readFile, symlink, unlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { decode, encode } from '../../protocol/codec.js';
 import type { Attachment } from '../../protocol/task.js';
@@ -32,7 +33,8 @@ export async function itemAt(path: string, sighting: Sighting, files: Files): Pr
 
 /** Fills a new folder. Links come last, so that nothing is written through one. */
 export async function unpack(folder: string, files: Files, contents: Contents): Promise<void> {
-  await mkdir(folder, { recursive: true });
+  // Handing so small a job to the thread pool would cost more than doing it.
+  mkdirSync(folder, { recursive: true });
   const ordered = contents.toSorted(
     ([, left], [, right]) => Number(left.kind === 'link') - Number(right.kind === 'link'),
   );
@@ -80,9 +82,9 @@ export async function readContents(files: Files, hash: string | null): Promise<C
 }
 
 async function place(path: string, item: Item, files: Files): Promise<void> {
-  if (item.kind === 'folder') return void (await mkdir(path, { recursive: true }));
+  if (item.kind === 'folder') return void mkdirSync(path, { recursive: true });
   if (item.kind === 'link') return symlink(item.target, path);
-  await mkdir(dirname(path), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
   await copyFile(await files.pathOf(item.hash), path, NEW_COPY);
   if (item.mode !== undefined) await chmod(path, item.mode);
 }

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { existsSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { partsOf } from '../../protocol/address.js';
 import { messageOf } from '../../protocol/errors.js';
@@ -48,9 +48,9 @@ export function lastingWorkplaces(root: string): OpenWorkplace {
       if (existsSync(folder)) return;
       // So that a crash cannot leave a folder with half its files.
       const partial = `${folder}.partial`;
-      await rm(partial, { recursive: true, force: true });
+      if (existsSync(partial)) await rm(partial, { recursive: true, force: true });
       await unpack(partial, files, start);
-      await rename(partial, folder);
+      renameSync(partial, folder);
     });
     return {
       folder,

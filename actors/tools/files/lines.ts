@@ -1,4 +1,5 @@
 const NEWLINE = 0x0a;
+const SHORT_LINE_BYTES = 64;
 
 /** UTF-8 text, addressed by line from 1. As bytes, a large file stays off the thread's heap. */
 export class Lines {
@@ -19,11 +20,12 @@ export class Lines {
     return this.bytes.subarray(start, end);
   }
 
-  /** Not `indexOf`, whose cost per call would take seconds over millions of short lines. */
+  /** `indexOf` is left for long lines: its cost per call would take seconds over millions of short ones. */
   private endOf(start: number): number {
     const { bytes } = this;
-    let end = start;
-    while (end < bytes.length && bytes[end] !== NEWLINE) end++;
-    return end;
+    const near = Math.min(start + SHORT_LINE_BYTES, bytes.length);
+    for (let end = start; end < near; end++) if (bytes[end] === NEWLINE) return end;
+    const end = bytes.indexOf(NEWLINE, near);
+    return end < 0 ? bytes.length : end;
   }
 }
