@@ -41,7 +41,7 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
     async receive(assignment, context): Promise<TaskResult> {
       const workplace = services.openWorkplace(context, contentsOf(assignment.attachment));
       try {
-        return await runTask(assignment, { ...services, context, workplace });
+        return await runTask(assignment, { context, workplace, ...services });
       } finally {
         await workplace.close();
       }
@@ -61,7 +61,9 @@ async function runTask(
     team &&
     spawnTool({ context, workplace, payer, profile: assignment.profile, needs: team.needs.agent });
   const agent = assembleAgent({
-    ...parts,
+    context,
+    workplace,
+    model: parts.model,
     account: new Account(new Allowance(context, payer)),
     goal: question,
     opening: [

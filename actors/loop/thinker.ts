@@ -89,7 +89,7 @@ export class Thinker {
         (error: unknown) => explainOrRethrow(error, request, from.view),
       );
       const ms = Math.round(performance.now() - started);
-      return { ...response, tier: request.tier, note: from.note, ms };
+      return { tier: request.tier, note: from.note, ms, ...response };
     });
     account.ms += thought.ms;
     if (thought.kind === 'reply') await account.add(name, { [thought.tier]: thought.reply.usage });

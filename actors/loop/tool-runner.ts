@@ -66,12 +66,8 @@ export class ToolRunner {
 
   private plan(call: ToolCall, stepName: string): PlannedCall {
     const args = JSON.parse(call.arguments) as Record<string, unknown>;
-    return {
-      ...call,
-      args,
-      stepName,
-      changesFiles: this.parts.toolbox.changesFiles(call.name, args),
-    };
+    const changesFiles = this.parts.toolbox.changesFiles(call.name, args);
+    return { args, stepName, changesFiles, ...call };
   }
 
   private async runTogether(calls: PlannedCall[]): Promise<ToolResult[]> {
@@ -114,7 +110,7 @@ export class ToolRunner {
       };
       const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
       watcher?.ended(call.name, result);
-      return { ...result, ...bill, ms: Math.round(performance.now() - started) };
+      return { ms: Math.round(performance.now() - started), ...result, ...bill };
     };
     try {
       const input = `${call.name} ${call.arguments}`;

@@ -156,7 +156,7 @@ export class RequestWriter {
       if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content };
       return { role: message.role, content: withImages(content, message.images) };
     }
-    const added = without(addedFields(message), this.refusedFields);
+    const added = this.#acceptedFields(message);
     const calls = message.calls.map((call) => this.#wireCall(call));
     return {
       role: 'assistant',
@@ -166,13 +166,17 @@ export class RequestWriter {
     };
   }
 
+  #acceptedFields(part: { extra?: string }): Fields {
+    return part.extra === undefined ? {} : without(addedFields(part), this.refusedFields);
+  }
+
   #wireCall(call: ToolCall): Fields {
-    const added = without(addedFields(call), this.refusedFields);
+    const added = this.#acceptedFields(call);
     return {
       id: call.id,
       type: 'function',
       ...added,
-      function: { ...fieldsOf(added.function), name: call.name, arguments: call.arguments },
+      function: { name: call.name, arguments: call.arguments, ...fieldsOf(added.function) },
     };
   }
 }

@@ -147,20 +147,21 @@ export class Run {
 
   private sendOut(state: JobState): void {
     const { self, tell, keyspace } = this.context;
-    const { task } = trialOf(this.plan, state.job);
+    const { job, attempt } = state;
+    const { task } = trialOf(this.plan, job);
     if (isQuestion(task) && task.skip) {
       return this.record(state, { kind: 'answered', answer: '', ...NOTHING_DONE });
     }
     const { profile, needs } = this.header;
     const rules = isQuestion(task) ? this.hints?.for(task) : undefined;
     const hints = rules?.map(({ rule }) => rule);
-    const assignment = { ...briefOf(task), profile, payer: self, hints };
-    const messageId = tell(`${state.job}.${state.attempt}`, this.workerOf(state), assignment, {
+    const assignment = { profile, payer: self, hints, ...briefOf(task) };
+    const messageId = tell(`${job}.${attempt}`, this.workerOf(state), assignment, {
       notify: true,
       needs,
     });
     const heuristics = rules?.map(({ id }) => id);
-    keyspace.set(KEYS.out(state.job), { ...state, heuristics, messageId } satisfies OutJob);
+    keyspace.set(KEYS.out(job), { job, attempt, heuristics, messageId } satisfies OutJob);
     this.progress.out++;
   }
 

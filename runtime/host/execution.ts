@@ -111,7 +111,7 @@ export class Execution {
         steps.reserve(name);
         const notify = options?.notify ? name : undefined;
         const sent = this.letterTo(name, to, body);
-        this.sends.push({ ...sent, kind: 'tell', depth: 0, notify, needs: options?.needs });
+        this.sends.push({ kind: 'tell', depth: 0, notify, needs: options?.needs, ...sent });
         return sent.id;
       },
       cancel: (to, id) => void this.sends.push(cancellationOf({ to, id })),
@@ -132,11 +132,11 @@ export class Execution {
     if (to.address === this.letter.to) throw new Error('An actor that asks itself waits for ever');
     const send = (): Promise<Outcome> => {
       const letter: Letter = {
-        ...this.letterTo(name, to, body),
         kind: 'ask',
         depth,
         needs,
         derived,
+        ...this.letterTo(name, to, body),
       };
       return Promise.race([
         this.main('ask', name, letter, timeoutSeconds ?? null),

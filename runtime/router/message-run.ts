@@ -128,11 +128,13 @@ export class MessageRun {
 
   private services(): JobServices {
     const { router, writer } = this;
-    const stored = storedDataOf(router.backend, this.letter.to);
+    const { list, putFile, filePath, cacheFolder } = storedDataOf(router.backend, this.letter.to);
     return {
-      ...stored,
+      putFile,
+      filePath,
+      cacheFolder,
       get: (keys) => keys.map((key) => writer.value(key)),
-      list: (prefix, range) => writer.flushedUnder(prefix).then(() => stored.list(prefix, range)),
+      list: (prefix, range) => writer.flushedUnder(prefix).then(() => list(prefix, range)),
       begin: () => this.begin(),
       append: (bytes) => {
         this.appended++;

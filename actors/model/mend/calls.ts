@@ -50,7 +50,7 @@ function draftsOf(call: Fields, request: ModelRequest, endsCutReply: boolean): D
     const problem = endsCutReply ? PROBLEMS.cutOff : PROBLEMS.unreadable;
     return [{ ...head, arguments: NO_ARGUMENTS, problem }];
   }
-  return objects.map((text, index) => ({ ...(index === 0 ? head : { name }), arguments: text }));
+  return objects.map((text, index) => ({ arguments: text, ...(index === 0 ? head : { name }) }));
 }
 
 function idsIn(messages: readonly Message[]): Set<string> {
@@ -80,5 +80,5 @@ export function mendCalls(calls: Fields[], request: ModelRequest, wasCut: boolea
   if (surplus) Object.assign(surplus, { arguments: NO_ARGUMENTS, problem: PROBLEMS.tooMany });
 
   const taken = idsIn(request.messages);
-  return drafts.map((draft) => ({ ...draft, id: claimId(draft.id, taken) }));
+  return drafts.map((draft) => Object.assign(draft, { id: claimId(draft.id, taken) }));
 }

@@ -53,7 +53,7 @@ export async function linesOf(
   const key = [workspace.root, file.name, file.member, file.encoding].join('\0');
   return cache.get(key, stats, {
     read: () => readBytes(workspace, names),
-    parse: async (bytes) => new Lines(await toUtf8({ ...file, bytes }, signal)),
+    parse: async (bytes) => new Lines(await toUtf8({ bytes, ...file }, signal)),
   });
 }
 
