@@ -1,4 +1,4 @@
-// Runs each uvu suite in a process of its own, several at once. Arguments filter the files by name.
+// Runs the uvu suites in several processes at once. Arguments filter the files by name.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
@@ -12,9 +12,22 @@ import { isBundleCurrent } from '../bin/entry.js';
 /** Two more than there are cores, since a suite spends some of its time waiting. */
 const SUITES_AT_ONCE = Math.min(availableParallelism() + 2, 6);
 const SUITE_TIME_LIMIT_MS = 280_000;
+const RUN_TOGETHER = 'scripts/run-together.js';
 
 /** These start whole commands and take longest, so they go first. */
 const SLOW = /^test\/(app|app\/cluster|app\/team|app\/nm2|runtime)\/[^/]+$/;
+
+/**
+ * Loading the code takes these suites longer than their tests do, so each line shares one process.
+ * They must leave that process as they found it. Any other suite has a process of its own.
+ */
+const SHARING = [
+  /^test\/(actors\/(memory|heuristics)\/|app\/server\/(chat|routes)\.)/,
+  /^test\/actors\/tools\/(code|isolation|media)\//,
+  /^test\/actors\/(compactor|coordinator|loop|model|supervisor|workplace)\//,
+  /^test\/actors\/tools\/(files\/|reference\/|web\/|[^/]+$)/,
+  /^test\/(protocol|benchmarks\/(driver|gaia|nm2|report|sample))\//,
+];
 
 /** No test reaches an outside server, and Node would read these certificates at every start. */
 const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
@@ -27,9 +40,25 @@ function findSuites(filters) {
     .sort((left, right) => SLOW.test(right) - SLOW.test(left) || left.localeCompare(right));
 }
 
-async function runSuite(path) {
+/** The suites of each process. */
+function toGroups(paths) {
+  const groups = new Map();
+  for (const path of paths) {
+    const key = SHARING.find((pattern) => pattern.test(path)) ?? path;
+    groups.set(key, [...(groups.get(key) ?? []), path]);
+  }
+  return [...groups.values()];
+}
+
+function nameOf(paths) {
+  if (paths.length === 1) return paths[0];
+  const folders = new Set(paths.map((path) => path.split('/').slice(1, -1).slice(0, 2).join('/')));
+  return `${paths.length} suites in ${[...folders].join(', ')}`;
+}
+
+async function runGroup(paths) {
   const startedAt = performance.now();
-  const child = spawn(process.execPath, [path], {
+  const child = spawn(process.execPath, paths.length > 1 ? [RUN_TOGETHER, ...paths] : paths, {
     stdio: ['ignore', 'pipe', 'pipe'],
     env: ENVIRONMENT,
     timeout: SUITE_TIME_LIMIT_MS,
@@ -46,16 +75,18 @@ async function runSuite(path) {
   const failed = Math.max(total - passed, isBroken ? 1 : 0);
 
   const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
-  console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${path} (${passed} of ${total}, ${seconds} s)`);
+  const verdict = failed > 0 ? 'FAIL' : 'ok  ';
+  console.log(`${verdict} ${nameOf(paths)} (${passed} of ${total}, ${seconds} s)`);
   if (failed > 0) console.log(stdout + stderr);
-  else for (const line of output.match(/^Skipped \(.*/gm) ?? []) console.log(`     ${line}`);
+  else for (const line of output.match(/Skipped \(.*/g) ?? []) console.log(`     ${line}`);
   return { passed, failed, skipped };
 }
 
 // The commands are tested as users get them.
 if (!isBundleCurrent()) await import('./bundle.js');
 
-const results = await pLimit(SUITES_AT_ONCE).map(findSuites(process.argv.slice(2)), runSuite);
+const groups = toGroups(findSuites(process.argv.slice(2)));
+const results = await pLimit(SUITES_AT_ONCE).map(groups, runGroup);
 const sum = (name) => results.reduce((total, result) => total + result[name], 0);
 console.log(`\n${sum('passed')} passed, ${sum('failed')} failed, ${sum('skipped')} skipped`);
 process.exitCode = sum('failed') > 0 || results.length === 0 ? 1 : 0;

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { withBubblewrap, withPython } from '../actors/tools/code/support.js';
+import { withBubblewrap, withPython } from '../support/programs.js';
 import { answers, calls, fails, says, turns } from './support/model.js';
 import { tasks, withProject } from './support/project.js';
+import { lazily, readLine, runCases } from './team/support.js';
 
 const QUIRKS = JSON.parse(
   readFileSync(new URL('../fixtures/provider-quirks.json', import.meta.url)),
@@ -31,82 +32,93 @@ test('an agent reads its attachment, and its answer is cleaned and scored', () =
     },
   ));
 
-test('calls of one reply run in order around a write, and errors go back to the model', () =>
-  withProject(tasks(1), async (project, model) => {
-    const write = ['write_file', { path: 'note.txt', content: 'fresh' }];
-    const mistakes = [
-      ['no_such_tool', {}],
-      ['read_file', {}],
-    ];
-    model.decide = turns(calls(readNote, write, readNote, ...mistakes), answers('42'));
+const writeNote = ['write_file', { path: 'note.txt', content: 'fresh' }];
+const listsWhileItCan = ({ tools, turn }) =>
+  tools ? calls(['list_files', { path: './'.repeat(turn + 1) }]) : answers('42');
+const NO_ROOM = {
+  type: 'exceed_context_size_error',
+  message: 'request (9000 tokens) exceeds the available context size (8192 tokens)',
+};
 
-    await project.report();
-
-    const [before, , after, unknownTool, noPath] = model.results;
-    assert.match(before, /^Error: .*note\.txt/);
-    assert.match(after, 'fresh');
-    assert.match(unknownTool, 'There is no tool no_such_tool');
-    assert.match(noPath, /Wrong arguments.*path/s);
-  }));
-
-test("each level's budget sets the warning and the cap, where a call with no tools gets the answer", () =>
-  withProject(
-    tasks(3, (number) => ({ Level: number })),
-    async (project, model) => {
-      model.decide = ({ tools, turn }) =>
-        tools ? calls(['list_files', { path: './'.repeat(turn + 1) }]) : answers('42');
-
-      const report = await project.report();
-
-      const firstWarning = (level) =>
-        model.requests.find(
-          ({ question, last }) => question === `Q${level}` && last.includes('Budget warning'),
-        ).turn;
-      assert.equal([1, 2, 3].map(firstWarning), [8, 15, 25]);
-      const byLevel = report.tasks.toSorted((left, right) => left.level - right.level);
-      assert.equal(
-        byLevel.map(({ tool_calls }) => tool_calls),
-        [12, 25, 40],
-      );
-      assert.ok(report.tasks.every(({ fail_safe, correct }) => fail_safe && correct));
+const run = lazily(() =>
+  runCases({
+    ordered: {
+      decide: turns(
+        calls(readNote, writeNote, readNote, ['no_such_tool', {}], ['read_file', {}]),
+        answers('42'),
+      ),
     },
-  ));
+    easy: { level: 1, decide: listsWhileItCan },
+    middling: { level: 2, decide: listsWhileItCan },
+    hard: { level: 3, decide: listsWhileItCan },
+    filtered: { decide: () => fails(400, { message: 'Flagged by the content filter' }) },
+    silent: { decide: () => says('') },
+    huge: { decide: () => fails(400, { code: 'context_length_exceeded', message: 'Too long' }) },
+    cramped: { decide: ({ tools }) => (tools.length > 8 ? fails(400, NO_ROOM) : answers('42')) },
+  }),
+);
 
-test('a model that answers the fail-safe with one more call is told so, and asked again', () =>
-  withProject(tasks(1), async (project, model) => {
-    model.decide = ({ last }) =>
-      last.includes('held no answer') ? answers('42') : calls(['list_files', {}]);
+const narrowRun = lazily(() =>
+  runCases(
+    {
+      stubborn: {
+        decide: ({ last, turn }) =>
+          last.includes('held no answer') ? answers('42') : calls(readLine(turn + 1)),
+      },
+      eager: { decide: turns(calls(...[1, 2, 3].map(readLine)), answers('42')) },
+      writing: { decide: turns(calls(writeNote), answers('42')) },
+    },
+    { flags: ['--max-tool-calls', '2', '--tools', 'grep, read_file'] },
+  ),
+);
 
-    const {
-      tasks: [task],
-    } = await project.report(['--max-tool-calls', '1']);
+const resultsOf = ({ requests }) => requests.at(-1).results;
 
-    assert.equal([task.answer, task.fail_safe, task.tool_calls], ['42', true, 1]);
-  }));
+test('calls of one reply run in order around a write, and errors go back to the model', async () => {
+  const [before, , after, unknownTool, noPath] = resultsOf((await run()).ordered);
 
-test('parallel calls past the cap do not run, and each still gets a result', () =>
-  withProject(tasks(1), async (project, model) => {
-    const listings = ['a', 'b', 'c'].map((path) => ['list_files', { path }]);
-    model.decide = turns(calls(...listings), answers('42'));
+  assert.match(before, /^Error: .*note\.txt/);
+  assert.match(after, 'fresh');
+  assert.match(unknownTool, 'There is no tool no_such_tool');
+  assert.match(noPath, /Wrong arguments.*path/s);
+});
 
-    const report = await project.report(['--max-tool-calls', '2']);
+test("each level's budget sets the warning and the cap, where a call with no tools gets the answer", async () => {
+  const { easy, middling, hard } = await run();
+  const byLevel = [easy, middling, hard];
+  const firstWarning = ({ requests }) =>
+    requests.find(({ last }) => last.includes('Budget warning')).turn;
 
-    assert.is(report.tasks[0].tool_calls, 2);
-    assert.match(model.results[2], 'no tool calls left');
-  }));
+  assert.equal(byLevel.map(firstWarning), [8, 15, 25]);
+  assert.equal(
+    byLevel.map(({ tool_calls }) => tool_calls),
+    [12, 25, 40],
+  );
+  assert.ok(byLevel.every(({ fail_safe, correct }) => fail_safe && correct));
+});
 
-test('only the chosen tools are offered, and no other runs', () =>
-  withProject(tasks(1), async (project, model) => {
-    model.decide = turns(calls(['write_file', { path: 'x', content: '' }]), answers('42'));
+test('a model that answers the fail-safe with one more call is told so, and asked again', async () => {
+  const { answer, fail_safe, tool_calls } = (await narrowRun()).stubborn;
 
-    await project.report(['--tools', 'grep, read_file']);
+  assert.equal([answer, fail_safe, tool_calls], ['42', true, 2]);
+});
 
-    assert.equal(
-      model.requests[0].tools.map((tool) => tool.function.name),
-      ['read_file', 'grep'],
-    );
-    assert.match(model.results[0], 'There is no tool write_file');
-  }));
+test('parallel calls past the cap do not run, and each still gets a result', async () => {
+  const { eager } = await narrowRun();
+
+  assert.is(eager.tool_calls, 2);
+  assert.match(resultsOf(eager)[2], 'no tool calls left');
+});
+
+test('only the chosen tools are offered, and no other runs', async () => {
+  const { writing } = await narrowRun();
+
+  assert.equal(
+    writing.requests[0].tools.map((tool) => tool.function.name),
+    ['read_file', 'grep'],
+  );
+  assert.match(resultsOf(writing)[0], 'There is no tool write_file');
+});
 
 test('an answer in prose goes to the cheap tier, whose result is used only if the reply holds it', () =>
   withProject(
@@ -129,47 +141,28 @@ test('an answer in prose goes to the cheap tier, whose result is used only if th
     },
   ));
 
-test('a refused request or a silent model fails its task, with the cause, and no other', () =>
-  withProject(tasks(3), async (project, model) => {
-    const replies = {
-      Q1: fails(400, { message: 'Flagged by the content filter' }),
-      Q2: says(''),
-      Q3: answers('42'),
-    };
-    model.decide = ({ question }) => replies[question];
+test('a refused request or a silent model fails its task, with the cause, and no other', async () => {
+  const { filtered, silent, report } = await run();
 
-    const report = await project.report();
+  assert.equal([filtered.status, silent.status], ['failed', 'failed']);
+  assert.match(filtered.error, 'content filter');
+  assert.match(silent.error, 'gave no answer');
+  assert.equal([report.total, report.correct], [8, 5]);
+});
 
-    const [filtered, silent, fine] = report.tasks.toSorted((a, b) =>
-      a.task_id.localeCompare(b.task_id),
-    );
-    assert.equal([filtered.status, silent.status, fine.status], ['failed', 'failed', 'answered']);
-    assert.match(filtered.error, 'content filter');
-    assert.match(silent.error, 'gave no answer');
-    assert.equal([report.total, report.correct], [3, 1]);
-  }));
+test('a prompt that cannot be made to fit fails its task, and is never sent twice', async () => {
+  const { huge } = await run();
 
-test('a prompt that cannot be made to fit fails its task, and is never sent twice', () =>
-  withProject(tasks(1), async (project, model) => {
-    model.decide = () => fails(400, { code: 'context_length_exceeded', message: 'Too long' });
+  assert.match(huge.error, "do not fit the model's context");
+  assert.is(huge.requests.length, 1);
+});
 
-    const report = await project.report();
+test('a context with no room for all the tools gets the first of them, and a warning', async () => {
+  const { answer, requests, warnings } = (await run()).cramped;
 
-    assert.match(report.tasks[0].error, "do not fit the model's context");
-    assert.is(model.requests.length, 1);
-  }));
-
-test('a context with no room for all the tools gets the first of them, and a warning', () =>
-  withProject(tasks(1), async (project, model) => {
-    const message = 'request (9000 tokens) exceeds the available context size (8192 tokens)';
-    model.decide = ({ tools }) =>
-      tools.length > 8 ? fails(400, { type: 'exceed_context_size_error', message }) : answers('42');
-
-    const [task] = (await project.report()).tasks;
-
-    assert.equal([task.answer, model.requests.length], ['42', 2]);
-    assert.match(task.warnings[0], 'went on with read_file');
-  }));
+  assert.equal([answer, requests.length], ['42', 2]);
+  assert.match(warnings[0], 'went on with read_file');
+});
 
 test('every provider quirk that has an answer ends in it, after the expected reads', () => {
   const cases = QUIRKS.filter(({ expect }) => expect.answer);
@@ -191,7 +184,7 @@ test('every provider quirk that has an answer ends in it, after the expected rea
       return replies.shift();
     };
 
-    const report = await project.report(['--concurrency', '1']);
+    const report = await project.report(['--concurrency', '1', '--no-learn']);
 
     assert.equal(
       report.tasks.filter(({ correct }) => !correct),

@@ -1,8 +1,14 @@
 // The work that the crash suites disturb: each task reads, writes once, reads on and answers.
 import { readdir } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
 import { answers, calls } from './support/model.js';
 import { tasks, withProject } from './support/project.js';
+
+export const PLUGIN = [
+  '--plugin',
+  fileURLToPath(new URL('./support/chore-plugin.js', import.meta.url)),
+];
 
 /** Task n's true answer is the nth line of its attachment, so only a real read can give it. */
 export const CHORES = tasks(24, (number) => ({
@@ -14,16 +20,13 @@ const WORDS = CHORES.map((task) => `${task['Final answer']}\n`).join('');
 export function doChore({ question, turn, results }) {
   const offset = Number(/\d+/.exec(question));
   if (turn === 0) return calls(['read_file', { path: 'words.txt', offset, limit: 1 }]);
-  if (turn === 1) {
-    return calls(['run_python', { code: "open('effects.txt', 'a').write('ran\\n')" }]);
-  }
+  if (turn === 1) return calls(['leave_mark', {}]);
   if (turn < 5) return calls(['read_file', { path: 'words.txt', limit: turn }], ['list_files', {}]);
   return answers(/word\d+x/.exec(results[0]));
 }
 
 export function withChores(use) {
   return withProject(CHORES, async (project, model) => {
-    await project.installPython();
     await project.write('data/words.txt', WORDS);
     model.decide = doChore;
     await use(project, model);

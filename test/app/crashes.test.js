@@ -3,13 +3,12 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Runs } from '../../dist/app/runs/runs.js';
 import { Home } from '../../dist/app/settings/environment.js';
-import { withBubblewrap } from '../actors/tools/code/support.js';
-import { assertUndisturbed, CHORES, doChore, withChores } from './chores.js';
+import { assertUndisturbed, CHORES, doChore, PLUGIN, withChores } from './chores.js';
 import { answers, calls, turns } from './support/model.js';
 import { tasks, withProject } from './support/project.js';
 
 const CRASHES = 20;
-const CONCURRENCY = ['--concurrency', '4'];
+const FLAGS = [...PLUGIN, '--concurrency', '4'];
 
 /** How many replies each question's journal holds. */
 function journaledTurns(project) {
@@ -33,38 +32,35 @@ function assertNoneRepeated(requests, journaled) {
   );
 }
 
-withBubblewrap(test)(
-  'twenty kill -9s change no answer, and repeat no journaled call and no write',
-  () =>
-    withChores(async (project, model) => {
-      const moment = fc.record({
-        requests: fc.integer({ min: 0, max: 8 }),
-        ms: fc.integer({ min: 0, max: 40 }),
-      });
-      let journaled = new Map();
+test('twenty kill -9s change no answer, and repeat no journaled call and no write', () =>
+  withChores(async (project, model) => {
+    const moment = fc.record({
+      requests: fc.integer({ min: 0, max: 8 }),
+      ms: fc.integer({ min: 0, max: 40 }),
+    });
+    let journaled = new Map();
 
-      for (const { requests, ms } of fc.sample(fc.noBias(moment), { seed: 9, numRuns: CRASHES })) {
-        model.requests = [];
-        const { child, ended } = project.startRun(CONCURRENCY);
-        const killIn = (delayMs) => setTimeout(() => child.kill('SIGKILL'), delayMs);
-        // With no request to wait for, the kill falls somewhere in start-up and recovery.
-        if (requests === 0) killIn(ms * 25);
-        model.decide = (request) => {
-          if (model.requests.length === requests) killIn(ms);
-          return model.requests.length > 6 ? new Promise(() => killIn(ms)) : doChore(request);
-        };
-        assert.is((await ended).signal, 'SIGKILL');
-        assertNoneRepeated(model.requests, journaled);
-        journaled = await journaledTurns(project);
-      }
-
+    for (const { requests, ms } of fc.sample(fc.noBias(moment), { seed: 9, numRuns: CRASHES })) {
       model.requests = [];
-      model.decide = doChore;
-      await assertUndisturbed(project, await project.report(CONCURRENCY));
+      const { child, ended } = project.startRun(FLAGS);
+      const killIn = (delayMs) => setTimeout(() => child.kill('SIGKILL'), delayMs);
+      // With no request to wait for, the kill falls somewhere in start-up and recovery.
+      if (requests === 0) killIn(ms * 15);
+      model.decide = (request) => {
+        if (model.requests.length === requests) killIn(ms);
+        return model.requests.length > 6 ? new Promise(() => killIn(ms)) : doChore(request);
+      };
+      assert.is((await ended).signal, 'SIGKILL');
       assertNoneRepeated(model.requests, journaled);
-      assert.ok(model.requests.length < CHORES.length * 6);
-    }),
-);
+      journaled = await journaledTurns(project);
+    }
+
+    model.requests = [];
+    model.decide = doChore;
+    await assertUndisturbed(project, await project.report(FLAGS));
+    assertNoneRepeated(model.requests, journaled);
+    assert.ok(model.requests.length < CHORES.length * 6);
+  }));
 
 test('a disk that fills stops the run, and loses nothing that was stored', () =>
   withProject(tasks(30, { file_name: 'big.txt' }), async (project, model) => {

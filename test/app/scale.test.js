@@ -13,7 +13,7 @@ async function bytesPerStep(steps, count) {
   await withProject(tasks(count, { file_name: 'long.txt' }), async (project, model) => {
     await project.write('data/long.txt', LONG_FILE);
     model.decide = readsLines(steps);
-    const report = await project.report(['--max-tool-calls', '200', '--concurrency', '3']);
+    const report = await project.report(['--max-tool-calls', '200', '--concurrency', '1']);
     assert.ok(report.tasks.every(({ tool_calls }) => tool_calls === steps));
     bytes = (await stat(project.path('home/store/lilith.mdb'))).size;
   });
@@ -21,7 +21,7 @@ async function bytesPerStep(steps, count) {
 }
 
 test('a step takes at most 1.5 times the disk in a task of 100 steps that it does in one of 10', async () => {
-  const [short, long] = await Promise.all([bytesPerStep(10, 30), bytesPerStep(100, 3)]);
+  const [short, long] = await Promise.all([bytesPerStep(10, 10), bytesPerStep(100, 1)]);
 
   assert.ok(short > 2000 && long < 1.5 * short, `${short} and ${long} bytes a step`);
 });
@@ -43,6 +43,9 @@ testWithShared(test, 'data/open-questions')(
           sharedPath('data/open-questions'),
           '--concurrency',
           '50',
+          '--workers',
+          '1',
+          '--no-learn',
           '--json',
         ];
 

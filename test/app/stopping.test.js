@@ -8,32 +8,32 @@ import { CENT_A_CALL, NEVER, signal, tasks, withProject } from './support/projec
 const look = (number) => calls(['list_files', { path: './'.repeat(number) }]);
 const statuses = (report) => new Set(report.tasks.map(({ status }) => status));
 
-const FATAL_ERRORS = {
-  'a wrong key': [401, { message: 'Incorrect API key provided: sk-secret-key' }, 'OPENAI_API_KEY'],
-  'an unknown model': [404, { message: 'No such model', code: 'model_not_found' }, 'LILITH_MODEL'],
-  'spent credit': [429, { message: 'Check your plan', code: 'insufficient_quota' }, 'Add credit'],
-};
+const FATAL_ERRORS = [
+  [401, { message: 'Incorrect API key provided: sk-secret-key' }, 'OPENAI_API_KEY'],
+  [404, { message: 'No such model', code: 'model_not_found' }, 'LILITH_MODEL'],
+  [429, { message: 'Check your plan', code: 'insufficient_quota' }, 'Add credit'],
+];
 
-for (const [name, [status, error, fix]] of Object.entries(FATAL_ERRORS)) {
-  test(`${name} stops the run once, names the fix, and leaves it resumable`, () =>
-    withProject(tasks(10), async (project, model) => {
+test('a wrong key, an unknown model or spent credit stops the run once, names the fix, and leaves it resumable', () =>
+  withProject(tasks(4), async (project, model) => {
+    for (const [status, error, fix] of FATAL_ERRORS) {
+      model.requests = [];
       model.decide = () => fails(status, error);
 
       const { code, stderr, json } = await project.run(['--concurrency', '1'], {
         env: { OPENAI_API_KEY: 'sk-secret-key' },
       });
 
-      assert.is(code, 1);
-      assert.is(model.requests.length, 1);
+      assert.equal([code, model.requests.length], [1, 1], fix);
       assert.is(stderr.split(fix).length, 2, stderr);
       assert.equal(statuses(json), new Set(['pending']));
       const stored = await readFile(project.path('home/store/lilith.mdb'), 'latin1');
       assert.not.match(stderr + JSON.stringify(json) + stored, 'sk-secret-key');
+    }
 
-      model.decide = () => answers('42');
-      assert.is((await project.report([], { env: { OPENAI_API_KEY: 'sk-another' } })).correct, 10);
-    }));
-}
+    model.decide = () => answers('42');
+    assert.is((await project.report([], { env: { OPENAI_API_KEY: 'sk-another' } })).correct, 4);
+  }));
 
 test('an outage leaves tasks pending, and the report scores the finished ones apart', () =>
   withProject(tasks(12), async (project, model) => {
@@ -51,7 +51,7 @@ test('an outage leaves tasks pending, and the report scores the finished ones ap
   }));
 
 test('server errors that only a few tasks meet hold up no other for good', () =>
-  withProject(tasks(8), async (project, model) => {
+  withProject(tasks(5), async (project, model) => {
     await project.write('lilith.yml', 'models:\n  agent:\n    retries: 0\n');
     const isCursed = (question) =>
       model.requests.slice(0, 2).some((early) => early.question === question);
@@ -61,7 +61,7 @@ test('server errors that only a few tasks meet hold up no other for good', () =>
     const looksLikeAnOutage = await project.run(['--concurrency', '1']);
     const resumed = await project.run(['--concurrency', '1']);
 
-    assert.equal([looksLikeAnOutage.code, resumed.code, resumed.json.correct], [1, 1, 6]);
+    assert.equal([looksLikeAnOutage.code, resumed.code, resumed.json.correct], [1, 1, 3]);
     assert.match(resumed.json.stopped_because, 'Oops');
   }));
 
@@ -94,7 +94,7 @@ test('another terminal can cancel a run, which can then be listed and removed', 
   }));
 
 test('a cost cap is overshot by at most the calls in flight, and a higher one resumes the run', () =>
-  withProject(tasks(10), async (project, model) => {
+  withProject(tasks(5), async (project, model) => {
     await project.write('lilith.yml', CENT_A_CALL);
     model.decide = turns(look(1), look(2), look(3), answers('42'));
     const capAt = (usd) => ['--max-cost', usd, '--concurrency', '3', '--no-learn'];
@@ -111,7 +111,7 @@ test('a cost cap is overshot by at most the calls in flight, and a higher one re
     assert.is(model.requests.length, paidCalls);
 
     const report = await project.report(capAt('1'));
-    assert.equal([report.correct, report.cost_usd, model.requests.length], [10, 0.4, 40]);
+    assert.equal([report.correct, report.cost_usd, model.requests.length], [5, 0.2, 20]);
   }));
 
 test('a cap that a resume adds counts what unfinished tasks had already spent', () =>

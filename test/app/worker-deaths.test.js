@@ -1,7 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { withBubblewrap } from '../actors/tools/code/support.js';
-import { assertUndisturbed, doChore, withChores } from './chores.js';
+import { assertUndisturbed, doChore, PLUGIN, withChores } from './chores.js';
 import { fails, says } from './support/model.js';
 import { signal } from './support/project.js';
 
@@ -9,7 +8,7 @@ const DEATHS = 20;
 const DYING_WORKER = new URL('./support/dying-worker.js', import.meta.url);
 const ASK_AGAIN = fails(503, { message: 'Ask again' }, { 'retry-after': '0' });
 
-withBubblewrap(test)('twenty worker threads that die change no answer, and repeat no write', () =>
+test('twenty worker threads that die change no answer, and repeat no write', () =>
   withChores(async (project, model) => {
     const fatal = new Set(
       Array.from({ length: DEATHS }, (_, index) => `Q${index + 1} ${1 + (index % 5)}`),
@@ -36,12 +35,11 @@ withBubblewrap(test)('twenty worker threads that die change no answer, and repea
     };
     const env = { NODE_OPTIONS: `--import ${DYING_WORKER}` };
 
-    const { json, stderr } = await project.run(['--concurrency', '2'], { env });
+    const { json, stderr } = await project.run([...PLUGIN, '--concurrency', '2'], { env });
 
     assert.is(fatal.size, 0);
     assert.ok(stderr.match(/The worker thread died/g).length >= DEATHS);
     await assertUndisturbed(project, json);
-  }),
-);
+  }));
 
 test.run();

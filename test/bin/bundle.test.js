@@ -1,16 +1,27 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { cp, readFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isBundleCurrent, LICENCES } from '../../bin/entry.js';
+import { COMPILED } from '../../scripts/bundle/loader.cjs';
 import { docx, pdf } from '../actors/tools/files/documents.js';
 import { withFolder } from '../support/folder.js';
 import { testIf } from '../support/shared.js';
 
 const testWithBundle = testIf(test, isBundleCurrent(), 'no current bundle: run npm run build');
+
+const LILITH = fileURLToPath(new URL('../../bin/lilith', import.meta.url));
+const LIST_SCRIPTS = fileURLToPath(new URL('./list-scripts.cjs', import.meta.url));
+
+/** Commander and the flags take two thirds of this, and zod alone would take more. */
+const MAX_HELP_CHARS = 300_000;
+
+const node = (args, options) => promisify(execFile)(process.execPath, args, options);
 
 const BOTH_BUILDS = {
   'package.json': '{ "type": "module" }',
@@ -24,7 +35,7 @@ function buildRunAfter(...paths) {
   return withFolder(files, async (folder) => {
     await cp(new URL('../../bin', import.meta.url), join(folder, 'bin'), { recursive: true });
     for (const [time, path] of paths.entries()) await utimes(join(folder, path), time, time);
-    const { stdout } = await promisify(execFile)(process.execPath, [join(folder, 'bin/lilith')]);
+    const { stdout } = await node([join(folder, 'bin/lilith')]);
     return stdout.trim();
   });
 }
@@ -39,6 +50,33 @@ test('a command runs the bundle only if it is whole, and newer than the code and
   assert.is(await buildRunAfter(code, bundle, libraries), 'compiled');
   assert.is(await buildRunAfter(), 'compiled');
 });
+
+testWithBundle("--help loads no command's code, and compiles none that the build has", async () => {
+  const { stderr } = await node(['--require', LIST_SCRIPTS, LILITH, '--help']);
+
+  const scripts = stderr
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const chars = scripts.reduce((sum, script) => sum + script.chars, 0);
+  assert.ok(chars < MAX_HELP_CHARS, `${chars} characters: import lazily in app/cli/`);
+  const isBuiltByThisNode = existsSync(join(LICENCES, '..', COMPILED));
+  assert.ok(scripts.every(({ isCompiled }) => isCompiled === isBuiltByThisNode));
+});
+
+const FRENCH_PLUGIN = `await Promise.resolve();
+export default ({ z }) => {
+  const run = () => z.string().safeParse(1, { error: z.locales.fr().localeError }).error.message;
+  return { tools: [{ name: 'moan', description: 'Moan.', effect: 'read', input: z.object({}), run }] };
+};`;
+
+testWithBundle('a plugin may await at its top level, and gets all of zod', () =>
+  withFolder({ 'plugin.mjs': FRENCH_PLUGIN }, async (cwd) => {
+    const command = [LILITH, 'tool', 'run', 'moan', '--plugin', 'plugin.mjs'];
+
+    assert.match((await node(command, { cwd, env: { LILITH_HOME: cwd } })).stdout, 'invalide');
+  }),
+);
 
 testWithBundle('the parsers of pages and documents work from the bundle', async () => {
   const { downloadToText } = await import('../../dist/bundle/actors.tools.web.page.to-text.js');

@@ -196,10 +196,10 @@ test('an asker whose answer was lost finds it in the journal', () =>
     { sweepMs: 50 },
   ));
 
-test('more than 1,000 actors can be in hand at once', () =>
+test("more actors can be in hand at once than the server's default for pending acks", () =>
   withNatsRig(
     async (rig) => {
-      const ids = Array.from({ length: 1010 }, (_, index) => `actor-${index}`);
+      const ids = Array.from({ length: 30 }, (_, index) => `actor-${index}`);
       // Each is put aside, so its wake-up stays unacknowledged, as a waiting parent's does.
       await Promise.all(ids.map((id) => rig.runtime.tell(rig.puppet(id), [['suspend']])));
 
@@ -208,7 +208,8 @@ test('more than 1,000 actors can be in hand at once', () =>
       await until(() => rig.events.length === ids.length);
       assert.equal(await rig.play([['read', 'child']]), ['ok']);
     },
-    { serves: false },
+    // This lowers the default, which is otherwise 1,000.
+    { serves: false, config: 'jetstream { limits { max_ack_pending: 20 } }' },
   ));
 
 test("records, mail and replies over NATS's size limit travel through the object store", () =>
@@ -229,19 +230,6 @@ test("records, mail and replies over NATS's size limit travel through the object
     },
     { config: 'max_payload: 16384', sweepMs: 50 },
   ));
-
-test('a node with an empty disk rebuilds an actor from a journal that has been trimmed', () =>
-  withNatsRig(async (rig) => {
-    const ids = Array.from({ length: 600 }, (_, index) => `add-${index}`);
-    await Promise.all(ids.map((id) => rig.runtime.ask(rig.counter(), 1, id)));
-    await stopServing(rig);
-
-    const peer = await rig.addPeer();
-
-    assert.is(await peer.runtime.ask(rig.counter(), 0), 600);
-    assert.is(await peer.runtime.ask(rig.counter(), 1, 'add-0'), 1);
-    assert.is(peer.backend.journal.local.history(rig.counter().address)[0].type, 'snapshot');
-  }));
 
 test('an envelope of an unknown version is refused and kept, and harms no other actor', () =>
   withNatsRig(async (rig) => {

@@ -1,6 +1,7 @@
 import { test as anyTest } from 'uvu';
 import * as assert from 'uvu/assert';
-import { natsSettingsOf } from '../../../dist/app/cluster/open.js';
+import { natsSettingsOf, openCluster } from '../../../dist/app/cluster/open.js';
+import { withFolder } from '../../support/folder.js';
 import { SECURED_SERVERS, withSecuredNats } from '../../support/nats-security.js';
 import { testWithNats } from '../../support/nats.js';
 import { until } from '../../support/until.js';
@@ -23,9 +24,23 @@ anyTest('credentials in an address are used, and kept out of what is shown', () 
   assert.throws(() => natsSettingsOf({}, 'http://one'), /looks like nats:/);
 });
 
-for (const [name, start] of Object.entries(SECURED_SERVERS)) {
+for (const name of ['a token', 'a creds file']) {
+  test(`${name} gets in, and without it the refusal says what to set`, () =>
+    withSecuredNats(SECURED_SERVERS[name], ({ server, env }) =>
+      withFolder({}, async (LILITH_HOME) => {
+        const enter = async (login) =>
+          (await openCluster({ LILITH_HOME, ...login }, { warn() {} })).close();
+
+        await enter(env);
+
+        assert.match(await enter({ NATS_URL: server.url }).catch(String), 'NATS_USER');
+      }),
+    ));
+}
+
+for (const name of ['a user and password', 'mutual TLS']) {
   test(`a node gets in with ${name}, and without it says what to set`, () =>
-    withSecuredNats(start, ({ server, env }) =>
+    withSecuredNats(SECURED_SERVERS[name], ({ server, env }) =>
       withProject([], async (project) => {
         const cluster = new Cluster(project, server.url);
         try {

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { test as anyTest } from 'uvu';
 import * as assert from 'uvu/assert';
-import { withBubblewrap } from '../../actors/tools/code/support.js';
+import { withBubblewrap } from '../../support/programs.js';
 import { testWithNats } from '../../support/nats.js';
 import { until } from '../../support/until.js';
 import { withCluster } from '../support/cluster.js';

@@ -169,7 +169,7 @@ test('Ctrl-C during an upload sends no run, says so, and leaves nothing behind',
   ));
 
 test('a cost cap stops a run in the cluster, and a higher one resumes it', () =>
-  withCluster(tasks(10), async ({ cluster, project, model }) => {
+  withCluster(tasks(6), async ({ cluster, project, model }) => {
     await project.write('lilith.yml', CENT_A_CALL);
     model.decide = turns(calls(['list_files', {}]), answers('42'));
     await cluster.node([...DATA, '--concurrency', '2']);
@@ -180,23 +180,23 @@ test('a cost cap stops a run in the cluster, and a higher one resumes it', () =>
     assert.match(stopped.stopped_because, 'cost cap');
     assert.ok(model.requests.length >= 6 && model.requests.length < 6 + 2);
     const resumed = await cluster.request({ run_id: 'r1', max_cost: 1, learn: false });
-    assert.equal([resumed.correct, resumed.cost_usd, model.requests.length], [10, 0.2, 20]);
+    assert.equal([resumed.correct, resumed.cost_usd, model.requests.length], [6, 0.12, 12]);
   }));
 
 test('a request waits for the first node, and a report too large for a message comes without its tasks', () =>
   withCluster(
-    tasks(40),
+    tasks(30, (number) => ({ task_id: String(number).padEnd(100, 'x') })),
     async ({ cluster }) => {
       assert.is((await cluster.lilith(['cluster', 'init'])).code, 0);
-      const done = cluster.request('');
+      const done = cluster.request({ heuristics: false });
       assert.is((await cluster.lilith(['cluster', 'status'])).json.waiting_requests, 1);
 
       cluster.launch(DATA);
 
       const report = await done;
-      assert.equal([report.correct, report.tasks], [40, undefined]);
+      assert.equal([report.correct, report.tasks], [30, undefined]);
       const { json } = await cluster.lilith(['gaia', 'report', report.run_id]);
-      assert.is(json.tasks.length, 40);
+      assert.is(json.tasks.length, 30);
     },
     { config: 'max_payload: 8192' },
   ));

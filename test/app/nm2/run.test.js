@@ -6,6 +6,7 @@ import { measureLocomo } from '../../../dist/app/nm2/locomo.js';
 import { Runs } from '../../../dist/app/runs/runs.js';
 import { Home } from '../../../dist/app/settings/environment.js';
 import { byTier } from '../../../dist/app/settings/models.js';
+import '../../support/bundled-threads.js';
 import { serveInProcess } from '../server/in-process.js';
 import { TOKEN } from '../server/support.js';
 import { calls, says } from '../support/model.js';

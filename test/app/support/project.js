@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
-import { BWRAP, pathOf, PYTHON } from '../../actors/tools/code/support.js';
 import { withFolder } from '../../support/folder.js';
+import { BWRAP, pathOf, PYTHON } from '../../support/programs.js';
 import { withServer } from '../../support/server.js';
 import { ScriptedModel } from './model.js';
 

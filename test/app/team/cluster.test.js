@@ -39,7 +39,7 @@ testWithNats(test)(
   'five strict nodes with no shared disk do as an embedded run does, in msgpack envelopes',
   () =>
     withCluster(
-      tasks(3, { Level: 2, file_name: 'long.txt', 'Final answer': '7391' }),
+      tasks(2, { Level: 2, file_name: 'long.txt', 'Final answer': '7391' }),
       async ({ cluster, project, model }) => {
         await project.write('data/long.txt', LONG_FILE);
         model.decide = (request) => (request.question === 'Errand' ? child : parent)(request);
@@ -66,7 +66,7 @@ testWithNats(test)(
           report.tasks.map((task) => [task.answer, task.tool_calls, task.model_calls]);
         assert.equal(outcomesIn(clustered.json), outcomesIn(embedded));
         assert.equal(clustered.json.settings, embedded.settings);
-        assert.is(clustered.stderr.match(/^\[\d\/3\] right/gm).length, 3);
+        assert.is(clustered.stderr.match(/^\[\d\/2\] right/gm).length, 2);
         assert.equal((await project.detail('t1', 'far')).trace, (await project.detail('t1')).trace);
         assert.ok(wire.every(({ version }) => version === 1));
         for (const [index, node] of nodes.entries()) {

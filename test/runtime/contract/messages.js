@@ -241,17 +241,21 @@ export function promiseMessages(test, withRig) {
 
   test("a long-lived actor's journal is trimmed, and it forgets neither state nor replies", () =>
     withRig(async (rig) => {
-      const ids = Array.from({ length: 1200 }, (_, index) => `add-${index}`);
+      // Enough for a second snapshot, which replaces the first.
+      const ids = Array.from({ length: 1050 }, (_, index) => `add-${index}`);
       await Promise.all(ids.map((id) => rig.runtime.ask(rig.counter(), 1, id)));
-      await rig.restart();
 
-      await rig.backend.journal.catchUp(rig.counter().address);
-      const history = rig.backend.journal.local.history(rig.counter().address);
+      for (const losesCache of [false, true]) {
+        await rig.restart({ losesCache });
 
-      assert.is(history[0].type, 'snapshot');
-      assert.ok(history.length < 2 * ids.length);
-      assert.is(await rig.runtime.ask(rig.counter(), 1, 'add-0'), 1);
-      assert.is(await rig.runtime.ask(rig.counter(), 0), ids.length);
+        await rig.backend.journal.catchUp(rig.counter().address);
+        const history = rig.backend.journal.local.history(rig.counter().address);
+
+        assert.is(history[0].type, 'snapshot');
+        assert.ok(history.length < ids.length);
+        assert.is(await rig.runtime.ask(rig.counter(), 1, 'add-0'), 1);
+        assert.is(await rig.runtime.ask(rig.counter(), 0), ids.length);
+      }
     }));
 
   test('a shared scope needs no claim, outlasts a restart, and can be erased', () =>

@@ -28,6 +28,12 @@ class NatsRig extends Rig {
     if (this.options.serves !== false) await this.serve();
   }
 
+  /** A node's disk is only a cache. With `losesCache` it starts again on an empty one. */
+  restart({ losesCache } = {}) {
+    if (losesCache) this.folder = join(this.folder, 'empty');
+    return super.restart();
+  }
+
   serve() {
     const { offers = [] } = this.options;
     return this.backend.delivery.serveOnly(({ needs }) =>

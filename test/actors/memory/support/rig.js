@@ -6,6 +6,7 @@ import { UserMemories } from '../../../../dist/actors/memory/users.js';
 import { EmbeddedBackend } from '../../../../dist/runtime/embedded/backend.js';
 import { Runtime } from '../../../../dist/runtime/runtime.js';
 import { failureOf } from '../../../runtime/support/rig.js';
+import { bundledEntry } from '../../../support/bundled-entry.js';
 
 /** One store and one worker thread for all the tests of a file, which keep to users of their own. */
 export function sharedRig(test) {
@@ -14,7 +15,10 @@ export function sharedRig(test) {
   test.before(async () => {
     rig.folder = await mkdtemp(join(tmpdir(), 'lilith-'));
     rig.backend = await EmbeddedBackend.open(rig.folder);
-    const workers = { entry: new URL('./worker.js', import.meta.url), threads: 1 };
+    const workers = {
+      entry: await bundledEntry(new URL('./worker.js', import.meta.url)),
+      threads: 1,
+    };
     rig.runtime = new Runtime({ backend: rig.backend, workers });
     rig.users = new UserMemories(rig);
   });

@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { codeTools } from '../../../../dist/actors/tools/code/index.js';
 import { ProgramError } from '../../../../dist/actors/tools/tool.js';
 import { withFolder } from '../../../support/folder.js';
 import {
@@ -47,6 +48,10 @@ for (const [kind, where] of [
     },
   );
 
+  promise('code counts as a write, which a crash never repeats', async () => {
+    assert.is(codeTools(await sandboxOf(kind))[0].effect, 'write');
+  });
+
   promise('code of any size stays text', async ({ python }) => {
     const literal = `$(id) \`id\` "' --help é`.repeat(50_000);
     assert.is(await python(`print(len(r'''${literal}'''))`), String(literal.length));
@@ -75,7 +80,8 @@ if __name__ == '__main__':
   });
 
   promise('the time limit keeps what was printed', async ({ python }) => {
-    const error = await python('print("so far")\nwhile True: pass', { limits: { seconds: 1 } });
+    const code = 'import time\nprint("so far")\ntime.sleep(600)';
+    const error = await python(code, { limits: { seconds: 1 } });
     assert.match(error.message, /time limit of 1 s.*\nso far$/);
   });
 

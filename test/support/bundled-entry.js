@@ -1,0 +1,48 @@
+// A thread loads one compiled script much sooner than the hundreds of files of dist/ and zod.
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { join, relative } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { bundledName } from '../../bin/entry.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+/** Inside the checkout, where the assets and the libraries that are not bundled can be found. */
+const CACHE = join(ROOT, '.cache');
+const INPUTS = ['dist/.tsbuildinfo', 'package-lock.json'].map((path) => join(ROOT, path));
+
+const remove = (folder) => rmSync(folder, { recursive: true, force: true });
+
+/** Another suite may be at it too, so the folder appears whole or not at all. */
+async function make(folder, path) {
+  const { bundle } = await import('../../scripts/bundle/bundle.js');
+  const draft = mkdtempSync(join(CACHE, 'draft-'));
+  try {
+    await bundle(draft, { entry: path });
+    renameSync(draft, folder);
+  } catch (error) {
+    remove(draft);
+    if (!existsSync(folder)) throw error;
+  }
+}
+
+/** The URL of a bundle of this thread's entry, which may import only dist/ and libraries. */
+export async function bundledEntry(url) {
+  const path = fileURLToPath(url);
+  const prefix = `${bundledName(relative(ROOT, path))}@`;
+  const name = prefix + Math.max(...[path, ...INPUTS].map((input) => statSync(input).mtimeMs));
+  const folder = join(CACHE, name);
+  if (!existsSync(folder)) {
+    mkdirSync(CACHE, { recursive: true });
+    const stale = readdirSync(CACHE).filter((other) => other.startsWith(prefix) && other !== name);
+    for (const other of stale) remove(join(CACHE, other));
+    await make(folder, path);
+  }
+  return pathToFileURL(join(folder, 'entry.js'));
+}
