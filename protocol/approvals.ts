@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Address } from './address.js';
 import type { Contract, Query } from './contract.js';
 import { Origin } from './site.js';
 
@@ -25,6 +26,8 @@ export const ApprovalRequest = Risk.extend({
   origin: Origin,
   /** The scope of the work that waits. */
   scope: z.string(),
+  /** The actor that waits. */
+  asker: Address.optional(),
 });
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
@@ -34,15 +37,16 @@ export type ApprovalState = z.infer<typeof ApprovalState>;
 export const Approval = ApprovalRequest.extend({ state: ApprovalState, askedAt: z.string() });
 export type Approval = z.infer<typeof Approval>;
 
+export const ApprovalAnswer = z.enum(['once', 'always', 'deny']);
+export type ApprovalAnswer = z.infer<typeof ApprovalAnswer>;
+
 export const ApprovalCommand = z.discriminatedUnion('type', [
   z.object({ type: z.literal('request'), request: ApprovalRequest, canWait: z.boolean() }),
-  z.object({
-    type: z.literal('answer'),
-    id: z.string(),
-    answer: z.enum(['once', 'always', 'deny']),
-  }),
-  /** The work in this scope was cancelled, so nothing waits any more. */
-  z.object({ type: z.literal('withdraw'), scope: z.string() }),
+  z.object({ type: z.literal('answer'), id: z.string(), answer: ApprovalAnswer }),
+  /** The work in this scope was cancelled, so nothing waits any more, or only `id` does not. */
+  z.object({ type: z.literal('withdraw'), scope: z.string(), id: z.string().optional() }),
+  /** Ends the standing approval that was given to the question with this id. */
+  z.object({ type: z.literal('revoke'), id: z.string() }),
 ]);
 export type ApprovalCommand = z.infer<typeof ApprovalCommand>;
 
@@ -63,4 +67,9 @@ export const pendingApprovalsQuery: Query<null, Approval[]> = {
   name: 'pending',
   accepts: z.null(),
   replies: z.array(Approval),
+};
+
+export const standingApprovalsQuery: Query<null, Approval[]> = {
+  ...pendingApprovalsQuery,
+  name: 'standing',
 };

@@ -2,6 +2,7 @@ import {
   approvalsContract,
   approvalStateQuery,
   pendingApprovalsQuery,
+  standingApprovalsQuery,
   type Approval,
   type ApprovalCommand,
   type ApprovalRequest,
@@ -19,6 +20,12 @@ import {
 const PENDING = 'pending/';
 const SETTLED = 'settled/';
 const STANDING = 'standing/';
+/** A ring of the ids that were settled last, and how many there have ever been. */
+const RING = 'ring/';
+const SETTLED_COUNT = 'settled-count';
+
+/** Work that is resumed after so many later answers finds its own withdrawn. */
+const MAX_SETTLED = 1000;
 
 type Command<Type> = Extract<ApprovalCommand, { type: Type }>;
 
@@ -28,12 +35,20 @@ export const approvalDesk = defineActor({
   longLived: true,
   queries: [
     defineQuery({ ...approvalStateQuery, answer: (id, { keyspace }) => stateOf(keyspace, id) }),
-    defineQuery({ ...pendingApprovalsQuery, answer: (_, { keyspace }) => pending(keyspace) }),
+    defineQuery({
+      ...pendingApprovalsQuery,
+      answer: (_, { keyspace }) => listed(keyspace, PENDING),
+    }),
+    defineQuery({
+      ...standingApprovalsQuery,
+      answer: (_, { keyspace }) => listed(keyspace, STANDING),
+    }),
   ],
 
   receive(command, context): Promise<ApprovalState | null> {
     if (command.type === 'request') return request(command, context);
     if (command.type === 'answer') return answer(command, context.keyspace);
+    if (command.type === 'revoke') return revoke(command, context.keyspace);
     return withdraw(command, context.keyspace);
   },
 });
@@ -56,18 +71,42 @@ async function answer(
 ): Promise<ApprovalState | null> {
   const approval = await keyspace.get<Approval>(PENDING + id);
   if (!approval) return stateOf(keyspace, id);
-  if (answer === 'always') keyspace.set(standingKey(approval), approval);
-  return settle(keyspace, id, answer === 'deny' ? 'denied' : 'allowed');
+  if (answer !== 'always') return settle(keyspace, id, answer === 'deny' ? 'denied' : 'allowed');
+
+  const key = standingKey(approval);
+  keyspace.set(key, { ...approval, state: 'allowed', detail: undefined });
+  for (const waiting of await listed(keyspace, PENDING)) {
+    if (standingKey(waiting) === key) await settle(keyspace, waiting.id, 'allowed');
+  }
+  return 'allowed';
 }
 
-async function withdraw({ scope }: Command<'withdraw'>, keyspace: Keyspace): Promise<null> {
-  for (const approval of await pending(keyspace)) {
-    if (approval.scope === scope) settle(keyspace, approval.id, 'withdrawn');
+async function revoke({ id }: Command<'revoke'>, keyspace: Keyspace): Promise<'withdrawn' | null> {
+  const standing = (await listed(keyspace, STANDING)).find((approval) => approval.id === id);
+  if (!standing) return null;
+  keyspace.delete(standingKey(standing));
+  return 'withdrawn';
+}
+
+async function withdraw({ scope, id }: Command<'withdraw'>, keyspace: Keyspace): Promise<null> {
+  for (const approval of await listed(keyspace, PENDING)) {
+    const isMeant = approval.scope === scope && (id === undefined || approval.id === id);
+    if (isMeant) await settle(keyspace, approval.id, 'withdrawn');
   }
   return null;
 }
 
-function settle(keyspace: Keyspace, id: string, state: ApprovalState): ApprovalState {
+async function settle(
+  keyspace: Keyspace,
+  id: string,
+  state: ApprovalState,
+): Promise<ApprovalState> {
+  const count = (await keyspace.get<number>(SETTLED_COUNT)) ?? 0;
+  const slot = RING + (count % MAX_SETTLED);
+  const oldest = await keyspace.get<string>(slot);
+  if (oldest !== undefined) keyspace.delete(SETTLED + oldest);
+  keyspace.set(slot, id);
+  keyspace.set(SETTLED_COUNT, count + 1);
   keyspace.delete(PENDING + id);
   keyspace.set(SETTLED + id, state);
   return state;
@@ -78,8 +117,8 @@ async function stateOf(keyspace: ReadonlyKeyspace, id: string): Promise<Approval
   return waiting ? 'pending' : ((settled as ApprovalState | undefined) ?? null);
 }
 
-async function pending(keyspace: ReadonlyKeyspace): Promise<Approval[]> {
-  const approvals = (await keyspace.list<Approval>(PENDING)).map(([, approval]) => approval);
+async function listed(keyspace: ReadonlyKeyspace, prefix: string): Promise<Approval[]> {
+  const approvals = (await keyspace.list<Approval>(prefix)).map(([, approval]) => approval);
   return approvals.sort((left, right) => left.askedAt.localeCompare(right.askedAt));
 }
 

@@ -24,12 +24,22 @@ export async function awaitApproval(
   // An answer holds for one action. If a link now leads elsewhere, that is a new question.
   const id = idOf(context.self, stepName, risk.action, folder);
   const { scope } = partsOf(context.self);
-  const request: ApprovalRequest = { ...risk, id, folder, tool, skill, origin: site.origin, scope };
+  const request: ApprovalRequest = {
+    ...risk,
+    id,
+    folder,
+    tool,
+    skill,
+    origin: site.origin,
+    scope,
+    asker: context.self,
+  };
 
   const name = `${stepName}/approval-${id}`;
   const desk = { address: site.approvals, contract: approvalsContract };
   const canWait = site.unapproved === 'wait';
   const first = await context.ask(name, desk, { type: 'request', request, canWait });
+  if (first === 'unattended') emit({ kind: 'unattended', request });
   if (first !== 'pending') return first ?? 'withdrawn';
 
   return context.step(`${name}/answer`, 'read', async (signal) => {

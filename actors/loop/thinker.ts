@@ -13,6 +13,8 @@ import { compactStepName, thinkStepName } from './step-names.js';
 import { hasLevelledOff, isUndercounted, TRUNCATION_WARNING, type Count } from './truncation.js';
 import type { View } from './view.js';
 
+export const DOES_NOT_FIT = "The question and the tools alone do not fit the model's context.";
+
 type Response =
   | { kind: 'reply'; reply: ModelReply }
   /** Journals hold the name `maxChars`. It counts bytes. */
@@ -70,7 +72,7 @@ export class Thinker {
       // The latest turn goes last of all: without it, the model may make the same call again.
       if (view.bytes >= refusedBytes) view.dropOldest(1);
       if (view.bytes < refusedBytes) continue;
-      const cause = `The question and the tools alone do not fit the model's context. ${thought.cause}`;
+      const cause = `${DOES_NOT_FIT} ${thought.cause}`;
       return { ...thought, cause };
     }
   }

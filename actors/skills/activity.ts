@@ -10,6 +10,8 @@ export type Happening =
   | { kind: 'take-back' }
   | { kind: 'tool-start'; tool: string; input: unknown }
   | { kind: 'tool-end'; tool: string; outcome: ToolResult['outcome']; text: string }
+  /** The action was denied, since nobody can be asked. */
+  | { kind: 'unattended'; request: ApprovalRequest }
   | { kind: 'approval'; request: ApprovalRequest };
 
 export type Activity = Happening & { scope: string; skill: string; depth: number };

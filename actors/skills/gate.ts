@@ -78,7 +78,7 @@ function assess(needs: Needs, run: SkillRun): { paths: Set<string>; risks: Risk[
   return { paths: new Set([...reads, ...writes]), risks: risks.filter((risk) => !!risk) };
 }
 
-function withoutSecrets(text: string, { services }: SkillRun): string {
+export function withoutSecrets(text: string, { services }: Pick<SkillRun, 'services'>): string {
   return services.secrets
     .filter((secret) => secret.length >= MIN_SECRET_CHARS)
     .reduce((rest, secret) => rest.replaceAll(secret, '[key]'), text);

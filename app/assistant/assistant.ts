@@ -56,7 +56,7 @@ export class Assistant {
   ) {
     const entry = new URL('./worker.js', import.meta.url);
     this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
-    this.approvals = new Approvals(this.runtime, backend.scopes);
+    this.approvals = new Approvals(this.runtime, backend);
     this.news = new BroadcastChannel(settings.channel);
     this.news.onmessage = (message) => this.hear((message as { data: News }).data);
   }

@@ -12,6 +12,11 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
   const services = lazy(async () =>
     (await import('./services.js')).skillServices(settings, (news) => channel.postMessage(news)),
   );
+  const answerer = lazy(async () => {
+    const { CheapTier } = await import('../server/chat/cheap.js');
+    const cheap = settings.tiers && new CheapTier(settings.tiers);
+    return (await import('../../actors/conversation/answer.js')).answerer(await services(), cheap);
+  });
   await hostActors(port, [
     {
       role: 'skill',
@@ -32,6 +37,13 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
     {
       role: 'skill-recall',
       load: async () => (await import('../../actors/skills/recall.js')).recallKeeper,
+    },
+    {
+      role: 'conversation',
+      async load() {
+        const { createConversationActor } = await import('../../actors/conversation/actor.js');
+        return createConversationActor(answerer);
+      },
     },
     ...memoryActors(),
     ...goalActors(),

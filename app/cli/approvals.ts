@@ -1,5 +1,43 @@
 import type { Command } from 'commander';
+import type { ApprovalsOptions } from './commands/approvals.js';
+import { example } from './flags.js';
+
+const ID_HELP = 'as `lilith approvals list` shows it';
 
 export function addApprovalsCommands(program: Command): void {
-  void program;
+  const approvals = program
+    .command('approvals')
+    .description('answer the actions that wait for your leave, from any terminal')
+    .addHelpText('after', example('lilith approvals list'));
+  const add = (name: string, description: string, args: string): Command =>
+    approvals
+      .command(name)
+      .description(description)
+      .option('--json', 'print one JSON value')
+      .addHelpText('after', example(`lilith approvals ${name} ${args}`));
+  const load = (): Promise<typeof import('./commands/approvals.js')> =>
+    import('./commands/approvals.js');
+
+  add('list', 'show what waits, oldest first', '--json')
+    .option('--standing', 'show what is always allowed instead')
+    .action(async (options: ApprovalsOptions) => (await load()).listApprovals(options));
+
+  add('allow', 'let an action run', '3fa9c01b7e --always')
+    .argument('<id>', ID_HELP)
+    .option('--always', 'also allow the same action in the same folder from now on')
+    .action(async (id: string, options: ApprovalsOptions) =>
+      (await load()).answerApproval(id, options.always ? 'always' : 'once', options),
+    );
+
+  add('deny', 'refuse an action', '3fa9c01b7e')
+    .argument('<id>', ID_HELP)
+    .action(async (id: string, options: ApprovalsOptions) =>
+      (await load()).answerApproval(id, 'deny', options),
+    );
+
+  add('revoke', 'end a standing approval', '3fa9c01b7e')
+    .argument('<id>', 'as `lilith approvals list --standing` shows it')
+    .action(async (id: string, options: ApprovalsOptions) =>
+      (await load()).revokeApproval(id, options),
+    );
 }

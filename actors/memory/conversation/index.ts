@@ -34,7 +34,7 @@ export async function memoryForTurn(whole: UserTurn, options: TurnOptions): Prom
 }
 
 /** Around pasted material, people speak for themselves at the start or the end. */
-function endsOf(text: string): string {
+export function endsOf(text: string): string {
   if (text.length <= MAX_TURN_CHARS) return text;
   const half = MAX_TURN_CHARS / 2;
   return `${text.slice(0, half)}\n…\n${text.slice(-half)}`.toWellFormed();

@@ -1,0 +1,61 @@
+import {
+  conversationContract,
+  latestTurnsQuery,
+  openTurnQuery,
+  overviewQuery,
+  type ConversationCommand,
+  type OpenTurn,
+  type Turn,
+} from '../../protocol/conversation.js';
+import { defineActor, defineQuery, type Actor } from '../../runtime/actor.js';
+import type { Answerer } from './answer.js';
+import { endTurn, openTurn, openTurnIn, overviewIn, turnsFrom } from './layout.js';
+
+const QUERIES = [
+  defineQuery({
+    ...overviewQuery,
+    answer: async (_, { keyspace }) => (await overviewIn(keyspace)) ?? null,
+  }),
+  defineQuery({
+    ...openTurnQuery,
+    answer: async (_, { keyspace }) => (await openTurnIn(keyspace)) ?? null,
+  }),
+  defineQuery({
+    ...latestTurnsQuery,
+    async answer(count, { keyspace }) {
+      const turns = (await overviewIn(keyspace))?.turns ?? 0;
+      return turnsFrom(keyspace, turns - count + 1);
+    },
+  }),
+];
+
+/** Holds one conversation's turns. What answers them is loaded only once there is one to answer. */
+export function createConversationActor(
+  loadAnswerer: () => Promise<Answerer>,
+): Actor<ConversationCommand, Turn | null> {
+  return defineActor({
+    ...conversationContract,
+    queries: QUERIES,
+
+    async receive(command, context): Promise<Turn | null> {
+      const { keyspace } = context;
+      const open = await openTurnIn(keyspace);
+      if (command.type === 'open') {
+        const ended = open ? await endTurn(keyspace, unanswered(open)) : null;
+        await openTurn(keyspace, command.message);
+        return ended;
+      }
+      if (open?.number !== command.number) {
+        return (await turnsFrom(keyspace, command.number))[0] ?? null;
+      }
+      if (command.type === 'give-up') return endTurn(keyspace, unanswered(open, command.cause));
+      const answer = await loadAnswerer();
+      return endTurn(keyspace, await answer(open, context));
+    },
+  });
+}
+
+function unanswered({ number, text, files }: OpenTurn, cause?: string): Turn {
+  const ending = cause === undefined ? 'cancelled' : 'failed';
+  return { number, text, files, ending, reply: cause ?? '', usage: {}, warnings: [] };
+}

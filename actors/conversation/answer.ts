@@ -1,0 +1,60 @@
+import type { OpenTurn, Turn } from '../../protocol/conversation.js';
+import { skillContract, type SkillResult } from '../../protocol/skills.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import { Account } from '../loop/account.js';
+import { NO_CAP } from '../loop/allowance.js';
+import { DOES_NOT_FIT } from '../loop/thinker.js';
+import { readCatalogue } from '../skills/actor.js';
+import type { SkillServices } from '../skills/run.js';
+import { showFiles } from './files.js';
+import { History } from './history.js';
+import { consultMemory, utteranceOf, type CheapModel } from './memory.js';
+
+export type Answerer = (turn: OpenTurn, context: ActorContext) => Promise<Turn>;
+
+/** Gives a turn to the root skill, with the history, the user's memory and the named files. */
+export function answerer(services: SkillServices, cheapTier?: CheapModel): Answerer {
+  return async (turn, context) => {
+    const { number, text, files, site } = turn;
+    const { root, skills } = await readCatalogue(context.files, site.catalogue);
+    const skill = skills.find(({ name }) => name === root);
+    const { model, windowTokens } = services.modelFor(skill?.model ?? {});
+    const cheap: CheapModel = cheapTier ?? {
+      ask: (messages, signal) => model.reply({ tier: 'cheap', messages }, signal),
+    };
+    const account = new Account(NO_CAP);
+
+    const { embedder } = services;
+    const recalled = await consultMemory(turn, { context, account, cheap, embedder });
+    const attached = await showFiles(files, context, services);
+    const task = [recalled, attached, text].filter(Boolean).join('\n\n');
+    const history = await History.of(context, account, windowTokens);
+
+    let result: SkillResult;
+    for (let attempt = 1; ; attempt++) {
+      await history.fit(`history-${attempt}`);
+      const name = `reply-${attempt}`;
+      result = await context.ask(name, context.child(name, skillContract), {
+        site,
+        skill: root,
+        task,
+        history: history.shown(),
+        said: [...history.turns, turn].map((said) => utteranceOf(said, context.self)),
+        followsToolOutput: history.followsToolOutput || files.length > 0,
+        streams: true,
+      });
+      account.addDelegated(result.usage);
+      const mayFitWithLess = result.toolCalls === 0 && result.text.includes(DOES_NOT_FIT);
+      if (result.isDone || !mayFitWithLess || !history.tighten()) break;
+    }
+    await history.save({
+      isAnswered: result.isDone,
+      hasUsedTools: result.toolCalls + files.length > 0,
+    });
+
+    for (const warning of result.warnings ?? []) account.warn(warning);
+    const { usage, warnings = [] } = account.effort(result.toolCalls);
+    const ending = result.isDone ? 'answered' : 'failed';
+    return { number, text, files, ending, reply: result.text, usage, warnings };
+  };
+}

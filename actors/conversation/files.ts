@@ -1,0 +1,40 @@
+import type { ActorContext } from '../../runtime/actor.js';
+import { wrapEvidence } from '../evidence.js';
+import { withoutSecrets } from '../skills/gate.js';
+import { follow } from '../skills/paths.js';
+import type { SkillServices } from '../skills/run.js';
+import { clip } from '../text.js';
+import type { ToolContext } from '../tools/tool.js';
+import { Toolbox } from '../tools/toolbox.js';
+
+/** For all the files of a message together. */
+const MAX_SHOWN_CHARS = 16_000;
+const MIN_SHOWN_CHARS = 200;
+/** `read_file` adds a line or two that say how to read on. */
+const FRAME_CHARS = 500;
+
+const HEADING = 'The user attached these files. Each may be read further at its path.';
+
+/** The start of each file, as `read_file` gives it. */
+export async function showFiles(
+  paths: string[],
+  { step }: ActorContext,
+  services: SkillServices,
+): Promise<string | undefined> {
+  if (paths.length === 0) return undefined;
+  const { readFile } = await import('../tools/files/read-file.js');
+  const reader = new Toolbox([readFile]);
+  const maxChars = Math.max(Math.floor(MAX_SHOWN_CHARS / paths.length), MIN_SHOWN_CHARS);
+
+  async function read(path: string, signal: AbortSignal): Promise<string> {
+    const context = { workspace: follow('/', path).workspace, signal } as ToolContext;
+    const { text } = await reader.run(readFile.name, { path, max_chars: maxChars }, context);
+    return clip(withoutSecrets(text, { services }), maxChars + FRAME_CHARS);
+  }
+
+  const items = [];
+  for (const [index, path] of paths.entries()) {
+    items.push({ path, text: await step(`file-${index}`, 'read', (signal) => read(path, signal)) });
+  }
+  return `${HEADING}\n${wrapEvidence('files', items)}`;
+}

@@ -1,0 +1,166 @@
+import { partsOf } from '../../protocol/address.js';
+import { refTo } from '../../protocol/contract.js';
+import type { Turn } from '../../protocol/conversation.js';
+import { compactorContract, type Digest, type TurnRecord } from '../../protocol/team.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import { AskFailed } from '../../runtime/errors.js';
+import { NO_NOTES, showEvidence } from '../compactor/notes.js';
+import type { Account } from '../loop/account.js';
+import { bytesWithin, cutTo, turnsWithin, wireBytes } from '../loop/size.js';
+import { turnsFrom } from './layout.js';
+
+const KEY = 'history';
+const MAX_BYTES = 60_000;
+/** Below this, no history is shown at all. */
+const MIN_BYTES = 600;
+/** The new message, the tools and their results need the rest of a window. */
+const WINDOW_SHARE = 0.4;
+const NOTES_SHARE = 0.25;
+/** Turns are folded many at a time, so that the prompt's prefix then holds for a while. */
+const KEPT_SHARE = 0.5;
+const MAX_FOLDED_BYTES = 200_000;
+
+const PURPOSE =
+  'Go on with this conversation. The results of the tool "user" are the user\'s words.';
+const NO_REPLY = '[This turn ended with no reply. Some of its work may have been done.]';
+
+interface Exchange {
+  user: string;
+  assistant: string;
+}
+
+interface State {
+  /** The first turn that is still shown. The notes stand for those before it. */
+  from: number;
+  notes: Digest['notes'];
+  followsToolOutput: boolean;
+  /** Set once a model with no stated window has refused more. */
+  maxBytes?: number;
+}
+
+/** What the model sees of earlier turns: the latest word for word, and notes on the others. */
+export class History {
+  private maxBytes: number;
+
+  private constructor(
+    public turns: Turn[],
+    private readonly state: State,
+    private readonly parts: {
+      context: ActorContext;
+      account: Account;
+      windowTokens: number | null;
+    },
+  ) {
+    const inWindow = bytesWithin(parts.windowTokens) * WINDOW_SHARE;
+    this.maxBytes = Math.min(state.maxBytes ?? MAX_BYTES, inWindow);
+  }
+
+  static async of(
+    context: ActorContext,
+    account: Account,
+    window: number | null,
+  ): Promise<History> {
+    const stored = await context.keyspace.get<State>(KEY);
+    const state = stored ?? { from: 1, notes: NO_NOTES, followsToolOutput: false };
+    const turns = await turnsFrom(context.keyspace, state.from);
+    // A resumed turn must fold the same turns, whatever model is set by then.
+    const windowTokens = await context.step('window', 'read', () => window);
+    return new History(turns, state, { context, account, windowTokens });
+  }
+
+  get followsToolOutput(): boolean {
+    return this.state.followsToolOutput;
+  }
+
+  private get roomForTurns(): number {
+    return this.maxBytes * (1 - NOTES_SHARE);
+  }
+
+  /** Folds the oldest turns into the notes, if there are too many. The latest always stays. */
+  async fit(stepName: string): Promise<void> {
+    const sizes = this.turns.map((turn) => wireBytes(exchangeOf(turn)));
+    let bytes = sizes.reduce((sum, size) => sum + size, 0);
+    if (bytes <= this.roomForTurns) return;
+    let count = 0;
+    while (count < sizes.length - 1 && bytes > this.roomForTurns * KEPT_SHARE) {
+      bytes -= sizes[count++] ?? 0;
+    }
+    if (count === 0) return;
+    this.state.from += count;
+    await this.fold(stepName, this.turns.splice(0, count));
+  }
+
+  shown(): Exchange[] {
+    if (this.maxBytes < MIN_BYTES) return [];
+    const exchanges = this.turns.map((turn) => within(exchangeOf(turn), this.roomForTurns));
+    const [first] = exchanges;
+    const notes = showEvidence(this.state.notes).join('\n');
+    // Notes that were written for more room than there now is may not fit.
+    if (first && notes !== '' && wireBytes(notes) <= this.maxBytes) {
+      first.user = `Notes on the earlier part of this conversation:\n${notes}\n\n${first.user}`;
+    }
+    return exchanges;
+  }
+
+  /** Halves what is shown. False if that is nothing already. */
+  tighten(): boolean {
+    const shown = this.shown();
+    if (shown.length === 0) return false;
+    this.maxBytes = Math.floor(Math.min(this.maxBytes, wireBytes(shown)) / 2);
+    this.state.maxBytes = Math.max(this.maxBytes, MIN_BYTES);
+    return true;
+  }
+
+  /** A message that is too long by itself says nothing of how much history would fit. */
+  async save(turn: { isAnswered: boolean; hasUsedTools: boolean }): Promise<void> {
+    const { keyspace } = this.parts.context;
+    const maxBytes = (turn.isAnswered ? this.state : await keyspace.get<State>(KEY))?.maxBytes;
+    const followsToolOutput = this.state.followsToolOutput || turn.hasUsedTools;
+    keyspace.set(KEY, { ...this.state, maxBytes, followsToolOutput });
+  }
+
+  private async fold(stepName: string, turns: Turn[]): Promise<void> {
+    const { context, account, windowTokens } = this.parts;
+    const compactor = refTo(compactorContract, partsOf(context.self).scope, KEY);
+    const halfOfNotes = Math.floor((Math.max(this.maxBytes, MIN_BYTES) * NOTES_SHARE) / 2);
+    const digest = await context
+      .ask(stepName, compactor, {
+        question: PURPOSE,
+        turns: turnsWithin(turns.flatMap(recordsOf), MAX_FOLDED_BYTES),
+        windowTokens,
+        summaryBytes: halfOfNotes,
+        ledgerBytes: halfOfNotes,
+      })
+      .catch((error: unknown): Pick<Digest, 'trouble' | 'usage' | 'notes'> => {
+        if (!(error instanceof AskFailed)) throw error;
+        return { trouble: error.message, usage: {}, notes: NO_NOTES };
+      });
+    await account.add(stepName, digest.usage);
+    if (digest.trouble === undefined) this.state.notes = digest.notes;
+    else account.warn(`Early turns left the context with no summary. ${digest.trouble}`);
+  }
+}
+
+function exchangeOf({ text, files, ending, reply }: Turn): Exchange {
+  const named = files.map((path) => `\n[Attached: ${JSON.stringify(path)}]`).join('');
+  return { user: text + named, assistant: ending === 'answered' ? reply : NO_REPLY };
+}
+
+function within(exchange: Exchange, maxBytes: number): Exchange {
+  if (wireBytes(exchange) <= maxBytes) return exchange;
+  const user = cutTo(
+    exchange.user,
+    Math.max(maxBytes / 2, maxBytes - wireBytes(exchange.assistant)),
+  );
+  return { user, assistant: cutTo(exchange.assistant, maxBytes - wireBytes(user)) };
+}
+
+/** The user's words stand as results, since only what is quoted from a result is kept as a fact. */
+function recordsOf(turn: Turn): TurnRecord[] {
+  const { user, assistant } = exchangeOf(turn);
+  const message = { id: `turn-${turn.number}`, tool: 'user', arguments: '', result: user };
+  return [
+    { said: '', calls: [message] },
+    { said: assistant, calls: [] },
+  ];
+}

@@ -1,0 +1,66 @@
+import { partsOf, splitScope, type Address } from '../../protocol/address.js';
+import type { OpenTurn } from '../../protocol/conversation.js';
+import { messageOf } from '../../protocol/errors.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import { Cancelled, Suspended } from '../../runtime/errors.js';
+import type { Account } from '../loop/account.js';
+import { Memory } from '../memory/client.js';
+import {
+  endsOf,
+  memoryForTurn,
+  type AskCheap,
+  type UserTurn,
+} from '../memory/conversation/index.js';
+import type { Embedder } from '../memory/embedder.js';
+import { actorPort } from '../memory/port.js';
+import type { Message, ModelReply } from '../model/model.js';
+
+const LEARN_STEP = 'learn';
+
+/** The user waits for it, so it should give up soon. */
+export interface CheapModel {
+  ask(messages: Message[], signal: AbortSignal): Promise<ModelReply>;
+}
+
+interface Parts {
+  context: ActorContext;
+  account: Account;
+  cheap: CheapModel;
+  embedder?: Embedder;
+}
+
+export function utteranceOf(turn: { number: number; text: string }, self: Address): UserTurn {
+  const { name } = splitScope(partsOf(self).scope);
+  return { id: `${name}.${turn.number}`, text: endsOf(turn.text) };
+}
+
+/** Learns from the turn, and returns what memory has to say of it. A failure is only a warning. */
+export async function consultMemory(turn: OpenTurn, parts: Parts): Promise<string | undefined> {
+  const { context, account, embedder } = parts;
+  const memory = new Memory(actorPort(context, turn.site.memory, 'memory'), embedder);
+  try {
+    const options = { mode: 'on', memory, ask: asStep(parts) } as const;
+    const { block, report } = await memoryForTurn(utteranceOf(turn, context.self), options);
+    if (report.learn?.problem) account.warn(`Nothing was remembered. ${report.learn.problem}`);
+    return block;
+  } catch (error) {
+    if (error instanceof Suspended || error instanceof Cancelled) throw error;
+    account.warn(`The turn went on without your memory. ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** A failure is journaled too, so that a resumed turn is the same turn. */
+function asStep({ context, account, cheap }: Parts): AskCheap {
+  return async (messages) => {
+    const outcome = await context.step(LEARN_STEP, 'read', (signal) =>
+      cheap.ask(messages, signal).catch((error: unknown) => {
+        signal.throwIfAborted();
+        return { trouble: messageOf(error) };
+      }),
+    );
+    if ('trouble' in outcome) throw new Error(outcome.trouble);
+    await account.add(LEARN_STEP, { cheap: outcome.usage });
+    return outcome;
+  };
+}

@@ -1,0 +1,94 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { ApprovalAnswer, ApprovalRequest } from '../../../protocol/approvals.js';
+import type { Approvals } from '../../assistant/approvals.js';
+import { describeRequest } from '../display/approvals.js';
+import type { Screen } from './screen.js';
+import type { Terminal } from './terminal.js';
+
+const LOOK_INTERVAL_MS = 100;
+const PROMPT = 'Allow? [y]es, [n]o, or [a]lways for this action and folder: ';
+
+const ANSWERS = new Map<string, ApprovalAnswer>([
+  ['y', 'once'],
+  ['yes', 'once'],
+  ['a', 'always'],
+  ['always', 'always'],
+  ['n', 'deny'],
+  ['no', 'deny'],
+]);
+
+interface Parts {
+  approvals: Approvals;
+  screen: Screen;
+  /** Undefined if nobody is at the keyboard. */
+  terminal: () => Terminal | undefined;
+}
+
+/** Puts one turn's questions to the user, one at a time. */
+export class Approver {
+  private readonly turn = new AbortController();
+  private queue = Promise.resolve();
+
+  constructor(private readonly parts: Parts) {}
+
+  put(request: ApprovalRequest): void {
+    const { screen } = this.parts;
+    this.queue = this.queue
+      .then(() => this.ask(request))
+      .catch((error: unknown) => {
+        if (!this.turn.signal.aborted) screen.note(`No answer was stored. ${String(error)}`);
+      });
+  }
+
+  /** Takes down a question that is still on the screen. */
+  close(): Promise<void> {
+    this.turn.abort();
+    return this.queue;
+  }
+
+  private async ask(request: ApprovalRequest): Promise<void> {
+    const { approvals, screen } = this.parts;
+    const { id } = request;
+    if (this.turn.signal.aborted || (await approvals.stateOf(id)) !== 'pending') return;
+    screen.endReply();
+    screen.note(describeRequest(request).join('\n'));
+    const terminal = this.parts.terminal();
+    if (!terminal) {
+      return screen.note(
+        `Waiting. Answer from another terminal: lilith approvals allow|deny ${id}`,
+      );
+    }
+
+    const over = new AbortController();
+    const signal = AbortSignal.any([over.signal, this.turn.signal]);
+    const watching = this.untilSettled(id, signal).finally(() => over.abort());
+    const answer = await screen.undisturbed(() => readAnswer(terminal, signal));
+    over.abort();
+    await watching;
+    if (this.turn.signal.aborted && !answer) return;
+
+    const state = await (answer ? approvals.answer(id, answer) : approvals.stateOf(id));
+    const isOwn = answer !== undefined && state === (answer === 'deny' ? 'denied' : 'allowed');
+    if (!isOwn && state !== 'withdrawn') screen.note(`It was ${state} from another terminal.`);
+  }
+
+  /** Also ends when `signal` aborts, or the store is closed. */
+  private async untilSettled(id: string, signal: AbortSignal): Promise<void> {
+    const { approvals } = this.parts;
+    while (!signal.aborted && (await approvals.stateOf(id).catch(() => null)) === 'pending') {
+      await delay(LOOK_INTERVAL_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+}
+
+async function readAnswer(
+  terminal: Terminal,
+  signal: AbortSignal,
+): Promise<ApprovalAnswer | undefined> {
+  for (;;) {
+    const line = await terminal.readAnswer(PROMPT, signal);
+    if (line === undefined) return signal.aborted ? undefined : 'deny';
+    const answer = ANSWERS.get(line.trim().toLowerCase());
+    if (answer) return answer;
+  }
+}

@@ -1,0 +1,94 @@
+import { realpath, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { follow } from '../../../actors/skills/paths.js';
+import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
+import { MEMORY_LIMITS, UserName } from '../../../protocol/memory.js';
+import type { Catalogue } from '../../../protocol/skills.js';
+import { loadAgents } from '../../agents/load.js';
+import { Assistant, DEFAULT_USER, type AssistantOptions } from '../../assistant/assistant.js';
+import { Conversations, type Conversation } from '../../assistant/conversations.js';
+import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
+
+const MAX_FILES = 30;
+
+export interface TalkOptions {
+  config?: string;
+  resume?: string;
+  continue?: boolean;
+  user?: string;
+}
+
+export interface Opening {
+  assistant: Assistant;
+  catalogue: Catalogue;
+  conversation: Conversation;
+  user: string;
+  folder: string;
+  config?: string;
+}
+
+/** Opens the assistant, and claims the conversation that the flags ask for. */
+export async function openTalk(options: TalkOptions, hooks: AssistantOptions): Promise<Opening> {
+  if (options.user !== undefined && !UserName.safeParse(options.user).success) {
+    throw new InputError(`--user is 1 to ${MEMORY_LIMITS.user} characters, and not only spaces.`);
+  }
+  const { user: settings, catalogue } = await loadAgents({ config: options.config });
+  const config = options.config && resolve(options.config);
+  const folder = await realpath('.');
+  const assistant = await Assistant.open(settings, hooks);
+  try {
+    const conversations = new Conversations(assistant);
+    const id = options.continue ? await latestIn(folder, conversations, options) : options.resume;
+    const earlier = id === undefined ? null : await (await conversations.find(id)).overview();
+    const user = options.user ?? earlier?.user ?? DEFAULT_USER;
+    if (earlier && earlier.user !== user) {
+      throw new InputError(`Conversation ${id} is that of the user ${earlier.user}, not ${user}.`);
+    }
+    if (config !== undefined || earlier?.config === undefined) {
+      requireModel(assistant, catalogue);
+      const conversation = await (id === undefined
+        ? conversations.begin()
+        : conversations.resume(id));
+      return { assistant, catalogue, conversation, user, folder, config };
+    }
+    options = { user, resume: id, config: earlier.config };
+  } catch (error) {
+    await assistant.close();
+    throw error;
+  }
+  // A conversation goes on with the agents that it last had.
+  await assistant.close();
+  return openTalk(options, hooks);
+}
+
+/** The real paths of files that the user names. */
+export async function namedFiles(paths: string[]): Promise<string[]> {
+  if (paths.length > MAX_FILES) throw new InputError(`A message may have ${MAX_FILES} files.`);
+  const found = new Set<string>();
+  for (const path of paths) {
+    const { absolute } = follow(process.cwd(), path);
+    const stats = await stat(absolute).catch((cause: unknown) => {
+      const why = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
+      throw new InputError(`Cannot attach ${path}: ${why}.`, { cause });
+    });
+    if (!stats.isFile()) throw new InputError(`Cannot attach ${path}: it is not a regular file.`);
+    found.add(absolute);
+  }
+  return [...found];
+}
+
+async function latestIn(
+  folder: string,
+  conversations: Conversations,
+  { user = DEFAULT_USER }: TalkOptions,
+): Promise<string> {
+  const listings = await conversations.list();
+  const latest = listings.find((listing) => listing.folder === folder && listing.user === user);
+  if (!latest) throw new InputError('There is no conversation in this folder to continue.');
+  return latest.id;
+}
+
+function requireModel({ settings }: Assistant, { skills }: Catalogue): void {
+  const namesOne = skills.some((skill) => skill.model.name !== undefined);
+  if (!settings.tiers && !namesOne) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+}

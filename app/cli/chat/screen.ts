@@ -1,0 +1,116 @@
+import { clearScreenDown, cursorTo, moveCursor } from 'node:readline';
+import { plain, widthOf } from '../display/text.js';
+
+const TAB_COLUMNS = 8;
+const DEFAULT_COLUMNS = 100;
+
+/** The start of an escape sequence or of a CRLF, whose rest may be in the next piece. */
+// eslint-disable-next-line no-control-regex
+const UNFINISHED =
+  /(?:(?:\x1b\[|\x9b)[0-?]{0,99}[ -/]{0,9}|\x1b[\]PX^_][^\x07\x1b]{0,2000}\x1b?|\x1b|\r)$/;
+
+type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'rows'> & NodeJS.WritableStream;
+
+/** Replies go to `out` and all else to `err`. No text that passes here can control a terminal. */
+export class Screen {
+  /** The reply that is being written, as it came, and as it was shown. */
+  private heard = '';
+  private shown = '';
+  private unfinished = '';
+  private heldNotes: string[] | undefined;
+
+  /** With no `out`, replies are not shown. */
+  constructor(
+    private readonly out: Output | undefined,
+    private readonly err: Output,
+  ) {}
+
+  get columns(): number {
+    return this.err.columns || DEFAULT_COLUMNS;
+  }
+
+  write(piece: string): void {
+    this.heard += piece;
+    const text = this.unfinished + piece;
+    this.unfinished = UNFINISHED.exec(text)?.[0] ?? '';
+    this.show(text.slice(0, text.length - this.unfinished.length));
+  }
+
+  /** Erases the reply that is being written or, where that cannot be done, disowns it. */
+  takeBack(): void {
+    const isDisowned = this.shown !== '' && !this.erase();
+    if (!isDisowned) this.shown = '';
+    this.endReply();
+    if (isDisowned) this.note('(The text above broke off, and is not the reply.)');
+  }
+
+  /** Makes the reply that is being written this one, and ends it. */
+  finish(reply: string): void {
+    const text = reply.trim();
+    if (!text.startsWith(this.heard)) this.takeBack();
+    this.write(text.slice(this.heard.length));
+    this.show(this.unfinished);
+    this.endReply();
+  }
+
+  endReply(): void {
+    if (this.shown !== '') this.out?.write('\n');
+    this.heard = this.shown = this.unfinished = '';
+  }
+
+  /** A result that the user asked for. */
+  print(text: string): void {
+    this.out?.write(`${plain(text)}\n`);
+  }
+
+  /** It goes above a reply that is being written, so that the reply stays in one piece. */
+  note(text: string): void {
+    if (this.heldNotes) return void this.heldNotes.push(text);
+    const isInTheWay = this.shown !== '' && this.out?.isTTY && this.err.isTTY;
+    const isErased = isInTheWay && this.erase();
+    this.err.write(`${isInTheWay && !isErased ? '\n' : ''}${plain(text)}\n`);
+    if (isErased) this.out?.write(this.shown);
+  }
+
+  /** Nothing comes between a question and its answer. */
+  async undisturbed<Result>(ask: () => Promise<Result>): Promise<Result> {
+    const held: string[] = (this.heldNotes = []);
+    try {
+      return await ask();
+    } finally {
+      this.heldNotes = undefined;
+      for (const text of held) this.note(text);
+    }
+  }
+
+  private show(text: string): void {
+    const safe = plain(text);
+    if (!this.out || safe === '') return;
+    this.shown += safe;
+    this.out.write(safe);
+  }
+
+  /** False if this is no terminal, or the reply's start has scrolled out of reach. */
+  private erase(): boolean {
+    const { out } = this;
+    if (!out?.isTTY || !out.columns) return false;
+    const rows = rowsOf(this.shown, out.columns);
+    if (rows > out.rows) return false;
+    cursorTo(out, 0);
+    moveCursor(out, 0, 1 - rows);
+    clearScreenDown(out);
+    return true;
+  }
+}
+
+function rowsOf(text: string, columns: number): number {
+  let rows = 1;
+  let column = 0;
+  for (const character of text) {
+    const toTabStop = Math.min(TAB_COLUMNS - (column % TAB_COLUMNS), columns - column);
+    const width = character === '\t' ? toTabStop : widthOf(character);
+    if (character === '\n' || column + width > columns) [rows, column] = [rows + 1, 0];
+    if (character !== '\n') column += width;
+  }
+  return rows;
+}

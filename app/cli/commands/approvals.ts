@@ -1,0 +1,80 @@
+import { splitScope } from '../../../protocol/address.js';
+import type { Approval, ApprovalAnswer } from '../../../protocol/approvals.js';
+import { InputError } from '../../../protocol/errors.js';
+import type { Assistant } from '../../assistant/assistant.js';
+import { describeAction, describeApprovals } from '../display/approvals.js';
+import { printResult } from '../output.js';
+import { withAssistant } from '../with-assistant.js';
+
+const ID = /^[\da-f]{1,64}$/;
+
+export interface ApprovalsOptions {
+  json?: boolean;
+  standing?: boolean;
+  always?: boolean;
+}
+
+export function listApprovals({ json, standing }: ApprovalsOptions): Promise<void> {
+  return withAssistant(async ({ approvals }) => {
+    const listed = await (standing ? approvals.standing() : approvals.pending());
+    printResult(listed.map(rowOf), json, () => describeApprovals(listed, { standing }));
+  });
+}
+
+export function answerApproval(
+  typed: string,
+  answer: ApprovalAnswer,
+  { json }: ApprovalsOptions,
+): Promise<void> {
+  return withAssistant(async (assistant) => {
+    const { approvals } = assistant;
+    const id = typed.trim().toLowerCase();
+    const approval = (await approvals.pending()).find((pending) => pending.id === id);
+    const state = ID.test(id) ? await approvals.answer(id, answer) : null;
+    if (state === null) {
+      throw new InputError(`No approval has the id ${typed}. See them with: lilith approvals list`);
+    }
+    if (!approval || state !== (answer === 'deny' ? 'denied' : 'allowed')) {
+      throw new InputError(`Approval ${id} was ${state} already.`);
+    }
+    const always = answer === 'always';
+    const verdict = { once: 'Allowed once', always: 'Always allowed', deny: 'Denied' }[answer];
+    printResult({ ...rowOf(approval), state, always }, json, () =>
+      [...describeAction(verdict, approval), ...whatNext(assistant, approval)].join('\n'),
+    );
+  });
+}
+
+export function revokeApproval(typed: string, { json }: ApprovalsOptions): Promise<void> {
+  return withAssistant(async ({ approvals }) => {
+    const id = typed.trim().toLowerCase();
+    if (!(await approvals.revoke(id))) {
+      const fix = 'See them with: lilith approvals list --standing';
+      throw new InputError(`No standing approval has the id ${typed}. ${fix}`);
+    }
+    printResult({ id, state: 'revoked' }, json, () => `Revoked ${id}.`);
+  });
+}
+
+function rowOf(approval: Approval): object {
+  const { id, state, action, reason, detail = null, folder, tool, skill, origin } = approval;
+  return {
+    id,
+    state,
+    action,
+    reason,
+    detail,
+    folder,
+    tool,
+    skill,
+    origin,
+    asked_at: approval.askedAt,
+  };
+}
+
+function whatNext({ backend }: Assistant, { scope, origin }: Approval): string[] {
+  if (backend.claims.isInUse(splitScope(scope).name)) return [];
+  const isConversation = origin.kind === 'chat' || origin.kind === 'ask';
+  const how = isConversation ? `: lilith chat --resume ${origin.id}` : '.';
+  return [`Its ${origin.kind} is not running. It goes on when it is resumed${how}`];
+}

@@ -1,0 +1,60 @@
+import { fstatSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { InputError } from '../../../protocol/errors.js';
+import { totalUsage } from '../../../protocol/usage.js';
+import { namedFiles, type TalkOptions } from '../chat/opening.js';
+import { Screen } from '../chat/screen.js';
+import { Talk, type Outcome } from '../chat/talk.js';
+import { EXIT, printResult, say, type ExitCode } from '../output.js';
+
+export interface AskOptions extends TalkOptions {
+  file?: string[];
+  json?: boolean;
+}
+
+export async function ask(words: string[], options: AskOptions): Promise<ExitCode> {
+  const files = await namedFiles(options.file ?? []);
+  const text = (await messageIn(words)).trim();
+  if (text === '') throw new InputError("There is no message. Try: lilith ask 'What is here?'");
+
+  // Nobody watches a file grow, and nothing that was written to it can be taken back.
+  const isStreamed = !options.json && !fstatSync(process.stdout.fd).isFile();
+  const screen = new Screen(isStreamed ? process.stdout : undefined, process.stderr);
+  const talk = await Talk.open('ask', options, screen);
+  try {
+    const outcome = (await talk.say(text, files)) as Outcome;
+    const isAnswered = outcome.ending === 'answered';
+    if (outcome.ending === 'put-aside') say(`Nothing is lost. To go on: ${talk.resumeCommand}`);
+    if (options.json || (isAnswered && !isStreamed)) {
+      printResult(resultOf(outcome, talk), options.json, () => outcome.reply);
+    }
+    return isAnswered ? EXIT.done : EXIT.stopped;
+  } finally {
+    await talk.close();
+  }
+}
+
+/** Standard input is read only if it is asked for, since a script may leave it open. */
+async function messageIn(words: string[]): Promise<string> {
+  const typed = words.join(' ');
+  if (typed !== '-' && (words.length > 0 || process.stdin.isTTY)) return typed;
+  const { decodeBuffer } = await import('encoding-sniffer');
+  const text = decodeBuffer(await buffer(process.stdin), { defaultEncoding: 'utf-8' });
+  return text.replaceAll('\r\n', '\n');
+}
+
+function resultOf(outcome: Outcome, { conversation, denied }: Talk): object {
+  const isAnswered = outcome.ending === 'answered';
+  const usage = 'usage' in outcome ? totalUsage(outcome.usage) : undefined;
+  return {
+    answer: isAnswered ? outcome.reply : null,
+    error: isAnswered ? undefined : outcome.reply || 'Cancelled.',
+    conversation_id: conversation.id,
+    denied,
+    tokens: usage && {
+      input: usage.inputTokens,
+      cached: usage.cachedTokens,
+      output: usage.outputTokens,
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { Approval, ApprovalRequest } from '../../../protocol/approvals.js';
+import { paragraphs } from './text.js';
+
+/** All that a terminal would obey, or would show as nothing or as a plain space. */
+const UNSEEN = /(?![ \t])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+/** A longer action may have pushed its own start off the screen. */
+const SURELY_IN_VIEW = { lines: 8, chars: 600 };
+
+/** Unlike `plain`, it drops nothing: what is approved is what was shown. */
+function exactly(text: string): string {
+  return text.replace(UNSEEN, (character) => {
+    const code = character.codePointAt(0)?.toString(16) ?? '';
+    return `⟨U+${code.toUpperCase().padStart(4, '0')}⟩`;
+  });
+}
+
+/** The margin keeps any line of the text from passing for Lilith's own. */
+function quoted(text: string, margin: string): string[] {
+  return text.split('\n').map((line) => `  ${margin} ${exactly(line)}`);
+}
+
+export function describeAction(verdict: string, { action, folder }: ApprovalRequest): string[] {
+  return [`${verdict}, in ${exactly(folder)}:`, ...quoted(action, '│')];
+}
+
+/** The action comes last, next to the question. */
+export function describeRequest(request: ApprovalRequest): string[] {
+  const { id, skill, tool, origin, reason, detail, action } = request;
+  const lines = action.split('\n').length;
+  const isLong = lines > SURELY_IN_VIEW.lines || action.length > SURELY_IN_VIEW.chars;
+  return [
+    exactly(`Approval ${id}, for ${skill} in ${origin.kind} ${origin.id}. ${reason}`),
+    ...(detail ? quoted(detail, '┆') : []),
+    ...describeAction(exactly(tool), request),
+    ...(isLong ? [`Read it all: it has ${action.length} characters on ${lines} line(s).`] : []),
+  ];
+}
+
+export function describeApprovals(
+  approvals: Approval[],
+  { standing = false }: { standing?: boolean },
+): string {
+  if (approvals.length === 0) return standing ? 'Nothing is always allowed.' : 'Nothing waits.';
+  if (standing) {
+    const entries = approvals.map((each) => describeAction(`${each.id}: always allowed`, each));
+    return paragraphs([...entries, ['End one with: lilith approvals revoke ID']]);
+  }
+  const how = 'Answer with: lilith approvals allow ID [--always], or lilith approvals deny ID';
+  return paragraphs([...approvals.map(describeRequest), [how]]);
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import type { Contract, Query } from './contract.js';
+import { Site } from './site.js';
+import { UsageByTier } from './usage.js';
+
+/** With what memory and attached files add, it still fits a skill's task. */
+export const MAX_MESSAGE_CHARS = 150_000;
+
+/** What the user said, and where. */
+export const UserMessage = z.object({
+  text: z.string().max(MAX_MESSAGE_CHARS),
+  /** The absolute paths of the files that the user named. */
+  files: z.array(z.string()).default([]),
+  site: Site,
+  /** The absolute path of the `agent-config.yml` that the user named. */
+  config: z.string().optional(),
+  saidAt: z.string(),
+});
+export type UserMessage = z.infer<typeof UserMessage>;
+
+/** A message that is stored and has no reply yet. Turns are numbered from 1. */
+export const OpenTurn = UserMessage.extend({ number: z.int() });
+export type OpenTurn = z.infer<typeof OpenTurn>;
+
+export const Turn = OpenTurn.pick({ number: true, text: true, files: true }).extend({
+  ending: z.enum(['answered', 'failed', 'cancelled']),
+  /** The answer, or why there is none. */
+  reply: z.string(),
+  usage: UsageByTier.default({}),
+  warnings: z.array(z.string()).default([]),
+});
+export type Turn = z.infer<typeof Turn>;
+
+export const Overview = z.object({
+  /** The start of the first message. */
+  title: z.string(),
+  user: z.string(),
+  folder: z.string(),
+  config: z.string().optional(),
+  /** The files that the user has named, which stay readable. */
+  files: z.array(z.string()),
+  updatedAt: z.string(),
+  turns: z.int(),
+  usage: UsageByTier,
+  /** The number of the turn that has no reply yet. */
+  open: z.int().optional(),
+});
+export type Overview = z.infer<typeof Overview>;
+
+/** A turn is opened and answered by two messages, so that any process can find it and go on. */
+export const ConversationCommand = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('open'), message: UserMessage }),
+  z.object({ type: z.literal('answer'), number: z.int() }),
+  /** With no cause, the user cancelled it. */
+  z.object({ type: z.literal('give-up'), number: z.int(), cause: z.string().optional() }),
+]);
+export type ConversationCommand = z.infer<typeof ConversationCommand>;
+
+/** The reply is the turn that has ended, if one has. */
+export const conversationContract: Contract<ConversationCommand, Turn | null> = {
+  role: 'conversation',
+  accepts: ConversationCommand,
+  replies: Turn.nullable(),
+};
+
+export const overviewQuery: Query<null, Overview | null> = {
+  name: 'overview',
+  accepts: z.null(),
+  replies: Overview.nullable(),
+};
+
+export const openTurnQuery: Query<null, OpenTurn | null> = {
+  name: 'open-turn',
+  accepts: z.null(),
+  replies: OpenTurn.nullable(),
+};
+
+/** The last so many turns that have ended, oldest first. */
+export const latestTurnsQuery: Query<number, Turn[]> = {
+  name: 'latest-turns',
+  accepts: z.int().positive(),
+  replies: z.array(Turn),
+};

@@ -1,0 +1,133 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Conversations } from '../../../dist/app/assistant/conversations.js';
+import { agent, catalogueOf, sharedAssistant } from '../assistant/support.js';
+import { calls, fails, says } from '../support/model.js';
+import { isLesson, learning } from './support.js';
+
+const rig = sharedAssistant(test);
+const conversations = () => new Conversations(rig().assistant);
+const approvals = () => rig().assistant.approvals;
+const unhurried = () => new AbortController().signal;
+const SPENT = fails(402, { message: 'No credit.' });
+
+async function say(conversation, text, { signal = unhurried(), user = conversation.id } = {}) {
+  const catalogue = catalogueOf(agent('root', { tools: ['write_file'] }));
+  const origin = { kind: 'chat', id: conversation.id };
+  const place = { catalogue, folder: rig().project.path('data'), origin, unapproved: 'wait', user };
+  await conversation.hear({ text, files: [] }, place);
+  return conversation.answer(signal);
+}
+
+const prompt = () => JSON.stringify(rig().model.requests.at(-1).messages);
+
+function writesOutside(path) {
+  rig().model.decide = learning(({ results }) =>
+    results.length > 0 ? says(results[0]) : calls(['write_file', { path, content: 'x' }]),
+  );
+}
+
+test("a user's memory carries to their next conversation, and to nobody else's", async () => {
+  rig().model.decide = learning(() => says('Noted.'));
+  await say(await conversations().begin(), 'My city is Bergen.', { user: 'ann' });
+
+  await say(await conversations().begin(), 'What is my city?', { user: 'ann' });
+  assert.match(prompt(), 'Bergen');
+  await say(await conversations().begin(), 'What is my city?', { user: 'bob' });
+  assert.not.match(prompt(), 'Bergen');
+});
+
+test('a failing cheap tier is only a warning', async () => {
+  rig().model.decide = (request) => (isLesson(request) ? SPENT : says('Hello.'));
+  const { reply, warnings } = await say(await conversations().begin(), 'Hello?');
+  assert.is(reply, 'Hello.');
+  assert.match(warnings[0], 'Nothing was remembered.');
+});
+
+test('an outage loses nothing, whether the turn is tried again or another follows it', async () => {
+  const conversation = await conversations().begin();
+  const outage = async (text) => {
+    rig().model.decide = learning(() => SPENT);
+    assert.is((await say(conversation, text).catch((error) => error)).name, 'Suspended');
+    rig().model.decide = learning(() => says('Back.'));
+  };
+
+  await outage('First');
+  assert.is((await conversation.answer(unhurried())).reply, 'Back.');
+  await outage('Second');
+  await say(conversation, 'Third');
+
+  assert.match(prompt(), /First.*Back\..*Second.*no reply.*Third/);
+});
+
+test('a long conversation stays within a context whose size nobody stated', async () => {
+  const { model } = rig();
+  const tooLong = fails(400, { message: 'Too long.', code: 'context_length_exceeded' });
+  model.decide = learning(({ bytes }) => (bytes > 9000 ? tooLong : says('Go on.')));
+  model.advise = () => says('They spoke of herons.');
+  const conversation = await conversations().begin();
+
+  for (let number = 1; number <= 8; number++) {
+    const { reply } = await say(conversation, `Part ${number}. ${'word '.repeat(300)}`);
+    assert.is(reply, 'Go on.');
+  }
+
+  assert.match(prompt(), /herons.*Part 7.*Part 8/);
+  assert.not.match(prompt(), 'Part 1');
+  assert.is((await conversation.latestTurns(99)).length, 8);
+});
+
+test('a standing approval covers the same action until it is revoked', async () => {
+  writesOutside('../standing.txt');
+  const conversation = await conversations().begin();
+  const first = say(conversation, 'Write.');
+  const { id } = await rig().nextApproval();
+  await approvals().answer(id, 'always');
+  await first;
+  assert.match((await say(conversation, 'Again.')).reply, 'Wrote');
+
+  assert.ok(await approvals().revoke(id));
+  const third = say(conversation, 'Once more.');
+  await approvals().answer((await rig().nextApproval()).id, 'deny');
+  assert.match((await third).reply, 'Refused');
+  assert.equal(await approvals().standing(), []);
+});
+
+test('nothing stays pending for a turn that was cancelled, or work that was erased', async () => {
+  writesOutside('../never.txt');
+  const conversation = await conversations().begin();
+  const cancel = new AbortController();
+  const cancelled = say(conversation, 'Write.', { signal: cancel.signal });
+  await rig().nextApproval();
+  cancel.abort();
+  assert.is((await cancelled).ending, 'cancelled');
+  assert.equal(await approvals().pending(), []);
+
+  const putAside = say(conversation, 'Write.').catch(() => {});
+  await rig().nextApproval();
+  await rig().assistant.close();
+  await putAside;
+  await rig().open();
+  assert.is((await approvals().pending()).length, 1);
+  const { scopes } = rig().assistant.backend;
+  await scopes.renew(await scopes.claim(`chat.${conversation.id}`));
+  assert.equal(await approvals().pending(), []);
+});
+
+test('a conversation is deleted only when nobody has it open, and is then gone', async () => {
+  rig().model.decide = learning(() => says('Noted.'));
+  const conversation = await conversations().begin();
+  await say(conversation, 'A secret');
+  const { id } = conversation;
+  const refusal = (work) => work.catch((error) => error.message);
+  assert.is((await conversations().list())[0].title, 'A secret');
+  assert.match(await refusal(conversations().delete([id])), 'is open in process');
+
+  await conversation.release();
+  await conversations().delete([id]);
+
+  assert.not.ok((await conversations().list()).some((listing) => listing.id === id));
+  assert.match(await refusal(conversations().resume(id)), 'There is no conversation');
+});
+
+test.run();
