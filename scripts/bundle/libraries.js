@@ -28,7 +28,8 @@ export const nameLazyExports = {
       return { path: `${path}.mjs`, namespace: 'lazy', pluginData: path };
     });
     onLoad({ filter: PACKAGE_NAME, namespace: 'lazy' }, async ({ pluginData: library }) => {
-      const names = Object.keys(await import(library)).map((name) => JSON.stringify(name));
+      // Later versions of Node add the name `module.exports`, which esbuild cannot write.
+      const names = Object.keys(await import(library)).filter((name) => /^[\w$]+$/.test(name));
       return { contents: `export { ${names.join(', ')} } from '${library}';`, resolveDir: '.' };
     });
   },
