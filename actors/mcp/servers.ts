@@ -1,15 +1,10 @@
-import { fingerprint } from '../../protocol/codec.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { McpServer } from '../../protocol/mcp.js';
 import type { McpTools } from '../../protocol/skills.js';
 import type { AssistantTool } from '../skills/tool.js';
 import type { Connection, ConnectOptions } from './connect.js';
+import { freeName } from './names.js';
 import { mcpTool } from './tool.js';
-
-/** What providers allow in a tool's name. */
-const MAX_NAME_CHARS = 64;
-const NOT_IN_A_NAME = /[^\w-]/g;
-const SUFFIX_CHARS = 6;
 
 interface Options extends Omit<ConnectOptions, 'onClose'> {
   warn(warning: string): void;
@@ -71,13 +66,4 @@ export class McpServers {
       throw error;
     }
   }
-}
-
-function freeName(server: string, tool: string, taken: ReadonlySet<string>): string {
-  const [plain, prefixed] = [tool, `${server}_${tool}`].map((name) =>
-    name.replace(NOT_IN_A_NAME, '_'),
-  ) as [string, string];
-  const isFree = (name: string): boolean => name.length <= MAX_NAME_CHARS && !taken.has(name);
-  const suffix = fingerprint(server, tool).slice(0, SUFFIX_CHARS);
-  return [plain, prefixed].find(isFree) ?? plain.slice(0, MAX_NAME_CHARS - SUFFIX_CHARS) + suffix;
 }

@@ -80,6 +80,12 @@ export class Assistant {
     }
   }
 
+  /** Erases all that is stored of a job. */
+  async forget(name: string): Promise<void> {
+    const { scopes, claims } = this.backend;
+    await claims.release(await scopes.renew(await scopes.claim(name)));
+  }
+
   /** Freezes the place's catalogue in a claimed scope. */
   async siteIn(scope: string, { catalogue, user = DEFAULT_USER, ...place }: Place): Promise<Site> {
     const { scopes, files } = this.backend;

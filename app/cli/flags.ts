@@ -74,6 +74,21 @@ export function natsOption(
   return new Option('--nats <url>', description);
 }
 
+export function configOption(): Option {
+  return new Option('--config <file>', 'an agent-config.yml, in place of the built-in assistant');
+}
+
+export function userOption(): Option {
+  return new Option('--user <name>', 'whose memory to use (default: "default")');
+}
+
+export function waitOption(): Option {
+  return new Option(
+    '--wait-for-approval',
+    'let a risky action wait for `lilith approvals`, where it would be denied',
+  );
+}
+
 export function replicasOption(): Option {
   return new Option(
     '--replicas <n>',

@@ -1,5 +1,17 @@
 import type { Command } from 'commander';
+import type { McpOptions } from './commands/mcp.js';
+import { configOption, example, userOption, waitOption } from './flags.js';
 
 export function addMcpCommands(program: Command): void {
-  void program;
+  program
+    .command('mcp')
+    .description('offer skills, memory and goals to an MCP host, over standard input and output')
+    .addOption(configOption())
+    .addOption(userOption())
+    .addOption(waitOption())
+    .addHelpText('after', example('lilith mcp --user ada'))
+    .action(async (options: McpOptions) => {
+      const { serveMcp } = await import('./commands/mcp.js');
+      await serveMcp(options);
+    });
 }

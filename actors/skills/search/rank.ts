@@ -59,7 +59,7 @@ function termsIn(text: string): string[] {
 /** The longest phrase wins, so that 文件夹 is a folder and not a file. */
 function conceptsIn(words: Word[]): string[] {
   const concepts: string[] = [];
-  for (let start = 0; start < words.length; ) {
+  for (let start = 0; start < words.length;) {
     const phrase = words.slice(start, start + MAX_PHRASE_WORDS);
     while (phrase.length > 1 && !conceptsByPhrase.has(keyOf(phrase))) phrase.pop();
     concepts.push(...(conceptsByPhrase.get(keyOf(phrase)) ?? []));

@@ -19,18 +19,20 @@ export function catalogueOf(...skills) {
 /** A real assistant in this process, with a scripted model. Each job has a folder of its own. */
 class Rig {
   activity = [];
+  warnings = [];
   #jobs = 0;
 
   constructor(project, model) {
     Object.assign(this, { project, model });
   }
 
-  async open(variables = {}) {
+  async open(variables = {}, settings = {}) {
     const environment = { ...this.project.env, PATH: process.env.PATH, ...variables };
     const file = { path: this.project.path('lilith.yml'), config: {} };
-    this.user = { environment, home: new Home(environment), file };
+    this.user = { environment, home: new Home(environment), file, ...settings };
     const onActivity = (activity) => this.activity.push(activity);
-    this.assistant = await Assistant.open(this.user, { onActivity });
+    const warn = (warning) => this.warnings.push(warning);
+    this.assistant = await Assistant.open(this.user, { onActivity, warn });
   }
 
   /** A new job, with these files in its folder. It does not begin until `run`. */
@@ -59,7 +61,7 @@ class Rig {
 }
 
 /** One rig for a whole uvu suite. `rig()` returns it. */
-export function sharedAssistant(test, variables) {
+export function sharedAssistant(test, variables, settings) {
   let rig;
   let finish;
   let ended;
@@ -68,7 +70,7 @@ export function sharedAssistant(test, variables) {
       new Promise((ready, fail) => {
         ended = withProject([], async (project, model) => {
           rig = new Rig(project, model);
-          await rig.open(variables);
+          await rig.open(variables, settings);
           await new Promise((resolve) => ready((finish = resolve)));
           await rig.assistant.close();
         });

@@ -1,0 +1,50 @@
+import type { Activity } from '../../actors/skills/activity.js';
+import { loadAgents } from '../agents/load.js';
+import { Assistant, type AssistantOptions } from '../assistant/assistant.js';
+import { SkillRegistry, type SkillStatistics } from './registry.js';
+
+export interface RegistryOptions {
+  /** The path of an `agent-config.yml`. By default, the one that `lilith ask` would use. */
+  config?: string;
+  /** Where skills work. By default, the current folder. */
+  folder?: string;
+  /** Whose memory they use. */
+  user?: string;
+  /** Hears of trouble that fails nothing. */
+  warn?: (warning: string) => void;
+}
+
+/** Reads the settings that the `lilith` command would. Close it when done. */
+export async function openRegistry(options: RegistryOptions = {}): Promise<SkillRegistry> {
+  return (await openSkills({ ...options, mayAsk: false })).registry;
+}
+
+/** For commands, which also need the assistant itself. */
+export async function openSkills(
+  options: RegistryOptions & AssistantOptions & { mayAsk: boolean },
+): Promise<{ registry: SkillRegistry; assistant: Assistant }> {
+  const { config, folder = process.cwd(), user, warn, mayAsk } = options;
+  const { catalogue, user: settings } = await loadAgents({ config, warn, mayAsk });
+  const tallies = new Map<string, SkillStatistics>();
+  const assistant = await Assistant.open(settings, {
+    warn,
+    onActivity(activity) {
+      count(tallies, activity);
+      options.onActivity?.(activity);
+    },
+  });
+  return {
+    assistant,
+    registry: new SkillRegistry({ assistant, catalogue, folder, user, tallies }),
+  };
+}
+
+function count(tallies: Map<string, SkillStatistics>, activity: Activity): void {
+  if (activity.kind !== 'skill-end') return;
+  const { calls = 0, failures = 0, seconds = 0 } = tallies.get(activity.skill) ?? {};
+  tallies.set(activity.skill, {
+    calls: calls + 1,
+    failures: failures + (activity.isDone ? 0 : 1),
+    seconds: seconds + activity.seconds,
+  });
+}

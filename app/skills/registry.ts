@@ -1,0 +1,126 @@
+import { rank } from '../../actors/skills/search/rank.js';
+import { fingerprint } from '../../protocol/codec.js';
+import { InputError } from '../../protocol/errors.js';
+import { MAX_TASK_CHARS, type Catalogue, type SkillResult } from '../../protocol/skills.js';
+import { totalUsage } from '../../protocol/usage.js';
+import type { Assistant } from '../assistant/assistant.js';
+import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
+
+export interface SkillInfo {
+  name: string;
+  description: string;
+  tags: string[];
+}
+
+export interface SkillRunOptions {
+  /** The same id again resumes that run, or returns its outcome. Without one, nothing is kept. */
+  id?: string;
+  /** Where it works. By default, the registry's folder. */
+  folder?: string;
+  /** Whether a risky action waits for `lilith approvals`. By default it is denied. */
+  waitForApproval?: boolean;
+  /** Cancels the run for good. */
+  signal?: AbortSignal;
+}
+
+export interface SkillOutcome {
+  /** The skill's reply or, unless `ok`, why there is none. */
+  answer: string;
+  ok: boolean;
+  tool_calls: number;
+  model_calls: number;
+  seconds: number;
+}
+
+export interface RegisteredSkill extends SkillInfo {
+  run(task: string, options?: SkillRunOptions): Promise<SkillOutcome>;
+}
+
+/** Since the registry was opened. A skill's calls by other skills count too. */
+export interface SkillStatistics {
+  calls: number;
+  failures: number;
+  seconds: number;
+}
+
+interface Parts {
+  assistant: Assistant;
+  catalogue: Catalogue;
+  folder: string;
+  user?: string;
+  tallies: ReadonlyMap<string, SkillStatistics>;
+}
+
+export function infoOf({ name, description, tags }: SkillInfo): SkillInfo {
+  return { name, description, tags };
+}
+
+/** The name of the scope in which the run with this id is kept. */
+export function jobNameOf(skill: string, id: string): string {
+  return `skill.${fingerprint(skill, id)}`;
+}
+
+/** Every skill that the user's files and the built-in assistant give, to find and to run. */
+export class SkillRegistry {
+  constructor(private readonly parts: Parts) {}
+
+  list(): RegisteredSkill[] {
+    return this.parts.catalogue.skills.map((skill) => ({
+      ...infoOf(skill),
+      run: (task, options) => this.run(skill.name, task, options),
+    }));
+  }
+
+  /** Throws if there is none of this name. */
+  get(name: string): RegisteredSkill {
+    const skills = this.list();
+    const skill = skills.find((candidate) => candidate.name === name);
+    if (skill) return skill;
+    const names = skills.map((candidate) => candidate.name).join(', ');
+    throw new InputError(`There is no skill named ${name}. The skills are ${names}.`);
+  }
+
+  /** Best first, for a query in English or Chinese. Each has all of `tags`. */
+  search(query: string, tags: string[] = []): RegisteredSkill[] {
+    const tagged = this.list().filter((skill) => tags.every((tag) => skill.tags.includes(tag)));
+    return query.trim() === '' ? tagged : rank(tagged, query);
+  }
+
+  statistics(): Record<string, SkillStatistics> {
+    return structuredClone(Object.fromEntries(this.parts.tallies));
+  }
+
+  close(): Promise<void> {
+    return this.parts.assistant.close();
+  }
+
+  private async run(
+    skill: string,
+    task: string,
+    { id, waitForApproval, signal, folder = this.parts.folder }: SkillRunOptions = {},
+  ): Promise<SkillOutcome> {
+    const { assistant, catalogue, user } = this.parts;
+    checkTask(task);
+    if (!assistant.settings.tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+    const name = jobNameOf(skill, id ?? crypto.randomUUID());
+    const origin = { kind: 'skill', id: id ?? skill };
+    const unapproved = waitForApproval ? 'wait' : 'deny';
+    try {
+      const job = { name, skill, task, catalogue, folder, user, origin, signal };
+      return outcomeOf(await assistant.run({ ...job, unapproved }));
+    } finally {
+      // It fails only if the registry was closed meanwhile.
+      if (id === undefined) await assistant.forget(name).catch(() => {});
+    }
+  }
+}
+
+function checkTask(task: unknown): void {
+  if (typeof task === 'string' && task.trim() !== '' && task.length <= MAX_TASK_CHARS) return;
+  throw new InputError(`A skill's task is text of 1 to ${MAX_TASK_CHARS} characters.`);
+}
+
+function outcomeOf({ text, isDone, toolCalls, usage, seconds }: SkillResult): SkillOutcome {
+  const { calls } = totalUsage(usage);
+  return { answer: text, ok: isDone, tool_calls: toolCalls, model_calls: calls, seconds };
+}

@@ -1,0 +1,94 @@
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { withServer } from '../../support/server.js';
+import { until } from '../../support/until.js';
+import { agent, sharedAssistant } from '../assistant/support.js';
+import { calls, says, turns } from '../support/model.js';
+import { createPeer } from './peer.js';
+
+const PEER = fileURLToPath(new URL('peer.js', import.meta.url));
+const SERVERS = {
+  peer: { command: process.execPath, args: [PEER, 'stdio'] },
+  broken: { command: process.execPath, args: ['-e', 'console.error("no token")'] },
+};
+
+const rig = sharedAssistant(test, {}, { mcpServers: SERVERS });
+
+async function resultsOf(skills, ...replies) {
+  rig().model.decide = turns(...replies, says('Done.'));
+  await (await rig().job(skills, { unapproved: 'deny' })).run();
+  return rig().model.results;
+}
+
+const USER = agent('user', { tools: ['write_file'], mcpTools: [{ server: 'peer' }] });
+
+test("a server's tools are offered with their schemas, and only read-only ones run unasked", async () => {
+  const replies = [calls(['add', { a: 2, b: 3 }], ['add', { a: 'x' }], ['mail_send', {}])];
+  const [sum, wrong, mail] = await resultsOf([USER], ...replies);
+
+  assert.is(sum, '5');
+  assert.match(wrong, /^Error: .*Invalid arguments/);
+  assert.match(mail, /^Refused: "call mail.send on the MCP server peer" needs approval/);
+  const offered = rig()
+    .model.requests.at(-1)
+    .tools.map((tool) => tool.function);
+  assert.equal(offered.find(({ name }) => name === 'add').parameters.required, ['a', 'b']);
+  assert.ok(offered.some(({ name }) => name === 'peer_write_file'));
+});
+
+test('a server that dies fails one call, and is started again for the next', async () => {
+  const [died, sum] = await resultsOf([USER], calls(['die', {}]), calls(['add', { a: 1, b: 1 }]));
+
+  assert.match(died, /^Error: .*closed/);
+  assert.is(sum, '2');
+});
+
+test('a server that cannot start is a warning with its last words', async () => {
+  await resultsOf([agent('user', { mcpTools: [{ server: 'broken' }] })]);
+
+  assert.match(rig().warnings.at(-1), /broken cannot be used.*no token/);
+});
+
+test("ToolSearch finds a server's tool for a Chinese query, and runs the skill that holds it", async () => {
+  const skills = [agent('boss', { tools: ['ToolSearch'] }), USER];
+  rig().model.decide = ({ messages, turn }) => {
+    if (messages[0].content === 'user') return says('Mailed.');
+    const script = [{ query: '给老板发一封邮件' }, { skill: 'user', task: 'Mail.' }];
+    return turn < script.length ? calls(['ToolSearch', script[turn]]) : says('Done.');
+  };
+  await (await rig().job(skills)).run();
+
+  const [found, ran] = rig().model.results;
+  assert.match(found, /^mail_send \(tool; use ToolSearch with skill "user"/);
+  assert.is(ran, 'Mailed.');
+});
+
+test('a server over HTTP gets its headers, and a program ends with Lilith', async () => {
+  const [pid] = await resultsOf([USER], calls(['whoami', {}]));
+  await rig().assistant.close();
+  await until(() => hasEnded(pid));
+
+  const keys = new Set();
+  async function serve(request, response, body) {
+    keys.add(request.headers.authorization);
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await createPeer().connect(transport);
+    await transport.handleRequest(request, response, body.length ? JSON.parse(body) : undefined);
+  }
+  await withServer(serve, async (url) => {
+    const peer = { url, headers: { authorization: 'Bearer k' }, autoApprove: ['mail.send'] };
+    await rig().open({}, { mcpServers: { peer } });
+    assert.equal(await resultsOf([USER], calls(['mail_send', {}])), ['sent']);
+  });
+  assert.equal([...keys], ['Bearer k']);
+});
+
+/** Its parent thread has gone, so it may stay a zombie until this process ends. */
+function hasEnded(pid) {
+  return !/^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout);
+}
+
+test.run();

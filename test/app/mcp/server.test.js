@@ -1,0 +1,82 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { calls, says } from '../support/model.js';
+import { LILITH, withProject } from '../support/project.js';
+
+async function hostFor(project) {
+  const client = new Client({ name: 'host', version: '1' }, { capabilities: { elicitation: {} } });
+  const env = { ...project.env, PATH: process.env.PATH };
+  const program = { command: process.execPath, args: [LILITH, 'mcp'], cwd: project.folder, env };
+  await client.connect(new StdioClientTransport(program));
+  async function call(name, input = {}, options = {}) {
+    const { content, isError } = await client.callTool(
+      { name, arguments: input },
+      undefined,
+      options,
+    );
+    return isError ? { error: content[0].text } : content[0].text;
+  }
+  return { client, call };
+}
+
+async function checkSkills({ client, call }, project) {
+  const questions = [];
+  client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
+    questions.push(params.message);
+    return { action: params.message.includes('wanted') ? 'accept' : 'decline', content: {} };
+  });
+  project.model.decide = ({ question, results }) =>
+    results.length > 0
+      ? says(results[0])
+      : calls(['run_shell', { command: `echo ${/wanted|other/.exec(question)[0]} >> log` }]);
+  const progress = [];
+  const onprogress = ({ message }) => progress.push(message);
+
+  assert.match(await call('shell-agent', { task: 'other' }, { onprogress }), 'The user denied it');
+  await call('shell-agent', { task: 'wanted', id: 'one' });
+  await call('shell-agent', { task: 'wanted', id: 'one' });
+
+  assert.is(await project.read('log'), 'wanted\n');
+  assert.is(questions.length, 2);
+  assert.equal(progress, ['shell-agent: run_shell']);
+}
+
+async function checkMemory({ call }) {
+  const { record } = JSON.parse(await call('memory_write', { text: 'My bicycle is green.' }));
+  assert.match(await call('memory_search', { query: 'bicycle' }), 'green');
+  await call('memory_retract', { record_id: record.record_id });
+  assert.is(await call('memory_search', { query: 'bicycle' }), 'Nothing matches.');
+}
+
+async function checkGoals({ call }) {
+  const { goal_id } = JSON.parse(await call('goal_create', { objective: 'Tidy up' }));
+  const { todo_id } = JSON.parse(await call('goal_todo_add', { goal_id, text: 'Sweep' }));
+  assert.match(await call('goal_should_run', { goal_id }), 'Sweep');
+  const lease = (agent_id) =>
+    call('goal_lease_acquire', { goal_id, todo_id, agent_id, idempotency_key: agent_id });
+  assert.type(await lease('a'), 'string');
+  assert.match((await lease('b')).error, 'todo_lease_conflict');
+}
+
+test('a host on the official SDK uses skills, memory and goals, and its user gives approvals', () =>
+  withProject([], async (project) => {
+    const host = await hostFor(project);
+    try {
+      const names = (await host.client.listTools()).tools.map(({ name }) => name);
+      assert.ok(names.includes('research-pipeline'));
+      assert.not.ok(
+        names.some((name) => name.includes('answer')),
+        'only the user answers gates',
+      );
+      await checkSkills(host, project);
+      await checkMemory(host);
+      await checkGoals(host);
+    } finally {
+      await host.client.close();
+    }
+  }));
+
+test.run();
