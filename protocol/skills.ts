@@ -108,6 +108,8 @@ export const Catalogue = z.object({
   /** The skill that the user talks to. */
   root: z.string(),
   skills: z.array(Skill),
+  /** The files and folders that it was loaded from. No agent changes them unasked. */
+  sources: z.array(z.string()).optional(),
 });
 export type Catalogue = z.infer<typeof Catalogue>;
 

@@ -1,6 +1,6 @@
 import type { ActorContext } from '../../runtime/actor.js';
 import { wrapEvidence } from '../evidence.js';
-import { withoutSecrets } from '../skills/gate.js';
+import { withoutSecrets } from '../skills/clearance.js';
 import { follow } from '../skills/paths.js';
 import type { SkillServices } from '../skills/run.js';
 import { clip } from '../text.js';
@@ -29,7 +29,7 @@ export async function showFiles(
   async function read(path: string, signal: AbortSignal): Promise<string> {
     const context = { workspace: follow('/', path).workspace, signal } as ToolContext;
     const { text } = await reader.run(readFile.name, { path, max_chars: maxChars }, context);
-    return clip(withoutSecrets(text, { services }), maxChars + FRAME_CHARS);
+    return clip(withoutSecrets(text, services.secrets), maxChars + FRAME_CHARS);
   }
 
   const items = [];

@@ -16,7 +16,8 @@ export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun
     ...tool,
 
     needs(input, site) {
-      if (tool.name === SHELL) checkCommand((input as { command: string }).command, skill, run);
+      const { command } = input as { command?: string };
+      if (tool.name === SHELL && command) checkCommand(command, skill, run);
       return tool.needs?.(input, site) ?? {};
     },
 

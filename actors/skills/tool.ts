@@ -8,7 +8,7 @@ import type { AssistantMemory } from './remembering.js';
 
 /** All that a call would touch. What its site does not allow waits for the user's approval. */
 export interface Needs {
-  /** Paths as the model gave them. A folder stands for what is in it. */
+  /** Paths as the model gave them. A folder that is read stands for all in it that is not private. */
   reads?: string[];
   writes?: string[];
   /** Shown with a write that needs approval. */
@@ -21,6 +21,8 @@ export interface AssistantContext extends CallContext {
   site: Site;
   /** Where a path of the call's `needs` leads. Any other path throws. */
   reach: (path: string) => Reach;
+  /** The `risk` of the call's `needs`, as it was allowed. Things may have changed in the wait. */
+  approved?: Risk;
   /** For a tool that keeps its data in an actor. Step names must start with `stepName`. */
   actor: Pick<ActorContext, 'self' | 'ask' | 'query' | 'step'>;
   memory: AssistantMemory;

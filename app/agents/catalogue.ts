@@ -39,7 +39,8 @@ export async function buildCatalogue(
     if (own) break;
   }
   const skills = registry.link(root, (warning) => loading.warn(warning));
-  return { catalogue: { root, skills }, mcpServers: Object.fromEntries(servers.byName) };
+  const sources = [loading.user.file.path, ...registry.sources];
+  return { catalogue: { root, skills, sources }, mcpServers: Object.fromEntries(servers.byName) };
 }
 
 /** A file in the current folder is that folder's own, even when a flag names it. */

@@ -43,6 +43,7 @@ export class Compiler {
     from: Pick<Heritage, 'isTrusted' | 'servers'>,
   ): Promise<string | undefined> {
     const file = await readAgentFile(path);
+    if (file) this.registry.sources.add(file.realPath);
     return file && this.declare(file.yaml, { ...from, files: [file.realPath], depth: 0 }, {});
   }
 
@@ -146,6 +147,7 @@ export class Compiler {
     const expanded = written.replaceAll('\\', '/').replace(/^~(?=\/)/, () => homedir());
     const path = resolve(dirname(from.path), expanded);
     const { yaml, realPath } = (await readAgentFile(path)) ?? from.fail(`${path} is no file.`);
+    this.registry.sources.add(realPath);
     const files = [...heritage.files, realPath];
     if (heritage.files.includes(realPath)) {
       from.fail(`these files name each other in a cycle: ${files.join(' → ')}.`);

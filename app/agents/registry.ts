@@ -20,6 +20,8 @@ export interface Entry {
 export class Registry {
   /** Any agent may list these, such as `call_code`, without declaring them. */
   builtInDelegates: Delegate[] = [];
+  /** The files and folders that were read. */
+  readonly sources = new Set<string>();
   private readonly entries = new Map<string, Entry>();
   private readonly uses: { name: string; yaml: YamlValue }[] = [];
 

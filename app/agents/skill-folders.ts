@@ -50,6 +50,7 @@ export async function addSkillFolders(registry: Registry, loading: Loading): Pro
       const ownFolder = await realpath(dirname(path));
       if (isUsers || (isWithin(folder, real) && isWithin(folder, ownFolder))) {
         found.add(real);
+        registry.sources.add(ownFolder).add(real);
         await addSkill({ path, ownFolder }, registry, loading);
       } else loading.refuse(`${path} would read files outside the folder`);
     }

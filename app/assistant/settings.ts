@@ -9,7 +9,7 @@ import { resolveProviders, type Providers } from '../settings/providers.js';
 import type { UserSettings } from '../settings/settings.js';
 import { resolveWeb } from '../settings/web.js';
 
-const KEY_VARIABLE = /^(LILITH_TOKEN|HF_TOKEN|\w+_API_KEY)$/;
+const KEY_VARIABLE = /^(LILITH_\w*TOKEN|HF_TOKEN|NATS_(TOKEN|PASSWORD)|\w+_API_KEY)$/;
 
 export interface AssistantUser extends UserSettings {
   mcpServers?: Record<string, McpServer>;
