@@ -7,3 +7,11 @@ export const optionalCount = z
   .int()
   .refine((number) => number >= 0, 'Expected 0 or more')
   .optional();
+
+/** Linux takes no longer argument than 128 KiB. */
+const MAX_COMMAND_BYTES = 100_000;
+
+export const shellText = z
+  .string()
+  .refine((text) => !text.includes('\0'), 'A command cannot hold a NUL character')
+  .refine((text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES, 'Too long. Put it in a file');

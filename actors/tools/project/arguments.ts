@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import type { Site } from '../../../protocol/site.js';
+import { follow, type Reach } from '../../skills/paths.js';
+import { ToolError } from '../tool.js';
 
 /** Models also know `path` as `file_path`. The schema that they are shown has only the first. */
 export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> {
@@ -6,4 +9,29 @@ export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> 
     const { file_path, ...rest } = args as Record<string, unknown>;
     return file_path && !rest.path ? { ...rest, path: file_path } : rest;
   }, schema);
+}
+
+/** Leave for a path outside the folder is no leave to list what lies beside it. */
+export function requireIfOutside({ workspace, path, absolute }: Reach): void {
+  if (path !== absolute || workspace.locate(path).stats) return;
+  throw new ToolError(`${path} does not exist.`);
+}
+
+/** So that the user is not asked about a write that cannot be made. */
+export function refuseFolder(path: string, { folder }: Site): void {
+  const reached = follow(folder, path);
+  if (path.endsWith('/') || reached.workspace.locate(reached.path).stats?.isDirectory()) {
+    throw new ToolError(`${path || '.'} is a folder. The path needs a file name.`);
+  }
+}
+
+/** One of some words, in any letter case, or another word that models use for it. */
+export function wordOf<const Word extends string>(
+  words: readonly Word[],
+  synonyms: Record<string, NoInfer<Word>> = {},
+): z.ZodType<Word> {
+  return z.preprocess((given) => {
+    const word = typeof given === 'string' ? given.trim().toLowerCase() : '';
+    return Object.hasOwn(synonyms, word) ? synonyms[word] : word;
+  }, z.enum(words));
 }

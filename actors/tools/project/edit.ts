@@ -4,7 +4,7 @@ import { readBytes, replaceFile } from '../files/disk.js';
 import { missing } from '../files/missing.js';
 import { optionalText } from '../schemas.js';
 import { ToolError } from '../tool.js';
-import { withFilePath } from './arguments.js';
+import { refuseFolder, requireIfOutside, withFilePath } from './arguments.js';
 import { openText } from './editable.js';
 import { replaceIn } from './replace.js';
 
@@ -22,22 +22,20 @@ export const edit = defineAssistantTool({
     }),
   ),
 
-  needs: ({ path, old_string, new_string, replace_all }) => ({
-    writes: [path],
-    preview: [
-      ...(replace_all ? ['Every occurrence:'] : []),
-      old_string.replace(/^/gm, '- '),
-      new_string.replace(/^/gm, '+ '),
-    ].join('\n'),
-  }),
+  needs({ path, old_string, new_string, replace_all }, site) {
+    refuseFolder(path, site);
+    const change = `${old_string.replace(/^/gm, '- ')}\n${new_string.replace(/^/gm, '+ ')}`;
+    return { writes: [path], preview: replace_all ? `Every occurrence:\n${change}` : change };
+  },
 
   async run(input, { reach, signal }): Promise<string> {
     signal.throwIfAborted();
-    const { workspace, path } = reach(input.path);
+    const reached = reach(input.path);
+    requireIfOutside(reached);
+    const { workspace, path } = reached;
     const file = workspace.locate(path);
-    const name = file.names.join('/');
     if (!file.stats) throw await missing(workspace, file.names);
-    if (file.inside.length > 0) throw new ToolError(`${name} is a file, not a folder.`);
+    if (file.inside.length > 0) throw new ToolError(`${file.names.join('/')} is not a folder.`);
 
     const editable = await openText(await readBytes(workspace, file.names), input.encoding);
     const { text, count, line } = replaceIn(editable.text, {

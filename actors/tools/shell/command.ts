@@ -1,8 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
-import type { Reach } from '../../skills/paths.js';
+import { existsSync } from 'node:fs';
 import { headAndTail } from '../code/result.js';
 import { runProgram, type Finished, type ProgramOptions } from '../program.js';
-import { ProgramError, ToolError } from '../tool.js';
+import { ProgramError } from '../tool.js';
 
 const BASH = '/bin/bash';
 const SHOWN_CHARS = 20_000;
@@ -21,18 +20,18 @@ export function shellCommand(command: string): string[] {
 }
 
 /** Gives what the model sees of a command that went well, and throws what it sees of any other. */
-export async function runCommand(command: string, options: ProgramOptions): Promise<string> {
+export async function runToEnd(command: string[], options: ProgramOptions): Promise<string> {
   const limits = { ...options, maxOutputBytes: MAX_OUTPUT_BYTES };
-  const finished = await runProgram(shellCommand(command), limits);
-  const shown = shownOf(Buffer.concat([finished.stdout, finished.stderr]));
+  const finished = await runProgram(command, limits);
+  const shown = shownOf(Buffer.concat([finished.stdout, finished.stderr]).toString());
   const lines = [shown || '[It printed nothing.]'];
   if (finished.leftProcesses && !finished.limit) lines.push(LEFT_PROCESSES);
   if (finished.status === 0 && !finished.limit) return lines.join('\n');
   throw new ProgramError([`The command ${endingOf(finished, options)}.`, ...lines].join('\n'));
 }
 
-export function shownOf(output: Buffer): string {
-  return headAndTail(output.toString().replace(TERMINAL_CODES, '').trimEnd(), SHOWN_CHARS);
+export function shownOf(output: string): string {
+  return headAndTail(output.replace(TERMINAL_CODES, '').trimEnd(), SHOWN_CHARS);
 }
 
 export function endingOf({ status, limit }: Finished, { timeLimitMs }: ProgramOptions): string {
@@ -41,7 +40,8 @@ export function endingOf({ status, limit }: Finished, { timeLimitMs }: ProgramOp
   return typeof status === 'number' ? `exited with status ${status}` : `was killed by ${status}`;
 }
 
-export function requireFolder({ absolute, path }: Reach): string {
-  if (statSync(absolute, { throwIfNoEntry: false })?.isDirectory()) return absolute;
-  throw new ToolError(`${path} is not a folder.`);
+/** A command line that a shell takes for exactly these words. */
+export function quoted(words: string[]): string {
+  const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+  return words.map((word) => (/^[\w./:@+,-]+$/.test(word) ? word : quote(word))).join(' ');
 }

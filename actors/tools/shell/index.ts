@@ -1,32 +1,45 @@
 import { z } from 'zod';
-import { follow } from '../../skills/paths.js';
 import { defineAssistantTool, type AssistantTool, type Machine } from '../../skills/tool.js';
-import { optionalCount, optionalText } from '../schemas.js';
-import { requireFolder, runCommand } from './command.js';
+import { optionalCount, optionalText, shellText } from '../schemas.js';
+import { ToolError } from '../tool.js';
+import { approvedCommand, folderFor, timeLimitOf } from './approval.js';
+import { runToEnd, shellCommand } from './command.js';
+import { Jobs } from './jobs.js';
 
 const DEFAULT_SECONDS = 120;
-const MAX_SECONDS = 3600;
 
-export function shellTools({ environment }: Machine): AssistantTool[] {
+export function shellTools({ environment, home }: Machine): AssistantTool[] {
   const runShell = defineAssistantTool({
     name: 'run_shell',
     description: 'Run a Bash command, once the user approves it. It gets no input.',
     effect: 'write',
     input: z.object({
-      command: z.string(),
+      command: shellText.optional(),
       timeout: optionalCount.describe(`Seconds, by default ${DEFAULT_SECONDS}`),
       working_dir: optionalText,
+      run_in_background: z.boolean().optional(),
+      job: optionalText.describe('In place of command: show this background job, or "all"'),
+      stop: z.boolean().optional().describe('Stop that job'),
     }),
 
-    needs({ command, working_dir = '.' }, site) {
-      const folder = requireFolder(follow(site.folder, working_dir));
-      return { risk: { action: command, reason: 'It runs a command as you.', folder } };
+    needs({ command, job, working_dir, run_in_background }, site) {
+      if (job && !command) return {};
+      if (job || !command?.trim()) throw new ToolError('Give either command or job.');
+      const reason = run_in_background
+        ? 'It runs a command as you, which goes on after Lilith ends.'
+        : 'It runs a command as you.';
+      return { risk: { action: command, reason, folder: folderFor(site, working_dir) } };
     },
 
-    run({ command, timeout, working_dir = '.' }, { site, signal }): Promise<string> {
-      const folder = requireFolder(follow(site.folder, working_dir));
-      const timeLimitMs = Math.min(timeout || DEFAULT_SECONDS, MAX_SECONDS) * 1000;
-      return runCommand(command, { folder, environment, signal, timeLimitMs });
+    run({ timeout, run_in_background, job, stop }, context): Promise<string> {
+      const { site, signal } = context;
+      const jobs = new Jobs(home, site);
+      if (job) return stop ? jobs.stop(job, signal) : jobs.show(job);
+
+      const { command, folder } = approvedCommand(context);
+      const timeLimitMs = timeLimitOf(timeout || (run_in_background ? Infinity : DEFAULT_SECONDS));
+      if (run_in_background) return jobs.start({ command, folder, environment, timeLimitMs });
+      return runToEnd(shellCommand(command), { folder, environment, signal, timeLimitMs });
     },
   });
   return [runShell];

@@ -40,7 +40,8 @@ export async function findLines(query: Query): Promise<string> {
       skipped.push(file);
       return '';
     });
-    found.push(...withTimeLimit(() => matchesIn(file, text, expression)));
+    const matches = matchesIn(linesIn(text), expression, MAX_MATCHES + 1);
+    found.push(...matches.map(({ index, shown }) => `${file}:${index + 1}:${shown}`));
     if (found.length > MAX_MATCHES) break;
   }
 
@@ -52,7 +53,7 @@ export async function findLines(query: Query): Promise<string> {
   return lines.join('\n');
 }
 
-function compile({ pattern, ignore_case }: Query): RegExp {
+export function compile({ pattern, ignore_case }: Pick<Query, 'pattern' | 'ignore_case'>): RegExp {
   const hasPrefix = pattern.startsWith(IGNORE_CASE_PREFIX);
   const source = hasPrefix ? pattern.slice(IGNORE_CASE_PREFIX.length) : pattern;
   // Unicode mode refuses harmless escapes such as `\-`, so it is on only where it is needed.
@@ -60,25 +61,37 @@ function compile({ pattern, ignore_case }: Query): RegExp {
   return new RegExp(source, (hasPrefix || ignore_case ? 'i' : '') + (needsUnicode ? 'u' : ''));
 }
 
-async function textOf(workspace: Workspace, path: string): Promise<string> {
+export async function textOf(workspace: Workspace, path: string): Promise<string> {
   const { names, inside } = workspace.locate(path);
   const bytes = await readBytes(workspace, names);
   return documentToText({ bytes, name: names.join('/'), member: inside.join('/') });
 }
 
-function matchesIn(file: string, text: string, expression: RegExp): string[] {
-  const found: string[] = [];
+export function linesIn(text: string): string[] {
   const lines = text.split('\n');
   if (lines.at(-1) === '') lines.pop();
-  for (const [index, line] of lines.entries()) {
-    const at = line.search(expression);
-    if (at !== -1) found.push(`${file}:${index + 1}:${excerpt(line, at)}`);
-    if (found.length > MAX_MATCHES) break;
-  }
-  return found;
+  return lines;
 }
 
-function excerpt(line: string, at: number): string {
+export interface Match {
+  /** Of the line, from 0. */
+  index: number;
+  shown: string;
+}
+
+export function matchesIn(lines: string[], expression: RegExp, most: number): Match[] {
+  return withTimeLimit(() => {
+    const found: Match[] = [];
+    for (const [index, line] of lines.entries()) {
+      const at = line.search(expression);
+      if (at !== -1) found.push({ index, shown: excerpt(line, at) });
+      if (found.length >= most) break;
+    }
+    return found;
+  });
+}
+
+export function excerpt(line: string, at: number): string {
   if (line.length <= MAX_EXCERPT_CHARS) return line;
   const start = Math.max(0, at - CHARS_BEFORE_MATCH);
   const column = Buffer.byteLength(line.slice(0, start)) + 1;

@@ -7,7 +7,7 @@ import { inChild } from '../in-child.js';
 const MAX_PATTERN_CHARS = 2000;
 const GLOB_TIME_LIMIT_MS = 15_000;
 
-const pattern = z
+export const pattern = z
   .string()
   .refine((text) => text !== '', 'The pattern is empty')
   .refine((text) => text.length <= MAX_PATTERN_CHARS, 'The pattern is too long');

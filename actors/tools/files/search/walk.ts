@@ -5,11 +5,15 @@ import { listFolder, type Entry } from '../disk.js';
 
 const MAX_ENTRIES = 200_000;
 
+/** Chooses the entries of a folder that are looked at. It meets a folder after those above it. */
+export type Sieve = (folder: string[], entries: Entry[]) => Promise<Entry[]>;
+
 /** The paths of the files under `folder` that match `pattern`. Links are listed, not entered. */
 export async function* filesUnder(
   workspace: Workspace,
   folder: string[],
   pattern = '**',
+  sieve?: Sieve,
 ): AsyncGenerator<string> {
   const matches = matcherFor(workspace, pattern);
   let seen = 0;
@@ -19,7 +23,7 @@ export async function* filesUnder(
     if (seen > MAX_ENTRIES) {
       throw new ToolError(`There are over ${MAX_ENTRIES} files here. Name a folder in path.`);
     }
-    for (const { name, kind } of entries) {
+    for (const { name, kind } of sieve ? await sieve(names, entries) : entries) {
       const path = [...names, name];
       if (kind === 'folder') {
         // A folder that is closed to us, or has just gone, should not end the search.
