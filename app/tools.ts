@@ -17,7 +17,10 @@ import { resolveReference } from './settings/reference.js';
 import type { UserSettings } from './settings/settings.js';
 import { resolveWeb } from './settings/web.js';
 
-export const CODE_TOOLS = ['run_python'];
+export const CODE_TOOLS = ['run_python', 'run_shell'];
+
+/** A run has these only if it names them. */
+const OPT_IN_TOOLS = ['run_shell'];
 
 /** The built-in tools that a machine may lack. Every machine offers all the others. */
 export const OPTIONAL_TOOLS: string[] = [...CODE_TOOLS, ...MEDIA_TOOLS];
@@ -33,7 +36,7 @@ export interface ToolSettings {
 }
 
 export interface ToolRequest {
-  /** Undefined asks for every tool. */
+  /** Undefined asks for every tool that need not be named. */
   names?: string[];
   plugins?: string[];
   allowUnconfined?: boolean;
@@ -44,6 +47,8 @@ export interface ToolRequest {
 export interface ChosenTools {
   settings: ToolSettings;
   toolbox: Toolbox;
+  /** Those, and the others that the same settings give to a run that names them. */
+  available: Toolbox;
   plugins: Plugins;
   /** Why tools that were asked for are not in the toolbox, and how to get them. */
   missing?: string;
@@ -74,19 +79,24 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
 
   const offered = createToolbox(withoutCode, plugins).names;
   const known = [...new Set([...offered, ...OPTIONAL_TOOLS])];
-  const { names = known } = request;
+  // A plugin's tool needs no naming and no sandbox, whatever it is called.
+  const isAbsent = (name: string): boolean => !offered.includes(name);
+  const { names = known.filter((name) => !(OPT_IN_TOOLS.includes(name) && isAbsent(name))) } =
+    request;
   refuseUnknownTools(names, known);
 
-  const found = names.some((name) => CODE_TOOLS.includes(name))
+  const found = names.some((name) => CODE_TOOLS.includes(name) && isAbsent(name))
     ? await sandboxFor(user, request)
     : {};
   const settings = { ...withoutCode, sandbox: found.sandbox };
-  const lacking = MEDIA_TOOLS.filter((name) => names.includes(name) && !offered.includes(name));
+  const lacking = MEDIA_TOOLS.filter((name) => names.includes(name) && isAbsent(name));
   const notes = [found.missing, ...explainLack(lacking, media, request)].filter(Boolean);
+  const available = createToolbox(settings, plugins);
   return {
     settings,
     plugins,
-    toolbox: createToolbox(settings, plugins).only(names),
+    available,
+    toolbox: available.only(names),
     missing: notes.join('\n') || undefined,
   };
 }
@@ -98,6 +108,8 @@ function explainLack(lacking: MediaTool[], { fixes }: Media, { names }: ToolRequ
   return [`Off: ${lacking.join(', ')}. \`lilith doctor\` says what to install or set.`];
 }
 
+export class UnknownTool extends InputError {}
+
 export function refuseUnknownTools(names: string[], known: string[]): void {
   const unknown = names.filter((name) => !known.includes(name));
   if (unknown.length === 0) return;
@@ -105,12 +117,12 @@ export function refuseUnknownTools(names: string[], known: string[]): void {
     throw new InputError(`${unknown.join(', ')} is part of an agent, and works only within a run.`);
   }
   const tools = [...known, SPAWN_TOOL].join(', ');
-  throw new InputError(`There is no tool named ${unknown.join(' or ')}. The tools are ${tools}.`);
+  throw new UnknownTool(`There is no tool named ${unknown.join(' or ')}. The tools are ${tools}.`);
 }
 
-/** A plugin may replace any built-in tool but the file, code and web tools. */
+/** A plugin may replace any built-in tool but the file and web tools and run_python. */
 function refuseTakenNames(web: WebSettings, plugins: Plugins): void {
-  const names = [...[...fileTools, ...webTools(web)].map(({ name }) => name), ...CODE_TOOLS];
+  const names = [...[...fileTools, ...webTools(web)].map(({ name }) => name), 'run_python'];
   for (const { name } of plugins.tools) {
     if (names.includes(name)) {
       throw new InputError(`A plugin has the tool ${name}, and that name is taken.`);

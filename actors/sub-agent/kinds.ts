@@ -18,7 +18,7 @@ const KINDS = {
   },
   compute: {
     job: 'Work out what the task asks for, with code where you can, and report the result.',
-    tools: [...FILE_TOOLS, 'run_python'],
+    tools: [...FILE_TOOLS, 'run_python', 'run_shell'],
     maxToolCalls: 10,
     maxReplyChars: 500,
   },

@@ -52,7 +52,7 @@ export async function equip(
 
   const model = await chooseModel(user, { isSampleEnough: true });
   const { tiers } = model;
-  const { settings } = freezeAgent(tiers, tools, {});
+  const { settings } = freezeAgent(tiers, { ...tools, toolbox: tools.available }, {});
   if (model.note) log.info(model.note);
   if (tools.missing) log.warn(tools.missing);
   if (settings.unconfined) {

@@ -72,13 +72,13 @@ export class RunStarter {
     const lacking = [...this.toolsLacking(names), ...this.modelsLacking(order)];
     if (lacking.length > 0) throw leftToOthers(order, lacking.join(' and '));
     if (benchmarkOf(order.scope) === 'nm2') return freezeScenarioAgent(tiers, { isOutside: false });
-    const chosen = { ...tools, toolbox: tools.toolbox.only(names) };
+    const chosen = { ...tools, toolbox: tools.available.only(names) };
     return freezeAgent(tiers, chosen, order, order.heuristics);
   }
 
   /** Refuses a tool that no node knows. */
   private toolsLacking(names: string[]): string[] {
-    const own = this.parts.equipment.tools.toolbox.names;
+    const own = this.parts.equipment.tools.available.names;
     const offered = this.parts.peers().flatMap(({ offers }) => offers);
     const onNoOtherNode = names.filter((name) => !offered.includes(toolNeed(name)));
     refuseUnknownTools(onNoOtherNode, [...new Set([...own, ...CODE_TOOLS])]);

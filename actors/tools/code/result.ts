@@ -6,7 +6,11 @@ import type { LimitName, Outcome } from './warden.js';
 const NO_OUTPUT = 'The code ran and printed nothing. Use print() to see a value.';
 
 /** Gives what the model sees of a run that went well, and throws what it sees of any other. */
-export function resultOf({ output, ending }: Outcome, limits: Limits): string {
+export function resultOf(
+  { output, ending }: Outcome,
+  limits: Limits,
+  ifSilent = NO_OUTPUT,
+): string {
   const shown = headAndTail(output.trimEnd(), limits.shownChars);
   const failure = (reason: string): ProgramError =>
     new ProgramError(shown ? `${reason}\n${shown}` : `${reason} It printed nothing.`);
@@ -19,7 +23,7 @@ export function resultOf({ output, ending }: Outcome, limits: Limits): string {
     case 'signal':
       throw failure(`The code was killed by ${signalName(ending.number)}.`);
     case 'exit': {
-      if (ending.number === 0) return shown || NO_OUTPUT;
+      if (ending.number === 0) return shown || ifSilent;
       const limit = limitBehind(shown);
       throw failure(
         limit ? explain(limit, limits) : `The code exited with status ${ending.number}.`,

@@ -4,10 +4,12 @@ import { defineTool, type Tool } from '../tool.js';
 import { execute } from './execute.js';
 import { DEFAULT_LIMITS, type Limits, MEBIBYTE } from './limits.js';
 import { resultOf } from './result.js';
+import { runShell } from './run-shell.js';
 import type { Sandbox } from './sandbox.js';
 
 export function codeTools(sandbox: Sandbox, limits: Partial<Limits> = {}): Tool[] {
-  return [runPython(sandbox, { ...DEFAULT_LIMITS, ...limits })];
+  const all = { ...DEFAULT_LIMITS, ...limits };
+  return [runPython(sandbox, all), runShell(sandbox, all)];
 }
 
 function runPython(sandbox: Sandbox, limits: Limits): Tool<{ code: string }> {

@@ -1,13 +1,16 @@
 import { realpath, stat } from 'node:fs/promises';
 import type { Model } from '../../../actors/model/model.js';
+import { Toolbox } from '../../../actors/tools/toolbox.js';
 import { Workspace } from '../../../actors/tools/workspace.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { HOW_TO_SET_A_MODEL, resolveTiers } from '../../settings/models.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
-import { chooseTools } from '../../tools.js';
+import { chooseTools, UnknownTool } from '../../tools.js';
 import { plain } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, say, type ExitCode } from '../output.js';
+
+const ASSISTANTS_TOO = "The assistant's tools, such as edit_file and git_status, run here too.";
 
 export interface ToolRunOptions {
   workspace: string;
@@ -22,18 +25,13 @@ export async function toolRun(
 ): Promise<ExitCode> {
   const args = parseArguments(json);
   const workspace = await openWorkspace(options.workspace);
-  const request = {
-    names: [name],
-    plugins: options.plugin,
-    allowUnconfined: options.allowUnconfined,
-  };
-  const user = await loadSettings();
-  const { toolbox, missing } = await chooseTools(user, request);
+  const chosen = await choose(name, workspace.root, options);
+  const { toolbox, missing, user } = chosen;
   if (missing) {
     say(missing);
     return EXIT.stopped;
   }
-  const { text, outcome } = await toolbox.run(name, args, {
+  const { text, outcome } = await toolbox.run(chosen.name, args, {
     workspace,
     signal: interruptSignal(),
     ask: refuseToAsk,
@@ -43,6 +41,27 @@ export async function toolRun(
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.
   process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
   return outcome === 'ok' ? EXIT.done : EXIT.stopped;
+}
+
+/** A name means the tool of a run if there is one, and otherwise the assistant's. */
+async function choose(
+  name: string,
+  folder: string,
+  { plugin: plugins, allowUnconfined }: ToolRunOptions,
+): Promise<{ name: string; toolbox: Toolbox; user: UserSettings; missing?: string }> {
+  const user = await loadSettings();
+  try {
+    return {
+      name,
+      user,
+      ...(await chooseTools(user, { names: [name], plugins, allowUnconfined })),
+    };
+  } catch (error) {
+    if (!(error instanceof UnknownTool)) throw error;
+    const found = await (await import('./assistant-tool.js')).assistantTool(name, folder);
+    if (!found) throw new InputError(`${error.message} ${ASSISTANTS_TOO}`, { cause: error });
+    return { name: found.tool.name, toolbox: new Toolbox([found.tool]), user: found.user };
+  }
 }
 
 /** Only a tool that calls a model needs one to be set. */
