@@ -36,6 +36,10 @@ const Input = z.strictObject({
   record_id: name.optional().describe('For correct, retract and approve.'),
 });
 type Input = z.infer<typeof Input>;
+type Stated = Omit<Input, 'action'>;
+
+/** `doubt` says why the record is in quarantine. */
+type Added = Pick<WriteReply, 'action' | 'record'> & { doubt?: string };
 
 export const WRITE: MemoryToolSpec<Input> = {
   name: 'nm2_write',
@@ -49,7 +53,7 @@ export const WRITE: MemoryToolSpec<Input> = {
 export async function write(call: Call, input: Input): Promise<string> {
   const { binding, memory, stepName } = call;
   requireWritable(binding);
-  if (input.action === 'write') return add(call, input);
+  if (input.action === 'write') return describe(await add(call, input));
 
   const record = await memory.record({ record_id: needed(input.record_id, 'record_id') });
   const { record_id, text: subject } = record;
@@ -66,7 +70,8 @@ export async function write(call: Call, input: Input): Promise<string> {
   }
 }
 
-async function add(call: Call, input: Input): Promise<string> {
+/** `suffix` ends the record's text. */
+export async function add(call: Call, input: Stated, suffix = ''): Promise<Added> {
   const { binding, memory } = call;
   const given = factOf(input);
   const query = `${given.entity} ${given.attribute} ${given.text}`;
@@ -75,12 +80,12 @@ async function add(call: Call, input: Input): Promise<string> {
   const origin = binding.said().at(-1)?.id;
   const learned = held.filter((old) => old.origin === origin && old.source === 'conversation');
   const twin = learned.find((record) => restates(fact, record));
-  if (twin) return describe({ action: 'duplicate', record: twin });
+  if (twin) return { action: 'duplicate', record: twin };
   const doubt = await doubtAbout(fact, call, held);
-  if (doubt) return quarantine(call, fact, doubt);
+  if (doubt) return quarantine(call, { ...fact, text: fact.text + suffix }, doubt);
 
   const text = fact.attribute ? textFor(fact, wordsOf(binding), []) : faithfulText(fact, binding);
-  return describe(await memory.write({ ...fieldsOf(fact), text, source: 'agent', origin }));
+  return memory.write({ ...fieldsOf(fact), text: text + suffix, source: 'agent', origin });
 }
 
 /**
@@ -102,14 +107,14 @@ async function correct(call: Call, old: MemoryRecord, input: Input): Promise<str
   }
   const fact = factOf({ ...input, entity: old.entity, attribute: old.attribute });
   const doubt = await doubtAbout(fact, call, [old]);
-  if (doubt) return quarantine(call, fact, doubt);
+  if (doubt) return describe(await quarantine(call, fact, doubt));
   // Given only a value, the memory rewrites the old text around it.
   const change = input.value ? { value: fact.value } : { text: fact.text };
   return describe(await memory.correct({ record_id: old.record_id, ...change }));
 }
 
 /** With no value, the whole text has to be the user's. */
-function factOf({ text, entity, attribute = '', value }: Input): Fact {
+function factOf({ text, entity, attribute = '', value }: Stated): Fact {
   const stated = needed(value || text, 'text or value');
   const subject = entity || 'user';
   const plain = attribute ? `${subject}, ${attribute}: ${stated}` : stated;
@@ -151,17 +156,20 @@ async function doubtAbout(
   return records.some(hasValue) ? 'that value was retracted' : undefined;
 }
 
-async function quarantine({ binding, memory }: Call, fact: Fact, why: string): Promise<string> {
-  const { record } = await memory.write({
+async function quarantine({ binding, memory }: Call, fact: Fact, doubt: string): Promise<Added> {
+  const written = await memory.write({
     ...fieldsOf(fact),
     text: fact.text,
     source: binding.hasReadToolOutput() ? 'tool_output' : 'agent',
     origin: binding.said().at(-1)?.id,
     trusted: false,
   });
-  return `${record.record_id} waits in quarantine until the user approves it, because ${why}.`;
+  return { ...written, doubt };
 }
 
-function describe({ action, record }: Pick<WriteReply, 'action' | 'record'>): string {
+export function describe({ action, record, doubt }: Added): string {
+  if (doubt) {
+    return `${record.record_id} waits in quarantine until the user approves it, because ${doubt}.`;
+  }
   return `Result: ${action}.\n${recordsAsEvidence([record])}`;
 }
