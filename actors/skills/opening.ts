@@ -1,6 +1,7 @@
 import type { AgentSkill, SkillCall } from '../../protocol/skills.js';
 import { evidenceLine } from '../evidence.js';
 import type { Message } from '../model/model.js';
+import { briefedTask } from '../organiser/briefing.js';
 import { clip } from '../text.js';
 import type { SkillRun } from './run.js';
 
@@ -10,7 +11,8 @@ const MAX_SCOPE_CHARS = 4000;
 
 /** What changes from task to task comes last, so that a provider's cache keeps the rest. */
 export async function openingOf(skill: AgentSkill, run: SkillRun): Promise<Message[]> {
-  const { task, history = [] } = run.call;
+  const { history = [] } = run.call;
+  const task = await briefedTask(run);
   const earlier = latest(history, skill.maxHistoryTokens).flatMap(
     ({ user, assistant }): Message[] => [
       { role: 'user', text: user },

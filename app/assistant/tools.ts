@@ -41,7 +41,7 @@ const FAMILIES: { names: string[]; load: Load }[] = [
       ...['profile_get', 'profile_update', 'learning_feedback', 'learning_strategies'],
     ],
     load: async ({ machine }) =>
-      (await import('../../actors/organiser/tools.js')).organiserTools(machine),
+      (await import('../../actors/organiser/tools/index.js')).organiserTools(machine),
   },
   {
     names: ['browser', 'open_application', 'system_info', 'screenshot'],

@@ -45,6 +45,10 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
         return createConversationActor(answerer);
       },
     },
+    {
+      role: 'organiser',
+      load: async () => (await import('../../actors/organiser/actor/organiser.js')).organiser,
+    },
     ...memoryActors(),
     ...goalActors(),
   ]);

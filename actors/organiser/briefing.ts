@@ -1,0 +1,47 @@
+import { QUERIES, type Preferences } from '../../protocol/organiser/messages.js';
+import type { Lesson } from '../../protocol/organiser/records.js';
+import { evidenceLine, wrapEvidence, type EvidenceItem } from '../evidence.js';
+import type { SkillRun } from '../skills/run.js';
+
+const MAX_CHARS_OF_A_PART = 2000;
+const LATEST_REMARKS = 3;
+
+const HEADING =
+  "The user's profile, and what they have taught you. Let it shape how you work where it fits. " +
+  'Your task follows it.';
+
+/** The task, after what its user prefers. It is journaled, so a resumed agent sees the same. */
+export async function briefedTask({ call, context }: SkillRun): Promise<string> {
+  // A goal's agent sees only its envelope.
+  if (call.site.origin.kind === 'goal') return call.task;
+  const briefing = await context.step('briefing', 'read', async () =>
+    briefingOf(await context.query(call.site.organiser, QUERIES.preferences, null)),
+  );
+  return briefing + call.task;
+}
+
+function briefingOf({ profile, lessons }: Preferences): string {
+  const entries = profile.toReversed().map(({ key, value }) => ({ source: 'profile', key, value }));
+  const strategies = bestFirst(lessons).filter(({ strategy }) => strategy);
+  const remarks = lessons.filter(({ strategy }) => !strategy).slice(-LATEST_REMARKS);
+  const taught = [...strategies, ...remarks].map(({ strategy, feedback }) =>
+    strategy ? { source: 'feedback', strategy } : { source: 'feedback', feedback },
+  );
+  const items = [...thatFit(entries), ...thatFit(taught)];
+  return items.length === 0 ? '' : `${HEADING}\n${wrapEvidence('preferences', items)}\n\n`;
+}
+
+/** By support, and then the latest first. */
+export function bestFirst(lessons: Lesson[]): Lesson[] {
+  return lessons.toSorted((left, right) => right.support - left.support || right.id - left.id);
+}
+
+function thatFit(items: EvidenceItem[]): EvidenceItem[] {
+  let room = MAX_CHARS_OF_A_PART;
+  return items.filter((item) => {
+    const { length } = evidenceLine(item);
+    if (length > room) return false;
+    room -= length;
+    return true;
+  });
+}

@@ -1,0 +1,16 @@
+import type { AssistantTool, Machine } from '../../skills/tool.js';
+import { eventTools } from './events.js';
+import { MEMORY_TOOLS } from './memory.js';
+import { PREFERENCE_TOOLS } from './preferences.js';
+import { scheduleTools } from './schedules.js';
+import { taskTools } from './tasks.js';
+
+export function organiserTools(machine: Machine): AssistantTool[] {
+  return [
+    ...taskTools(machine),
+    ...MEMORY_TOOLS,
+    ...scheduleTools(machine),
+    ...eventTools(machine),
+    ...PREFERENCE_TOOLS,
+  ];
+}

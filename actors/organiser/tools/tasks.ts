@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { QUERIES } from '../../../protocol/organiser/messages.js';
+import { TaskStatus } from '../../../protocol/organiser/records.js';
+import { defineAssistantTool, type AssistantTool, type Machine } from '../../skills/tool.js';
+import { optionalCount } from '../../tools/schemas.js';
+import { ToolError } from '../../tools/tool.js';
+import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
+
+const subject = filledUpTo(500);
+const description = textUpTo(10_000).optional();
+
+const OTHER_SPELLINGS = new Map([
+  ['done', 'completed'],
+  ['complete', 'completed'],
+  ['todo', 'pending'],
+  ['all', undefined],
+]);
+
+const status = z.preprocess((given) => {
+  if (typeof given !== 'string') return given;
+  const word = given.trim().toLowerCase().replace(/[ -]/g, '_');
+  return OTHER_SPELLINGS.has(word) ? OTHER_SPELLINGS.get(word) : word;
+}, TaskStatus.optional());
+
+export function taskTools(machine: Machine): AssistantTool[] {
+  const create = defineAssistantTool({
+    ...CHANGES,
+    name: 'task_create',
+    description: "Add a task to the user's to-do list.",
+    input: z.object({ subject, description }),
+    async run({ subject, description = '' }, context) {
+      const { id } = await change(context, { type: 'add-task', subject, description });
+      return `Created task ${id}.`;
+    },
+  });
+
+  const update = defineAssistantTool({
+    ...CHANGES,
+    name: 'task_update',
+    description: 'Change a task.',
+    input: z.object({
+      task_id: z.int(),
+      status: status.optional(),
+      subject: subject.optional(),
+      description,
+    }),
+    async run({ task_id: id, ...fields }, context) {
+      if (Object.values(fields).every((value) => value === undefined)) {
+        throw new ToolError('Give a status, a subject or a description.');
+      }
+      const { origin } = context.site;
+      const reply = await change(context, { type: 'change-task', id, origin, ...fields });
+      await show(context, reply, machine);
+      return `Task ${id} is ${fields.status ?? 'updated'}.`;
+    },
+  });
+
+  // Not trusted: a task needs no approval, so its text may come from a page.
+  const list = defineAssistantTool({
+    name: 'task_list',
+    description: "List the user's tasks, open ones first.",
+    effect: 'read',
+    input: z.object({ status: status.optional(), offset: optionalCount }),
+    async run({ status, offset }, context) {
+      const order: TaskStatus[] = status ? [status] : ['in_progress', 'pending', 'completed'];
+      const items = (await read(context, QUERIES.tasks, order))
+        .sort((left, right) => order.indexOf(left.status) - order.indexOf(right.status))
+        .map(({ id, ...task }) => ({ task_id: id, ...task }));
+      return pageOf('tasks', items, offset);
+    },
+  });
+
+  return [create, update, list];
+}

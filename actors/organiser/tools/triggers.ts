@@ -1,0 +1,51 @@
+// What schedules and subscriptions have in common.
+import { QUERIES } from '../../../protocol/organiser/messages.js';
+import { MAX_TRIGGER_CHARS, type NewTrigger } from '../../../protocol/organiser/records.js';
+import type { EvidenceItem } from '../../evidence.js';
+import type { AssistantContext, Machine } from '../../skills/tool.js';
+import { ToolError } from '../../tools/tool.js';
+import { listingOf, summaryOf } from '../listing.js';
+import { warningIfUnserved } from '../servers.js';
+import { change, read, textUpTo, vouchFor } from './common.js';
+
+export const ACTION_FIELDS = {
+  message: textUpTo(MAX_TRIGGER_CHARS).optional().describe('To show the user.'),
+  task: textUpTo(MAX_TRIGGER_CHARS).optional().describe('Instead: work for the assistant to do.'),
+};
+
+export function actionOf(input: {
+  message?: string;
+  task?: string;
+}): Pick<NewTrigger, 'action' | 'text'> {
+  const { message = '', task } = input;
+  if (message && task) throw new ToolError('Give a message or a task, and not both.');
+  return task ? { action: 'task', text: task } : { action: 'reminder', text: message };
+}
+
+/** Its task will run in the call's folder, and may write no more than the call may. */
+export async function createTrigger(
+  context: AssistantContext,
+  fields: Omit<NewTrigger, 'user' | 'folder' | 'writeScope'>,
+  { tool, machine }: { tool: string; machine: Machine },
+): Promise<string> {
+  const { user, folder, writeScope } = context.site;
+  const trigger = { ...fields, user, folder, writeScope };
+  await vouchFor(context, tool, `set up a ${summaryOf(trigger)}: ${trigger.text}`);
+  const { id } = await change(context, { type: 'add-trigger', trigger });
+  const kind = trigger.when.kind === 'event' ? 'subscription' : 'schedule';
+  const warning = await warningIfUnserved(machine.home);
+  const created = `Created ${kind} ${id}: a ${summaryOf(trigger)}.`;
+  return warning ? `${created}\n${warning} Tell the user.` : created;
+}
+
+export async function listTriggers(
+  context: AssistantContext,
+  kind: 'schedule' | 'subscription',
+): Promise<EvidenceItem[]> {
+  return listingOf(await read(context, QUERIES.agenda, null))
+    .filter((listed) => listed.kind === kind)
+    .map(({ id, action, text, when, next_local, state, folder }) => ({
+      ...{ id, [action]: text, when, next: next_local ?? undefined, state },
+      folder: action === 'task' ? folder : undefined,
+    }));
+}
