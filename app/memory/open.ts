@@ -92,7 +92,12 @@ export async function openMemories(
   return {
     warm: waitAtMost(PRELOAD_PATIENCE_MS, preloading),
     memoryOf: (user) => users.memoryOf(user),
-    deleteUser: (user) => users.deleteUser(user),
+    async deleteUser(user) {
+      const { deleted } = await users.deleteUser(user);
+      // It is in this home, even if the memory is a cluster's.
+      const { eraseOrganiser } = await import('../schedules/erase.js');
+      return { deleted: (await eraseOrganiser(new Home(environment), user)) || deleted };
+    },
     diagnostics: () => ({
       backend: options.nats === undefined ? 'embedded' : 'nats',
       embedding_model: endpoint?.model ?? null,

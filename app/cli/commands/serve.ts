@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { InputError } from '../../../protocol/errors.js';
 import { openMemories } from '../../memory/open.js';
+import { serveSchedules } from '../../schedules/serving.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
@@ -19,7 +20,8 @@ export interface ServeOptions {
 }
 
 export async function serve({ host, port, allowHost = [], nats }: ServeOptions): Promise<void> {
-  const { environment, file } = await loadSettings();
+  const user = await loadSettings();
+  const { environment, file } = user;
   const tiers = resolveTiers(environment, file);
   const token = environment.LILITH_TOKEN ?? randomBytes(TOKEN_BYTES).toString('hex');
   if (!HEADER_TEXT.test(token)) {
@@ -39,6 +41,7 @@ export async function serve({ host, port, allowHost = [], nats }: ServeOptions):
     const server = await listen(createApp({ access, memories, tiers, warn: say }), { host, port });
     const stopped = once(interruptSignal(), 'abort');
     await memories.warm;
+    const stopSchedules = await serveSchedules(user, say);
     // Before the URL, which is what a script waits for.
     if (!environment.LILITH_TOKEN) {
       say(`LILITH_TOKEN is not set. Until the server stops, its token is: ${token}`);
@@ -51,7 +54,7 @@ export async function serve({ host, port, allowHost = [], nats }: ServeOptions):
     );
     if (!isLoopback(host)) say('Other machines can connect, and nothing is encrypted.');
     await stopped;
-    await server.close();
+    await Promise.all([server.close(), stopSchedules()]);
   } finally {
     await memories.close();
   }

@@ -1,0 +1,11 @@
+// The entry of the process that `agentsIn` starts in a schedule's folder.
+import { messageOf } from '../../protocol/errors.js';
+import { loadAgents } from '../agents/load.js';
+
+const warnings: string[] = [];
+void loadAgents({ mayAsk: false, warn: (warning) => warnings.push(warning) })
+  .then(
+    (agents) => ({ agents, warnings }),
+    (error: unknown) => ({ error: messageOf(error) }),
+  )
+  .then((report) => process.stdout.write(JSON.stringify(report)));
