@@ -8,6 +8,7 @@ const ERRORS_TO_BLOCK = 3;
 export interface GuardedCall extends ToolCall {
   args: Record<string, unknown>;
   changesFiles: boolean;
+  mayRepeat?: boolean;
 }
 
 interface Search {
@@ -59,7 +60,7 @@ export class LoopGuards {
     if (refusal) return refusal;
     // After a change, the same read or the same test may well give something new.
     if (call.changesFiles) this.made.clear();
-    this.made.set(signature, call.id);
+    if (!call.mayRepeat) this.made.set(signature, call.id);
     if (search) this.searches.set(call.id, search);
     return undefined;
   }

@@ -67,7 +67,8 @@ export class ToolRunner {
   private plan(call: ToolCall, stepName: string): PlannedCall {
     const args = JSON.parse(call.arguments) as Record<string, unknown>;
     const changesFiles = this.parts.toolbox.changesFiles(call.name, args);
-    return { args, stepName, changesFiles, ...call };
+    const mayRepeat = this.parts.toolbox.mayRepeat(call.name);
+    return { args, stepName, changesFiles, mayRepeat, ...call };
   }
 
   private async runTogether(calls: PlannedCall[]): Promise<ToolResult[]> {

@@ -28,6 +28,8 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   input: z.ZodType<Input>;
   /** The JSON Schema to offer, if it is not that of `input`. */
   parameters?: Record<string, unknown>;
+  /** The same call may well give something new, so making it again is no loop. */
+  mayRepeat?: boolean;
   /** For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
   changesFiles?(input: Input): boolean;
   /**

@@ -42,6 +42,10 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
     return this.tools.get(name)?.effect ?? 'read';
   }
 
+  mayRepeat(name: string): boolean {
+    return this.tools.get(name)?.mayRepeat ?? false;
+  }
+
   changesFiles(name: string, args: Record<string, unknown>): boolean {
     const tool = this.tools.get(name);
     if (!tool?.changesFiles) return tool?.effect === 'write';
