@@ -2,6 +2,7 @@ import { getDocumentProxy } from 'unpdf';
 import { CharacterMaps } from './character-maps.js';
 import { asBuffer } from './format.js';
 import { layOut } from './pdf-layout.js';
+import { withoutRadicals } from './radicals.js';
 
 const NO_TEXT = '[No text layer on this page.]';
 const SCANNED = '[No text layer on this page. If it is a scan, read it with inspect_image.]';
@@ -59,7 +60,7 @@ async function readPage(pdf: Pdf, number: number): Promise<string> {
   const { items } = await page.getTextContent();
   const annotations = (await page.getAnnotations()) as Annotation[];
   page.cleanup();
-  const lines = layOut(items.filter((item) => 'str' in item));
+  const lines = layOut(items.filter((item) => 'str' in item)).map(withoutRadicals);
   return [...lines, ...new Set(annotations.flatMap(annotationLines))].join('\n');
 }
 
