@@ -1,12 +1,7 @@
-import { findProgram } from '../../actors/tools/code/find-python.js';
-import {
-  youtubeLimits,
-  type MediaSettings,
-  type Program,
-} from '../../actors/tools/media/settings.js';
+import { programOf } from '../../actors/tools/media/find.js';
+import { youtubeLimits, type MediaSettings } from '../../actors/tools/media/settings.js';
 import { InputError } from '../../protocol/errors.js';
 import type { Tier } from '../../protocol/usage.js';
-import type { Environment } from './environment.js';
 import { distinctTiers, resolveTiers, type Tiers } from './models.js';
 import type { UserSettings } from './settings.js';
 
@@ -30,9 +25,6 @@ const CHAT_ONLY_HOSTS = [
   'openrouter.ai',
 ];
 
-/** All that the programs are given. No key is among them. */
-const PROGRAM_VARIABLES = ['PATH', 'HOME', 'LANG', 'TMPDIR', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
-
 export const HOW_TO_GET = {
   ffmpeg: 'Install ffmpeg: `apt install ffmpeg` or `brew install ffmpeg`.',
   pdftoppm: 'Install Poppler: `apt install poppler-utils` or `brew install poppler`.',
@@ -54,7 +46,7 @@ export function resolveMedia(user: UserSettings): Media {
     canTranscribe: tiers !== undefined && mayTranscribe(tiers),
     ffmpeg: programOf('ffmpeg', user.environment),
     pdftoppm: programOf('pdftoppm', user.environment),
-    ytDlp: programOf('yt-dlp', user.environment),
+    ytDlp: programOf('yt-dlp', user.environment, { YTDLP_NO_PLUGINS: '1' }),
     youtubeLimits: youtubeLimits(),
   };
   const vision = tiers ? [] : [fault ?? HOW_TO_GET.vision];
@@ -88,14 +80,4 @@ function tiersIfAny({ environment, file }: UserSettings): { tiers?: Tiers; fault
 export function mayTranscribe({ agent, audio }: Tiers): boolean {
   const isChatOnly = CHAT_ONLY_HOSTS.includes(new URL(audio.baseUrl).hostname);
   return audio.model !== agent.model || !isChatOnly;
-}
-
-function programOf(name: string, user: Environment): Program | undefined {
-  const path = findProgram(name, user.PATH ?? '');
-  if (!path) return undefined;
-  const environment: Program['environment'] = { YTDLP_NO_PLUGINS: '1' };
-  for (const variable of PROGRAM_VARIABLES) {
-    if (user[variable]) environment[variable] = user[variable];
-  }
-  return { path, environment };
 }

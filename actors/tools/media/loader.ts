@@ -1,13 +1,9 @@
-import { readBytes, requireRegularFile } from '../files/disk.js';
 import { asBuffer } from '../files/formats/format.js';
-import { inChild } from '../files/in-child.js';
-import { missing } from '../files/missing.js';
 import { ToolError, type ToolContext } from '../tool.js';
 import { isPublicAddress } from '../web/net/address.js';
 import { download } from '../web/net/download.js';
 import { Guard, parseWebUrl } from '../web/net/guard.js';
-
-const DOCUMENT_MODULE = new URL('../files/formats/document.js', import.meta.url);
+import { readMedia } from './read.js';
 
 export function isUrl(source: string): boolean {
   return /^[a-z]+:\/\//i.test(source);
@@ -22,7 +18,7 @@ export class Loader {
   }
 
   async load(source: string, context: ToolContext): Promise<Buffer> {
-    const bytes = await (isUrl(source) ? this.fetch(source, context) : read(source, context));
+    const bytes = await (isUrl(source) ? this.fetch(source, context) : readMedia(source, context));
     if (bytes.length === 0) throw new ToolError(`${source} is empty.`);
     return asBuffer(bytes);
   }
@@ -36,14 +32,4 @@ export class Loader {
     }
     return bytes;
   }
-}
-
-async function read(path: string, { workspace, signal }: ToolContext): Promise<Uint8Array> {
-  const { names, stats, inside } = workspace.locate(path);
-  if (!stats) throw await missing(workspace, names);
-  requireRegularFile(names, stats);
-  const bytes = await readBytes(workspace, names);
-  if (inside.length === 0) return bytes;
-  const input = { bytes, name: names.join('/'), member: inside.join('/') };
-  return inChild({ module: DOCUMENT_MODULE, name: 'unpackMember', input }, signal);
 }

@@ -1,0 +1,12 @@
+import { inChild } from '../files/in-child.js';
+import { loadDocument } from '../files/load.js';
+import type { ToolContext } from '../tool.js';
+
+const DOCUMENT_MODULE = new URL('../files/formats/document.js', import.meta.url);
+
+/** The bytes of a file in the workspace, or of an archive's member. */
+export async function readMedia(path: string, context: ToolContext): Promise<Uint8Array> {
+  const input = await loadDocument({ workspace: context.workspace, path });
+  if (!input.member) return input.bytes;
+  return inChild({ module: DOCUMENT_MODULE, name: 'unpackMember', input }, context.signal);
+}
