@@ -16,4 +16,6 @@ export interface WebSettings {
   search: SearchSettings[];
   /** When set, public pages go to Jina Reader first. */
   jina?: ServiceSettings;
+  /** Whether pages that publish GAIA's answers are kept from the model. By default they are. */
+  blocksAnswers?: boolean;
 }

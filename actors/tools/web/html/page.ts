@@ -13,6 +13,29 @@ export function pageToMarkdown(html: string, url: string, full: boolean): string
   return full ? markdown : removeNoise(markdown);
 }
 
+/** The parts of a page that a CSS selector matches. One inside another is not given twice. */
+export function selectionToMarkdown(html: string, url: string, selector: string): string {
+  const document = tidied(html, url);
+  const matches = select(document, selector);
+  if (matches.length === 0) throw new Error(`Nothing on the page matches ${selector}`);
+  const outermost = matches.filter((element) => !element.parentElement?.closest(selector));
+  const texts = outermost.map((element) => {
+    // Only what a root holds is rendered, and a table or a link must be rendered itself.
+    const holder = document.body.cloneNode(false);
+    holder.prepend(element.cloneNode(true));
+    return toMarkdown(holder) || (element.getAttribute('content') ?? '');
+  });
+  return texts.filter(Boolean).join('\n\n') || `[What matches ${selector} holds no text.]`;
+}
+
+function select(document: Document, selector: string): Element[] {
+  try {
+    return document.querySelectorAll(selector);
+  } catch (cause) {
+    throw new Error(`${selector} is not a valid CSS selector.`, { cause });
+  }
+}
+
 function tidied(html: string, url: string): Document {
   const document = parseDocument(html);
   tidy(document, url);

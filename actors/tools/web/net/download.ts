@@ -47,7 +47,7 @@ async function follow(
   let url = start;
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    refuseAnswerAddress(url.href);
+    if (guard.blocksAnswers) refuseAnswerAddress(url.href);
     const cookies = cookiesByOrigin.get(url.origin) ?? new Map<string, string>();
     const cookie = [...cookies.values()].join('; ');
     const response = await fetch(url, {

@@ -1,6 +1,6 @@
 import type { LookupAddress, LookupOptions } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import { isIP, isIPv6 } from 'node:net';
+import { connect, isIP, isIPv6, type LookupFunction, type Socket } from 'node:net';
 import { Agent } from 'undici';
 import { ToolError } from '../../tool.js';
 
@@ -10,32 +10,35 @@ const MAX_URL_CHARS = 16_000;
 export class Guard {
   private readonly allowed: Set<string>;
   private readonly agent: Agent;
+  /** The socket gets the very addresses that were checked, so DNS cannot change its answer. */
+  private readonly lookup: LookupFunction = (host, options, done) => {
+    this.resolve(host, options).then(
+      (addresses) => done(null, addresses),
+      (error: Error) => done(error, []),
+    );
+  };
 
   constructor(
     allowHosts: string[],
     private readonly isPublicAddress: (address: string) => boolean,
+    /** Whether pages that publish a benchmark's answers are refused too. */
+    readonly blocksAnswers = true,
   ) {
     this.allowed = new Set(allowHosts.flatMap(readAllowedHost));
-    // The socket gets the very addresses that were checked, so DNS cannot change its answer.
-    this.agent = new Agent({
-      connect: {
-        autoSelectFamily: true,
-        lookup: (host, options, done) => {
-          this.resolve(host, options).then(
-            (addresses) => done(null, addresses),
-            (error: Error) => done(error, []),
-          );
-        },
-      },
-    });
+    this.agent = new Agent({ connect: { autoSelectFamily: true, lookup: this.lookup } });
   }
 
   /** The dispatcher for one request to `url`. Ask again for each redirect. */
   admit(url: URL): Agent {
-    // A socket looks up only names, so a literal address is checked here.
-    const host = bareHost(url.hostname);
-    if (isIP(host)) this.check(host, [host]);
+    this.checkLiteral(bareHost(url.hostname));
     return this.agent;
+  }
+
+  /** A socket for any protocol. A private address throws, or is the socket's error. */
+  connect(hostname: string, port: number): Socket {
+    const host = bareHost(hostname);
+    this.checkLiteral(host);
+    return connect({ host, port, autoSelectFamily: true, lookup: this.lookup });
   }
 
   /** Whether an outside service may be told of `url`. Being an allowed host is not enough. */
@@ -49,6 +52,11 @@ export class Guard {
     const addresses = found.map(({ address }) => address);
     this.check(bareHost(host), addresses);
     return found;
+  }
+
+  /** A socket looks up only names. */
+  private checkLiteral(host: string): void {
+    if (isIP(host)) this.check(host, [host]);
   }
 
   private check(host: string, addresses: string[]): void {

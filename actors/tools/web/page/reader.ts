@@ -23,32 +23,36 @@ export class PageReader {
   private readonly jina: JinaReader | undefined;
   private readonly pages = new Pages();
 
-  constructor({ allowHosts, jina }: WebSettings, isPublic = isPublicAddress) {
-    this.guard = new Guard(allowHosts, isPublic);
+  constructor({ allowHosts, jina, blocksAnswers }: WebSettings, isPublic = isPublicAddress) {
+    this.guard = new Guard(allowHosts, isPublic, blocksAnswers);
     this.jina = jina && new JinaReader(jina);
   }
 
   async read(request: PageRequest, signal: AbortSignal): Promise<string> {
-    const { offset, maxChars, full } = request;
+    const { offset, maxChars, full, selector } = request;
+    const { blocksAnswers } = this.guard;
     const encoding = request.encoding?.trim() || undefined;
     const url = parseModelUrl(request.url);
-    refuseAnswerAddress(url.href);
+    if (blocksAnswers) refuseAnswerAddress(url.href);
     const member = url.hash.startsWith('#/') ? unescape(url.hash.slice(2)) : undefined;
     url.hash = '';
 
-    const key = JSON.stringify([url, full, encoding, member]);
-    const load = async (): Promise<string> =>
-      screened(url.href, await this.load(url, { full, encoding, member }, signal));
+    const key = JSON.stringify([url, full, encoding, member, selector]);
+    const load = async (): Promise<string> => {
+      const text = await this.load(url, { full, encoding, member, selector }, signal);
+      return blocksAnswers ? screened(url.href, text) : text;
+    };
     return this.pages.read(key, { offset, maxChars }, load);
   }
 
   private async load(url: URL, reading: Reading, signal: AbortSignal): Promise<string> {
-    const needsBytes = reading.full || reading.encoding || reading.member;
+    const needsBytes = reading.full || reading.encoding || reading.member || reading.selector;
     if (this.jina && !needsBytes && (await this.guard.isPublic(url))) {
       try {
         return await this.jina.read(url, signal);
       } catch (error) {
-        if (!(error instanceof ToolError) || error instanceof AnswersBlocked) throw error;
+        if (!(error instanceof ToolError)) throw error;
+        if (error instanceof AnswersBlocked && this.guard.blocksAnswers) throw error;
       }
     }
     return textOfDownload({ ...(await download(url, this.guard, signal)), ...reading }, signal);

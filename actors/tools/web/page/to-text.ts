@@ -21,19 +21,26 @@ export interface Reading {
   encoding?: string | undefined;
   /** The path to read inside a zip archive. */
   member?: string | undefined;
+  /** The CSS selector of the only parts of a page to read. */
+  selector?: string | undefined;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
 export async function downloadToText(download: Download & Reading): Promise<string> {
-  const { url, full, encoding, member } = download;
+  const { url, full, encoding, member, selector } = download;
   const bytes = Buffer.from(download.bytes);
   const { type, charset } = readContentType(download.contentType);
   if (bytes.length === 0) return '';
 
-  switch (kindOf(type, bytes)) {
+  const kind = kindOf(type, bytes);
+  if (selector && kind !== 'html')
+    throw new Error(`${url} is not HTML, so leave out the selector.`);
+
+  switch (kind) {
     case 'html': {
-      const { pageToMarkdown } = await import('../html/page.js');
-      return pageToMarkdown(await decode(bytes, { encoding, charset, isMarkup: true }), url, full);
+      const { pageToMarkdown, selectionToMarkdown } = await import('../html/page.js');
+      const html = await decode(bytes, { encoding, charset, isMarkup: true });
+      return selector ? selectionToMarkdown(html, url, selector) : pageToMarkdown(html, url, full);
     }
     case 'text':
       return decode(bytes, { encoding, charset, isMarkup: type.endsWith('xml') });

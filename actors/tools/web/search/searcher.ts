@@ -21,7 +21,10 @@ interface Engine extends Pick<SearchSettings, 'key' | 'url'> {
 export class Searcher {
   private readonly engines: Engine[];
 
-  constructor(settings: SearchSettings[]) {
+  constructor(
+    settings: SearchSettings[],
+    private readonly blocksAnswers = true,
+  ) {
     this.engines = (settings.length > 0 ? settings : KEYLESS).map(({ provider, key, url }) => ({
       provider: PROVIDERS[provider],
       service: new Service(PROVIDERS[provider].rate, MAX_WAIT_MS),
@@ -52,7 +55,10 @@ export class Searcher {
         const shown = hits
           .slice(0, count)
           .map((hit, index) => ({ url: hit.url, text: formatHit(hit, index) }));
-        return withoutAnswers(shown, warn).join('\n\n');
+        const texts = this.blocksAnswers
+          ? withoutAnswers(shown, warn)
+          : shown.map(({ text }) => text);
+        return texts.join('\n\n');
       } catch (error) {
         if (!(error instanceof ToolError)) throw error;
         const cause = oneLine(hideKey(error.message, key), MAX_FAILURE_CHARS);
