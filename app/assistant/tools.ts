@@ -22,7 +22,8 @@ const FAMILIES: { names: string[]; load: Load }[] = [
   },
   {
     names: ['web_search', 'fetch_url'],
-    load: async ({ web }) => (await import('../../actors/tools/web/index.js')).webTools(web),
+    load: async ({ web }) =>
+      (await import('../../actors/tools/web/index.js')).assistantWebTools(web),
   },
   {
     names: [
@@ -45,8 +46,8 @@ const FAMILIES: { names: string[]; load: Load }[] = [
   },
   {
     names: ['browser', 'open_application', 'system_info', 'screenshot'],
-    load: async ({ machine }) =>
-      (await import('../../actors/tools/system/index.js')).systemTools(machine),
+    load: async ({ machine, web }) =>
+      (await import('../../actors/tools/system/index.js')).systemTools(machine, web.allowHosts),
   },
 ];
 

@@ -1,7 +1,7 @@
 import { isBuiltin } from 'node:module';
 
 /** These find native code or a thread's entry beside their own files, so they stay where they are. */
-const UNBUNDLED = /^(pino|@napi-rs\/nice)$/;
+const UNBUNDLED = /^(pino|playwright-core|@napi-rs\/nice)$/;
 const PACKAGE_NAME = /^[@a-z]/;
 
 /** Their CommonJS builds have fewer files than those that `import` would load. */

@@ -1,6 +1,14 @@
 import type { AssistantTool, Machine } from '../../skills/tool.js';
+import { browser } from './browser/tool.js';
+import { systemInfo } from './info.js';
+import { openApplication } from './open.js';
+import { screenshot } from './screenshot.js';
 
-export function systemTools(machine: Machine): AssistantTool[] {
-  void machine;
-  return [];
+export function systemTools(machine: Machine, allowHosts: string[]): AssistantTool[] {
+  return [
+    browser(machine, allowHosts),
+    openApplication(machine),
+    systemInfo(machine),
+    screenshot(machine),
+  ];
 }
