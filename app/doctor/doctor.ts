@@ -5,6 +5,7 @@ import { loadConfigFile } from '../settings/config-file.js';
 import { Home, loadEnvironment } from '../settings/environment.js';
 import { resolveReference } from '../settings/reference.js';
 import type { UserSettings } from '../settings/settings.js';
+import { checkAssistantPrograms } from './assistant.js';
 import { failed, ok, skipped, type Finding } from './finding.js';
 import { checkModels } from './models.js';
 import { checkPrograms, checkPython } from './programs.js';
@@ -46,6 +47,7 @@ async function examine({ nats, tryDefaultSearch = false }: DoctorOptions): Promi
     ...services,
     checkPython(user),
     checkPrograms(user),
+    checkAssistantPrograms(user),
     checkStore(user.home),
     checkNats(user.environment, nats),
   ]);

@@ -23,7 +23,7 @@ const VERSION = /\d+\.\d[\w.]*/;
 /** yt-dlp itself calls a release outdated at this age. */
 const MAX_YT_DLP_AGE_MS = 90 * 24 * 3_600_000;
 
-interface Need {
+export interface Need {
   name: string;
   versionArgs: string[];
   /** What does not work without it. */
@@ -88,7 +88,7 @@ export function checkPrograms(user: UserSettings): Promise<Finding[]> {
   ]);
 }
 
-async function checkParser(program: Program | undefined, need: Need): Promise<Finding> {
+export async function checkParser(program: Program | undefined, need: Need): Promise<Finding> {
   const finding = await checkProgram(program, need);
   if (!program || finding.status !== 'ok') return finding;
   const guards = (await guardsOf(program)).map(({ name }) => name);
@@ -96,7 +96,7 @@ async function checkParser(program: Program | undefined, need: Need): Promise<Fi
   return { ...finding, detail: `${finding.detail}, ${confinement}` };
 }
 
-async function checkProgram(
+export async function checkProgram(
   program: Program | undefined,
   { name, versionArgs, loss, fix }: Need,
   doubtAbout?: (version: string) => Finding | undefined,

@@ -22,6 +22,9 @@ test('with nothing set or installed, the doctor says how to get each thing', () 
       'install ffmpeg',
       'install yt-dlp',
       'poppler',
+      'LILITH_CHROMIUM',
+      'tesseract-ocr',
+      'install git',
     ]) {
       assert.match(stdout, fix);
     }
