@@ -31,8 +31,9 @@ export async function rank(query: string, entries: AsyncIterable<Entry>): Promis
       passageCount++;
       totalLength += terms.length;
       const counts = wanted.map((term) => countOf(` ${term} `, terms));
-      if (counts.some(Boolean))
+      if (counts.some(Boolean)) {
         candidates.push({ ...passage, source, counts, length: terms.length });
+      }
     }
   }
 

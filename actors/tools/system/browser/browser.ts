@@ -42,8 +42,9 @@ export class Browser {
     if (request.action === 'open') parseModelUrl(argumentOf(request, 'url'));
     if (request.action === 'open' || request.action === 'close') return {};
     const session = this.sessionAt(site);
-    if (request.action === 'screenshot')
+    if (request.action === 'screenshot') {
       return { writes: [picturePath(request.path, site.folder)] };
+    }
     if (!actsOnPage(request)) return {};
     const risk = await this.inTime(site, session, riskOfActing(request, session));
     this.asked.set(session, risk.action);

@@ -33,8 +33,9 @@ export async function downloadToText(download: Download & Reading): Promise<stri
   if (bytes.length === 0) return '';
 
   const kind = kindOf(type, bytes);
-  if (selector && kind !== 'html')
+  if (selector && kind !== 'html') {
     throw new Error(`${url} is not HTML, so leave out the selector.`);
+  }
 
   switch (kind) {
     case 'html': {
