@@ -16,6 +16,7 @@ import { scenarioActors } from '../benchmarks/nm2/index.js';
 import { hostActors } from '../runtime/host/host.js';
 import type { HostTask } from '../runtime/threads/calls.js';
 import { loadPlugins } from './plugins.js';
+import { threadTracer } from './telemetry/thread.js';
 import { createToolbox } from './tools.js';
 import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
 
@@ -24,7 +25,11 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
   const { endpoints, tools, workspaces } = settings;
   const plugins = await loadPlugins(tools.plugins);
   const retries = new BroadcastChannel(RETRY_CHANNEL);
-  const modelOptions = { onRetry: (notice: string) => retries.postMessage(notice) };
+  const tracer = await threadTracer();
+  const modelOptions = {
+    onRetry: (notice: string) => retries.postMessage(notice),
+    aroundReply: tracer.aroundReply,
+  };
   const model = createModel(endpoints, modelOptions);
   const services = {
     model,
@@ -33,7 +38,7 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
       workspaces.folder,
     ),
   };
-  await hostActors(port, [
+  const actors = [
     createCoordinator(services),
     createSubAgent(services),
     createSupervisor(model),
@@ -44,6 +49,7 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
     ...memoryActors(),
     ...goalActors(),
     ...plugins.actors,
-  ]);
+  ];
+  await hostActors(port, actors.map(tracer.watch));
   retries.close();
 }

@@ -41,6 +41,8 @@ export const Letter = z.object({
   needs: z.array(z.string()).optional(),
   /** Its body follows from the sender's journal, so the recipient's journal leaves it out. */
   derived: z.boolean().optional(),
+  /** The asker's span, as a W3C `traceparent`. */
+  traceParent: z.string().optional(),
   body: z.unknown().optional(),
 });
 export type Letter = z.infer<typeof Letter>;

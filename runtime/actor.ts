@@ -69,11 +69,16 @@ export interface AskOptions extends Pick<StepOptions, 'prepare'>, Pick<TellOptio
   timeoutSeconds?: number;
   /** The body can be made again from the asker's journal, and is not journaled a second time. */
   derived?: boolean;
+  /** A W3C `traceparent`, which the handler of the message gets. */
+  traceParent?: string;
 }
 
 export interface ActorContext extends QueryContext {
   /** Undefined when the message came from outside the runtime. */
   sender: Address | undefined;
+  /** The same on every replay of this message. */
+  messageId: string;
+  traceParent: string | undefined;
   keyspace: Keyspace;
   step: Step;
   /** An actor whose address is the same on every replay of this message. */

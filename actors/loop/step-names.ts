@@ -24,6 +24,10 @@ export function subAgentStepName(callStep: string): string {
   return `${callStep}/sub-agent`;
 }
 
+export function isCallStep(name: string): boolean {
+  return /^[^/]+\/call-\d+$/.test(name);
+}
+
 /** The turn of a model call's step, or undefined for any other step. */
 export function turnOfThinkStep(name: string): string | undefined {
   return /^([^/]+)\/think(?:-\d+)?$/.exec(name)?.[1];

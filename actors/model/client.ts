@@ -1,10 +1,21 @@
 import type { Tier } from '../../protocol/usage.js';
-import { Connection, type ModelOptions } from './connection.js';
+import { Connection, type ConnectionOptions } from './connection.js';
 import type { Endpoint } from './endpoint.js';
-import type { Model } from './model.js';
+import type { Model, ModelReply, ModelRequest } from './model.js';
 import { Throttle } from './throttle.js';
 
-export type { Endpoint, ModelOptions };
+export type { Endpoint };
+
+/** Goes around each call, its retries included. */
+export type AroundReply = (
+  endpoint: Endpoint,
+  request: ModelRequest,
+  call: () => Promise<ModelReply>,
+) => Promise<ModelReply>;
+
+export interface ModelOptions extends ConnectionOptions {
+  aroundReply?: AroundReply;
+}
 
 /** Loads and opens nothing until the first call. One client serves any number of tasks at once. */
 export function createModel(endpoints: Record<Tier, Endpoint>, options: ModelOptions = {}): Model {
@@ -24,7 +35,8 @@ export function createModel(endpoints: Record<Tier, Endpoint>, options: ModelOpt
   return {
     async reply(request, signal) {
       const connection = remember(byTier, request.tier, connectionFor);
-      return await connection.reply(request, signal);
+      const call = (): Promise<ModelReply> => connection.reply(request, signal);
+      return await (options.aroundReply?.(endpoints[request.tier], request, call) ?? call());
     },
     async transcribe(recording, signal) {
       return await remember(byTier, 'audio', connectionFor).transcribe(recording, signal);

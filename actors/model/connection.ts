@@ -16,7 +16,7 @@ import type { Post } from './transport.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
-export interface ModelOptions {
+export interface ConnectionOptions {
   /** Gets one line, free of secrets, before each wait. */
   onRetry?(notice: string): void;
   /** Replaces the wait between attempts. */
@@ -48,7 +48,7 @@ export class Connection {
     private readonly endpoint: Endpoint,
     tier: Tier,
     private readonly throttle: Throttle,
-    private readonly options: ModelOptions,
+    private readonly options: ConnectionOptions,
   ) {
     this.#address = addressOf(endpoint, tier);
     this.#writer = new RequestWriter(endpoint);

@@ -10,6 +10,7 @@ import type { Site } from '../../protocol/site.js';
 import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Runtime } from '../../runtime/runtime.js';
+import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { Approvals } from './approvals.js';
 import type { News } from './services.js';
 import { assistantSettings, type AssistantSettings, type AssistantUser } from './settings.js';
@@ -63,6 +64,7 @@ export class Assistant {
 
   /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
   static async open(user: AssistantUser, options: AssistantOptions = {}): Promise<Assistant> {
+    await startTracing((warning) => options.warn?.(warning));
     const settings = await assistantSettings(user);
     return new Assistant(await EmbeddedBackend.open(user.home.store), settings, options);
   }
@@ -127,6 +129,7 @@ export class Assistant {
     this.hearTheRest();
     this.news.close();
     this.programs.forEach(endProgram);
+    await flushTraces();
   }
 
   private hear(news: News): void {

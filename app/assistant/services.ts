@@ -1,5 +1,6 @@
 import { McpServers } from '../../actors/mcp/servers.js';
 import { Embedder } from '../../actors/memory/embedder.js';
+import type { AroundReply } from '../../actors/model/client.js';
 import type { Activity } from '../../actors/skills/activity.js';
 import type { SkillServices } from '../../actors/skills/run.js';
 import { VERSION } from '../version.js';
@@ -14,11 +15,12 @@ export type News =
 export function skillServices(
   settings: AssistantSettings,
   tell: (news: News) => void,
+  aroundReply?: AroundReply,
 ): SkillServices {
   const { embeddings: endpoint, machine, secrets } = settings;
   const warn = (warning: string): void => tell({ warning });
   return {
-    modelFor: modelChooser(settings, { onRetry: warn }),
+    modelFor: modelChooser(settings, { onRetry: warn, aroundReply }),
     toolsNamed: toolLoader(settings),
     mcp: new McpServers(settings.mcpServers, {
       warn,

@@ -2,22 +2,27 @@ import { BroadcastChannel } from 'node:worker_threads';
 import { goalActors } from '../../actors/goal/index.js';
 import { memoryActors } from '../../actors/memory/index.js';
 import { lazy } from '../../actors/tools/lazy.js';
+import type { LazyActor } from '../../runtime/actor.js';
 import { hostActors } from '../../runtime/host/host.js';
 import type { HostTask } from '../../runtime/threads/calls.js';
+import { threadTracer } from '../telemetry/thread.js';
+import type { News } from './services.js';
 import type { AssistantSettings } from './settings.js';
 
 /** The entry of the assistant's thread. A command loads only the actors that it has work for. */
 export default async function host({ port, settings }: HostTask<AssistantSettings>): Promise<void> {
   const channel = new BroadcastChannel(settings.channel);
+  const tracer = await threadTracer();
+  const tell = (news: News): void => channel.postMessage(news);
   const services = lazy(async () =>
-    (await import('./services.js')).skillServices(settings, (news) => channel.postMessage(news)),
+    (await import('./services.js')).skillServices(settings, tell, tracer.aroundReply),
   );
   const answerer = lazy(async () => {
     const { CheapTier } = await import('../server/chat/cheap.js');
     const cheap = settings.tiers && new CheapTier(settings.tiers);
     return (await import('../../actors/conversation/answer.js')).answerer(await services(), cheap);
   });
-  await hostActors(port, [
+  const actors: LazyActor[] = [
     {
       role: 'skill',
       load: async () =>
@@ -51,6 +56,7 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
     },
     ...memoryActors(),
     ...goalActors(),
-  ]);
+  ];
+  await hostActors(port, actors.map(tracer.watch));
   channel.close();
 }

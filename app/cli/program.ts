@@ -1,5 +1,6 @@
 import { CommanderError, type Command } from 'commander';
 import { InputError, messageOf } from '../../protocol/errors.js';
+import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { EXIT, say, type ExitCode } from './output.js';
 
 const LINGER_MS = 500;
@@ -9,10 +10,12 @@ export async function runProgram(program: Command): Promise<void> {
   // A reader that has gone, as `head` does, is no reason to lose a run.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
+    await startTracing(say);
     await program.parseAsync();
   } catch (error) {
     process.exitCode = explain(error, program.name());
   }
+  await flushTraces();
   // A plugin may have left a timer or a connection open. What was printed must get out first.
   process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
 }

@@ -101,6 +101,8 @@ export class Execution {
     return {
       self: letter.to,
       sender: letter.from,
+      messageId: letter.id,
+      traceParent: letter.traceParent,
       keyspace: this.keyspace,
       files: filesOf(main),
       cacheFolder: () => main('cacheFolder'),
@@ -125,7 +127,7 @@ export class Execution {
     name: string,
     to: ActorRef<Input, Output>,
     body: Input,
-    { needs, derived, timeoutSeconds, prepare }: AskOptions = {},
+    { needs, derived, timeoutSeconds, prepare, traceParent }: AskOptions = {},
   ): Promise<Output> {
     const depth = this.letter.depth + 1;
     if (depth > MAX_DEPTH) throw new Error(`Asks may wait on one another only ${MAX_DEPTH} deep`);
@@ -136,6 +138,7 @@ export class Execution {
         depth,
         needs,
         derived,
+        ...(traceParent && { traceParent }),
         ...this.letterTo(name, to, body),
       };
       return Promise.race([
