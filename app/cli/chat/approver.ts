@@ -51,18 +51,21 @@ export class Approver {
     const { id } = request;
     if (this.turn.signal.aborted || (await approvals.stateOf(id)) !== 'pending') return;
     screen.endReply();
-    screen.note(describeRequest(request).join('\n'));
+    const preface = describeRequest(request).join('\n');
     const terminal = this.parts.terminal();
     if (!terminal) {
       return screen.note(
-        `Waiting. Answer from another terminal: lilith approvals allow|deny ${id}`,
+        `${preface}\nWaiting. Answer from another terminal: lilith approvals allow|deny ${id}`,
       );
     }
 
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, this.turn.signal]);
     const watching = this.untilSettled(id, signal).finally(() => over.abort());
-    const answer = await screen.undisturbed(() => readAnswer(terminal, signal));
+    const question = { preface, prompt: PROMPT, answers: ANSWERS };
+    const typed = await screen.undisturbed(() => terminal.readAnswer(question, signal));
+    // Ctrl-D is a no.
+    const answer = typed ?? (signal.aborted ? undefined : 'deny');
     over.abort();
     await watching;
     if (this.turn.signal.aborted && !answer) return;
@@ -78,17 +81,5 @@ export class Approver {
     while (!signal.aborted && (await approvals.stateOf(id).catch(() => null)) === 'pending') {
       await delay(LOOK_INTERVAL_MS, undefined, { signal }).catch(() => {});
     }
-  }
-}
-
-async function readAnswer(
-  terminal: Terminal,
-  signal: AbortSignal,
-): Promise<ApprovalAnswer | undefined> {
-  for (;;) {
-    const line = await terminal.readAnswer(PROMPT, signal);
-    if (line === undefined) return signal.aborted ? undefined : 'deny';
-    const answer = ANSWERS.get(line.trim().toLowerCase());
-    if (answer) return answer;
   }
 }

@@ -85,8 +85,9 @@ export class Chat {
     if (this.terminal && earlier.turns > 0) {
       screen.note(describeTurns(await conversation.latestTurns(RECAP_TURNS)));
     }
-    if (earlier.folder !== opening.folder)
+    if (earlier.folder !== opening.folder) {
       screen.note(`Its earlier turns work in ${earlier.folder}.`);
+    }
     const open = await conversation.openTurn();
     if (!open) return;
     screen.note(`Going on with the unfinished turn:\n${open.text.replace(/^/gm, '> ')}`);
@@ -101,7 +102,8 @@ export class Chat {
     if (!terminal) {
       const lines = createInterface({ input: process.stdin, crlfDelay: Infinity, signal });
       try {
-        return yield* lines;
+        yield* lines;
+        return;
       } finally {
         process.stdin.destroy();
       }

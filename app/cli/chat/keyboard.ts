@@ -8,6 +8,12 @@ const QUIET_MS = 700;
 /** Enough to read what the terminal has already buffered. */
 const DRAIN_MS = 50;
 
+export interface Hooks {
+  /** Ctrl-C, while no line is being read. */
+  interrupt: () => void;
+  hangUp: () => void;
+}
+
 export type Stroke = { key: Key; text: string | undefined } | { pasted: string };
 
 /** The keys of a terminal in raw mode. What nobody is listening for is kept, in order. */
@@ -18,7 +24,7 @@ export class Keyboard {
   private lastKey: Key | undefined;
   private lastKeyAt = -Infinity;
 
-  constructor(private readonly on: { interrupt(): void; hangUp(): void }) {
+  constructor(private readonly on: Hooks) {
     emitKeypressEvents(process.stdin);
     process.stdin.on('keypress', this.hear).on('end', on.hangUp).on('error', on.hangUp);
     process.on('exit', this.letGo);

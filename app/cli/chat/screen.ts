@@ -5,8 +5,8 @@ const TAB_COLUMNS = 8;
 const DEFAULT_COLUMNS = 100;
 
 /** The start of an escape sequence or of a CRLF, whose rest may be in the next piece. */
-// eslint-disable-next-line no-control-regex
 const UNFINISHED =
+  // eslint-disable-next-line no-control-regex
   /(?:(?:\x1b\[|\x9b)[0-?]{0,99}[ -/]{0,9}|\x1b[\]PX^_][^\x07\x1b]{0,2000}\x1b?|\x1b|\r)$/;
 
 type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'rows'> & NodeJS.WritableStream;

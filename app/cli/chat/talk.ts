@@ -119,8 +119,9 @@ export class Talk {
     if (outcome.ending === 'answered') screen.finish(outcome.reply);
     else if (outcome.ending === 'cancelled') screen.endReply();
     else screen.takeBack();
-    if (outcome.ending !== 'put-aside')
+    if (outcome.ending !== 'put-aside') {
       for (const warning of outcome.warnings) screen.note(warning);
+    }
     if (outcome.ending !== 'answered') screen.note(outcome.reply || 'Cancelled.');
   }
 

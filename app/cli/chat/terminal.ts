@@ -2,7 +2,7 @@ import { createInterface, type ReadLineOptions } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { plain } from '../display/text.js';
-import { Keyboard, type Stroke } from './keyboard.js';
+import { Keyboard, type Hooks, type Stroke } from './keyboard.js';
 
 const PROMPT = '> ';
 const CONTINUATION_PROMPT = '… ';
@@ -13,6 +13,13 @@ const STAND_IN = /\[text #(\d+), \d+ lines?\]/g;
 /** Ctrl-C on a line, which may have had text on it. */
 interface Interrupted {
   hadText: boolean;
+}
+
+interface Question<Answer> {
+  preface: string;
+  prompt: string;
+  /** By what is typed, in lower case. */
+  answers: ReadonlyMap<string, Answer>;
 }
 
 export function isInteractive(): boolean {
@@ -27,7 +34,7 @@ export class Terminal {
   /** The editor holds one line, so a longer text has a stand-in there. */
   private readonly texts: string[] = [];
 
-  constructor(private readonly on: { interrupt(): void; hangUp(): void }) {
+  constructor(private readonly on: Hooks) {
     this.keyboard = new Keyboard(on);
   }
 
@@ -60,13 +67,17 @@ export class Terminal {
   }
 
   /**
-   * A line that was typed, and not pasted, after the prompt was shown. The prompt waits for a pause
-   * in the typing. Undefined once `signal` aborts, or after Ctrl-D.
+   * An answer that was typed, and not pasted, after the question was shown. The question waits for
+   * a pause in the typing. Undefined once `signal` aborts, or after Ctrl-D.
    */
-  async readAnswer(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+  async readAnswer<Answer>(
+    { preface, prompt, answers }: Question<Answer>,
+    signal: AbortSignal,
+  ): Promise<Answer | undefined> {
     const { typedAhead } = this.keyboard;
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       await this.keyboard.quiet(signal);
+      if (tries === 1) process.stderr.write(`${plain(preface)}\n`);
       const waiting = typedAhead.length;
       const line = await this.edit({ prompt }, { signal, isFresh: true });
       if (line === undefined) return undefined;
@@ -76,7 +87,8 @@ export class Terminal {
       }
       // A terminal that does not mark pastes gives them away by what follows the line at once.
       await nextTurn();
-      if (typedAhead.length === waiting) return line;
+      const answer = answers.get(line.trim().toLowerCase());
+      if (answer !== undefined && typedAhead.length === waiting) return answer;
     }
   }
 

@@ -3,6 +3,7 @@ import type { Approval, ApprovalAnswer } from '../../../protocol/approvals.js';
 import { InputError } from '../../../protocol/errors.js';
 import type { Assistant } from '../../assistant/assistant.js';
 import { describeAction, describeApprovals } from '../display/approvals.js';
+import { oneLine } from '../display/text.js';
 import { printResult } from '../output.js';
 import { withAssistant } from '../with-assistant.js';
 
@@ -15,9 +16,13 @@ export interface ApprovalsOptions {
 }
 
 export function listApprovals({ json, standing }: ApprovalsOptions): Promise<void> {
-  return withAssistant(async ({ approvals }) => {
+  return withAssistant(async (assistant) => {
+    const { approvals } = assistant;
     const listed = await (standing ? approvals.standing() : approvals.pending());
-    printResult(listed.map(rowOf), json, () => describeApprovals(listed, { standing }));
+    printResult(listed.map(rowOf), json, () => {
+      const stopped = standing ? [] : listed.flatMap((approval) => whatNext(assistant, approval));
+      return [describeApprovals(listed, { standing }), ...new Set(stopped)].join('\n');
+    });
   });
 }
 
@@ -76,5 +81,5 @@ function whatNext({ backend }: Assistant, { scope, origin }: Approval): string[]
   if (backend.claims.isInUse(splitScope(scope).name)) return [];
   const isConversation = origin.kind === 'chat' || origin.kind === 'ask';
   const how = isConversation ? `: lilith chat --resume ${origin.id}` : '.';
-  return [`Its ${origin.kind} is not running. It goes on when it is resumed${how}`];
+  return [oneLine(`The ${origin.kind} ${origin.id} is not running. It goes on once resumed${how}`)];
 }

@@ -60,8 +60,9 @@ test('reasoning and written calls are never shown, wherever the stream is cut in
     const attempt = new StreamAttempt(shown);
     const pieces = content.match(new RegExp(`[^]{1,${chars}}`, 'g'));
     const body = Buffer.from(whole(words(...pieces)).body);
-    for (let at = 0; at < body.length; at += bytes * 7)
+    for (let at = 0; at < body.length; at += bytes * 7) {
       attempt.hear(body.subarray(at, at + bytes * 7));
+    }
     const { message } = mend(attempt.outcomeOf({ status: 200, headers: {}, body }).completion);
     shown.become(message.text);
     assert.is(seen.heard, mend(completion({ content })).message.text.trim());
