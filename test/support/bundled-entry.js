@@ -1,20 +1,12 @@
 // A thread loads one compiled script much sooner than the hundreds of files of dist/ and zod.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { bundledName } from '../../bin/entry.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-/** Inside the checkout, where the assets and the libraries that are not bundled can be found. */
-const CACHE = join(ROOT, '.cache');
+/** Beside dist/bundle, so that assets and libraries are found as they are from there. */
+const CACHE = join(ROOT, 'dist');
 const INPUTS = ['dist/.tsbuildinfo', 'package-lock.json'].map((path) => join(ROOT, path));
 
 const remove = (folder) => rmSync(folder, { recursive: true, force: true });
@@ -22,7 +14,7 @@ const remove = (folder) => rmSync(folder, { recursive: true, force: true });
 /** Another suite may be at it too, so the folder appears whole or not at all. */
 async function make(folder, path) {
   const { bundle } = await import('../../scripts/bundle/bundle.js');
-  const draft = mkdtempSync(join(CACHE, 'draft-'));
+  const draft = mkdtempSync(join(CACHE, 'test.draft-'));
   try {
     await bundle(draft, { entry: path });
     renameSync(draft, folder);
@@ -39,7 +31,6 @@ export async function bundledEntry(url) {
   const name = prefix + Math.max(...[path, ...INPUTS].map((input) => statSync(input).mtimeMs));
   const folder = join(CACHE, name);
   if (!existsSync(folder)) {
-    mkdirSync(CACHE, { recursive: true });
     const stale = readdirSync(CACHE).filter((other) => other.startsWith(prefix) && other !== name);
     for (const other of stale) remove(join(CACHE, other));
     await make(folder, path);

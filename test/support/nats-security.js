@@ -112,6 +112,8 @@ export function startNatsWithMutualTls() {
       key_file: "${secrets}/server-key.pem"
       ca_file: "${env.NATS_CA}"
       verify: true
+      # A busy machine can take longer than the default of 2 s to shake hands.
+      timeout: 60
     }`;
     return { config, env };
   });
