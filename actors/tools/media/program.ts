@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../../protocol/errors.js';
-import { readCapped } from '../../streams.js';
 import { withScratch } from '../code/execute.js';
 import { oneLine } from '../one-line.js';
+import { runProgram as runWithinLimits } from '../program.js';
 import { ToolError } from '../tool.js';
 import type { Program } from './settings.js';
 
@@ -32,35 +30,24 @@ export async function runProgram(
   args: string[],
   { folder, signal, wrapper = [] }: Run,
 ): Promise<Output> {
-  signal.throwIfAborted();
-  const name = basename(path);
-  const deadline = AbortSignal.timeout(TIME_LIMIT_MS);
-  const [command = path, ...rest] = [...wrapper, path, ...args];
-  const child = spawn(command, rest, {
-    cwd: folder,
-    env: environment,
-    stdio: ['ignore', 'pipe', 'pipe'],
-    // Its own process group, which can be ended as a whole.
-    detached: true,
-  });
+  const limits = { timeLimitMs: TIME_LIMIT_MS, maxOutputBytes: MAX_OUTPUT_BYTES };
+  const options = { folder, environment, signal, ...limits };
   try {
-    const [bytes, errors, [status]] = await Promise.all([
-      readCapped(child.stdout, MAX_OUTPUT_BYTES),
-      readCapped(child.stderr, MAX_OUTPUT_BYTES),
-      once(child, 'close', { signal: AbortSignal.any([signal, deadline]) }) as Promise<unknown[]>,
-    ]);
+    const { status, limit, stdout, stderr } = await runWithinLimits(
+      [...wrapper, path, ...args],
+      options,
+    );
+    if (limit === 'time') throw new Error(`it took over ${TIME_LIMIT_MS / 1000} seconds`);
+    if (limit === 'output') throw new Error(`the limit is ${MAX_OUTPUT_BYTES / 2 ** 20} MiB`);
     const complaint = oneLine(
-      errors.toString().trim().split('\n').at(-1) ?? '',
+      stderr.toString().trim().split('\n').at(-1) ?? '',
       MAX_COMPLAINT_CHARS,
     );
     if (status !== 0) throw new Error(complaint || 'it gave no reason');
-    return { bytes, complaint };
+    return { bytes: stdout, complaint };
   } catch (error) {
     signal.throwIfAborted();
-    const cause = deadline.aborted ? `it took over ${TIME_LIMIT_MS / 1000} seconds` : error;
-    throw new ToolError(`${name} failed: ${messageOf(cause)}`);
-  } finally {
-    if (child.exitCode === null) endGroup(child.pid);
+    throw new ToolError(`${basename(path)} failed: ${messageOf(error)}`);
   }
 }
 
@@ -76,12 +63,4 @@ export function withInput<Result>(
     await writeFile(join(folder, INPUT), bytes);
     return use(folder);
   });
-}
-
-function endGroup(pid: number | undefined): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
-  } catch {
-    // It has ended already.
-  }
 }
