@@ -40,7 +40,7 @@ export async function findLines(query: Query): Promise<string> {
       skipped.push(file);
       return '';
     });
-    const matches = matchesIn(linesIn(text), expression, MAX_MATCHES + 1);
+    const matches = withTimeLimit(() => matchesIn(linesIn(text), expression, MAX_MATCHES + 1));
     found.push(...matches.map(({ index, shown }) => `${file}:${index + 1}:${shown}`));
     if (found.length > MAX_MATCHES) break;
   }
@@ -79,16 +79,15 @@ export interface Match {
   shown: string;
 }
 
+/** Call it within `withTimeLimit`. */
 export function matchesIn(lines: string[], expression: RegExp, most: number): Match[] {
-  return withTimeLimit(() => {
-    const found: Match[] = [];
-    for (const [index, line] of lines.entries()) {
-      const at = line.search(expression);
-      if (at !== -1) found.push({ index, shown: excerpt(line, at) });
-      if (found.length >= most) break;
-    }
-    return found;
-  });
+  const found: Match[] = [];
+  for (const [index, line] of lines.entries()) {
+    const at = line.search(expression);
+    if (at !== -1) found.push({ index, shown: excerpt(line, at) });
+    if (found.length >= most) break;
+  }
+  return found;
 }
 
 export function excerpt(line: string, at: number): string {
@@ -102,7 +101,7 @@ export function excerpt(line: string, at: number): string {
 const timed = { script: new Script('work()'), context: createContext() };
 
 /** A script's timeout is the only thing that interrupts a running regular expression. */
-function withTimeLimit<T>(work: () => T): T {
+export function withTimeLimit<T>(work: () => T): T {
   timed.context.work = work;
   try {
     return timed.script.runInContext(timed.context, { timeout: MATCH_TIME_LIMIT_MS }) as T;

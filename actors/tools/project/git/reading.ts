@@ -16,6 +16,7 @@ const DIFF = [
   ...['diff', '--no-ext-diff', '--no-textconv', NOT_IN_SUBMODULES, '--submodule=short'],
   ...['--no-color', '--relative', '--src-prefix=a/', '--dst-prefix=b/'],
 ];
+const COUNT_LINES = ['--numstat', '--no-renames', '-z'];
 
 const offset = optionalCount.describe('First line to show');
 
@@ -61,13 +62,9 @@ export function readingTools(machine: Machine): AssistantTool[] {
       const repository = await Repository.open(site.folder, machine, signal);
       const command = input.staged ? [...DIFF, '--cached'] : DIFF;
       const within = ['--', pathspecOf(path)];
-      const changed = await repository.list([
-        ...command,
-        '--name-only',
-        '--no-renames',
-        '-z',
-        ...within,
-      ]);
+      // A list of names alone would also hold files that were only touched.
+      const counts = await repository.list([...command, ...COUNT_LINES, ...within]);
+      const changed = counts.map((entry) => entry.replace(/^\S+\t\S+\t/, ''));
 
       const whyPrivate = privacyOf(join(site.folder, path), machine.home);
       const hidden = changed.filter((file) => file !== path && whyPrivate(join(site.folder, file)));

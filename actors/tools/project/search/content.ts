@@ -1,6 +1,9 @@
-import { compile, excerpt, matchesIn, type Match } from '../../files/search/grep.js';
+import { compile, excerpt, matchesIn, withTimeLimit, type Match } from '../../files/search/grep.js';
 import { isOfType } from './languages.js';
 import { LEFT_OUT, Tree, type Start } from './tree.js';
+
+/** Each time limit starts a thread, so one covers many small files. */
+const BATCH_CHARS = 1_000_000;
 
 export interface ListQuery extends Start {
   pattern?: string;
@@ -30,20 +33,12 @@ export interface ContentQuery extends Start {
 }
 
 export async function searchContent(query: ContentQuery): Promise<string> {
-  const { glob, file_type, mode, most } = query;
-  const expression = compile(query);
-  const isWanted = file_type ? isOfType(file_type) : (): boolean => true;
+  const { mode, most } = query;
   const tree = new Tree(query);
   const shown: string[] = [];
   let room = most;
 
-  for await (const file of tree.files(glob)) {
-    if (!isWanted(file)) continue;
-    const lines = await tree.lines(file);
-    const needed = { content: room + 1, files_with_matches: 1, count: Infinity }[mode];
-    const matches = matchesIn(lines, expression, needed);
-    if (matches.length === 0) continue;
-
+  for await (const { file, lines, matches } of matchingFiles(tree, query)) {
     if (mode === 'content') {
       shown.push(...inContext(file, lines, matches.slice(0, room), query.context));
     } else if (room > 0) {
@@ -55,6 +50,41 @@ export async function searchContent(query: ContentQuery): Promise<string> {
     }
   }
   return shown.length > 0 ? tree.report(shown) : tree.report(['No lines match.'], [LEFT_OUT]);
+}
+
+interface Text {
+  file: string;
+  lines: string[];
+}
+
+async function* matchingFiles(
+  tree: Tree,
+  query: ContentQuery,
+): AsyncGenerator<Text & { matches: Match[] }> {
+  const expression = compile(query);
+  const needed = { content: query.most + 1, files_with_matches: 1, count: Infinity }[query.mode];
+  for await (const batch of batchesOf(tree, query)) {
+    const searched = withTimeLimit(() =>
+      batch.map((text) => ({ ...text, matches: matchesIn(text.lines, expression, needed) })),
+    );
+    yield* searched.filter(({ matches }) => matches.length > 0);
+  }
+}
+
+async function* batchesOf(tree: Tree, { glob, file_type }: ContentQuery): AsyncGenerator<Text[]> {
+  const isWanted = file_type ? isOfType(file_type) : (): boolean => true;
+  const batch: Text[] = [];
+  let chars = 0;
+  for await (const file of tree.files(glob)) {
+    if (!isWanted(file)) continue;
+    const lines = await tree.lines(file);
+    batch.push({ file, lines });
+    for (const line of lines) chars += line.length + 1;
+    if (chars < BATCH_CHARS) continue;
+    yield batch.splice(0);
+    chars = 0;
+  }
+  yield batch;
 }
 
 /** As grep does, it marks a match with colons and a line beside it with dashes. */

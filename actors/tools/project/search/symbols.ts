@@ -48,8 +48,9 @@ export async function searchCode(query: SymbolQuery): Promise<string> {
       const group = at === -1 ? undefined : groupOf(line, language, name, query.type);
       if (!group) continue;
       count++;
-      if (found[group].length < most)
+      if (found[group].length < most) {
         found[group].push(`${file}:${index + 1}:${excerpt(line, at)}`);
+      }
     }
   }
   if (count === 0) return tree.report([`No symbol matches ${name}.`], [LEFT_OUT]);

@@ -37,7 +37,10 @@ export class Tree {
     const { root, path, home } = this.start;
     const { names, stats } = this.workspace.locate(path);
     if (!stats) throw await missing(this.workspace, names);
-    if (!stats.isDirectory()) return yield path;
+    if (!stats.isDirectory()) {
+      yield path;
+      return;
+    }
 
     const sieve = projectSieve(root, join(root, ...names), home);
     for await (const file of filesUnder(this.workspace, names, pattern, sieve)) {
@@ -53,8 +56,9 @@ export class Tree {
     // A link may lead to a private file. If it leads to any other here, that is met by its own name.
     const stats = lstatSync(join(this.start.root, file), { throwIfNoEntry: false });
     if (!stats?.isFile()) return [];
-    if (stats.size <= MAX_SEARCHED_BYTES)
+    if (stats.size <= MAX_SEARCHED_BYTES) {
       return textOf(this.workspace, file).then(linesIn, () => []);
+    }
     this.tooLarge.push(file);
     return [];
   }

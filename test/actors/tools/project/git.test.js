@@ -24,6 +24,8 @@ test('a folder that is in no repository, or has no commit, says so', () =>
 
 test('status, diff and log ask nothing, and a diff shows no keys unless it is asked for them', () =>
   withRepository(async (desk) => {
+    desk.sh('touch -t 202001010000 .env');
+    assert.not.match(await desk.call('git_diff'), '.env');
     desk.write({ '.env': 'KEY=new\n', '数据.txt': '' });
     desk.sh('git add a.txt');
 
