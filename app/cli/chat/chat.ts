@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { InputError, messageOf } from '../../../protocol/errors.js';
+import { takeUnread } from '../../schedules/notifications.js';
 import { describeTurns } from '../display/conversations.js';
 import { COMMAND_NAMES, isCommand, runCommand } from './commands.js';
 import type { Outcome, Talk } from './talk.js';
@@ -25,6 +26,7 @@ export class Chat {
     const { talk } = this;
     this.terminal?.remember(await this.earlierMessages());
     await this.greet();
+    await this.showNotifications();
     for await (const typed of this.messages()) {
       try {
         await this.take(typed.trim());
@@ -33,6 +35,7 @@ export class Chat {
         talk.screen.note(messageOf(error));
       }
       if (this.hasLeft || talk.ended.aborted) break;
+      await this.showNotifications();
     }
     if (talk.ended.aborted || (await talk.conversation.overview())) {
       talk.screen.note(`To go on: ${talk.resumeCommand}`);
@@ -62,6 +65,12 @@ export class Chat {
   private async take(text: string): Promise<void> {
     if (isCommand(text)) return runCommand(this, text);
     if (text !== '') this.after(await this.talk.say(text, this.files.splice(0)));
+  }
+
+  private async showNotifications(): Promise<void> {
+    const { assistant, opening, screen, ended } = this.talk;
+    const unread = ended.aborted ? undefined : await takeUnread(assistant, opening.user);
+    if (unread) screen.note(unread);
   }
 
   /** Says whether there was a turn. */
