@@ -17,10 +17,16 @@ export function readZone(text: string): string {
     return FixedOffsetZone.parseSpecifier(`UTC${hours}:${minutes}`).name;
   }
   const zone = name.replaceAll(' ', '_');
-  if (!ABBREVIATION.test(zone) && IANAZone.isValidZone(zone)) return zone;
+  if (!ABBREVIATION.test(zone) && IANAZone.isValidZone(zone)) return inProperCase(zone);
   throw new InputError(
     `${JSON.stringify(name)} names no one time zone. Write it like America/New_York or UTC+2.`,
   );
+}
+
+/** The system's own name for a zone may be an older one, such as Asia/Calcutta. */
+function inProperCase(zone: string): string {
+  const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions();
+  return timeZone.toLowerCase() === zone.toLowerCase() ? timeZone : zone;
 }
 
 /** The profile's zone, or else the machine's. */

@@ -49,7 +49,7 @@ function formatSchedules(schedules: Listed[]): string {
   if (schedules.length === 0) return 'There are no schedules.';
   const rows = schedules.map(({ id, when, next_local, state, action, text, folder }) => [
     String(id),
-    oneLine(when),
+    when.startsWith('once') ? 'once' : oneLine(when),
     state === 'waiting' ? (next_local ?? '') : state,
     `${action}: ${oneLine(text, TEXT_COLUMNS)}`,
     action === 'task' ? oneLine(folder) : '',

@@ -1,4 +1,4 @@
-import { chmod, readFile, rm, writeFile } from 'node:fs/promises';
+import { appendFile, chmod, readFile, rm, writeFile } from 'node:fs/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { showOnDesktop } from '../../../dist/actors/organiser/desktop.js';
@@ -6,11 +6,11 @@ import { Organiser } from '../../../dist/app/schedules/client.js';
 import { eraseOrganiser } from '../../../dist/app/schedules/erase.js';
 import { takeUnread } from '../../../dist/app/schedules/notifications.js';
 import { Scheduler } from '../../../dist/app/schedules/scheduler.js';
+import { InputError } from '../../../dist/protocol/errors.js';
 import { QUERIES } from '../../../dist/protocol/organiser/messages.js';
 import { until } from '../../support/until.js';
 import { catalogueOf, sharedAssistant } from '../assistant/support.js';
-import { fails } from '../support/model.js';
-import { CLERK, obey, perform, script } from './support.js';
+import { CLERK, perform, script } from './support.js';
 
 test.after(() => serve(0));
 const rig = sharedAssistant(test);
@@ -20,10 +20,13 @@ const servers = [];
 let ahead = 0;
 let users = 0;
 let user;
+/** Runs as a job starts. If it throws, the job costs no thread. */
+let onJob;
 
 test.before.each(() => {
   user = `user-${++users}`;
   ahead = 0;
+  onJob = () => {};
 });
 
 test.after.each(() => eraseOrganiser(rig().user.home, user));
@@ -39,7 +42,10 @@ function startServer() {
     home: rig().user.home,
     environment: {},
     now: () => Date.now() + ahead,
-    agentsIn: async () => ({ user: rig().user, catalogue: catalogueOf(CLERK) }),
+    async agentsIn() {
+      await onJob();
+      return { user: rig().user, catalogue: catalogueOf(CLERK) };
+    },
     warn: (warning) => rig().model.complaints.push(warning),
   });
 }
@@ -206,15 +212,15 @@ test('a job waits for approval across a restart, holds nothing up and does not p
   assert.is(await journaledJobs(), 0);
 });
 
-test('a job outlasts a refused key, and deleting its user cancels and erases it', async () => {
+test('a job that cannot start is tried again, and deleting its user cancels and erases it', async () => {
   const task = script(['schedule_create', { task: 'More', every: '1s' }]);
   await act([['schedule_create', { task, delay: '1h' }]]);
-  rig().model.decide = () => fails(401, { message: 'Bad key' });
+  onJob = () => Promise.reject(new Error('Out of memory'));
   ahead = 2 * HOUR;
   await serve();
   await lookUntil(async () => (await titles()).includes('Schedule 1 is delayed'));
 
-  rig().model.decide = obey;
+  onJob = () => {};
   ahead += HOUR;
   await look();
   assert.is((await rig().nextApproval()).tool, 'schedule_create');
@@ -226,14 +232,43 @@ test('a job outlasts a refused key, and deleting its user cancels and erases it'
 });
 
 test('a task that changes the folder that it watches does not run for ever', async () => {
-  const task = script(['write_file', { path: 'summary.txt', content: 'x' }]);
-  const { folder } = await act([['event_subscribe', { event: 'file_changed', task }]]);
+  const { folder } = await act([['event_subscribe', { event: 'file_changed', task: 'Sum up' }]]);
+  onJob = async () => {
+    await appendFile(`${folder}/summary.txt`, 'x');
+    throw new InputError('It got no further.');
+  };
   await writeFile(`${folder}/new.txt`, 'x');
   await serve();
   await lookUntil(async () => (await titles()).length === 4 && noJobs());
 
-  const done = 'Subscription 1 is done';
-  assert.equal(await titles(), [done, done, 'Subscription 1 did not run', done]);
+  const ran = 'Subscription 1 failed';
+  assert.equal(await titles(), [ran, ran, 'Subscription 1 did not run', ran]);
+  assert.is(await readFile(`${folder}/summary.txt`, 'utf8'), 'xxx');
+});
+
+test('subscribers hear once that a schedule fired, that it failed, and that an approval waits', async () => {
+  const events = ['schedule_fired', 'schedule_failed', 'approval_waiting'];
+  const acting = act(
+    [
+      ...events.map((event) => ['event_subscribe', { event, message: event }]),
+      ['schedule_create', { task: 'Back up', delay: '1h' }],
+      ['read_file', { path: '../secret.txt' }],
+    ],
+    { unapproved: 'wait' },
+  );
+  const { id } = await rig().nextApproval();
+  onJob = () => Promise.reject(new InputError('Its folder is gone'));
+  await serve();
+  await look();
+  ahead = 2 * HOUR;
+  await lookUntil(async () => (await titles()).length === 4 && noJobs());
+  await rig().assistant.approvals.answer(id, 'deny');
+  await acting;
+
+  assert.equal(
+    (await notifications()).map(({ text }) => text.split('\n')[0]),
+    ['approval_waiting', 'schedule_fired', 'Its folder is gone', 'schedule_failed'],
+  );
 });
 
 test('a desktop notifier gets text as text', async () => {

@@ -13,7 +13,7 @@ export const CLERK = agent('clerk', {
 export const script = (...list) => `Do ${JSON.stringify(list)}`;
 
 /** A model that makes the calls of its task's script, and replies with their results as JSON. */
-export function obey({ question, results }) {
+function obey({ question, results }) {
   const next = JSON.parse(/^Do (.*)$/m.exec(question)?.[1] ?? '[]')[results.length];
   return next ? calls(next) : says(JSON.stringify(results));
 }
