@@ -27,7 +27,7 @@ const MAX_VERBOSE_CHARS = 500;
 /** Runs the one agent loop in the user's own folder. */
 export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcome> {
   const { call, context, services, spending } = run;
-  const { model, windowTokens } = services.modelFor(skill.model);
+  const { model, windowTokens, isAtUsersEndpoint } = services.modelFor(skill.model);
   const hasReadToolOutput = (): boolean =>
     (call.followsToolOutput ?? false) || holdsOutsideText(agent.view.history, own);
   const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
@@ -46,7 +46,8 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcom
     tools: toolbox.specs(),
     toolbox,
     windowTokens,
-    compaction: COMPACTION,
+    // What was meant for another provider, such as a local one, is not shown to the user's.
+    compaction: isAtUsersEndpoint ? COMPACTION : undefined,
     watcher: watcherOf(skill, run),
   });
   spending.toolCalls = () => agent.runner.calls;

@@ -12,6 +12,8 @@ export interface ChosenModel {
   model: Model;
   windowTokens: number | null;
   prices: PricesByTier;
+  /** Whether it is at the user's own endpoint, which the compactor uses too. */
+  isAtUsersEndpoint: boolean;
 }
 
 /** What a thread gives the actors that run skills. */

@@ -7,7 +7,7 @@ import { modelConfigOf } from './model-choice.js';
 import type { Body, Registry } from './registry.js';
 import { aliasesAmong, isSameName, toolNamed } from './tool-names.js';
 
-export const DEFAULT_MAX_STEPS = 10;
+const DEFAULT_MAX_STEPS = 10;
 const MAX_HISTORY_TOKENS = 80_000;
 
 type Tools = Pick<AgentSkill, 'tools' | 'delegates' | 'mcpTools' | 'aliases'>;
@@ -31,6 +31,10 @@ export function reactSkillOf(
   const { react = {}, mcp: { policy = {} } = {} } = agent.config;
   const listed = { ...localToolsOf(agent, subAgents, registry), mcpTools: mcpToolsOf(agent) };
   const held = policy.mode === 'disable' ? NO_TOOLS : listed;
+  const isEmptyHanded = held.delegates.length + held.mcpTools.length === 0;
+  if (policy.mode === 'force' && isEmptyHanded && held.tools.every((name) => name === TERMINATE)) {
+    agent.yaml.at('mcp', 'policy', 'mode').fail('is force, but the agent has no tool to call.');
+  }
   return {
     ...simpleSkillOf(agent),
     ...held,

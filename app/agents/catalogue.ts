@@ -7,6 +7,7 @@ import type { McpServer } from '../../protocol/mcp.js';
 import { AgentSkill, type Catalogue } from '../../protocol/skills.js';
 import { Compiler } from './compiler.js';
 import type { Heritage, Loading } from './loading.js';
+import { pricesOfModel } from './model-choice.js';
 import { Registry } from './registry.js';
 import { Servers } from './servers.js';
 import { addSkillFolders } from './skill-folders.js';
@@ -26,9 +27,7 @@ export async function buildCatalogue(
   const builtIn = fileURLToPath(import.meta.resolve('#assets/agents/assistant.yml'));
   let root = await compiler().root(builtIn, { isTrusted: true, servers: new Map() });
   if (!root) throw new Error(`${builtIn} is missing from this installation.`);
-  registry.builtInDelegates = registry.skills.flatMap((skill) =>
-    skill.type === 'agent' ? skill.delegates : [],
-  );
+  registry.markBuiltIn();
   const shared = addServerSkills(registry, servers, loading);
   await addSkillFolders(registry, loading);
 
@@ -67,10 +66,11 @@ async function candidates(
 function addServerSkills(
   registry: Registry,
   servers: Servers,
-  { user: { file, home }, isTrusted }: Loading,
+  loading: Loading,
 ): Heritage['servers'] {
+  const { file, home } = loading.user;
   const { path, config } = file;
-  const origin = { path, isTrusted: isTrusted || dirname(path) === home.root };
+  const origin = { path, isTrusted: loading.isTrusted || dirname(path) === home.root };
   const inSight = new Map<string, string | undefined>();
   for (const [name, declared] of Object.entries(config.mcpServers ?? {})) {
     const server = servers.add(name, declared, { ...origin, place: `${path}: mcpServers.${name}` });
@@ -88,7 +88,7 @@ function addServerSkills(
       maxToolCalls: MAX_SERVER_STEPS,
       knowsSite: true,
     });
-    registry.add({ skill });
+    registry.add({ skill, prices: pricesOfModel(loading) });
   }
   return inSight;
 }

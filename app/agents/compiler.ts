@@ -1,15 +1,14 @@
-import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { MAX_SKILL_DEPTH, type Delegate, type Skill } from '../../protocol/skills.js';
-import { readOptionalText } from '../settings/text-file.js';
-import { parseYaml, type YamlValue } from '../settings/yaml-file.js';
+import type { YamlValue } from '../settings/yaml-file.js';
 import { reactSkillOf, simpleSkillOf } from './agent-skill.js';
 import { chainOf, parallelOf, routerOf, type Parts } from './composite.js';
 import { controlsOf } from './controls.js';
+import { readAgentFile } from './files.js';
 import { AgentConfig, Reference, SEE_THE_DOCS } from './format.js';
 import type { Declaration, Heritage, Loading } from './loading.js';
-import { modelChoiceOf, pricesFor } from './model-choice.js';
+import { modelChoiceOf, modelConfigOf, pricesOfModel } from './model-choice.js';
 import type { Registry } from './registry.js';
 import type { Servers } from './servers.js';
 import { delegateOf, isReference, typeOf } from './shape.js';
@@ -70,9 +69,9 @@ export class Compiler {
       isPart: part && true,
       model,
       ...controlsOf(agent, this.loading),
-      ...(await this.bodyOf(agent, part !== undefined)),
+      ...(await this.bodyOf(agent, part?.label)),
     } as Skill;
-    const prices = pricesFor(agent, model, this.loading);
+    const prices = modelConfigOf(agent).prices ?? pricesOfModel(this.loading, model.name);
     this.registry.add({ skill, yaml, prices, costBudget: config.runtime?.costBudget });
     return name;
   }
@@ -85,8 +84,8 @@ export class Compiler {
     return name;
   }
 
-  private async bodyOf(agent: Declaration, isPart: boolean): Promise<Pick<Skill, 'type'>> {
-    const type = typeOf(agent, isPart, this.loading);
+  private async bodyOf(agent: Declaration, role?: string): Promise<Pick<Skill, 'type'>> {
+    const type = typeOf(agent, role, this.loading);
     const subAgents = await this.subAgentsOf(agent);
     if (type === 'simple') return simpleSkillOf(agent);
     if (type === 'react') return reactSkillOf(agent, subAgents, this.registry);
@@ -173,12 +172,4 @@ export class Compiler {
     }
     return inSight;
   }
-}
-
-async function readAgentFile(
-  path: string,
-): Promise<{ yaml: YamlValue; realPath: string } | undefined> {
-  const text = await readOptionalText(path);
-  if (text === undefined) return undefined;
-  return { yaml: await parseYaml(text, path), realPath: await realpath(path).catch(() => path) };
 }

@@ -30,17 +30,21 @@ export async function routerOf(agent: Declaration, parts: Parts): Promise<Body<R
   for (const label of labels) {
     routes.push({ label, skill: await parts.member(yaml.at('routes', label), label) });
   }
-  const prompt = classifier ?? agent.config.systemPrompt ?? CLASSIFIER_PROMPT;
+  const prompt = (classifier ?? agent.config.systemPrompt) || CLASSIFIER_PROMPT;
   const namedRoute = routes.find(({ label }) => label === fallback)?.skill;
   const hasOwnDefault = fallback !== undefined && !namedRoute;
-  return {
-    type: 'router',
-    classifier: await (typeof prompt === 'string'
-      ? parts.prompted(yaml.at('classifier'), 'classifier', prompt)
-      : parts.member(yaml.at('classifier'), 'classifier')),
-    routes,
-    otherwise: hasOwnDefault ? await parts.member(yaml.at('default'), 'default') : namedRoute,
-  };
+  const otherwise = hasOwnDefault ? await parts.member(yaml.at('default'), 'default') : namedRoute;
+  const chooser = await (typeof prompt === 'string'
+    ? parts.prompted(yaml.at('classifier'), 'classifier', prompt)
+    : parts.member(yaml.at('classifier'), 'classifier'));
+
+  const categories = yaml.at('classifier', 'categories');
+  for (const label of (categories.value as unknown[] | undefined)?.map(String) ?? []) {
+    if (labels.includes(label)) continue;
+    const skill = otherwise ?? categories.fail(`${label} has no route, and there is no default.`);
+    routes.push({ label, skill });
+  }
+  return { type: 'router', classifier: chooser, routes, otherwise };
 }
 
 export async function parallelOf(agent: Declaration, parts: Parts): Promise<Body<ParallelSkill>> {

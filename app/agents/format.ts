@@ -7,6 +7,7 @@ export const SEE_THE_DOCS = 'docs/agents.md lists what the file may hold.';
 
 const Name = z.union([z.string(), z.number()]).transform(String).pipe(z.string().min(1).max(100));
 const Seconds = z.number().positive().max(86_400);
+const Switch = z.stringbool();
 const Retries = z.int().nonnegative().max(10);
 
 /** Another agent. It is checked when its turn comes, so that the schema need not recurse. */
@@ -21,7 +22,20 @@ function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Wor
 function section<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): z.ZodOptional<z.ZodObject<{ [Key in keyof Shape]: z.ZodOptional<Shape[Key]> }, z.core.$strict>> {
-  return z.strictObject(shape).partial().optional();
+  const fields = Object.entries(shape).map(([key, field]) => [key, lenient(field)]);
+  return z
+    .strictObject(Object.fromEntries(fields) as Shape)
+    .partial()
+    .optional();
+}
+
+/** Templates put numbers in quotes, and older YAML has `yes` and `no`. */
+function lenient(field: z.core.$ZodType): z.core.$ZodType {
+  const reading = (read: (text: string) => unknown): z.ZodType =>
+    z.preprocess((value) => (typeof value === 'string' ? (read(value) ?? value) : value), field);
+  if (field instanceof z.ZodBoolean) return reading((text) => Switch.safeParse(text).data);
+  if (!(field instanceof z.ZodNumber)) return field;
+  return reading((text) => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined));
 }
 
 const Labels = {

@@ -3,10 +3,11 @@ import type { Catalogue } from '../../protocol/skills.js';
 import type { AssistantUser } from '../assistant/settings.js';
 import { say } from '../cli/output.js';
 import { processEnvironment, readDotEnv } from '../settings/environment.js';
-import { loadSettings } from '../settings/settings.js';
+import { loadSettings, type UserSettings } from '../settings/settings.js';
 import { buildCatalogue } from './catalogue.js';
+import type { Loading } from './loading.js';
 import { askForTrust, refusalNotice } from './trust/question.js';
-import { restrictedSettings, usersKeyTest } from './trust/restricted.js';
+import { isUsersKey, restrictedSettings } from './trust/restricted.js';
 import { TrustedFolders } from './trust/trusted-folders.js';
 
 export interface LoadOptions {
@@ -39,6 +40,12 @@ export async function loadAgents(options: LoadOptions = {}): Promise<Agents> {
   return agents;
 }
 
+/** Only the settings, for a command that runs no skill. A broken agent file does not stop it. */
+export async function loadUser(): Promise<UserSettings> {
+  if (await new TrustedFolders().has(await realpath('.'))) return loadSettings();
+  return restrictedSettings(processEnvironment(), await readDotEnv(), () => {});
+}
+
 async function load(
   config: string | undefined,
   isTrusted: boolean,
@@ -46,10 +53,16 @@ async function load(
   const [warnings, refused] = [new Set<string>(), new Set<string>()];
   const warn = (warning: string): void => void warnings.add(warning);
   const refuse = (setting: string): void => void refused.add(setting);
-  const own = processEnvironment();
-  const user = await (isTrusted ? loadSettings() : restrictedSettings(own, refuse));
-  const isUsersKey = usersKeyTest(own, await readDotEnv());
-  const loading = { user, isTrusted, isUsersKey, warn, refuse };
+  const [own, dotEnv] = [processEnvironment(), await readDotEnv()];
+  const user = await (isTrusted ? loadSettings() : restrictedSettings(own, dotEnv, refuse));
+  const loading: Loading = {
+    user,
+    isTrusted,
+    variables: isTrusted ? user.environment : own,
+    isUsersKey: (key) => isUsersKey(key, own, dotEnv),
+    warn,
+    refuse,
+  };
   const { catalogue, mcpServers } = await buildCatalogue(config, loading);
   const agents = { user: { ...user, mcpServers }, catalogue };
   return { agents, warnings: [...warnings], refused: [...refused] };

@@ -1,3 +1,4 @@
+import type { Environment } from '../settings/environment.js';
 import type { UserSettings } from '../settings/settings.js';
 import type { YamlValue } from '../settings/yaml-file.js';
 import type { AgentConfig } from './format.js';
@@ -7,6 +8,8 @@ export interface Loading {
   user: UserSettings;
   /** Whether the current folder's own settings may do all that the user's may. */
   isTrusted: boolean;
+  /** What `${NAME}` may stand for. It holds nothing of an untrusted folder's. */
+  variables: Environment;
   /** Whether a key is the user's, and not one that the folder brought. */
   isUsersKey(key: string | undefined): boolean;
   warn(warning: string): void;

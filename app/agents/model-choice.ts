@@ -48,16 +48,11 @@ function isUsable(provider: string, agent: Declaration, loading: Loading): boole
   return false;
 }
 
-/** From the agent's file, or else from a tier of lilith.yml with the same model. */
-export function pricesFor(
-  agent: Declaration,
-  { name }: ModelChoice,
-  { user: { environment, file } }: Loading,
-): Prices | undefined {
-  const tiers = file.config.models ?? {};
-  const ownModel = environment.LILITH_MODEL ?? tiers.agent?.model;
-  const priced = [tiers.agent, ...Object.values(tiers)].find(
+/** Those of a tier of lilith.yml with this model, or by default with the user's own. */
+export function pricesOfModel({ user }: Loading, name?: string): Prices | undefined {
+  const tiers = user.file.config.models ?? {};
+  const ownModel = user.environment.LILITH_MODEL ?? tiers.agent?.model;
+  return [tiers.agent, ...Object.values(tiers)].find(
     (tier) => tier?.prices && (tier.model ?? ownModel) === (name ?? ownModel),
-  );
-  return modelConfigOf(agent).prices ?? priced?.prices;
+  )?.prices;
 }

@@ -1,3 +1,4 @@
+import { InputError } from '../../protocol/errors.js';
 import { MAX_SKILL_DEPTH, type Delegate, type Skill } from '../../protocol/skills.js';
 import type { Prices } from '../../protocol/usage.js';
 import type { YamlValue } from '../settings/yaml-file.js';
@@ -10,7 +11,7 @@ export type Body<Kind extends Skill> = Omit<Kind, 'name' | 'description' | 'tags
 
 export interface Entry {
   skill: Skill;
-  /** Where it is declared. */
+  /** Where the user declared it. */
   yaml?: YamlValue;
   prices?: Prices;
   costBudget?: number;
@@ -29,6 +30,15 @@ export class Registry {
     this.entries.set(entry.skill.name, entry);
   }
 
+  /** Takes all that was added so far as built in, so that no error points into its files. */
+  markBuiltIn(): void {
+    for (const entry of this.entries.values()) delete entry.yaml;
+    this.uses.length = 0;
+    this.builtInDelegates = this.skills.flatMap((skill) =>
+      skill.type === 'agent' ? skill.delegates : [],
+    );
+  }
+
   get(name: string): Skill | undefined {
     return this.entries.get(name)?.skill;
   }
@@ -38,7 +48,7 @@ export class Registry {
     this.uses.push({ name, yaml });
   }
 
-  get skills(): Skill[] {
+  private get skills(): Skill[] {
     return [...this.entries.values()].map(({ skill }) => skill);
   }
 
@@ -70,13 +80,15 @@ export class Registry {
     return Math.max(0, ...below);
   }
 
+  /** Points at the last call of `trail` that the user wrote. */
   private blame(trail: string[], problem: string): never {
-    const name = trail.at(-1) ?? '';
-    const caller = this.entries.get(trail.at(-2) ?? name)?.yaml;
-    const use = this.uses.findLast((use) => use.name === name && use.yaml.path === caller?.path);
-    const yaml = use?.yaml ?? caller;
-    if (yaml) yaml.fail(problem);
-    throw new Error(problem);
+    const last = trail.slice(0, -1).findLastIndex((name) => this.entries.get(name)?.yaml);
+    const caller = this.entries.get(trail[last] ?? '')?.yaml;
+    const use = this.uses.findLast(
+      ({ name, yaml }) => name === trail[last + 1] && yaml.path === caller?.path,
+    );
+    const place = (use?.yaml ?? caller)?.place;
+    throw new InputError(place ? `${place}: ${problem}` : problem);
   }
 
   private calledBy(name: string): string[] {

@@ -40,7 +40,7 @@ export class Servers {
     const missing = new Set<string>();
     const fill = (text: string): string =>
       text.replace(VARIABLE, (_, variable: string, fallback?: string) => {
-        const value = loading.user.environment[variable] ?? fallback;
+        const value = loading.variables[variable] ?? fallback;
         variables.add(variable);
         if (value === undefined) missing.add(variable);
         return value ?? '';

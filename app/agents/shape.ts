@@ -20,10 +20,17 @@ const USED_BY: Partial<Record<keyof AgentConfig, Type[]>> = {
   parallel: ['parallel'],
 };
 
-/** A step, route or branch may leave its type out. */
-export function typeOf({ config, yaml }: Declaration, isPart: boolean, loading: Loading): Type {
-  if (!config.type && !isPart) {
+/** A part of another agent has a `role` there, and may leave its type out. */
+export function typeOf(
+  { config, yaml }: Declaration,
+  role: string | undefined,
+  loading: Loading,
+): Type {
+  if (!config.type && role === undefined) {
     yaml.at('type').fail('is required: simple, react, chain, router or parallel.');
+  }
+  if (config.categories && role !== 'classifier') {
+    yaml.at('categories').fail("belongs to a router's classifier.");
   }
   const hasTools = config.mcp ?? config.mcpServers ?? config.app ?? config.subAgents;
   const type = config.type ?? (hasTools ? 'react' : 'simple');

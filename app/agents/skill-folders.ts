@@ -5,9 +5,10 @@ import { SHELL } from '../../actors/skills/names.js';
 import { isWithin } from '../../actors/skills/paths.js';
 import { InputError } from '../../protocol/errors.js';
 import { AgentSkill } from '../../protocol/skills.js';
-import { readOptionalText } from '../settings/text-file.js';
 import { parseYaml, type YamlValue } from '../settings/yaml-file.js';
+import { readSmallFile } from './files.js';
 import type { Loading } from './loading.js';
+import { pricesOfModel } from './model-choice.js';
 import type { Registry } from './registry.js';
 import { aliasesAmong, toolNamed } from './tool-names.js';
 
@@ -86,7 +87,7 @@ async function addSkill(
       knowsSite: true,
       ownFolder,
     });
-    registry.add({ skill, yaml });
+    registry.add({ skill, yaml, prices: pricesOfModel(loading) });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     loading.warn(`A skill is left out. ${error.message}`);
@@ -94,7 +95,7 @@ async function addSkill(
 }
 
 async function readSkillFile(path: string): Promise<{ yaml: YamlValue; body: string }> {
-  const text = (await readOptionalText(path)) ?? '';
+  const text = (await readSmallFile(path)) ?? '';
   if (text.length > MAX_CHARS) throw new InputError(`${path} is over ${MAX_CHARS} characters.`);
   const [whole, header] = FRONT_MATTER.exec(text) ?? [];
   if (!whole || !header) {

@@ -31,6 +31,7 @@ function open(
     model: createModel(tiers, options),
     windowTokens: agent.contextWindow ?? null,
     prices: pricesOf(tiers),
+    isAtUsersEndpoint: agent.baseUrl === settings.tiers?.agent.baseUrl,
   };
 }
 

@@ -61,7 +61,10 @@ export async function parseYaml(text: string, path: string): Promise<YamlValue> 
     new InputError(`${path}:${lineAt(offset)}: ${problem}`);
 
   const [syntaxError] = document.errors;
-  if (syntaxError) throw errorAt(syntaxError.pos[0], syntaxError.message);
+  if (syntaxError) {
+    const hint = /(:|^ *)\u00a0/m.test(text) ? '. The file has no-break spaces for spaces.' : '';
+    throw errorAt(syntaxError.pos[0], syntaxError.message + hint);
+  }
 
   /** Where the deepest key of `keys` that the file has begins. */
   function offsetOf(keys: PropertyKey[]): number | undefined {
