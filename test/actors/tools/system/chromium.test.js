@@ -9,11 +9,12 @@ import { documentToText } from '../../../../dist/actors/tools/files/formats/docu
 import { closeChromium } from '../../../../dist/actors/tools/system/browser/chromium.js';
 import { until } from '../../../support/until.js';
 import { deskAt, testWith, withDesk } from '../documents/support.js';
-import { pdf } from '../files/documents.js';
 
 const ALLOWED = { allowHosts: ['127.0.0.1'] };
 const pages = {};
 const seen = [];
+/** What Chromium drew, for OCR to read. */
+const made = {};
 let site;
 /** The same server, by a name that is not allowed. */
 let privateSite;
@@ -49,11 +50,11 @@ testBrowser('a form is filled in and sent, with leave for its site, and a restar
       pages['/form'] = `<title>Shop</title><form method=post action=/sent>
         <input name=item aria-label=Item><select name=size aria-label=Size><option>S<option>L</select>
         <button onclick="return confirm('Sure?')">Buy</button></form>
-        <script>document.write('<p>欢' + '迎</p>')</script>`;
+        <script>document.write('<h1>Total 4821</h1><h1>今天' + '天气很好</h1>')</script>`;
       const browse = (action, args) => call('browser', { action, ...args });
 
       const form = await browse('open', { url: `${site}/form` });
-      assert.match(form, /Title: Shop\n[^]*欢迎/);
+      assert.match(form, /Title: Shop\n[^]*今天天气/);
       assert.not.match(form, /^\[/m, 'The browser asked another host for something');
       assert.equal(risks, []);
       await browse('type', { ref: refOf(form, 'Item'), text: 'tea' });
@@ -68,7 +69,7 @@ testBrowser('a form is filled in and sent, with leave for its site, and a restar
       assert.match(await browse('click', { ref: 'e999' }), 'Read it again');
       assert.match(await browse('back'), 'Title: Shop');
       assert.match(await browse('screenshot'), '1280 by 900');
-      assert.is((await read('screenshot.png')).toString('latin1', 1, 4), 'PNG');
+      made['form.png'] = await read('screenshot.png');
       assert.match(await deskAt(folder).call('browser', { action: 'read' }), 'Lilith restarts');
       await browse('close');
       assert.match(await browse('read'), 'No page is open');
@@ -137,41 +138,22 @@ testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
     const source = `# Report\n\n![chart](${site}/chart) <img src="${site}/chart">\n\n- 第一项很长`;
     await call('doc_gen', { source, output: 'a.pdf' });
 
-    const text = await documentToText({ bytes: await read('a.pdf'), name: 'a.pdf' });
+    made['a.pdf'] = await read('a.pdf');
+    const text = await documentToText({ bytes: made['a.pdf'], name: 'a.pdf' });
     assert.match(text, /Report[^]*\[chart\] ?<img src[^]*第一项很长/);
     assert.not.ok(hasSeen('/chart'));
   }),
 );
 
-testWith(
-  test,
-  'chromium',
-  'tesseract',
-)('OCR reads English and Chinese from a picture', () =>
-  withDesk(
-    { 'list.png': 'a.png\n' },
-    async ({ call }) => {
-      pages['/sign'] = '<body style="font: 40px sans-serif"><p>Total 4821<p>今天天气很好';
-      await call('browser', { action: 'open', url: `${site}/sign` });
-      await call('browser', { action: 'screenshot', path: 'a.png' });
+const testOcr = testWith(test, 'chromium', 'tesseract', 'pdftoppm');
 
-      assert.match(await call('ocr', { file_path: 'a.png' }), /Total 4821\s+今天天气很好/);
-      assert.match(await call('ocr', { file_path: 'a.png', language: 'xx' }), /lacks .* xx.*eng/);
-      assert.match(await call('ocr', { file_path: 'list.png' }), 'is not a PNG');
-    },
-    ALLOWED,
-  ),
-);
-
-testWith(
-  test,
-  'tesseract',
-  'pdftoppm',
-)('OCR reads a PDF from the page that is asked for', () =>
-  withDesk({ 'a.pdf': pdf([[50, 700, 'Apples']], [[50, 700, 'Invoice']]) }, async ({ call }) => {
-    const text = await call('ocr', { file_path: 'a.pdf', language: 'eng', page: 2 });
-
-    assert.is(text, '[Page 2]\nInvoice');
+testOcr('OCR reads English and Chinese, from a picture or a PDF', () =>
+  withDesk({ ...made, 'list.png': 'form.png\n' }, async ({ call }) => {
+    assert.match(await call('ocr', { file_path: 'form.png' }), /Total 4821\s+今天天气很好/);
+    assert.match(await call('ocr', { file_path: 'a.pdf', language: 'eng' }), /^\[Page 1]\nReport/);
+    assert.match(await call('ocr', { file_path: 'a.pdf', page: 2 }), 'Wrong page range');
+    assert.match(await call('ocr', { file_path: 'a.pdf', language: 'xx' }), /lacks .* xx.*eng/);
+    assert.match(await call('ocr', { file_path: 'list.png' }), 'is not a PNG');
   }),
 );
 
