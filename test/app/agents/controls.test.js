@@ -101,7 +101,9 @@ test('an agent is shown only the latest of a conversation that its limit allows'
   const history = ['old', 'new'].map((user) => ({ user, assistant: 'x'.repeat(20) }));
   const shown = async (maxHistoryTokens) => {
     const skill = { instructions: 'Work.', maxHistoryTokens };
-    const messages = await openingOf(skill, { call: { task: 'now', history } });
+    const messages = await openingOf(skill, {
+      call: { task: 'now', history, site: { origin: { kind: 'goal' } } },
+    });
     return messages.filter(({ role }) => role === 'user').map(({ text }) => text);
   };
   assert.equal(await shown(undefined), ['old', 'new', 'now']);
