@@ -144,6 +144,10 @@ export function leaseOn({ leases }: GoalState, todoId: string): Lease | undefine
   return leases.find(({ todo_id }) => todo_id === todoId);
 }
 
+export function turnIn({ turns }: GoalState, turnId: string): Turn | undefined {
+  return turns.find(({ turn_id }) => turn_id === turnId);
+}
+
 export function secondsAfter(time: string, seconds: number): string {
   return new Date(Date.parse(time) + seconds * 1000).toISOString();
 }

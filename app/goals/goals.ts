@@ -12,14 +12,13 @@ import { refuse } from '../../actors/goal/refusal.js';
 import type { ResultOf } from '../../actors/goal/rules/apply.js';
 import type { Draft } from '../../actors/goal/rules/draft.js';
 import { draftAt } from '../../actors/goal/rules/lapse.js';
-import { isClosed, type Goal, type GoalState } from '../../actors/goal/state.js';
+import { isClosed, type Goal, type GoalState, type Lease } from '../../actors/goal/state.js';
 import { findProgram } from '../../actors/tools/code/find-python.js';
 import type { Backend } from '../../runtime/backend.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { GoalRecords } from './records.js';
 
 export const DEFAULT_AGENT = 'lilith';
-
 const WORDS_IN_AN_ID = 3;
 
 export interface GoalsOptions {
@@ -96,8 +95,13 @@ export class Goals {
     return draftAt(records.state(), moment);
   }
 
+  /** Cheap enough to watch. It may have run out, and not yet be marked so. */
+  async storedLease(goalId: string, todoId: string): Promise<Lease | undefined> {
+    return (await this.open(goalId)).lease(todoId);
+  }
+
   /** Those of the programs that its todos need which this machine has. */
-  capabilitiesFor({ todos }: GoalState): string[] {
+  capabilitiesFor({ todos }: Pick<GoalState, 'todos'>): string[] {
     const needed = todos.flatMap((todo) => (isClosed(todo) ? [] : todo.required_capabilities));
     return [...new Set(needed)].filter((name) => findProgram(name, this.options.path ?? ''));
   }

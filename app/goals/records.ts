@@ -3,7 +3,7 @@ import { KEYS, stateFrom } from '../../actors/goal/layout.js';
 import { GOAL_SCOPE_PREFIX, goalIn } from '../../actors/goal/messages.js';
 import { refuse } from '../../actors/goal/refusal.js';
 import { Name } from '../../actors/goal/inputs.js';
-import type { Goal, GoalState } from '../../actors/goal/state.js';
+import type { Goal, GoalState, Lease } from '../../actors/goal/state.js';
 import { decode } from '../../protocol/codec.js';
 import type { KeyRange } from '../../runtime/actor.js';
 import type { Backend } from '../../runtime/backend.js';
@@ -41,6 +41,11 @@ export class GoalRecords {
     return (
       stateFrom(this.entries(KEYS.state)) ?? refuse('goal_not_found', noGoal(this.goal.goal_id))
     );
+  }
+
+  lease(todoId: string): Lease | undefined {
+    const bytes = this.backend.journal.local.value(goalIn(this.scope).address, KEYS.leases + todoId);
+    return bytes && (decode(bytes) as Lease);
   }
 
   /** The latest rows of the compact index, oldest first. */

@@ -4,14 +4,13 @@ import { spend } from '../decision/quota.js';
 import { checkFor } from '../decision/terms.js';
 import type { DeliveryOutcome } from '../history.js';
 import type { SettleTurn } from '../messages.js';
-import { GoalRefusal } from '../refusal.js';
-import { isClosed, secondsAfter, todoIn, type Todo, type Turn } from '../state.js';
+import { GoalRefusal, refuse } from '../refusal.js';
+import { isClosed, secondsAfter, todoIn, turnIn, type Todo, type Turn } from '../state.js';
 import { OUTCOMES, type Writeback } from '../writeback.js';
 import { log, type Draft } from './draft.js';
 import { leaseOf } from './lapse.js';
 import { addPlan, requireSoundPlan } from './plans.js';
 import { insertTodo, setStatus } from './todos.js';
-import { requireTurn } from './turns.js';
 
 const MAX_RESULT_CHARS = 1500;
 const MAX_TODO_FAILURES = 6;
@@ -30,7 +29,7 @@ export interface Settlement {
 
 /** Validates a turn and writes it back. The turn is then gone, so it cannot be paid for twice. */
 export function settleTurn(draft: Draft, input: SettleTurn): Settlement {
-  const turn = requireTurn(draft, input.turn_id);
+  const turn = turnIn(draft, input.turn_id) ?? refuse('turn_not_found', 'The turn has ended.');
   const { turn_id, todo_id, agent_id } = turn;
   const lease = leaseOf(draft, turn);
   draft.turns = draft.turns.filter((other) => other !== turn);

@@ -5,7 +5,7 @@ import { envelopeOf } from '../envelope/envelope.js';
 import { actionLabel } from '../history.js';
 import type { BeginTurn } from '../messages.js';
 import { refuse } from '../refusal.js';
-import { PLAN, todoIn, type Turn } from '../state.js';
+import { PLAN, todoIn, turnIn, type Turn } from '../state.js';
 import { quotaOf } from '../decision/quota.js';
 import { log, type Draft } from './draft.js';
 import { isWarranted, leaseOf } from './lapse.js';
@@ -54,8 +54,10 @@ function viewOf(decision: Decision, isFull: boolean): Pick<Turn, 'view' | 'task'
 }
 
 /** A lease that only ran out, with nobody after it, is granted again. Otherwise the turn is lost. */
-export function resumeTurn(draft: Draft, { turn_id }: { turn_id: string }): Turn {
-  const turn = requireTurn(draft, turn_id);
+export function resumeTurn(draft: Draft, { turn_id }: { turn_id: string }): Turn | null {
+  const turn = turnIn(draft, turn_id);
+  // Its runner was alive after all, and has just finished.
+  if (!turn) return null;
   const lease = leaseOf(draft, turn);
   if (lease?.status !== 'expired' || !isWarranted(draft, lease)) return turn;
   const { todo_id, owner, write_scope, ttl_seconds } = lease;
@@ -67,9 +69,4 @@ export function resumeTurn(draft: Draft, { turn_id }: { turn_id: string }): Turn
   if (turn.duty !== 'repair_workspace') delete todoIn(draft, todo_id)?.is_stale;
   log(draft, { classification: 'state_refreshed', todo_id, agent_id: owner });
   return turn;
-}
-
-export function requireTurn({ turns }: Draft, turnId: string): Turn {
-  const turn = turns.find(({ turn_id }) => turn_id === turnId);
-  return turn ?? refuse('turn_not_found', `Turn ${turnId} has already ended.`);
 }

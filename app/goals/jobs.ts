@@ -1,0 +1,49 @@
+// A turn's job stays in the home where it began, even if its goal is a cluster's.
+import { hostname } from 'node:os';
+import { splitScope } from '../../protocol/address.js';
+import { fingerprint } from '../../protocol/codec.js';
+import type { EmbeddedBackend } from '../../runtime/embedded/backend.js';
+import { AlreadyClaimed } from '../../runtime/embedded/claims.js';
+
+export function jobNameOf(goalId: string, turnId: string): string {
+  return `goal.${goalId}.${turnId}`;
+}
+
+/** It names no path, since a cluster's goals are read on other machines. */
+export function homeIdOf(home: string): string {
+  return fingerprint(hostname(), home);
+}
+
+/** Runs `work` unless a live process has this turn, from its beginning to its writeback. */
+export async function withTurn<Result>(
+  backend: EmbeddedBackend,
+  turnId: string,
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  const scope = await claimIfFree(backend, `goal-runner.${turnId}`);
+  if (scope === undefined) return undefined;
+  try {
+    return await work();
+  } finally {
+    await backend.claims.release(scope);
+  }
+}
+
+/** Erases the transcripts of the jobs whose names start so, and returns their scopes. */
+export async function eraseJobs(backend: EmbeddedBackend, prefix: string): Promise<string[]> {
+  const scopes = await backend.scopes.list(prefix);
+  for (const scope of scopes) {
+    const claimed = await claimIfFree(backend, splitScope(scope).name);
+    if (claimed) await backend.claims.release(await backend.scopes.renew(claimed));
+  }
+  return scopes;
+}
+
+async function claimIfFree(backend: EmbeddedBackend, name: string): Promise<string | undefined> {
+  try {
+    return await backend.scopes.claim(name);
+  } catch (error) {
+    if (error instanceof AlreadyClaimed) return undefined;
+    throw error;
+  }
+}
