@@ -85,6 +85,9 @@ export function moveTodo(draft: Draft, input: MoveTodo): Todo {
   if (todo.task_class === 'user_action') requireUser(draft, 'close a user action');
   if (draft.by !== 'user' || agent_id !== undefined) requireUnclaimedByOthers(todo, agent_id);
   if (isWork(todo) && status === 'done') requireCompletable(draft, todo, input);
+  if (todo.check !== undefined && draft.by !== 'user' && ['done', 'deferred'].includes(status)) {
+    refuse('check_required', `${todo_id} has a check, so only a turn or the user may close it.`);
+  }
   if (status === 'open' && todo.status === 'blocked') startAfresh(todo);
 
   setStatus(draft, todo, status, input.note);
@@ -107,9 +110,6 @@ function requireCompletable(draft: Draft, todo: Todo, fence: MoveTodo): void {
     // An execution whose lease has ended must learn of that.
     fence.idempotency_key !== undefined;
   if (needsLease) requireFence(draft, fence);
-  if (todo.check !== undefined && draft.by !== 'user') {
-    refuse('check_required', `${todo.todo_id} has a check, which only \`lilith goal run\` runs.`);
-  }
 }
 
 export function answerGate(draft: Draft, { gate_id, decision, note }: AnswerGate): Todo {
