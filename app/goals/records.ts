@@ -44,7 +44,10 @@ export class GoalRecords {
   }
 
   lease(todoId: string): Lease | undefined {
-    const bytes = this.backend.journal.local.value(goalIn(this.scope).address, KEYS.leases + todoId);
+    const bytes = this.backend.journal.local.value(
+      goalIn(this.scope).address,
+      KEYS.leases + todoId,
+    );
     return bytes && (decode(bytes) as Lease);
   }
 

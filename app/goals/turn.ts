@@ -2,7 +2,6 @@ import { checkFor } from '../../actors/goal/decision/terms.js';
 import { leaseOf } from '../../actors/goal/rules/lapse.js';
 import type { Settlement } from '../../actors/goal/rules/settle.js';
 import { todoIn, type Turn } from '../../actors/goal/state.js';
-import { withoutSecrets } from '../../actors/skills/secrets.js';
 import type { Catalogue } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant } from '../assistant/assistant.js';
@@ -85,5 +84,5 @@ async function check(work: Work, turn: Turn, lost: AbortSignal): Promise<Finding
   const { machine, secrets } = work.assistant.settings;
   const signal = AbortSignal.any([lost, work.signal]);
   const options = { folder: state.goal.folder, environment: machine.environment, signal };
-  return runCheck(command, options, (text) => withoutSecrets(text, secrets));
+  return runCheck(command, options, secrets);
 }

@@ -2,6 +2,7 @@ import { problemIn } from '../../actors/goal/inputs.js';
 import type { SettleTurn } from '../../actors/goal/messages.js';
 import { Writeback } from '../../actors/goal/writeback.js';
 import { objectIn } from '../../actors/model/json-reply.js';
+import { withoutSecrets } from '../../actors/skills/clearance.js';
 import { headAndTail } from '../../actors/tools/code/result.js';
 import type { ProgramOptions } from '../../actors/tools/program.js';
 import { runCommand } from '../../actors/tools/shell/command.js';
@@ -34,14 +35,14 @@ export function writebackIn(reply: string): Findings {
 export async function runCheck(
   command: string,
   options: Omit<ProgramOptions, 'timeLimitMs'>,
-  withoutKeys: (text: string) => string,
+  secrets: string[],
 ): Promise<Findings> {
   try {
     await runCommand(command, { ...options, timeLimitMs: CHECK_TIME_LIMIT_MS });
     return { passed_check: command };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    const output = headAndTail(withoutKeys(error.message), MAX_CHECK_OUTPUT_CHARS);
+    const output = headAndTail(withoutSecrets(error.message, secrets), MAX_CHECK_OUTPUT_CHARS);
     return { problem: `The check failed. ${output}` };
   }
 }

@@ -107,6 +107,8 @@ function boundaryOf(draft: Draft, { duty, todo }: Verdict, observer: Observer): 
     rule: 'stay_in_scope_or_stop',
     write_scope: duty && !isPlanning ? (todo?.write_scope ?? goal.write_scope) : [],
     guards,
+    // A sub-agent sees only the task that it is given.
+    delegation: duty && guards.length > 0 ? 'Give sub-agents the guards word for word.' : undefined,
     requires_parent_approval: duty && NEEDS_APPROVAL,
     stop_condition: goal.stop_condition,
     workspace_guard: duty === 'repair_workspace' ? { state: 'stale' } : undefined,

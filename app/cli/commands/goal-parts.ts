@@ -43,7 +43,10 @@ export function change(action: PartAction, subject: string, flags: PartFlags): P
   });
 }
 
-export function listPart(part: 'todos' | 'gates' | 'leases', flags: GoalOptions): Promise<ExitCode> {
+export function listPart(
+  part: 'todos' | 'gates' | 'leases',
+  flags: GoalOptions,
+): Promise<ExitCode> {
   return withGoals(flags, async (goals) => {
     const status = await goals.status(await chooseGoal(goals, flags));
     const lines = part === 'leases' ? leaseLines(status.leases) : todoLines(status[part]);

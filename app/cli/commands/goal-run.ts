@@ -79,7 +79,10 @@ function tell(event: RunEvent): void {
   }
 }
 
-function announce({ todo_id, duty, primary_action, view, is_lost }: Turn, isResumed: boolean): void {
+function announce(
+  { todo_id, duty, primary_action, view, is_lost }: Turn,
+  isResumed: boolean,
+): void {
   if (is_lost) return;
   const kind = isResumed ? `${duty}, resumed` : duty;
   say(`${todo_id} (${kind}): ${oneLine(primary_action, LINE_COLUMNS)}`);

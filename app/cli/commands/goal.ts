@@ -61,7 +61,9 @@ export function update(flags: TermsFlags): Promise<ExitCode> {
 }
 
 export function list(flags: GoalOptions): Promise<ExitCode> {
-  return withGoals(flags, async (goals) => printResult(await goals.list(), flags.json, formatGoals));
+  return withGoals(flags, async (goals) =>
+    printResult(await goals.list(), flags.json, formatGoals),
+  );
 }
 
 export function status(flags: GoalOptions): Promise<ExitCode> {

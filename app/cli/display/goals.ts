@@ -119,7 +119,8 @@ export function nextSteps(decision: Decision, options: GoalOptions): string[] {
       ];
     case 'blocked':
       return [
-        todos.some(({ status }) => status === 'blocked') && `To retry: ${command('todo reopen ID')}`,
+        todos.some(({ status }) => status === 'blocked') &&
+          `To retry: ${command('todo reopen ID')}`,
         todos.some(({ task_class, status }) => task_class === 'blocker' && status === 'open') &&
           `To lift a blocker: ${command('todo done ID')}`,
         gates.some(({ status }) => status === 'blocked') &&

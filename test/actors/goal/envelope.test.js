@@ -19,15 +19,24 @@ const MUST_SHOW = {
   monitor_quiet_skip: [false, 'monitor_wait', 'backoff_until_material_transition', SILENT],
   user_gate: [
     ...[false, 'operator_gate', 'wait_for_user'],
-    { 'response_plan.action_sequence': ['notify', 'wait'], 'response_plan.silent_wait_allowed': false },
+    {
+      'response_plan.action_sequence': ['notify', 'wait'],
+      'response_plan.silent_wait_allowed': false,
+    },
   ],
   capability_gate: [
     ...[true, 'capability_repair', 'run_now'],
-    { 'boundary.capability_gate.missing': ['cargo'], 'execution_policy.capability_repair_allowed': true },
+    {
+      'boundary.capability_gate.missing': ['cargo'],
+      'execution_policy.capability_repair_allowed': true,
+    },
   ],
   workspace_guard: [
     ...[true, 'workspace_repair', 'run_now'],
-    { 'boundary.workspace_guard.state': 'stale', 'execution_policy.workspace_repair_allowed': true },
+    {
+      'boundary.workspace_guard.state': 'stale',
+      'execution_policy.workspace_repair_allowed': true,
+    },
   ],
   autonomous_replan: [
     ...[true, 'autonomous_replan', 'run_now'],
@@ -50,7 +59,8 @@ for (const name of CLASS_NAMES) {
     const { should_run, effective_action, scheduler, compaction } = envelope;
     assert.is(envelope.decision, name);
     assert.equal([should_run, effective_action, scheduler.action], [runs, action, schedule]);
-    for (const [path, value] of Object.entries(shown)) assert.equal(at(envelope, path), value, path);
+    for (const [path, value] of Object.entries(shown))
+      assert.equal(at(envelope, path), value, path);
     assert.is(envelope.action_signature.matches, true);
     assert.is(rebuildSummary(envelope), decision.action_packet.summary);
     assert.is(compaction.envelope_json_bytes, bytesOf(envelope));
@@ -127,7 +137,12 @@ test('no envelope claims a match while a constraint that the user gave is missin
     assert.equal(told.boundary.guards, guards);
     assert.equal(told.required_reads, reads);
     assert.equal(
-      [told.objective, told.action.primary_action, told.boundary.stop_condition, told.writeback.check],
+      [
+        told.objective,
+        told.action.primary_action,
+        told.boundary.stop_condition,
+        told.writeback.check,
+      ],
       [objective, action, stop, rest.check],
     );
     if (envelope.action_signature.matches) {

@@ -48,7 +48,12 @@ test('a key is spent once its lease has ended, and epochs never repeat', () => {
 test('renewing, transferring, releasing and completing need the owner, key and version', () => {
   const { goal, fence } = leased();
   const heir = { to_agent_id: 'bob', new_idempotency_key: 'k2' };
-  const uses = { renewLease: {}, releaseLease: {}, transferLease: heir, moveTodo: { status: 'done' } };
+  const uses = {
+    renewLease: {},
+    releaseLease: {},
+    transferLease: heir,
+    moveTodo: { status: 'done' },
+  };
 
   for (const [type, input] of Object.entries(uses)) {
     const refusal = (wrong) => goal.refusal(type, { ...fence, ...input, ...wrong });
@@ -70,10 +75,20 @@ test('renewing, transferring, releasing and completing need the owner, key and v
 
 test('a lease that has lost its warrant is void, and stays so when the warrant returns', () => {
   const ways = [
-    ['moveTodo', { todo_id: 't1', status: 'blocked' }, 'moveTodo', { todo_id: 't1', status: 'open' }],
+    [
+      'moveTodo',
+      { todo_id: 't1', status: 'blocked' },
+      'moveTodo',
+      { todo_id: 't1', status: 'open' },
+    ],
     ['claimTodo', { todo_id: 't1', agent_id: 'bob' }, 'unclaimTodo', { todo_id: 't1' }],
     ['update', { agents: ['bob'] }, 'update', { agents: [] }],
-    ['openGate', { question: '?', blocks: ['t1'] }, 'answerGate', { gate_id: 'g1', decision: 'approve' }],
+    [
+      'openGate',
+      { question: '?', blocks: ['t1'] },
+      'answerGate',
+      { gate_id: 'g1', decision: 'approve' },
+    ],
   ];
   for (const [take, taking, restore, restoring] of ways) {
     const { goal, fence } = leased();

@@ -6,7 +6,20 @@ import { isInScope, overlapOf, scopeOutside } from '../../../dist/actors/skills/
 
 const SPELLINGS = ['src', 'src/', './src', 'src/**', 'src//', '{src,lib}', 'docs/../src', 's?c'];
 const NAMES = ['a', 'A', 'ab', 'a.ts', 'é', 'e\u0301', '源', '[id]', '(x)'];
-const PARTS = [...NAMES, '*', '**', '.', '..', 'a*', '*.ts', '?', '[aA]', '[!a]', '{a,源/ab}', 'a**'];
+const PARTS = [
+  ...NAMES,
+  '*',
+  '**',
+  '.',
+  '..',
+  'a*',
+  '*.ts',
+  '?',
+  '[aA]',
+  '[!a]',
+  '{a,源/ab}',
+  'a**',
+];
 
 const names = (count) =>
   count === 0 ? [[]] : names(count - 1).flatMap((start) => NAMES.map((name) => [...start, name]));
@@ -38,7 +51,18 @@ test('scopes that lie apart do not conflict, and an empty list conflicts with no
 });
 
 test('a scope that leaves the folder or cannot be read admits nothing', () => {
-  for (const bad of ['..', 'a/../../b', '/etc', '~/a', '!src', '**/..', '{a,..}', 'a{', '', 'a\\b']) {
+  for (const bad of [
+    '..',
+    'a/../../b',
+    '/etc',
+    '~/a',
+    '!src',
+    '**/..',
+    '{a,..}',
+    'a{',
+    '',
+    'a\\b',
+  ]) {
     assert.ok(patternsOf(bad).problem, bad);
     assert.not.ok(['a', 'b', 'etc'].some((path) => isInScope(path, [bad])));
   }
@@ -55,7 +79,10 @@ test('two scopes that admit one path always conflict, and an inner scope admits 
   for (const [left, one] of scopes.entries()) {
     for (const [right, other] of scopes.slice(0, left + 1).entries()) {
       if (scopeOutside([one], [other]) === undefined) {
-        assert.ok(admitted[left].every((path) => admitted[right].includes(path)), `${one} ${other}`);
+        assert.ok(
+          admitted[left].every((path) => admitted[right].includes(path)),
+          `${one} ${other}`,
+        );
       }
       if (![...files[left]].some((file) => files[right].has(file))) continue;
       meetings++;

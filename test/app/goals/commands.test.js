@@ -25,7 +25,10 @@ test('a killed goal run resumes its turn, and neither writes nor spends twice', 
     const edited = signal();
     model.decide = ({ turn }) => (turn === 0 ? calls(APPEND) : (edited.give(), NEVER));
     const first = project.start(args);
-    await Promise.race([edited.given, first.ended.then(({ stderr }) => assert.unreachable(stderr))]);
+    await Promise.race([
+      edited.given,
+      first.ended.then(({ stderr }) => assert.unreachable(stderr)),
+    ]);
     first.child.kill('SIGKILL');
     await first.ended;
     model.decide = ({ turn }) => (turn === 0 ? calls(APPEND) : writesBack('done'));

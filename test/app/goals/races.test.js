@@ -46,7 +46,9 @@ async function race(folder, homes, nats) {
       const { leases } = await clients[round % 2].status(goal_id);
       assert.is(leases.filter(({ status }) => status === 'active').length, winners.length);
       await Promise.all(
-        winners.map(({ lease }) => clients[round % 2].send(goal_id, 'releaseLease', fenceOf(lease))),
+        winners.map(({ lease }) =>
+          clients[round % 2].send(goal_id, 'releaseLease', fenceOf(lease)),
+        ),
       );
     }
   } finally {

@@ -1,7 +1,9 @@
 import { calls, says } from '../support/model.js';
 
 export const writesBack = (outcome, fields) =>
-  says(`Here {it} is.\n\`\`\`json\n${JSON.stringify({ outcome, summary: 'OK.', ...fields })}\n\`\`\``);
+  says(
+    `Here {it} is.\n\`\`\`json\n${JSON.stringify({ outcome, summary: 'OK.', ...fields })}\n\`\`\``,
+  );
 
 /** An agent that makes the tool calls which `callsFor` gives for its todo, and finds all else done. */
 export function worker(callsFor, plan) {
