@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Scopes, Text } from './inputs.js';
+import { MAX_TEXT_CHARS, Scopes, Text } from './inputs.js';
 import type { Duty } from './state.js';
 
 const MAX_PLANNED_TODOS = 20;
@@ -20,7 +20,11 @@ export type PlannedTodo = z.infer<typeof PlannedTodo>;
 /** How an agent ends its turn. */
 export const Writeback = z.object({
   outcome: z.string().trim().toLowerCase().pipe(Outcome),
-  summary: Text,
+  // A long report is no reason to do the work again.
+  summary: z
+    .string()
+    .transform((text) => text.trim().slice(0, MAX_TEXT_CHARS).toWellFormed())
+    .pipe(Text),
   todos: z.array(PlannedTodo).max(MAX_PLANNED_TODOS).nullish(),
 });
 export type Writeback = z.infer<typeof Writeback>;

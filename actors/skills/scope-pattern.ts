@@ -1,7 +1,9 @@
+import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 
 export const ANY_DEPTH = '**';
 
+const MAX_KEPT_READINGS = 10_000;
 const MAX_ALTERNATIVES = 64;
 /** Each star multiplies the time that a failing match takes. */
 const MAX_STARS_IN_A_NAME = 4;
@@ -34,7 +36,19 @@ export interface Pattern {
 class BadScope extends Error {}
 
 /** A scope with a `problem` has no patterns. */
-export function patternsOf(scope: string): { patterns: Pattern[]; problem?: string } {
+interface Reading {
+  patterns: Pattern[];
+  problem?: string;
+}
+
+/** A decision compares every todo with every lease. */
+const readings = new LRUCache<string, Reading>({ max: MAX_KEPT_READINGS, memoMethod: read });
+
+export function patternsOf(scope: string): Reading {
+  return readings.memo(scope);
+}
+
+function read(scope: string): Reading {
   try {
     return { patterns: expandBraces(scope).map((text) => patternOf(scope, namesIn(text))) };
   } catch (error) {

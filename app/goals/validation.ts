@@ -5,7 +5,7 @@ import { objectIn } from '../../actors/model/json-reply.js';
 import { withoutSecrets } from '../../actors/skills/clearance.js';
 import { headAndTail } from '../../actors/tools/code/result.js';
 import type { ProgramOptions } from '../../actors/tools/program.js';
-import { runCommand } from '../../actors/tools/shell/command.js';
+import { runToEnd, shellCommand } from '../../actors/tools/shell/command.js';
 import { ToolError } from '../../actors/tools/tool.js';
 
 const CHECK_TIME_LIMIT_MS = 30 * 60_000;
@@ -38,7 +38,7 @@ export async function runCheck(
   secrets: string[],
 ): Promise<Findings> {
   try {
-    await runCommand(command, { ...options, timeLimitMs: CHECK_TIME_LIMIT_MS });
+    await runToEnd(shellCommand(command), { ...options, timeLimitMs: CHECK_TIME_LIMIT_MS });
     return { passed_check: command };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;

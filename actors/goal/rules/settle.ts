@@ -107,7 +107,10 @@ function fail(draft: Draft, todo: Todo | undefined, problem: string): void {
     setStatus(draft, todo, 'blocked', `${failures} turns failed validation. The last: ${problem}`);
   } else if (!todo && failures >= MAX_PLAN_FAILURES) {
     draft.goal.failures = 0;
-    askUser(draft, `Planning failed ${failures} times. Try again? The last: ${problem}`);
+    askUser(
+      draft,
+      `Planning or the review failed ${failures} times. Try again? The last: ${problem}`,
+    );
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Turn } from '../../../actors/goal/state.js';
+import { PLAN, type Turn } from '../../../actors/goal/state.js';
 import type { Activity } from '../../../actors/skills/activity.js';
 import { loadAgents } from '../../agents/load.js';
 import { Assistant } from '../../assistant/assistant.js';
@@ -71,8 +71,8 @@ function tell(event: RunEvent): void {
     case 'check':
       return say(`· check: ${oneLine(event.command, LINE_COLUMNS)}`);
     case 'settled': {
-      const { todo_id, outcome, summary } = event.settlement;
-      return say(`${todo_id} ${outcome}: ${oneLine(summary, LINE_COLUMNS)}\n`);
+      const { outcome, summary } = event.settlement;
+      return say(`→ ${outcome}: ${oneLine(summary, LINE_COLUMNS)}\n`);
     }
     case 'waiting':
       return say(`Waiting for another agent's turn. ${event.reason}`);
@@ -83,9 +83,9 @@ function announce(
   { todo_id, duty, primary_action, view, is_lost }: Turn,
   isResumed: boolean,
 ): void {
-  if (is_lost) return;
-  const kind = isResumed ? `${duty}, resumed` : duty;
-  say(`${todo_id} (${kind}): ${oneLine(primary_action, LINE_COLUMNS)}`);
-  if (view !== 'full_summary') return;
+  const kind = isResumed ? `${duty}, ${is_lost ? 'left unfinished' : 'resumed'}` : duty;
+  const title = todo_id === PLAN ? kind : `${todo_id} (${kind})`;
+  say(`${title}: ${oneLine(primary_action, LINE_COLUMNS)}`);
+  if (is_lost || view !== 'full_summary') return;
   say('Its constraints do not fit a TurnEnvelope, so the agent gets the full summary.');
 }

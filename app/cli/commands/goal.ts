@@ -1,3 +1,4 @@
+import { TURNS_UNDER_WAY } from '../../../actors/goal/decision/classify.js';
 import type { CreateGoal, UpdateGoal } from '../../../actors/goal/inputs.js';
 import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
@@ -71,7 +72,10 @@ export function status(flags: GoalOptions): Promise<ExitCode> {
     const goalId = await chooseGoal(goals, flags);
     const shown = await goals.status(goalId);
     const decision = await goals.shouldRun(goalId, shown.goal.agents[0]);
-    const next = [`Next: ${decision.decision}. ${decision.reason}`, ...nextSteps(decision, flags)];
+    const isBusy = decision.scheduler.reason_code === TURNS_UNDER_WAY;
+    const next = isBusy
+      ? [`A turn is under way. If its run has stopped: ${commandFor(goalId, flags)('run')}`]
+      : [`Next: ${decision.decision}. ${decision.reason}`, ...nextSteps(decision, flags)];
     printResult(shown, flags.json, () => `${formatStatus(shown)}\n\n${next.join('\n')}`);
   });
 }

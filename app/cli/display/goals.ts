@@ -106,10 +106,10 @@ export function describeLease(lease: LeaseResult): string {
 export function nextSteps(decision: Decision, options: GoalOptions): string[] {
   const command = commandFor(decision.goal_id, options);
   const { not_before } = decision.scheduler;
-  const { todos, gates } = decision.diagnostics;
+  const { goal, todos, gates } = decision.diagnostics;
   switch (decision.decision) {
     case 'complete':
-      return [];
+      return goal.check ? [] : ["It has no check of its own, so that is the agent's verdict."];
     case 'user_gate':
       return [
         ...indent(decision.user.actions),

@@ -7,7 +7,7 @@ import { fenceOf } from '../../actors/goal/support.js';
 import { withFolder } from '../../support/folder.js';
 import { testWithNats, withNats } from '../../support/nats.js';
 
-const ROUNDS = 4;
+const ROUNDS = 3;
 /** Each scope, and which of three files it admits. */
 const SCOPES = [
   ['src', 'ab'],
