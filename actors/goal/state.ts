@@ -6,7 +6,7 @@ import type { HandoffMode, MoveTodo, Priority, TaskClass } from './inputs.js';
 export const PLAN = 'plan';
 
 /** What the turns on one piece of work have come to. */
-export interface Attempts {
+interface Attempts {
   /** Turns in a row that failed validation. */
   failures: number;
   /** Turns since the user last had a say, of the kinds that could go on for ever. */

@@ -45,7 +45,7 @@ export function addGoalCommands(program: Command): void {
     .action(named<RunFlags>(async (flags) => (await import('./commands/goal-run.js')).run(flags)));
 
   onGoal(goal, 'status [goal]', 'show its todos, gates, leases and quota', 'status').action(
-    named(async (flags) => (await actions()).status(flags)),
+    named<GoalOptions>(async (flags) => (await actions()).status(flags)),
   );
 
   const shouldRun = 'should-run --turn-envelope';
@@ -68,7 +68,7 @@ export function addGoalCommands(program: Command): void {
   });
 
   onGoal(goal, 'delete [goal]', 'erase a goal and its transcripts', 'delete tidy-docs').action(
-    named(async (flags) => (await actions()).remove(flags)),
+    named<GoalOptions>(async (flags) => (await actions()).remove(flags)),
   );
 }
 

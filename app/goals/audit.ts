@@ -13,7 +13,7 @@ import { Runs } from '../runs/runs.js';
 import { Home, type Environment } from '../settings/environment.js';
 import { GoalRecords } from './records.js';
 
-export type Subject = { goal_id: string } | { run_id: string };
+type Subject = { goal_id: string } | { run_id: string };
 
 interface AuditOptions {
   limit: number;

@@ -21,7 +21,7 @@ import { GoalRecords } from './records.js';
 export const DEFAULT_AGENT = 'lilith';
 const WORDS_IN_AN_ID = 3;
 
-export interface GoalsOptions {
+interface GoalsOptions {
   /** Who gives the commands. By default an agent, whose checks are never run. */
   by?: Author;
   /** The PATH on which the programs that todos need are looked for. */

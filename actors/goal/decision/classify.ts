@@ -25,7 +25,7 @@ export interface Verdict {
   not_before?: string;
 }
 
-export type Frontier = { todo: Todo; standing: Standing }[];
+type Frontier = { todo: Todo; standing: Standing }[];
 
 export function classify(draft: Draft, frontier: Frontier, observer: Observer): Verdict {
   const { goal } = draft;

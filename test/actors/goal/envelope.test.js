@@ -59,8 +59,9 @@ for (const name of CLASS_NAMES) {
     const { should_run, effective_action, scheduler, compaction } = envelope;
     assert.is(envelope.decision, name);
     assert.equal([should_run, effective_action, scheduler.action], [runs, action, schedule]);
-    for (const [path, value] of Object.entries(shown))
+    for (const [path, value] of Object.entries(shown)) {
       assert.equal(at(envelope, path), value, path);
+    }
     assert.is(envelope.action_signature.matches, true);
     assert.is(rebuildSummary(envelope), decision.action_packet.summary);
     assert.is(compaction.envelope_json_bytes, bytesOf(envelope));

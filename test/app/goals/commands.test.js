@@ -8,7 +8,8 @@ import { answers, calls } from '../support/model.js';
 import { NEVER, signal, tasks, withProject } from '../support/project.js';
 import { writesBack } from './support.js';
 
-const AGENT = 'agentId: worker\nsystemPrompt: Work.\nmcp: { localTools: [edit_file] }\n';
+const AGENT =
+  'agentId: worker\ntype: react\nsystemPrompt: Work.\nmcp: { localTools: [edit_file] }\n';
 const APPEND = ['edit_file', { path: 'log.txt', old_string: 'end', new_string: 'once end' }];
 
 test('a killed goal run resumes its turn, and neither writes nor spends twice', () =>

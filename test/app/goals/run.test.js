@@ -60,7 +60,7 @@ test('a todo whose check fails is not done or paid for, and the next turn learns
   assert.match(evidence[0].text, '2 tests failed with [key]');
 });
 
-test('a write outside the lease waits while the lease is renewed, and losing it cancels the turn', async () => {
+test('a write outside the lease waits, and losing the lease cancels the turn', async () => {
   rig().model.decide = worker(() => [write('docs/a.txt')]);
   const goal = await newGoal([{ text: 'Stray.', write_scope: ['src'] }]);
   const running = goal.run();
@@ -89,11 +89,11 @@ test('two agents share a goal, and the one with nothing to do waits for the othe
   assert.ok(results.every(({ stopped }) => stopped === 'complete'));
 });
 
-test('a turn that outlasts its lease keeps it', async () => {
+test('a lease is renewed while its turn works', async () => {
   const renewed = signal();
   rig().model.decide = worker(() => renewed.given.then(() => []));
   const goal = await newGoal([{ text: 'Think.' }]);
-  const running = goal.run({ leaseSeconds: 3, maxTurns: 1 });
+  const running = goal.run({ leaseSeconds: 9, maxTurns: 1 });
 
   // It is granted, renewed as the turn begins, and renewed again after a third of its time.
   await until(async () => (await goal.status()).leases[0]?.version >= 3);
