@@ -27,6 +27,12 @@ const SCOPED_TABLES = [
 ] as const;
 type TableName = (typeof SCOPED_TABLES)[number] | 'claims' | 'meta';
 
+/** Addresses, and neither memory nor disk. A store that outgrows its map keeps the old one too. */
+const FIRST_MAP_BYTES = 2 ** 30;
+
+/** A record over half a page gets whole pages to itself. An existing store keeps the size it has. */
+const PAGE_BYTES = 8192;
+
 const AFTER_EVERY_KEY = Buffer.from([0xff]);
 
 export function actorKey(address: Address): string[] {
@@ -153,6 +159,8 @@ function openEnvironment(folder: string): RootDatabase {
     return open({
       path: join(folder, STORE_FILE),
       maxDbs: 32,
+      mapSize: FIRST_MAP_BYTES,
+      pageSize: PAGE_BYTES,
       // A write then resolves only after its flush, and a full disk rejects it.
       overlappingSync: false,
       // That batching has a promise of its own, whose rejection nothing can catch.
