@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import type { Address } from '../../protocol/address.js';
@@ -14,6 +15,19 @@ import type {
   MainCalls,
 } from './calls.js';
 import { Channel } from './channel.js';
+
+/** With this many jobs on a thread, their memory outweighs all else in the process. */
+const CROWD_JOBS = 256;
+/** V8 would let a heap grow to four times what is alive in it before it collects. */
+const THRIFTY_HEAP = '--heap-growing-percent=30';
+
+let isThrifty = false;
+
+/** Not from the start: collecting costs time, and V8 refuses compiled code while a flag differs. */
+function becomeThrifty(): void {
+  if (!isThrifty) setFlagsFromString(THRIFTY_HEAP);
+  isThrifty = true;
+}
 
 export interface Handling {
   conclusion: Promise<Conclusion>;
@@ -83,6 +97,7 @@ export class Thread {
     call: Promise<Result>,
   ): Promise<Result> {
     this.jobs.set(job, services);
+    if (this.jobs.size >= CROWD_JOBS) becomeThrifty();
     return call.finally(() => this.jobs.delete(job));
   }
 

@@ -53,7 +53,11 @@ export async function linesOf(
   const key = [workspace.root, file.name, file.member, file.encoding].join('\0');
   return cache.get(key, stats, {
     read: () => readBytes(workspace, names),
-    parse: async (bytes) => new Lines(await toUtf8({ bytes, ...file }, signal)),
+    async parse(bytes) {
+      const text = await toUtf8({ bytes, ...file }, signal);
+      // Most files are their own text, and the cache may hold both.
+      return new Lines(text.equals(bytes) ? bytes : text);
+    },
   });
 }
 
