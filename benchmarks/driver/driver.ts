@@ -41,7 +41,10 @@ export function createDriver(
         if (header && !isDeepStrictEqual(header.settings, message.header.settings)) return header;
         await storeStart(message, context.keyspace);
       }
-      const run = await Run.load(context, isCorrect);
+      const [run] = await Promise.all([
+        Run.load(context, isCorrect),
+        message.type === 'finished' && Run.fetchAhead(context, message),
+      ]);
       if (message.type === 'start') run.learning?.restart();
       if (message.type === 'start' && message.rerunFailed) await run.queue.addFailed();
       if (message.type === 'cancel') await run.cancel();

@@ -27,6 +27,11 @@ const NOTHING_DONE = { failSafe: false, ...NO_EFFORT };
 
 const readPlan = cachedFileReader((content) => Plan.parse(content));
 
+function attemptIn({ tag }: Finished): JobState {
+  const [job = 0, attempt = 1] = tag.split('.').map(Number);
+  return { job, attempt };
+}
+
 /** A run's state while its driver handles one message. */
 export class Run {
   readonly queue: JobQueue;
@@ -67,6 +72,14 @@ export class Run {
     return run;
   }
 
+  /** Results are taken in one by one, so each trip to the store holds up the whole run. */
+  static async fetchAhead({ keyspace, self }: ActorContext, finished: Finished): Promise<void> {
+    if (Learning.owns(finished)) return;
+    const state = attemptIn(finished);
+    const task = workerOf(partsOf(self).scope, state).address;
+    await keyspace.getMany([KEYS.out(state.job), KEYS.spent(task), KEYS.parts(task)]);
+  }
+
   async cancel(): Promise<void> {
     this.progress.isCancelled = true;
     for (const [, out] of await this.context.keyspace.list<OutJob>(KEYS.allOut)) {
@@ -90,8 +103,9 @@ export class Run {
       : this.receiveResult(finished));
   }
 
-  private async receiveResult({ tag, outcome }: Finished): Promise<void> {
-    const [job = 0, attempt = 1] = tag.split('.').map(Number);
+  private async receiveResult(finished: Finished): Promise<void> {
+    const { outcome } = finished;
+    const { job, attempt } = attemptIn(finished);
     const out = this.hints && (await this.context.keyspace.get<OutJob>(KEYS.out(job)));
     const state = { job, attempt, heuristics: out?.heuristics };
     this.progress.out--;

@@ -44,7 +44,7 @@ export class Execution {
     private readonly main: CallMain,
   ) {
     this.steps = new Steps(records, main);
-    this.keyspace = new DraftKeyspace(main);
+    this.keyspace = new DraftKeyspace(main, 'message');
   }
 
   async run(actor: Actor): Promise<Conclusion> {

@@ -47,7 +47,7 @@ export async function hostActors(port: MessagePort, actors: (Actor | LazyActor)[
       const main = mainFor(job);
       return query.answer(query.accepts.parse(body), {
         self: address,
-        keyspace: new DraftKeyspace(main),
+        keyspace: new DraftKeyspace(main, 'query'),
         files: filesOf(main),
         cacheFolder: () => main('cacheFolder'),
       });

@@ -9,7 +9,15 @@ const MAX_KEY_BYTES = 1024;
 export class DraftKeyspace implements Keyspace {
   private readonly draft = new Map<string, Uint8Array | null>();
 
-  constructor(private readonly main: CallMain) {}
+  /** Spares a second trip to the main thread. Only a message has it: nothing changes under one. */
+  private readonly fetched: Map<string, Uint8Array | null> | undefined;
+
+  constructor(
+    private readonly main: CallMain,
+    reader: 'message' | 'query',
+  ) {
+    if (reader === 'message') this.fetched = new Map();
+  }
 
   async get<Value>(key: string): Promise<Value | undefined> {
     const [value] = await this.getMany<Value>([key]);
@@ -18,10 +26,12 @@ export class DraftKeyspace implements Keyspace {
 
   async getMany<Value>(keys: string[]): Promise<(Value | undefined)[]> {
     keys.forEach(checkKey);
-    const isAllDrafted = keys.every((key) => this.draft.has(key));
-    const stored = isAllDrafted ? [] : await this.main('get', keys);
-    return keys.map((key, index) => {
-      const bytes = this.draft.has(key) ? this.draft.get(key) : stored[index];
+    const stored = this.fetched ?? new Map<string, Uint8Array | null>();
+    const unknown = keys.filter((key) => !this.draft.has(key) && !stored.has(key));
+    const values = unknown.length > 0 ? await this.main('get', unknown) : [];
+    unknown.forEach((key, index) => stored.set(key, values[index] ?? null));
+    return keys.map((key) => {
+      const bytes = (this.draft.has(key) ? this.draft : stored).get(key);
       return bytes ? (decode(bytes) as Value) : undefined;
     });
   }
