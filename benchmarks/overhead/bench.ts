@@ -7,8 +7,8 @@ import type { StartNats } from './cluster.js';
 import { cpuMsPerStep } from './figures.js';
 import { timeHelp } from './help.js';
 import { measure, type Equipment } from './measure.js';
-import { DEFAULT_PEER_FOLDER, pinnedPeers } from './peer-folder.js';
-import { Contender, Results, ScenarioName, type Measurement } from './results.js';
+import { DEFAULT_PEER_FOLDER, installPeers, pinnedPeers } from './peer-folder.js';
+import { Contender, FRAMEWORKS, Results, ScenarioName, type Measurement } from './results.js';
 import { SCENARIOS } from './scenarios.js';
 import { updateDocs } from './views/docs.js';
 import { formatNumber } from './views/markdown.js';
@@ -48,7 +48,7 @@ export function benchCommand(startNats: StartNats): Command {
   return new Command('npm run bench --')
     .description('Measure Lilith beside its peers, on a scripted model')
     .addArgument(new Argument('[scenario...]', 'default: all').choices(NAMES))
-    .option('--only <a,b>', `the contenders: ${Contender.options.join(', ')}`, contenders)
+    .option('--only <a,b>', `only these contenders: ${Contender.options.join(', ')}`, contenders)
     .option('--tasks <n>', "in place of each scenario's own number", count)
     .option('--reads <n>', 'tool calls in each task', count)
     .option('--rounds <n>', 'how often each scenario runs', count, 1)
@@ -91,14 +91,18 @@ async function runScenario(
   equipment: Equipment,
 ): Promise<Measurement[]> {
   const { job: usual, contenders, isAllAtOnce } = SCENARIOS[name];
-  const { tasks = usual.tasks, reads = usual.reads, only = contenders } = flags;
+  const { tasks = usual.tasks, reads = usual.reads, only } = flags;
+  const chosen = only?.filter((contender) => contenders.includes(contender)) ?? contenders;
+  if (chosen.some((contender) => FRAMEWORKS.includes(contender)))
+    installPeers(equipment.peerFolder);
+
   const concurrency = isAllAtOnce ? tasks : Math.min(tasks, usual.concurrency);
   const job = { ...usual, tasks, reads, concurrency };
   const oneTask = { ...job, tasks: 1, concurrency: 1, latencyMs: 0 };
 
   const runs: Measurement[] = [];
   for (let round = 1; round <= flags.rounds; round++) {
-    for (const contender of only) {
+    for (const contender of chosen) {
       const base = isAllAtOnce ? await measure(contender, oneTask, equipment) : undefined;
       const run = await measure(contender, job, equipment);
       runs.push({ ...run, basePeakBytes: base?.peakBytes });

@@ -7,7 +7,6 @@ import { sum } from '../report/statistics.js';
 import type { StartNats } from './cluster.js';
 import { EQUAL_WORK, FOLDERS, gaiaRun, launchPeer, type Heat } from './contenders.js';
 import type { Usage } from './launch.js';
-import { installPeers } from './peer-folder.js';
 import { Referee } from './referee.js';
 import { CONTENDERS, type Contender, type Measurement } from './results.js';
 import { answerTo, writeDataset, type Job } from './workload.js';
@@ -38,7 +37,10 @@ export async function measure(
     const fault = referee.fault() ?? wrongAnswerIn(output, job);
     if (fault) throw new Error(`${fault}.`);
     return {
-      ...{ contender, job, wallMs, ...usage },
+      contender,
+      job,
+      wallMs,
+      ...usage,
       storeBytes: bytesUnder(join(folder, FOLDERS.store)),
       diskBytes: bytesUnder(join(folder, FOLDERS.home)),
       helperCalls: referee.helperCalls,
@@ -64,7 +66,6 @@ async function run(
     case 'lilith-cluster':
       return (await import('./cluster.js')).runOnCluster(heat, heat.startNats);
     default:
-      if (contender !== 'http') installPeers(heat.peerFolder);
       return (await launchPeer(heat, contender, heat.peerFolder)).ended;
   }
 }

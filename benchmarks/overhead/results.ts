@@ -14,6 +14,9 @@ export const CONTENDERS = {
 export type Contender = keyof typeof CONTENDERS;
 export const Contender = z.enum(Object.keys(CONTENDERS) as Contender[]);
 
+/** The contenders that need packages of their own. */
+export const FRAMEWORKS: Contender[] = ['langgraph-sqlite', 'pi', 'vercel-ai', 'openai-agents'];
+
 export const ScenarioName = z.enum(['cpu', 'store', 'memory', 'crowd', 'long', 'cluster']);
 export type ScenarioName = z.infer<typeof ScenarioName>;
 

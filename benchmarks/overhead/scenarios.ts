@@ -17,9 +17,15 @@ export const SCENARIOS: Record<ScenarioName, Scenario> = {
     job: BUSY,
     // Lilith runs before, among and after the peers, so that a drift in the machine shows.
     contenders: [
-      ...(['lilith', 'http', 'pi', 'vercel-ai'] as const),
-      ...(['lilith', 'langgraph-sqlite', 'openai-agents'] as const),
-      ...(['lilith', 'lilith-defaults'] as const),
+      'lilith',
+      'http',
+      'pi',
+      'vercel-ai',
+      'lilith',
+      'langgraph-sqlite',
+      'openai-agents',
+      'lilith',
+      'lilith-defaults',
     ],
   },
   long: { job: { ...BUSY, tasks: 20_000 }, contenders: ['lilith'] },

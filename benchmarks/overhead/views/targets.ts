@@ -4,7 +4,7 @@ import type { Contender, Measurement, Results, ScenarioName } from '../results.j
 import { SCENARIOS } from '../scenarios.js';
 import { formatNumber, table } from './markdown.js';
 
-const UNDURABLE_PEERS: Contender[] = ['pi', 'vercel-ai', 'openai-agents'];
+const PEERS_WITHOUT_STORE: Contender[] = ['pi', 'vercel-ai', 'openai-agents'];
 
 interface Target {
   measure: string;
@@ -29,37 +29,49 @@ function targetsOf({ scenarios, help }: Results): Target[] {
     {
       measure: 'CPU a step, against LangGraph with SQLite',
       ratio: lead('cpu', cpuMsPerStep, 'langgraph-sqlite'),
-      ...{ unit: 'times less', required: 4, aim: 8 },
+      unit: 'times less',
+      required: 4,
+      aim: 8,
     },
     {
       measure: 'CPU a step, against the best of pi, Vercel AI and OpenAI Agents',
-      ratio: Math.min(...UNDURABLE_PEERS.map((peer) => lead('cpu', cpuMsPerStep, peer))),
-      ...{ unit: 'times less', required: 1, aim: 2 },
+      ratio: Math.min(...PEERS_WITHOUT_STORE.map((peer) => lead('cpu', cpuMsPerStep, peer))),
+      unit: 'times less',
+      required: 1,
+      aim: 2,
     },
     {
       measure: 'Store a step at 100 steps, against LangGraph with SQLite',
       ratio: lead('store', storeKbPerStep, 'langgraph-sqlite'),
-      ...{ unit: 'times less', required: 40, aim: 75 },
+      unit: 'times less',
+      required: 40,
+      aim: 75,
     },
     {
       measure: 'Memory a task with 2,000 in flight, against LangGraph with SQLite',
       ratio: lead('memory', memoryKbPerTask, 'langgraph-sqlite'),
-      ...{ unit: 'times less', required: 2, aim: 3 },
+      unit: 'times less',
+      required: 2,
+      aim: 3,
     },
     {
       measure: 'CPU a step with 10,000 in flight, against 2,000',
       ratio: cpuIn('crowd') / cpuIn('memory'),
-      ...{ unit: 'times', required: 1.3 },
+      unit: 'times',
+      required: 1.3,
     },
     {
       measure: 'CPU a step in a run of 20,000, against 2,000',
       ratio: cpuIn('long') / cpuIn('cpu'),
-      ...{ unit: 'times', required: 1.3 },
+      unit: 'times',
+      required: 1.3,
     },
     {
       measure: '`lilith --help`, against `node -e 0`',
       ratio: help ? help.lilithMs / help.nodeMs : NaN,
-      ...{ unit: 'times', required: 3, aim: 2 },
+      unit: 'times',
+      required: 3,
+      aim: 2,
     },
   ];
 }
