@@ -47,7 +47,7 @@ export class RunStarter {
     const { runs, runtime, log } = this.parts;
     const { backend } = runs;
     const listing = await listingOf(backend, order.scope);
-    if (listing) refuseChangedSettings(listing.header, settingsOnResume(listing.header, order));
+    if (listing) refuseChangedSettings(listing.header, settingsWantedBy(listing.header, order));
     const header =
       listing?.header ?? (await newHeader(backend, { ...order, agent: this.agentFor(order) }));
 
@@ -137,7 +137,7 @@ function parseOrder(bytes: Uint8Array): Order {
 }
 
 /** What an order leaves to the node, the run already has. */
-function settingsOnResume({ settings }: RunHeader, order: Order): RunHeader['settings'] {
+function settingsWantedBy({ settings }: RunHeader, order: Order): RunHeader['settings'] {
   const ordered = (tier: string): string | undefined => order.models?.[tier as Tier];
   const models = Object.fromEntries(
     Object.entries(settings.models).map(([tier, model]) => [tier, ordered(tier) ?? model]),
