@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../protocol/errors.js';
+import type { Tier } from '../../protocol/usage.js';
 import { placeOrder, type Order, type OrderOptions } from '../cluster/order.js';
 import { Watch } from '../cluster/watch.js';
 import { AgentChoice } from '../gaia/team.js';
@@ -107,10 +108,17 @@ function namedModelsOf({ environment, file }: UserSettings): Pick<Order, 'models
   if (agent === undefined) return {};
   const agentPrices = agent === (models.agent?.model ?? agent) ? models.agent?.prices : undefined;
   return {
-    models: { ...byTier((tier) => models[tier]?.model), agent },
-    prices: {
+    models: withoutUnset({ ...byTier((tier) => models[tier]?.model), agent }),
+    prices: withoutUnset({
       ...byTier((tier) => (models[tier]?.model === undefined ? undefined : models[tier].prices)),
       agent: agentPrices,
-    },
+    }),
   };
+}
+
+/** An order's schema refuses a tier that is there and undefined. */
+function withoutUnset<Value>(
+  tiers: Record<string, Value | undefined>,
+): Partial<Record<Tier, Value>> {
+  return Object.fromEntries(Object.entries(tiers).filter(([, value]) => value !== undefined));
 }

@@ -73,7 +73,7 @@ test('the run outlives its command and the node that took it, and the same comma
   withCluster(tasks(3), async ({ cluster, project, model }) => {
     const hanging = hangOnceAt(model, 1, turns(calls(['list_files', {}]), answers('42')));
     const first = await cluster.node(['--lease-seconds', '1', '--concurrency', '1']);
-    const command = cluster.start(RUN);
+    const command = cluster.start(RUN, { LILITH_MODEL: 'test-model' });
     await hanging;
 
     command.child.kill('SIGINT');
