@@ -93,8 +93,9 @@ async function runScenario(
   const { job: usual, contenders, isAllAtOnce } = SCENARIOS[name];
   const { tasks = usual.tasks, reads = usual.reads, only } = flags;
   const chosen = only?.filter((contender) => contenders.includes(contender)) ?? contenders;
-  if (chosen.some((contender) => FRAMEWORKS.includes(contender)))
+  if (chosen.some((contender) => FRAMEWORKS.includes(contender))) {
     installPeers(equipment.peerFolder);
+  }
 
   const concurrency = isAllAtOnce ? tasks : Math.min(tasks, usual.concurrency);
   const job = { ...usual, tasks, reads, concurrency };
