@@ -133,7 +133,12 @@ export const SkillCall = z.object({
 export type SkillCall = z.infer<typeof SkillCall>;
 
 /** `text` is the reply or, unless `isDone`, why there is none. */
-export const SkillResult = Effort.extend({ isDone: z.boolean(), text: z.string() });
+export const SkillResult = Effort.extend({
+  isDone: z.boolean(),
+  text: z.string(),
+  /** True only if nothing that someone other than the user wrote can have shaped `text`. */
+  isTrusted: z.boolean().optional(),
+});
 export type SkillResult = z.infer<typeof SkillResult>;
 
 export const skillContract: Contract<SkillCall, SkillResult> = {

@@ -47,10 +47,7 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
       const mayFitWithLess = result.toolCalls === 0 && result.text.includes(DOES_NOT_FIT);
       if (result.isDone || !mayFitWithLess || !history.tighten()) break;
     }
-    await history.save({
-      isAnswered: result.isDone,
-      hasUsedTools: result.toolCalls + files.length > 0,
-    });
+    await history.save(result);
 
     for (const warning of result.warnings ?? []) account.warn(warning);
     const { usage, warnings = [] } = account.effort(result.toolCalls);

@@ -1,6 +1,7 @@
 import { partsOf } from '../../protocol/address.js';
 import { refTo } from '../../protocol/contract.js';
 import type { Turn } from '../../protocol/conversation.js';
+import type { SkillResult } from '../../protocol/skills.js';
 import { compactorContract, type Digest, type TurnRecord } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
@@ -112,10 +113,11 @@ export class History {
   }
 
   /** A message that is too long by itself says nothing of how much history would fit. */
-  async save(turn: { isAnswered: boolean; hasUsedTools: boolean }): Promise<void> {
+  async save({ isDone, isTrusted }: SkillResult): Promise<void> {
     const { keyspace } = this.parts.context;
-    const maxBytes = (turn.isAnswered ? this.state : await keyspace.get<State>(KEY))?.maxBytes;
-    const followsToolOutput = this.state.followsToolOutput || turn.hasUsedTools;
+    const maxBytes = (isDone ? this.state : await keyspace.get<State>(KEY))?.maxBytes;
+    // Of a turn that failed, later turns see only the user's message.
+    const followsToolOutput = this.state.followsToolOutput || (isDone && !isTrusted);
     keyspace.set(KEY, { ...this.state, maxBytes, followsToolOutput });
   }
 

@@ -8,7 +8,7 @@ import type { Account } from './account.js';
 export interface CallContext extends ToolContext {
   stepName: string;
   /** Counts a sub-agent's work toward this call. */
-  include: (effort: Effort) => void;
+  include: (effort: Effort & Pick<Bill, 'isTrusted'>) => void;
 }
 
 /** What a call used besides time. It is journaled with the call's result. */
@@ -16,6 +16,8 @@ export interface Bill {
   usage?: UsageByTier;
   /** What its sub-agent used. */
   delegated?: UsageByTier;
+  /** Its sub-agent read no outside text. */
+  isTrusted?: boolean;
   warnings?: string[];
 }
 
@@ -34,8 +36,9 @@ export function chargingTo(
       bill.usage = addUsage(bill.usage ?? {}, { [tier]: paid.usage });
       return paid;
     },
-    include({ usage, warnings = [] }) {
+    include({ usage, warnings = [], isTrusted }) {
       bill.delegated = usage;
+      if (isTrusted) bill.isTrusted = true;
       warnings.forEach(warn);
     },
   };

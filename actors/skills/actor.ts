@@ -36,10 +36,10 @@ export function createSkillActor(services: SkillServices): Actor<SkillCall, Skil
 
       emit({ kind: 'skill-start', task: call.task });
       const run = { call, catalogue, context, services, emit, spending };
-      const { isDone, text } = await runSkill(skill, run);
+      const { isDone, text, isTrusted } = await runSkill(skill, run);
       const effort = spending.account.effort(spending.toolCalls());
       emit({ kind: 'skill-end', isDone, seconds: effort.seconds });
-      return { ...effort, isDone, text };
+      return { ...effort, isDone, text, isTrusted };
     },
   });
 }
@@ -53,7 +53,8 @@ async function runSkill(skill: Skill | undefined, run: SkillRun): Promise<Outcom
   const { guard, recall } = skill;
   const work = async (run: SkillRun): Promise<Outcome> => {
     const outcome = await runByType(skill, run);
-    return guard && outcome.isDone ? guarded(outcome.text, guard, skill, run) : outcome;
+    if (!guard || !outcome.isDone) return outcome;
+    return { ...outcome, ...(await guarded(outcome.text, guard, skill, run)) };
   };
   try {
     return await (recall ? recalling(recall, run, work) : work(run));

@@ -14,9 +14,10 @@ import { gated } from './gate.js';
 import { TERMINATE } from './names.js';
 import { openingOf } from './opening.js';
 import { SkillOverseer, terminate } from './overseer.js';
-import { holdsOutsideText, memoryBindingOf } from './remembering.js';
+import { memoryBindingOf } from './remembering.js';
 import { done, failed, type Outcome, type SkillRun } from './run.js';
 import { TOOL_SEARCH, toolSearch } from './search/tool.js';
+import { Taint } from './taint.js';
 import { withPolicy } from './tool-policy.js';
 import type { AssistantTool } from './tool.js';
 
@@ -28,10 +29,9 @@ const MAX_VERBOSE_CHARS = 500;
 export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcome> {
   const { call, context, services, spending } = run;
   const { model, windowTokens, isAtUsersEndpoint } = services.modelFor(skill.model);
-  const hasReadToolOutput = (): boolean =>
-    (call.followsToolOutput ?? false) || holdsOutsideText(agent.view.history, own);
-  const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
-  const toolbox = await toolboxOf(skill, run, own, hasReadToolOutput);
+  const tools = await toolsOf(skill, run);
+  const taint = new Taint(call.followsToolOutput ?? false, tools);
+  const toolbox = toolboxOf(skill, run, tools, taint);
   // A reply that may yet be turned down is not shown as it is written.
   const streams = call.streams && !skill.guard && !skill.mustCallTool;
 
@@ -51,25 +51,31 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcom
     watcher: watcherOf(skill, run),
   });
   spending.toolCalls = () => agent.runner.calls;
-  const overseer = new SkillOverseer(skill, agent.view.history);
+  const overseer = new SkillOverseer(skill, agent.view.history, taint);
   const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION }, overseer);
   if (ending.kind === 'failed') return failed(ending.cause);
-  return overseer.owesACall ? failed('It must call a tool, and called none.') : done(ending.text);
+  if (overseer.owesACall) return failed('It must call a tool, and called none.');
+  return { ...done(ending.text), isTrusted: !taint.isPresent };
 }
 
-async function toolboxOf(
+/** Lilith's own, and those of its MCP servers. */
+async function toolsOf(skill: AgentSkill, { services }: SkillRun): Promise<AssistantTool[]> {
+  const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
+  const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
+  return [...own, ...(await services.mcp.toolsFor(skill.mcpTools, taken))];
+}
+
+function toolboxOf(
   skill: AgentSkill,
   run: SkillRun,
-  own: AssistantTool[],
-  hasReadToolOutput: () => boolean,
-): Promise<Toolbox<CallContext>> {
-  const memory = memoryBindingOf(run, hasReadToolOutput);
-  const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
-  const borrowed = await run.services.mcp.toolsFor(skill.mcpTools, taken);
+  held: AssistantTool[],
+  taint: Taint,
+): Toolbox<CallContext> {
+  const memory = memoryBindingOf(run, taint);
   const tools: Tool<unknown, CallContext>[] = [
-    ...skill.delegates.map((delegate) => delegateTool(delegate, run, hasReadToolOutput)),
-    ...[...own, ...borrowed].map((tool) => gated(withPolicy(tool, skill, run), run, memory)),
-    ...(skill.tools.includes(TOOL_SEARCH) ? [toolSearch(skill, run)] : []),
+    ...skill.delegates.map((delegate) => delegateTool(delegate, run, taint)),
+    ...held.map((tool) => gated(withPolicy(tool, skill, run), run, memory)),
+    ...(skill.tools.includes(TOOL_SEARCH) ? [toolSearch(skill, run, taint)] : []),
   ];
   return new Toolbox<CallContext>([
     ...(skill.hidesResults ? tools.map(unobserved) : tools),

@@ -11,6 +11,7 @@ import { subAgentStepName } from '../loop/step-names.js';
 import { clip } from '../text.js';
 import { ProgramError, type Tool } from '../tools/tool.js';
 import type { SkillRun } from './run.js';
+import type { Taint } from './taint.js';
 
 const MAX_REPORT_CHARS = 20_000;
 
@@ -56,7 +57,7 @@ export async function handOver(
 export function delegateTool(
   { tool, skill, description }: Delegate,
   run: SkillRun,
-  hasReadToolOutput: () => boolean,
+  taint: Taint,
 ): Tool<z.infer<typeof DelegateInput>, CallContext> {
   return {
     name: tool,
@@ -66,6 +67,6 @@ export function delegateTool(
     effect: 'read',
     changesFiles: () => true,
     run: ({ task }, context) =>
-      handOver(run, { skill, task, followsToolOutput: hasReadToolOutput() }, context),
+      handOver(run, { skill, task, followsToolOutput: taint.isPresent }, context),
   };
 }

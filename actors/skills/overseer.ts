@@ -3,7 +3,9 @@ import type { AgentSkill } from '../../protocol/skills.js';
 import type { TurnRecord } from '../../protocol/team.js';
 import type { Overseer } from '../loop/loop.js';
 import { defineTool } from '../tools/tool.js';
+import type { ToolResult } from '../tools/toolbox.js';
 import { TERMINATE } from './names.js';
+import type { Taint } from './taint.js';
 
 const MAX_REMINDERS = 2;
 
@@ -29,6 +31,7 @@ export class SkillOverseer implements Overseer {
   constructor(
     private readonly skill: AgentSkill,
     private readonly history: readonly TurnRecord[],
+    private readonly taint: Taint,
   ) {}
 
   get owesACall(): boolean {
@@ -43,8 +46,9 @@ export class SkillOverseer implements Overseer {
     return !this.owesACall || ++this.reminders > MAX_REMINDERS;
   }
 
-  review(_: string, results: { outcome: string }[]): Promise<boolean> {
+  review(_: string, results: ToolResult[]): Promise<boolean> {
     const { said = '', calls = [] } = this.history.at(-1) ?? {};
+    results.forEach((result, index) => this.taint.hear(calls[index]?.tool ?? '', result));
     const ending = calls.find(
       ({ tool }, index) => tool === TERMINATE && results[index]?.outcome === 'ok',
     );

@@ -43,7 +43,7 @@ export interface SkillRun {
   ownFolder?: string;
 }
 
-export type Outcome = Pick<SkillResult, 'isDone' | 'text'>;
+export type Outcome = Pick<SkillResult, 'isDone' | 'text' | 'isTrusted'>;
 
 export function done(reply: string): Outcome {
   return { isDone: true, text: reply };

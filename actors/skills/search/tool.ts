@@ -4,6 +4,7 @@ import type { CallContext } from '../../loop/call-context.js';
 import { ToolError, type Tool } from '../../tools/tool.js';
 import { handOver, Task } from '../delegate.js';
 import type { SkillRun } from '../run.js';
+import type { Taint } from '../taint.js';
 
 export const TOOL_SEARCH = 'ToolSearch';
 
@@ -17,6 +18,7 @@ const Input = z.object({
 export function toolSearch(
   searcher: AgentSkill,
   run: SkillRun,
+  taint: Taint,
 ): Tool<z.infer<typeof Input>, CallContext> {
   return {
     name: TOOL_SEARCH,
@@ -28,7 +30,7 @@ export function toolSearch(
     async run({ query, skill, task }, context): Promise<string> {
       if (skill && task) {
         if (skill === searcher.name) throw new ToolError(`You are ${skill}. Do the task yourself.`);
-        return handOver(run, { skill, task, followsToolOutput: true }, context);
+        return handOver(run, { skill, task, followsToolOutput: taint.isPresent }, context);
       }
       const wanted = query || skill || task;
       if (!wanted) throw new ToolError('Give a query, or a skill and a task.');

@@ -11,8 +11,10 @@ const approvals = () => rig().assistant.approvals;
 const unhurried = () => new AbortController().signal;
 const SPENT = fails(402, { message: 'No credit.' });
 
-async function say(conversation, text, { signal = unhurried(), user = conversation.id } = {}) {
-  const catalogue = catalogueOf(agent('root', { tools: ['write_file'] }));
+const WRITER = catalogueOf(agent('root', { tools: ['write_file'] }));
+
+async function say(conversation, text, options = {}) {
+  const { signal = unhurried(), user = conversation.id, catalogue = WRITER } = options;
   const origin = { kind: 'chat', id: conversation.id };
   const place = { catalogue, folder: rig().project.path('data'), origin, unapproved: 'wait', user };
   await conversation.hear({ text, files: [] }, place);
@@ -75,6 +77,38 @@ test('a long conversation stays within a context whose size nobody stated', asyn
   assert.match(prompt(), /herons.*Part 7.*Part 8/);
   assert.not.match(prompt(), 'Part 1');
   assert.is((await conversation.latestTurns(99)).length, 8);
+});
+
+test('reminders need no approval until a sub-agent has read outside text', async () => {
+  const catalogue = catalogueOf(
+    agent('root', {
+      tools: ['ToolSearch'],
+      delegates: [{ tool: 'call_clerk', skill: 'clerk', description: 'Does it' }],
+    }),
+    agent('clerk', { tools: ['schedule_create', 'read_file'] }),
+  );
+  rig().model.decide = learning(({ messages, results, last }) => {
+    if (results.length > 0) return says('Done.');
+    if (messages[0].content === 'root') {
+      return calls(['ToolSearch', { query: 'remind' }], ['call_clerk', { task: last }]);
+    }
+    if (last.includes('Read')) return calls(['read_file', { path: 'metadata.jsonl' }]);
+    return calls(['schedule_create', { message: 'Tea', delay: '1h' }]);
+  });
+  const conversation = await conversations().begin();
+  const asked = () => rig().activity.filter(({ kind }) => kind === 'approval').length;
+  const before = asked();
+
+  for (const text of ['Remind me.', 'Remind me again.', 'Read a page.']) {
+    await say(conversation, text, { catalogue, signal: AbortSignal.timeout(30_000) });
+  }
+  assert.is(asked(), before);
+
+  const afterPage = say(conversation, 'Remind me.', { catalogue });
+  const { id, tool } = await rig().nextApproval();
+  assert.is(tool, 'schedule_create');
+  await approvals().answer(id, 'deny');
+  await afterPage;
 });
 
 test('a standing approval covers the same action until it is revoked', async () => {
