@@ -1,4 +1,3 @@
-import { fstatSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../../protocol/errors.js';
 import { totalUsage } from '../../../protocol/usage.js';
@@ -17,8 +16,8 @@ export async function ask(words: string[], options: AskOptions): Promise<ExitCod
   const text = (await messageIn(words)).trim();
   if (text === '') throw new InputError("There is no message. Try: lilith ask 'What is here?'");
 
-  // Nobody watches a file grow, and nothing that was written to it can be taken back.
-  const isStreamed = !options.json && !fstatSync(process.stdout.fd).isFile();
+  // A script wants the answer alone, and what was written to a pipe cannot be taken back.
+  const isStreamed = !options.json && process.stdout.isTTY;
   const screen = new Screen(isStreamed ? process.stdout : undefined, process.stderr);
   const talk = await Talk.open('ask', options, screen);
   try {
