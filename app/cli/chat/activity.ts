@@ -37,9 +37,7 @@ export function showActivity(screen: Screen, activity: Activity): void {
     }
     case 'unattended': {
       const lines = describeAction('Denied, as nobody is here to approve it', activity.request);
-      return screen.note(
-        [...lines, 'In a terminal, lilith ask and lilith chat can ask you.'].join('\n'),
-      );
+      return screen.note([...lines, 'In a terminal, Lilith can ask you.'].join('\n'));
     }
   }
 }

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import type { NatsConnection } from 'nats';
-import type { Activity } from '../../../actors/skills/activity.js';
 import { rank } from '../../../actors/skills/search/rank.js';
 import { oneLine } from '../../../actors/tools/one-line.js';
 import { InputError } from '../../../protocol/errors.js';
@@ -9,6 +8,10 @@ import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
 import { openSkills } from '../../skills/open.js';
 import { infoOf, type SkillInfo, type SkillOutcome } from '../../skills/registry.js';
 import type { RemoteSkills } from '../../skills/remote.js';
+import { showActivity } from '../chat/activity.js';
+import { Approver } from '../chat/approver.js';
+import { Screen } from '../chat/screen.js';
+import { isInteractive, Terminal } from '../chat/terminal.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 
@@ -55,10 +58,11 @@ export async function runSkill(name: string, task: string, options: RunOptions):
   return outcome.ok ? EXIT.done : EXIT.stopped;
 }
 
-async function runHere(name: string, task: string, options: RunOptions): Promise<SkillOutcome> {
-  const { id, waitForApproval } = options;
-  const { registry } = await openSkills({ ...options, mayAsk: true, warn: say, onActivity: tell });
-  try {
+function runHere(name: string, task: string, options: RunOptions): Promise<SkillOutcome> {
+  const { id } = options;
+  const isAttended = isInteractive();
+  const waitForApproval = isAttended || options.waitForApproval;
+  return withSkills(options, { isAttended }, async ({ registry }) => {
     const stop = interruptSignal();
     const skill = registry.get(name);
     if (id === undefined) return await skill.run(task, { waitForApproval, signal: stop });
@@ -67,16 +71,12 @@ async function runHere(name: string, task: string, options: RunOptions): Promise
       throw new Error('Stopped. The same command resumes the run.');
     });
     return await Promise.race([skill.run(task, { id, waitForApproval }), stopped]);
-  } finally {
-    await registry.close();
-  }
+  });
 }
 
 export async function serveSkillsOnNats(options: ServeOptions): Promise<void> {
   const { serveSkills } = await import('../../skills/service.js');
-  const hooks = { mayAsk: true, warn: say, onActivity: tell };
-  const { registry, assistant } = await openSkills({ ...options, ...hooks });
-  try {
+  await withSkills(options, { isAttended: false }, async ({ registry, assistant }) => {
     if (!assistant.settings.tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
     const skills = options.only?.map((name) => registry.get(name)) ?? registry.list();
     await withNats(options, async (nats) => {
@@ -86,15 +86,38 @@ export async function serveSkillsOnNats(options: ServeOptions): Promise<void> {
       say(`Whoever may publish on skill.> can read and change the files in ${process.cwd()}.`);
       await stopped;
     });
-  } finally {
-    await registry.close();
-  }
+  });
 }
 
-function tell(activity: Activity): void {
-  if (activity.kind === 'tool-start') say(`${activity.skill}: ${oneLine(activity.tool)}`);
-  if (activity.kind !== 'approval') return;
-  say(`${activity.skill} waits for approval. See \`lilith approvals list\`.`);
+/** Shows what the skills do, and puts their questions, as `ask` does. */
+async function withSkills<Result>(
+  options: ServeOptions,
+  { isAttended }: { isAttended: boolean },
+  use: (skills: Awaited<ReturnType<typeof openSkills>>) => Promise<Result>,
+): Promise<Result> {
+  const screen = new Screen(undefined, process.stderr);
+  const skills = await openSkills({
+    ...options,
+    mayAsk: true,
+    warn: (warning) => screen.note(warning),
+    onActivity(activity) {
+      if (activity.kind === 'approval') approver.put(activity.request);
+      else showActivity(screen, activity);
+    },
+  });
+  let keyboard: Terminal | undefined;
+  // Raw mode turns Ctrl-C into a key.
+  const interrupt = (): void => void process.emit('SIGINT');
+  const terminal = (): Terminal | undefined =>
+    isAttended ? (keyboard ??= new Terminal({ interrupt, hangUp: interrupt })) : undefined;
+  const approver = new Approver({ approvals: skills.assistant.approvals, screen, terminal });
+  try {
+    return await use(skills);
+  } finally {
+    await approver.close();
+    keyboard?.close();
+    await skills.registry.close();
+  }
 }
 
 async function withRemote<Result>(
