@@ -1,13 +1,12 @@
-import { loadAgents } from '../agents/load.js';
+import { loadUser } from '../agents/load.js';
 import { Assistant } from '../assistant/assistant.js';
 import { say } from './output.js';
 
-/** For a command that reads or answers what is stored, and runs no skill that could be warned of. */
+/** For a command that reads or answers what is stored, and runs no skill. */
 export async function withAssistant<Result>(
   use: (assistant: Assistant) => Promise<Result>,
 ): Promise<Result> {
-  const { user } = await loadAgents({ mayAsk: false, warn: () => {} });
-  const assistant = await Assistant.open(user, { warn: say });
+  const assistant = await Assistant.open(await loadUser(), { warn: say });
   try {
     return await use(assistant);
   } finally {
