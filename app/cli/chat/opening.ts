@@ -1,10 +1,11 @@
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { follow } from '../../../actors/skills/paths.js';
+import { follow, isWithin } from '../../../actors/skills/paths.js';
 import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
 import { MEMORY_LIMITS, UserName } from '../../../protocol/memory.js';
 import type { Catalogue } from '../../../protocol/skills.js';
 import { loadAgents } from '../../agents/load.js';
+import { TrustedFolders } from '../../agents/trust/trusted-folders.js';
 import { Assistant, DEFAULT_USER, type AssistantOptions } from '../../assistant/assistant.js';
 import { Conversations, type Conversation } from '../../assistant/conversations.js';
 import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
@@ -51,6 +52,7 @@ export async function openTalk(options: TalkOptions, hooks: AssistantOptions): P
         : conversations.resume(id));
       return { assistant, catalogue, conversation, user, folder, config };
     }
+    if (earlier.folder !== folder) await requireTrust(earlier.config, earlier.folder);
     options = { user, resume: id, config: earlier.config };
   } catch (error) {
     await assistant.close();
@@ -59,6 +61,17 @@ export async function openTalk(options: TalkOptions, hooks: AssistantOptions): P
   // A conversation goes on with the agents that it last had.
   await assistant.close();
   return openTalk(options, hooks);
+}
+
+/** Seen from elsewhere, a folder's own agent file would pass for one that the user wrote. */
+async function requireTrust(config: string, folder: string): Promise<void> {
+  const spellings = [config, await realpath(config).catch(() => config)];
+  const isFolders = spellings.some((path) => isWithin(folder, path));
+  if (!isFolders || (await new TrustedFolders().has(folder))) return;
+  throw new InputError(
+    `Its agents are those of ${config}, in a folder that you have not trusted. ` +
+      `Resume it in ${folder}, or name the agents with --config.`,
+  );
 }
 
 /** The real paths of files that the user names. */
