@@ -21,6 +21,8 @@ export const Site = z.object({
   writeScope: z.array(z.string()).optional(),
   /** Further files and folders that may be read unasked, as absolute paths. */
   readable: z.array(z.string()).optional(),
+  /** The absolute path of the `agent-config.yml` that the user named. */
+  config: z.string().optional(),
   /** The hash of a `Catalogue`. */
   catalogue: z.string(),
   approvals: Address,

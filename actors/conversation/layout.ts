@@ -2,7 +2,7 @@ import type { OpenTurn, Overview, Turn, UserMessage } from '../../protocol/conve
 import { addUsage } from '../../protocol/usage.js';
 import type { Keyspace, ReadonlyKeyspace } from '../../runtime/actor.js';
 
-const OVERVIEW = 'overview';
+export const OVERVIEW = 'overview';
 const OPEN = 'open';
 const TURN = 'turn/';
 const NUMBER_DIGITS = 9;

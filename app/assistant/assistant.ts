@@ -26,7 +26,7 @@ export interface AssistantOptions {
 /** Where work is done, for whom, and with which skills. */
 export interface Place extends Pick<
   Site,
-  'folder' | 'origin' | 'unapproved' | 'writeScope' | 'readable'
+  'folder' | 'origin' | 'unapproved' | 'writeScope' | 'readable' | 'config'
 > {
   catalogue: Catalogue;
   user?: string;

@@ -18,7 +18,7 @@ import { AlreadyClaimed } from '../../runtime/embedded/claims.js';
 import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant, Place } from './assistant.js';
 
-const PREFIX = 'chat.';
+export const CONVERSATION_PREFIX = 'chat.';
 const ID = /^[a-z0-9]{1,40}$/;
 const RADIX = 36;
 const RANDOM_DIGITS = 2;
@@ -31,6 +31,10 @@ export interface Message {
   config?: string;
 }
 
+export function conversationIn(scope: string): ActorRef<ConversationCommand, Turn | null> {
+  return refTo(conversationContract, scope, 'turns');
+}
+
 /** One conversation. Only the process that has claimed it may change it. */
 export class Conversation {
   readonly id: string;
@@ -40,8 +44,8 @@ export class Conversation {
     private readonly assistant: Assistant,
     readonly scope: string,
   ) {
-    this.id = splitScope(scope).name.slice(PREFIX.length);
-    this.actor = refTo(conversationContract, scope, 'turns');
+    this.id = splitScope(scope).name.slice(CONVERSATION_PREFIX.length);
+    this.actor = conversationIn(scope);
   }
 
   /** Null until something has been said. */
@@ -66,10 +70,11 @@ export class Conversation {
     const open = await this.openTurn();
     if (open) await this.giveUp(open.number);
 
+    const { config } = message;
     // What the user named earlier in the conversation can still be read.
     const earlier = (await this.overview())?.files ?? [];
     const readable = [...new Set([...(place.readable ?? []), ...earlier, ...message.files])];
-    const site = await this.assistant.siteIn(this.scope, { ...place, readable });
+    const site = await this.assistant.siteIn(this.scope, { ...place, readable, config });
     const saidAt = new Date().toISOString();
     await this.assistant.runtime.ask(this.actor, {
       type: 'open',
@@ -124,7 +129,7 @@ export class Conversations {
   async find(typed: string): Promise<Conversation> {
     const id = typed.trim().toLowerCase();
     const scope = ID.test(id)
-      ? await this.assistant.backend.scopes.current(PREFIX + id)
+      ? await this.assistant.backend.scopes.current(CONVERSATION_PREFIX + id)
       : undefined;
     if (scope && !isDeleted(scope)) return new Conversation(this.assistant, scope);
     throw new InputError(`There is no conversation ${typed}. See them with: lilith chat list`);
@@ -136,7 +141,7 @@ export class Conversations {
 
   /** For reading, the last begun first. */
   async all(): Promise<Conversation[]> {
-    const scopes = await this.assistant.backend.scopes.list(PREFIX);
+    const scopes = await this.assistant.backend.scopes.list(CONVERSATION_PREFIX);
     const kept = scopes.filter((scope) => !isDeleted(scope)).reverse();
     return kept.map((scope) => new Conversation(this.assistant, scope));
   }
@@ -170,7 +175,7 @@ export class Conversations {
     try {
       return new Conversation(
         this.assistant,
-        await this.assistant.backend.scopes.claim(PREFIX + id),
+        await this.assistant.backend.scopes.claim(CONVERSATION_PREFIX + id),
       );
     } catch (cause) {
       if (!(cause instanceof AlreadyClaimed)) throw cause;

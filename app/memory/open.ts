@@ -94,9 +94,9 @@ export async function openMemories(
     memoryOf: (user) => users.memoryOf(user),
     async deleteUser(user) {
       const { deleted } = await users.deleteUser(user);
-      // It is in this home, even if the memory is a cluster's.
-      const { eraseOrganiser } = await import('../schedules/erase.js');
-      return { deleted: (await eraseOrganiser(new Home(environment), user)) || deleted };
+      // The rest is in this home, even if the memory is a cluster's.
+      const { eraseUser } = await import('../assistant/erase.js');
+      return { deleted: (await eraseUser(new Home(environment), user)) || deleted };
     },
     diagnostics: () => ({
       backend: options.nats === undefined ? 'embedded' : 'nats',

@@ -1,9 +1,10 @@
-// The entry of the process that `agentsIn` starts in a schedule's folder.
+// The entry of the process that `agentsOf` starts in a schedule's folder.
 import { messageOf } from '../../protocol/errors.js';
 import { loadAgents } from '../agents/load.js';
 
 const warnings: string[] = [];
-void loadAgents({ mayAsk: false, warn: (warning) => warnings.push(warning) })
+const [config] = process.argv.slice(2);
+void loadAgents({ config, mayAsk: false, warn: (warning) => warnings.push(warning) })
   .then(
     (agents) => ({ agents, warnings }),
     (error: unknown) => ({ error: messageOf(error) }),

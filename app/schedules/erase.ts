@@ -1,23 +1,17 @@
 import { jobScopePrefix, organiserIn, organiserScopeName } from '../../actors/organiser/address.js';
 import { splitScope } from '../../protocol/address.js';
-import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
+import type { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../runtime/embedded/claims.js';
-import type { Home } from '../settings/environment.js';
 
 /** Erases a user's lists, schedules and jobs. Resolves to whether they had any. */
-export async function eraseOrganiser(home: Home, user: string): Promise<boolean> {
-  const backend = await EmbeddedBackend.open(home.store);
-  try {
-    const { scopes, journal } = backend;
-    const scope = await scopes.current(organiserScopeName(user));
-    if (scope === undefined) return false;
-    const hadAny = journal.local.bounds(organiserIn(scope)).last > 0;
-    await scopes.renew(scope);
-    for (const job of await scopes.list(jobScopePrefix(scope))) await eraseJob(backend, job);
-    return hadAny;
-  } finally {
-    await backend.close();
-  }
+export async function eraseOrganiser(backend: EmbeddedBackend, user: string): Promise<boolean> {
+  const { scopes, journal } = backend;
+  const scope = await scopes.current(organiserScopeName(user));
+  if (scope === undefined) return false;
+  const hadAny = journal.local.bounds(organiserIn(scope)).last > 0;
+  await scopes.renew(scope);
+  for (const job of await scopes.list(jobScopePrefix(scope))) await eraseJob(backend, job);
+  return hadAny;
 }
 
 async function eraseJob({ scopes }: EmbeddedBackend, scope: string): Promise<void> {

@@ -18,10 +18,10 @@ interface Setting {
 /** Begins or resumes a job, or returns its stored result. Throws `Suspended` if it must wait. */
 export async function runJob(job: Job, setting: Setting): Promise<Ending> {
   const { assistant, scope, catalogue, signal } = setting;
-  const { user, folder, writeScope, task } = job;
+  const { user, folder, writeScope, config, task } = job;
   const origin = { kind: job.kind, id: String(job.id) };
-  const place = { user, folder, writeScope, catalogue, origin, unapproved: 'wait' as const };
-  const site = await assistant.siteIn(scope, place);
+  const place = { user, folder, writeScope, config, catalogue, origin };
+  const site = await assistant.siteIn(scope, { ...place, unapproved: 'wait' });
   // Nobody has just said this, so it may add no further schedule or preference unasked.
   const call = { site, task, skill: catalogue.root, followsToolOutput: true };
   const to = refTo(skillContract, scope, `run-${job.run}`);

@@ -1,4 +1,5 @@
 import { clip } from '../../actors/text.js';
+import { lazy } from '../../actors/tools/lazy.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import type { Job } from '../../protocol/organiser/records.js';
 import type { EmbeddedBackend } from '../../runtime/embedded/backend.js';
@@ -17,7 +18,8 @@ interface Parts {
   backend: EmbeddedBackend;
   agendas: Agendas;
   desk: Desk;
-  agentsIn(folder: string): Promise<Agents>;
+  maxJobs?: number;
+  agentsOf(job: Job): Promise<Agents>;
   now(): number;
   warn(warning: string): void;
   /** Runs while a job still counts as the cause of what it did. */
@@ -31,79 +33,97 @@ interface Assignment {
   name: string;
 }
 
+/** A job that is put aside can be resumed, and one that is cancelled cannot. */
+interface Controls {
+  cancel: AbortController;
+  putAside: AbortController;
+}
+
 /** Takes stored jobs to their end. A job's claim keeps every other server from it. */
 export class Jobs {
-  private readonly active = new Map<string, { cancel: AbortController; done: Promise<void> }>();
+  private readonly active = new Map<string, Controls & { done: Promise<void> }>();
   private readonly retries = new Map<string, { at: number; pause: number }>();
-  private readonly closers = new Set<() => Promise<void>>();
   private isClosed = false;
 
   constructor(private readonly parts: Parts) {}
 
-  /** Starts what nobody works on, and cancels what is no longer wanted. It waits for no job. */
-  review(agendas: UserAgenda[]): void {
+  /**
+   * Starts what nobody works on, and cancels what is no longer wanted. It waits for no job.
+   * The jobs named in `waiting` wait for an approval, so they give way to any that can work.
+   */
+  review(agendas: UserAgenda[], waiting: Set<string>): void {
+    const { maxJobs = MAX_JOBS_AT_ONCE } = this.parts;
     const assignments = agendas.flatMap(({ scope, jobs }) =>
       jobs.map((job) => ({ job, organiser: scope, name: jobScopeName(scope, job.id) })),
     );
     const wanted = new Set(assignments.filter(({ job }) => isOpen(job)).map(({ name }) => name));
     for (const [name, { cancel }] of this.active) if (!wanted.has(name)) cancel.abort();
     for (const name of this.retries.keys()) if (!wanted.has(name)) this.retries.delete(name);
-    for (const assignment of assignments) if (this.mayStart(assignment)) this.start(assignment);
+
+    let lacksRoom = false;
+    for (const assignment of assignments.filter(({ name }) => this.isFree(name))) {
+      if (!isOpen(assignment.job)) this.start(assignment);
+      else if (waiting.has(assignment.name)) continue;
+      else if (this.active.size < maxJobs) this.start(assignment);
+      else lacksRoom = true;
+    }
+    if (lacksRoom) for (const name of waiting) this.active.get(name)?.putAside.abort();
   }
 
   /** Jobs are put aside, and the next server resumes them. */
   async close(): Promise<void> {
     this.isClosed = true;
-    await Promise.all([...this.closers].map((close) => close()));
-    await Promise.all([...this.active.values()].map(({ done }) => done));
+    const active = [...this.active.values()];
+    for (const { putAside } of active) putAside.abort();
+    await Promise.all(active.map(({ done }) => done));
   }
 
-  private mayStart({ job, name }: Assignment): boolean {
+  private isFree(name: string): boolean {
     if (this.isClosed || this.active.has(name)) return false;
-    if (isOpen(job) && this.active.size >= MAX_JOBS_AT_ONCE) return false;
     if ((this.retries.get(name)?.at ?? 0) > this.parts.now()) return false;
     return !this.parts.backend.claims.isInUse(name);
   }
 
   private start(assignment: Assignment): void {
-    const cancel = new AbortController();
-    const done = this.work(assignment, cancel.signal)
-      .catch((error: unknown) => this.putOff(assignment, error))
+    const controls = { cancel: new AbortController(), putAside: new AbortController() };
+    const done = this.work(assignment, controls)
+      .catch(async (error: unknown) => {
+        if (!controls.putAside.signal.aborted) await this.putOff(assignment, error);
+      })
       .catch((error: unknown) => this.parts.warn(messageOf(error)))
       .finally(() => this.active.delete(assignment.name));
-    this.active.set(assignment.name, { cancel, done });
+    this.active.set(assignment.name, { ...controls, done });
   }
 
-  private async work(assignment: Assignment, signal: AbortSignal): Promise<void> {
+  private async work(assignment: Assignment, controls: Controls): Promise<void> {
     try {
-      if (isOpen(assignment.job)) await this.run(assignment, signal);
+      if (isOpen(assignment.job)) await this.run(assignment, controls);
     } catch (error) {
       if (error instanceof InputError) {
         await this.end(assignment, { isDone: false, text: error.message });
-      } else if (!signal.aborted) {
+      } else if (!controls.cancel.signal.aborted) {
         throw error;
       }
     }
     await this.clear(assignment);
   }
 
-  private async run(assignment: Assignment, signal: AbortSignal): Promise<void> {
+  private async run(assignment: Assignment, { cancel, putAside }: Controls): Promise<void> {
     const { job, name } = assignment;
-    const { user, catalogue } = await this.parts.agentsIn(job.folder);
+    const { user, catalogue } = await this.parts.agentsOf(job);
     const { Assistant } = await import('../assistant/assistant.js');
     const assistant = await Assistant.open(user, { warn: (text) => this.parts.warn(text) });
-    let closing: Promise<void> | undefined;
-    const close = (): Promise<void> => (closing ??= assistant.close());
+    const close = lazy(() => assistant.close());
     try {
       const scope = await assistant.backend.scopes.claim(name);
       // Another server may have finished it before the claim was won.
       const stored = await this.stored(assignment);
-      if (this.isClosed || stored?.run !== job.run || !isOpen(stored)) return;
-      this.closers.add(close);
-      const ending = await runJob(job, { assistant, scope, catalogue, signal });
-      if (!signal.aborted) await this.end(assignment, ending);
+      if (putAside.signal.aborted || stored?.run !== job.run || !isOpen(stored)) return;
+      // A failure to close is thrown below.
+      putAside.signal.addEventListener('abort', () => void close().catch(() => {}));
+      const ending = await runJob(job, { assistant, scope, catalogue, signal: cancel.signal });
+      if (!cancel.signal.aborted) await this.end(assignment, ending);
     } finally {
-      this.closers.delete(close);
       await close();
     }
   }
@@ -139,7 +159,7 @@ export class Jobs {
   }
 
   private async putOff({ job, organiser, name }: Assignment, error: unknown): Promise<void> {
-    if (this.isClosed || error instanceof AlreadyClaimed) return;
+    if (error instanceof AlreadyClaimed) return;
     const last = this.retries.get(name)?.pause;
     const pause = last ? Math.min(2 * last, RETRY_MS.longest) : RETRY_MS.first;
     this.retries.set(name, { at: this.parts.now() + pause, pause });

@@ -41,15 +41,17 @@ export class Lookout {
     this.watches = watches;
   }
 
-  async lookAtApprovals(agendas: UserAgenda[]): Promise<void> {
+  /** Returns the names of the scopes whose work waits for an approval. */
+  async lookAtApprovals(agendas: UserAgenda[]): Promise<Set<string>> {
     const listens = ({ triggers }: UserAgenda): boolean =>
       triggers.some(listensFor('approval_waiting'));
     const concerned = agendas.filter((agenda) => agenda.jobs.length > 0 || listens(agenda));
-    if (concerned.length === 0) return;
+    if (concerned.length === 0) return new Set();
 
     const reported = new Set<string>();
     const { approvals } = await this.desk.assistant();
-    for (const { id, action, folder, scope: waiting } of await approvals.pending()) {
+    const pending = await approvals.pending();
+    for (const { id, action, folder, scope: waiting } of pending) {
       const detail =
         `${clip(action, MAX_ACTION_CHARS)}\nIn ${folder}. ` +
         `To answer: lilith approvals allow ${id}, or deny ${id}`;
@@ -64,6 +66,7 @@ export class Lookout {
       }
     }
     this.reported = reported;
+    return new Set(pending.map(({ scope }) => splitScope(scope).name));
   }
 }
 

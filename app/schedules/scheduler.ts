@@ -1,5 +1,5 @@
 import { messageOf } from '../../protocol/errors.js';
-import type { Trigger } from '../../protocol/organiser/records.js';
+import type { Job, Trigger } from '../../protocol/organiser/records.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Chore } from '../../runtime/nats/chore.js';
 import { Agendas } from './agendas.js';
@@ -13,7 +13,9 @@ const WATCH_INTERVAL_MS = 1000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
 export interface SchedulerOptions extends DeskOptions {
-  agentsIn(folder: string): Promise<Agents>;
+  /** How many jobs may run at once. */
+  maxJobs?: number;
+  agentsOf(job: Job): Promise<Agents>;
   warn(warning: string): void;
 }
 
@@ -77,8 +79,7 @@ export class Scheduler {
       if (firing.status === 'rejected') this.warnOnce(messageOf(firing.reason));
     }
     const agendas = await this.agendas.all();
-    this.jobs.review(agendas);
-    await this.lookout.lookAtApprovals(agendas);
+    this.jobs.review(agendas, await this.lookout.lookAtApprovals(agendas));
   }
 
   /** The next occurrence lies after now, so all that were missed fire as one. */

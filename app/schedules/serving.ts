@@ -17,7 +17,7 @@ export async function serveSchedules(
     const { formatNotification } = await import('./notifications.js');
     return Scheduler.start({
       ...{ home, environment, now: Date.now, warn: say },
-      agentsIn: async (folder) => (await import('./agents.js')).agentsIn(folder, home, say),
+      agentsOf: async (job) => (await import('./agents.js')).agentsOf(job, home, say),
       onNotification: (notification) => say(formatNotification(notification)),
     });
   }

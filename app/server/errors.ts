@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
-import { messageOf } from '../../protocol/errors.js';
+import { InputError, messageOf } from '../../protocol/errors.js';
 import { MemoryRefusal, type RefusalCode } from '../../protocol/memory.js';
 import { InboxFull, ScopeErased, Suspended } from '../../runtime/errors.js';
 
@@ -42,6 +42,7 @@ export function httpErrorOf(error: unknown): HttpError {
   if (error instanceof ScopeErased) {
     return new HttpError(409, 'erased', 'The user was deleted while this request ran.');
   }
+  if (error instanceof InputError) return invalid(error.message);
   if (error instanceof InboxFull) return new HttpError(429, 'busy', error.message);
   if (error instanceof Suspended) return new HttpError(503, 'unavailable', error.message);
   return new HttpError(500, 'internal', messageOf(error));

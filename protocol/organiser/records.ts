@@ -81,6 +81,8 @@ const Workplace = z.object({
   user: z.string(),
   folder: z.string(),
   writeScope: z.array(z.string()).optional(),
+  /** The absolute path of the `agent-config.yml` that the user named. */
+  config: z.string().optional(),
 });
 
 export const NewTrigger = Workplace.extend({

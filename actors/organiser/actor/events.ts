@@ -70,7 +70,7 @@ export async function workOff(ledger: Ledger, trigger: Trigger): Promise<void> {
 
 export async function startJob(
   ledger: Ledger,
-  { id, user, folder, writeScope, text }: Trigger,
+  { id, user, folder, writeScope, config, text }: Trigger,
   cause: Pick<Job, 'kind' | 'chain'>,
   occasion: string,
 ): Promise<void> {
@@ -79,7 +79,8 @@ export async function startJob(
     'The user set this task up earlier. Do it now, and do not set it up again. ' +
     'Your reply reaches them as a notification.';
   const task = `${text}\n\n${note} ${occasion}`;
-  ledger.put('job/', { ...cause, id, run, user, folder, writeScope, task, state: 'running' });
+  const workplace = { user, folder, writeScope, config };
+  ledger.put('job/', { ...cause, ...workplace, id, run, task, state: 'running' });
 }
 
 export async function filesChanged(

@@ -22,14 +22,14 @@ export function actionOf(input: {
   return task ? { action: 'task', text: task } : { action: 'reminder', text: message };
 }
 
-/** Its task will run in the call's folder, and may write no more than the call may. */
+/** Its task will run in the call's folder with its agents, and may write no more than the call may. */
 export async function createTrigger(
   context: AssistantContext,
-  fields: Omit<NewTrigger, 'user' | 'folder' | 'writeScope'>,
+  fields: Omit<NewTrigger, 'user' | 'folder' | 'writeScope' | 'config'>,
   { tool, machine }: { tool: string; machine: Machine },
 ): Promise<string> {
-  const { user, folder, writeScope } = context.site;
-  const trigger = { ...fields, user, folder, writeScope };
+  const { user, folder, writeScope, config } = context.site;
+  const trigger = { ...fields, user, folder, writeScope, config };
   await vouchFor(context, tool, `set up a ${summaryOf(trigger)}: ${trigger.text}`);
   const { id } = await change(context, { type: 'add-trigger', trigger });
   const kind = trigger.when.kind === 'event' ? 'subscription' : 'schedule';

@@ -79,6 +79,10 @@ function rowOf(approval: Approval): object {
 
 function whatNext({ backend }: Assistant, { scope, origin }: Approval): string[] {
   if (backend.claims.isInUse(splitScope(scope).name)) return [];
+  // A server resumes such a job by itself.
+  if (origin.kind === 'schedule' || origin.kind === 'event') {
+    return ['A scheduled task goes on by itself, while `lilith serve` runs.'];
+  }
   const isConversation = origin.kind === 'chat' || origin.kind === 'ask';
   const how = isConversation ? `: lilith chat --resume ${origin.id}` : '.';
   return [oneLine(`The ${origin.kind} ${origin.id} is not running. It goes on once resumed${how}`)];

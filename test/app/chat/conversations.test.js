@@ -1,6 +1,10 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { shelfFolderOf } from '../../../dist/actors/tools/documents/knowledge/shelf.js';
 import { Conversations } from '../../../dist/app/assistant/conversations.js';
+import { eraseUser } from '../../../dist/app/assistant/erase.js';
 import { agent, catalogueOf, sharedAssistant } from '../assistant/support.js';
 import { calls, fails, says } from '../support/model.js';
 import { isLesson, learning } from './support.js';
@@ -162,6 +166,31 @@ test('a conversation is deleted only when nobody has it open, and is then gone',
 
   assert.not.ok((await conversations().list()).some((listing) => listing.id === id));
   assert.match(await refusal(conversations().resume(id)), 'There is no conversation');
+});
+
+test("deleting a user erases their conversations and knowledge bases, and nobody else's", async () => {
+  rig().model.decide = learning(() => says('Noted.'));
+  const { home } = rig().user;
+  const [open, closed, others] = [
+    await conversations().begin(),
+    await conversations().begin(),
+    await conversations().begin(),
+  ];
+  for (const conversation of [open, closed]) await say(conversation, 'Hi', { user: 'cy' });
+  await say(others, 'Hi', { user: 'di' });
+  await Promise.all([closed.release(), others.release()]);
+  const shelves = ['cy', 'di'].map((user) => join(home.root, shelfFolderOf(user)));
+  for (const shelf of shelves) mkdirSync(shelf, { recursive: true });
+  const owners = async () =>
+    (await conversations().list()).map(({ user }) => user).filter((user) => /^(cy|di)$/.test(user));
+
+  assert.match((await eraseUser(home, 'cy').catch((error) => error)).message, 'is open in process');
+  assert.equal(await owners(), ['di', 'cy']);
+  await open.release();
+  assert.ok(await eraseUser(home, 'cy'));
+
+  assert.equal(await owners(), ['di']);
+  assert.equal(shelves.map(existsSync), [false, true]);
 });
 
 test.run();

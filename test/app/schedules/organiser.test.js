@@ -29,7 +29,7 @@ test.before.each(() => {
   onJob = () => {};
 });
 
-test.after.each(() => eraseOrganiser(rig().user.home, user));
+test.after.each(() => eraseOrganiser(rig().assistant.backend, user));
 
 /** Tests share their servers, since each costs a thread. */
 async function serve(count = 1) {
@@ -42,8 +42,9 @@ function startServer() {
     home: rig().user.home,
     environment: {},
     now: () => Date.now() + ahead,
-    async agentsIn() {
-      await onJob();
+    maxJobs: 1,
+    async agentsOf(job) {
+      await onJob(job);
       return { user: rig().user, catalogue: catalogueOf(CLERK) };
     },
     warn: (warning) => rig().model.complaints.push(warning),
@@ -192,12 +193,14 @@ test('a job waits for approval across a restart, holds nothing up and does not p
   await act([
     ['schedule_create', { task, every: '1h' }],
     ['schedule_create', { message: 'Lunch', delay: '3h' }],
+    ['schedule_create', { task: 'Tidy up', delay: '4h' }],
   ]);
   ahead = 1.5 * HOUR;
   await serve();
   await lookUntil(async () => (await titles()).length === 1);
+  onJob = ({ id }) => id === 3 && Promise.reject(new InputError('It had its turn.'));
   ahead = 5.5 * HOUR;
-  await look();
+  await lookUntil(async () => (await titles()).length === 3);
   await serve(0);
   assert.is(await journaledJobs(), 1);
 
@@ -205,9 +208,10 @@ test('a job waits for approval across a restart, holds nothing up and does not p
   await rig().assistant.approvals.answer((await rig().nextApproval()).id, 'once');
   await lookUntil(noJobs);
 
-  const [waits, lunch, done, ...more] = await notifications();
+  const [waits, lunch, tidy, done, ...more] = await notifications();
   assert.match(waits.text, /report\.txt[^]*lilith approvals allow/);
   assert.equal([lunch.text, done.title, more], ['Lunch', 'Schedule 1 is done', []]);
+  assert.is(tidy.text, 'It had its turn.');
   assert.is(await rig().project.read('report.txt'), 'x');
   assert.is(await journaledJobs(), 0);
 });
@@ -224,7 +228,7 @@ test('a job that cannot start is tried again, and deleting its user cancels and 
   ahead += HOUR;
   await look();
   assert.is((await rig().nextApproval()).tool, 'schedule_create');
-  assert.ok(await eraseOrganiser(rig().user.home, user));
+  assert.ok(await eraseOrganiser(rig().assistant.backend, user));
 
   await lookUntil(async () => (await journaledJobs()) === 0);
   assert.equal(await rig().assistant.approvals.pending(), []);
@@ -254,10 +258,10 @@ test('subscribers hear once that a schedule fired, that it failed, and that an a
       ['schedule_create', { task: 'Back up', delay: '1h' }],
       ['read_file', { path: '../secret.txt' }],
     ],
-    { unapproved: 'wait' },
+    { unapproved: 'wait', config: '/backup.yml' },
   );
   const { id } = await rig().nextApproval();
-  onJob = () => Promise.reject(new InputError('Its folder is gone'));
+  onJob = ({ config }) => Promise.reject(new InputError(`No ${config}`));
   await serve();
   await look();
   ahead = 2 * HOUR;
@@ -267,7 +271,7 @@ test('subscribers hear once that a schedule fired, that it failed, and that an a
 
   assert.equal(
     (await notifications()).map(({ text }) => text.split('\n')[0]),
-    ['approval_waiting', 'schedule_fired', 'Its folder is gone', 'schedule_failed'],
+    ['approval_waiting', 'schedule_fired', 'No /backup.yml', 'schedule_failed'],
   );
 });
 

@@ -36,7 +36,7 @@ export class Shelf {
 
   constructor(home: string, user: string) {
     this.disk = new Workspace(home);
-    this.folder = join('knowledge', hashOf(user));
+    this.folder = shelfFolderOf(user);
   }
 
   async list(): Promise<Base[]> {
@@ -115,6 +115,11 @@ export class Shelf {
 }
 
 /** In hex, since some disks take no notice of letter case. */
+/** Relative to the home. */
+export function shelfFolderOf(user: string): string {
+  return join('knowledge', hashOf(user));
+}
+
 function hashOf(text: string): string {
   return Buffer.from(fingerprint(text), 'base64url').toString('hex');
 }
