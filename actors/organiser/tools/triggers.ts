@@ -35,7 +35,10 @@ export async function createTrigger(
   const kind = trigger.when.kind === 'event' ? 'subscription' : 'schedule';
   const warning = await warningIfUnserved(machine.home);
   const created = `Created ${kind} ${id}: a ${summaryOf(trigger)}.`;
-  return warning ? `${created}\n${warning} Tell the user.` : created;
+  if (!warning) return created;
+  // A model may not pass it on.
+  context.warn(warning);
+  return `${created}\n${warning}`;
 }
 
 export async function listTriggers(
