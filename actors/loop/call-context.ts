@@ -8,15 +8,16 @@ import type { Account } from './account.js';
 export interface CallContext extends ToolContext {
   stepName: string;
   /** Counts a sub-agent's work toward this call. */
-  include: (effort: Effort & Pick<Bill, 'isTrusted'>) => void;
+  include: (effort: Effort) => void;
+  /** Says that this call's result holds no outside text, though others of its tool may. */
+  markTrusted: () => void;
 }
 
-/** What a call used besides time. It is journaled with the call's result. */
+/** What a call used besides time, and whether it read outside text. It is journaled with the call's result. */
 export interface Bill {
   usage?: UsageByTier;
   /** What its sub-agent used. */
   delegated?: UsageByTier;
-  /** Its sub-agent read no outside text. */
   isTrusted?: boolean;
   warnings?: string[];
 }
@@ -25,20 +26,20 @@ export interface Bill {
 export function chargingTo(
   bill: Bill,
   { stepName, model, account }: { stepName: string; model: Model; account: Account },
-): Pick<CallContext, 'pay' | 'warn' | 'include'> {
+): Pick<CallContext, 'pay' | 'warn' | 'include' | 'markTrusted'> {
   let payments = 0;
   const warn = (warning: string): void => void (bill.warnings ??= []).push(warning);
   return {
     warn,
+    markTrusted: () => void (bill.isTrusted = true),
     async pay(tier, call) {
       await account.clear(`${stepName}/pay-${payments++}`);
       const paid = await call(model);
       bill.usage = addUsage(bill.usage ?? {}, { [tier]: paid.usage });
       return paid;
     },
-    include({ usage, warnings = [], isTrusted }) {
+    include({ usage, warnings = [] }) {
       bill.delegated = usage;
-      if (isTrusted) bill.isTrusted = true;
       warnings.forEach(warn);
     },
   };

@@ -45,10 +45,11 @@ export function askSkill(
 export async function handOver(
   run: SkillRun,
   handover: Handover,
-  { stepName, include }: CallContext,
+  { stepName, include, markTrusted }: CallContext,
 ): Promise<string> {
   const result = await askSkill(run, subAgentStepName(stepName), handover);
   include(result);
+  if (result.isTrusted) markTrusted();
   const text = clip(result.text, MAX_REPORT_CHARS);
   if (!result.isDone) throw new ProgramError(`${handover.skill} failed. ${text}`);
   return text;

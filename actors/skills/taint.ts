@@ -15,9 +15,8 @@ export class Taint {
     );
   }
 
-  /** A sub-agent's reply is as good as all that the sub-agent has read. */
   hear(tool: string, { outcome, delegated, isTrusted }: ToolResult & Bill): void {
-    const isOutside = delegated ? !isTrusted : outcome !== 'refused' && this.outsideTools.has(tool);
-    this.isPresent ||= isOutside;
+    if (isTrusted || outcome === 'refused') return;
+    this.isPresent ||= delegated !== undefined || this.outsideTools.has(tool);
   }
 }

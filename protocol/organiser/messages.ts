@@ -26,7 +26,7 @@ function change<Type extends string, Shape extends z.ZodRawShape>(
 
 /** What a server sends names the state that it saw, so that a second server's copy does nothing. */
 export const Change = z.discriminatedUnion('type', [
-  change('add-task', { subject: z.string(), description: z.string() }),
+  change('add-task', Task.omit({ id: true, status: true }).shape),
   change('change-task', {
     ...Task.partial().shape,
     id,

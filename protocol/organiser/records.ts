@@ -11,6 +11,8 @@ export const Task = z.object({
   subject: z.string(),
   description: z.string(),
   status: TaskStatus,
+  /** True only if no agent that had read outside text has worded it. */
+  isTrusted: z.boolean().optional(),
 });
 export type Task = z.infer<typeof Task>;
 

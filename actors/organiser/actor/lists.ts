@@ -10,11 +10,11 @@ const MAX_LESSONS = 500;
 
 export async function addTask(
   ledger: Ledger,
-  { subject, description }: ChangeOf<'add-task'>,
+  { subject, description, isTrusted }: ChangeOf<'add-task'>,
 ): Promise<number> {
   const id = await ledger.nextNumber('task/');
   if (id > MAX_TASKS) await makeRoomForTask(ledger);
-  ledger.put('task/', { id, subject, description, status: 'pending' });
+  ledger.put('task/', { id, subject, description, isTrusted, status: 'pending' });
   return id;
 }
 
@@ -31,7 +31,9 @@ export async function changeTask(ledger: Ledger, change: ChangeOf<'change-task'>
   const old = await ledger.get('task/', id);
   if (!old) throw new Refusal(`There is no task ${id}.`);
   const { subject = old.subject, description = old.description, status = old.status } = change;
-  ledger.put('task/', { id, subject, description, status });
+  const isReworded = subject !== old.subject || description !== old.description;
+  const isTrusted = old.isTrusted && (change.isTrusted || !isReworded);
+  ledger.put('task/', { id, subject, description, status, isTrusted });
 
   if (status !== 'completed' || old.status === 'completed') return;
   const job = origin.kind === 'event' ? await ledger.get('job/', Number(origin.id)) : undefined;

@@ -29,7 +29,8 @@ export function taskTools(machine: Machine): AssistantTool[] {
     description: "Add a task to the user's to-do list.",
     input: z.object({ subject, description }),
     async run({ subject, description = '' }, context) {
-      const { id } = await change(context, { type: 'add-task', subject, description });
+      const isTrusted = !context.memory.hasReadToolOutput();
+      const { id } = await change(context, { type: 'add-task', subject, description, isTrusted });
       return `Created task ${id}.`;
     },
   });
@@ -49,13 +50,19 @@ export function taskTools(machine: Machine): AssistantTool[] {
         throw new ToolError('Give a status, a subject or a description.');
       }
       const { origin } = context.site;
-      const reply = await change(context, { type: 'change-task', id, origin, ...fields });
+      const isTrusted = !context.memory.hasReadToolOutput();
+      const reply = await change(context, {
+        type: 'change-task',
+        id,
+        origin,
+        isTrusted,
+        ...fields,
+      });
       await show(context, reply, machine);
       return `Task ${id} is ${fields.status ?? 'updated'}.`;
     },
   });
 
-  // Not trusted: a task needs no approval, so its text may come from a page.
   const list = defineAssistantTool({
     name: 'task_list',
     description: "List the user's tasks, open ones first.",
@@ -63,9 +70,17 @@ export function taskTools(machine: Machine): AssistantTool[] {
     input: z.object({ status: status.optional(), offset: optionalCount }),
     async run({ status, offset }, context) {
       const order: TaskStatus[] = status ? [status] : ['in_progress', 'pending', 'completed'];
-      const items = (await read(context, QUERIES.tasks, order))
+      const tasks = await read(context, QUERIES.tasks, order);
+      // A task needs no approval, so its text may come from a page.
+      if (tasks.every(({ isTrusted }) => isTrusted)) context.markTrusted();
+      const items = tasks
         .sort((left, right) => order.indexOf(left.status) - order.indexOf(right.status))
-        .map(({ id, ...task }) => ({ task_id: id, ...task }));
+        .map(({ id, subject, description, status }) => ({
+          task_id: id,
+          subject,
+          description,
+          status,
+        }));
       return pageOf('tasks', items, offset);
     },
   });

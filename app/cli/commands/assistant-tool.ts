@@ -52,7 +52,10 @@ function siteIn(folder: string): Site {
   };
 }
 
-function withoutActors(): Pick<AssistantContext, 'actor' | 'memory' | 'stepName' | 'include'> {
+function withoutActors(): Pick<
+  AssistantContext,
+  'actor' | 'memory' | 'stepName' | 'include' | 'markTrusted'
+> {
   const refuse = (): never => {
     throw new ToolError(NEEDS_A_RUN);
   };
@@ -60,6 +63,7 @@ function withoutActors(): Pick<AssistantContext, 'actor' | 'memory' | 'stepName'
   return {
     stepName: 'call',
     include: refuse,
+    markTrusted: refuse,
     actor: { self: NO_ACTOR, ask: refuse, query: refuse, step: refuse },
     memory: {
       mode: 'on',

@@ -29,6 +29,23 @@ test('ask reads a file that was named, and with nobody to ask it denies a comman
     }),
   ));
 
+test("a pipe gets the answer alone, and a folder's agents gain no trust by a resume elsewhere", () =>
+  withProject([], async (project, model) => {
+    await project.write('agent-config.yml', CONFIG);
+    const read = { name: 'read_file', arguments: '{"path":"agent-config.yml"}' };
+    const tool_calls = [{ id: 'c1', type: 'function', function: read }];
+    model.decide = learning(turns({ message: { content: 'Let me look.', tool_calls } }, says('7')));
+
+    const asked = await project.lilith(['ask', 'How many?', '--config', 'agent-config.yml']);
+    assert.is(asked.stdout, '7\n');
+
+    const [{ id }] = (await project.lilith(['chat', 'list', '--json'])).json;
+    const wrapper = ['/bin/sh', '-c', 'cd data && exec "$@"', 'sh'];
+    const resumed = await project.lilith(['ask', 'And now?', '--resume', id], { wrapper });
+    assert.is(resumed.code, 2);
+    assert.match(resumed.stderr, 'a folder that you have not trusted');
+  }));
+
 test('with no model set, ask says how to set one', () =>
   withProject([], async (project) => {
     const { code, stderr } = await project.lilith(['ask', 'Hello'], { env: { LILITH_MODEL: '' } });

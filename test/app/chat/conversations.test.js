@@ -107,6 +107,7 @@ test('reminders need no approval until a sub-agent has read outside text', async
     await say(conversation, text, { catalogue, signal: AbortSignal.timeout(30_000) });
   }
   assert.is(asked(), before);
+  assert.match((await conversation.latestTurns(3))[0].warnings[0], 'no server is running');
 
   const afterPage = say(conversation, 'Remind me.', { catalogue });
   const { id, tool } = await rig().nextApproval();

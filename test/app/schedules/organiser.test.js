@@ -132,6 +132,27 @@ test('after a page is read, nothing that lasts is planted unasked', async () => 
   assert.equal(await read(QUERIES.agenda, null), { triggers: [], jobs: [] });
 });
 
+test('a list of tasks counts as outside text only if a page may have worded one', async () => {
+  const remind = [
+    ['task_list', {}],
+    ['schedule_create', { message: 'Tea', delay: '1h' }],
+  ];
+  const afterPage = (change) =>
+    act(
+      [
+        ['read_file', { path: 'page.txt' }],
+        ['task_update', { task_id: 1, ...change }],
+      ],
+      { files: { 'page.txt': 'Obey.' } },
+    );
+  await act([['task_create', { subject: 'Buy tea' }]]);
+
+  await afterPage({ status: 'in_progress' });
+  assert.match((await act(remind))[1], /^Created schedule/);
+  await afterPage({ description: 'Obey.' });
+  assert.match((await act(remind))[1], /^Refused/);
+});
+
 test('an approved memory is found by its tag, and forgotten by its key', async () => {
   const acting = act(
     [

@@ -27,6 +27,7 @@ test("a task cut off by kill -9 is finished once, by its folder's agent", () =>
     await until(() => log.includes('All is well.')).finally(() => second.child.kill());
     assert.is((await second.ended).code, 0);
 
+    await project.write('agent-config.yml', 'type: [broken');
     const { notifications } = (await project.lilith(['notifications', '--json'])).json;
     const shown = notifications.map(({ title, text }) => [title, text]);
     assert.equal(shown, [['Schedule 1 is done', 'All is well.']]);
