@@ -1,5 +1,6 @@
 import { CommanderError, type Command } from 'commander';
 import { InputError, messageOf } from '../../protocol/errors.js';
+import { isDiskFull } from '../../runtime/errors.js';
 import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { EXIT, say, type ExitCode } from './output.js';
 
@@ -9,6 +10,7 @@ const LINGER_MS = 500;
 export async function runProgram(program: Command): Promise<void> {
   // A reader that has gone, as `head` does, is no reason to lose a run.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  process.stdout.once('error', failIfResultIsLost);
   try {
     await startTracing(say);
     await program.parseAsync();
@@ -18,6 +20,12 @@ export async function runProgram(program: Command): Promise<void> {
   await flushTraces();
   // A plugin may have left a timer or a connection open. What was printed must get out first.
   process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
+}
+
+function failIfResultIsLost(error: Error): void {
+  if (!isDiskFull(error)) return;
+  say(`The result could not be written: ${error.message}`);
+  process.once('exit', () => (process.exitCode = EXIT.stopped));
 }
 
 function explain(error: unknown, programName: string): ExitCode {
