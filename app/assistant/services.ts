@@ -2,6 +2,7 @@ import { McpServers } from '../../actors/mcp/servers.js';
 import { Embedder } from '../../actors/memory/embedder.js';
 import type { AroundReply } from '../../actors/model/client.js';
 import type { Activity } from '../../actors/skills/activity.js';
+import { withoutSecrets } from '../../actors/skills/clearance.js';
 import type { SkillServices } from '../../actors/skills/run.js';
 import { VERSION } from '../version.js';
 import { modelChooser } from './models.js';
@@ -18,7 +19,7 @@ export function skillServices(
   aroundReply?: AroundReply,
 ): SkillServices {
   const { embeddings: endpoint, machine, secrets } = settings;
-  const warn = (warning: string): void => tell({ warning });
+  const warn = (warning: string): void => tell({ warning: withoutSecrets(warning, secrets) });
   return {
     modelFor: modelChooser(settings, { onRetry: warn, aroundReply }),
     toolsNamed: toolLoader(settings),

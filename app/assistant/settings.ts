@@ -11,6 +11,8 @@ import { resolveWeb } from '../settings/web.js';
 
 const KEY_VARIABLE = /^(LILITH_\w*TOKEN|HF_TOKEN|NATS_(TOKEN|PASSWORD)|\w+_API_KEY)$/;
 
+const CREDENTIAL_NAME = /key|token|secret|passw|auth|credential|cookie/i;
+
 export interface AssistantUser extends UserSettings {
   mcpServers?: Record<string, McpServer>;
 }
@@ -46,7 +48,15 @@ export async function assistantSettings(user: AssistantUser): Promise<AssistantS
     web: resolveWeb(environment, file.config),
     machine: { environment: Object.fromEntries(withoutKeys), home },
     mcpServers,
-    secrets: [...new Set(secrets)],
+    secrets: [...new Set([...secrets, ...Object.values(mcpServers).flatMap(credentialsOf)])],
     channel: `lilith-assistant-${crypto.randomUUID()}`,
   };
+}
+
+/** Not every value: to strike a folder or `production` from results would spoil them. */
+function credentialsOf(server: McpServer): string[] {
+  const values = 'command' in server ? server.env : server.headers;
+  return Object.entries(values ?? {})
+    .filter(([name]) => CREDENTIAL_NAME.test(name))
+    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
 }
