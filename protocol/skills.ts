@@ -20,6 +20,9 @@ export const ModelChoice = z.object({
 });
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
+/** Marks the skill that stands for an MCP server of lilith.yml. */
+export const SERVER_TAG = 'mcp';
+
 const Common = z.object({
   /** Unique in its catalogue. */
   name: z.string(),
@@ -112,6 +115,10 @@ export const Catalogue = z.object({
   sources: z.array(z.string()).optional(),
 });
 export type Catalogue = z.infer<typeof Catalogue>;
+
+export function listedSkills({ skills }: Catalogue): Skill[] {
+  return skills.filter(({ isPart }) => !isPart);
+}
 
 export const SkillCall = z.object({
   site: Site,

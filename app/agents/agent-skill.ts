@@ -4,7 +4,7 @@ import type { AgentSkill, Delegate, McpTools } from '../../protocol/skills.js';
 import { SEE_THE_DOCS } from './format.js';
 import type { Declaration } from './loading.js';
 import { modelConfigOf } from './model-choice.js';
-import type { Body, Registry } from './registry.js';
+import type { Body, Declarations } from './declarations.js';
 import { aliasesAmong, isSameName, toolNamed } from './tool-names.js';
 
 const DEFAULT_MAX_STEPS = 10;
@@ -26,10 +26,10 @@ export function simpleSkillOf(agent: Declaration): Body<AgentSkill> {
 export function reactSkillOf(
   agent: Declaration,
   subAgents: Delegate[],
-  registry: Registry,
+  declarations: Declarations,
 ): Body<AgentSkill> {
   const { react = {}, mcp: { policy = {} } = {} } = agent.config;
-  const listed = { ...localToolsOf(agent, subAgents, registry), mcpTools: mcpToolsOf(agent) };
+  const listed = { ...localToolsOf(agent, subAgents, declarations), mcpTools: mcpToolsOf(agent) };
   const held = policy.mode === 'disable' ? NO_TOOLS : listed;
   const isEmptyHanded = held.delegates.length + held.mcpTools.length === 0;
   if (policy.mode === 'force' && isEmptyHanded && held.tools.every((name) => name === TERMINATE)) {
@@ -59,7 +59,7 @@ function historyTokensOf(agent: Declaration): number | undefined {
 function localToolsOf(
   { config, yaml }: Declaration,
   subAgents: Delegate[],
-  registry: Registry,
+  declarations: Declarations,
 ): Omit<Tools, 'mcpTools'> {
   const names = config.mcp?.localTools;
   if (!names) return { tools: [], delegates: subAgents };
@@ -69,12 +69,12 @@ function localToolsOf(
     const entry = yaml.at('mcp', 'localTools', index);
     const isMeant = ({ tool }: Delegate): boolean => isSameName(tool, name);
     const own = subAgents.find(isMeant);
-    const delegate = own ?? registry.builtInDelegates.find(isMeant);
+    const delegate = own ?? declarations.builtInDelegates.find(isMeant);
     const tool = toolNamed(name);
     if (delegate) delegates.add(delegate);
     else if (tool) tools.add(tool);
     else entry.fail(`there is no tool or sub-agent named ${name}. ${SEE_THE_DOCS}`);
-    if (delegate && !own) registry.noteUse(delegate.skill, entry);
+    if (delegate && !own) declarations.noteUse(delegate.skill, entry);
   }
   return { tools: [...tools], delegates: [...delegates], aliases: aliasesAmong(names) };
 }

@@ -9,7 +9,7 @@ import { readAgentFile } from './files.js';
 import { AgentConfig, Reference, SEE_THE_DOCS } from './format.js';
 import type { Declaration, Heritage, Loading } from './loading.js';
 import { modelChoiceOf, modelConfigOf, pricesOfModel } from './model-choice.js';
-import type { Registry } from './registry.js';
+import type { Declarations } from './declarations.js';
 import type { Servers } from './servers.js';
 import { delegateOf, isReference, typeOf } from './shape.js';
 
@@ -31,7 +31,7 @@ export class Compiler {
   private readonly compiled = new Map<string, string>();
 
   constructor(
-    private readonly registry: Registry,
+    private readonly declarations: Declarations,
     private readonly servers: Servers,
     private readonly loading: Loading,
   ) {}
@@ -42,7 +42,7 @@ export class Compiler {
     from: Pick<Heritage, 'isTrusted' | 'servers'>,
   ): Promise<string | undefined> {
     const file = await readAgentFile(path);
-    if (file) this.registry.sources.add(file.realPath);
+    if (file) this.declarations.sources.add(file.realPath);
     return file && this.declare(file.yaml, { ...from, files: [file.realPath], depth: 0 }, {});
   }
 
@@ -72,7 +72,7 @@ export class Compiler {
       ...(await this.bodyOf(agent, part?.label)),
     } as Skill;
     const prices = modelConfigOf(agent).prices ?? pricesOfModel(this.loading, model.name);
-    this.registry.add({ skill, yaml, prices, costBudget: config.runtime?.costBudget });
+    this.declarations.add({ skill, yaml, prices, costBudget: config.runtime?.costBudget });
     return name;
   }
 
@@ -88,7 +88,7 @@ export class Compiler {
     const type = typeOf(agent, role, this.loading);
     const subAgents = await this.subAgentsOf(agent);
     if (type === 'simple') return simpleSkillOf(agent);
-    if (type === 'react') return reactSkillOf(agent, subAgents, this.registry);
+    if (type === 'react') return reactSkillOf(agent, subAgents, this.declarations);
     const compose = { chain: chainOf, router: routerOf, parallel: parallelOf }[type];
     return compose(agent, this.partsOf(agent));
   }
@@ -133,7 +133,7 @@ export class Compiler {
   }
 
   private use(name: string, yaml: YamlValue): string {
-    this.registry.noteUse(name, yaml);
+    this.declarations.noteUse(name, yaml);
     return name;
   }
 
@@ -146,7 +146,7 @@ export class Compiler {
     const expanded = written.replaceAll('\\', '/').replace(/^~(?=\/)/, () => homedir());
     const path = resolve(dirname(from.path), expanded);
     const { yaml, realPath } = (await readAgentFile(path)) ?? from.fail(`${path} is no file.`);
-    this.registry.sources.add(realPath);
+    this.declarations.sources.add(realPath);
     const files = [...heritage.files, realPath];
     if (heritage.files.includes(realPath)) {
       from.fail(`these files name each other in a cycle: ${files.join(' → ')}.`);

@@ -1,7 +1,7 @@
 import type { ChainSkill, ParallelSkill, RouterSkill } from '../../protocol/skills.js';
 import type { YamlValue } from '../settings/yaml-file.js';
 import type { Declaration } from './loading.js';
-import type { Body } from './registry.js';
+import type { Body } from './declarations.js';
 
 const MAX_MEMBERS = 100;
 

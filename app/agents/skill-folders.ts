@@ -9,7 +9,7 @@ import { parseYaml, type YamlValue } from '../settings/yaml-file.js';
 import { readSmallFile } from './files.js';
 import type { Loading } from './loading.js';
 import { pricesOfModel } from './model-choice.js';
-import type { Registry } from './registry.js';
+import type { Declarations } from './declarations.js';
 import { aliasesAmong, toolNamed } from './tool-names.js';
 
 const PLACES_IN_A_FOLDER = ['.lilith/skills', '.agents/skills', '.claude/skills', 'skills'];
@@ -36,7 +36,7 @@ const FrontMatter = z.object({
 });
 
 /** Registers each `SKILL.md` folder. The current folder's come before the home's. */
-export async function addSkillFolders(registry: Registry, loading: Loading): Promise<void> {
+export async function addSkillFolders(declarations: Declarations, loading: Loading): Promise<void> {
   const folder = await realpath('.');
   const places = [
     ...PLACES_IN_A_FOLDER.map((place) => join(folder, place)),
@@ -51,8 +51,8 @@ export async function addSkillFolders(registry: Registry, loading: Loading): Pro
       const ownFolder = await realpath(dirname(path));
       if (isUsers || (isWithin(folder, real) && isWithin(folder, ownFolder))) {
         found.add(real);
-        registry.sources.add(ownFolder).add(real);
-        await addSkill({ path, ownFolder }, registry, loading);
+        declarations.sources.add(ownFolder).add(real);
+        await addSkill({ path, ownFolder }, declarations, loading);
       } else loading.refuse(`${path} would read files outside the folder`);
     }
   }
@@ -68,14 +68,14 @@ async function skillFilesIn(place: string, loading: Loading): Promise<string[]> 
 
 async function addSkill(
   { path, ownFolder }: { path: string; ownFolder: string },
-  registry: Registry,
+  declarations: Declarations,
   loading: Loading,
 ): Promise<void> {
   try {
     const { yaml, body } = await readSkillFile(path);
     const header = yaml.parse(FrontMatter, 'docs/agents.md describes SKILL.md.');
     const { name = basename(dirname(path)), description } = header;
-    if (registry.get(name)) yaml.at('name').fail(`another skill is already named ${name}.`);
+    if (declarations.get(name)) yaml.at('name').fail(`another skill is already named ${name}.`);
     const where = `This skill's own files are in ${JSON.stringify(ownFolder)}.`;
     const skill = AgentSkill.parse({
       type: 'agent',
@@ -87,7 +87,7 @@ async function addSkill(
       knowsSite: true,
       ownFolder,
     });
-    registry.add({ skill, yaml, prices: pricesOfModel(loading) });
+    declarations.add({ skill, yaml, prices: pricesOfModel(loading) });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     loading.warn(`A skill is left out. ${error.message}`);

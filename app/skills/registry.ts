@@ -1,7 +1,12 @@
 import { rank } from '../../actors/skills/search/rank.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
-import { MAX_TASK_CHARS, type Catalogue, type SkillResult } from '../../protocol/skills.js';
+import {
+  listedSkills,
+  MAX_TASK_CHARS,
+  type Catalogue,
+  type SkillResult,
+} from '../../protocol/skills.js';
 import { totalUsage } from '../../protocol/usage.js';
 import type { Assistant } from '../assistant/assistant.js';
 import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
@@ -65,7 +70,7 @@ export class SkillRegistry {
   constructor(private readonly parts: Parts) {}
 
   list(): RegisteredSkill[] {
-    return this.parts.catalogue.skills.map((skill) => ({
+    return listedSkills(this.parts.catalogue).map((skill) => ({
       ...infoOf(skill),
       run: (task, options) => this.run(skill.name, task, options),
     }));

@@ -1,4 +1,4 @@
-import type { AgentSkill, Skill } from '../../../protocol/skills.js';
+import { listedSkills, SERVER_TAG, type AgentSkill, type Skill } from '../../../protocol/skills.js';
 import { oneLine } from '../../tools/one-line.js';
 import type { SkillRun } from '../run.js';
 import { rank, type Described } from './rank.js';
@@ -30,7 +30,7 @@ export async function describeMatches(
 function skillsFor(searcher: AgentSkill, { catalogue }: SkillRun): Skill[] {
   const isDelegate = ({ name }: Skill): boolean =>
     searcher.delegates.some(({ skill }) => skill === name);
-  const others = catalogue.skills.filter(
+  const others = listedSkills(catalogue).filter(
     ({ name }) => name !== searcher.name && name !== catalogue.root,
   );
   return [...others.filter(isDelegate), ...others.filter((skill) => !isDelegate(skill))];
@@ -40,9 +40,11 @@ async function entriesOf(skills: Skill[], { services }: SkillRun): Promise<Entry
   const tools = new Map<string, Entry>();
   for (const skill of skills) {
     if (skill.type !== 'agent') continue;
+    // Listing a server's tools starts it, and an agent is found by its own description.
+    const mcpTools = skill.tags.includes(SERVER_TAG) ? skill.mcpTools : [];
     const held = [
       ...(await services.toolsNamed(skill.tools)),
-      ...(await services.mcp.toolsFor(skill.mcpTools, skill.tools)),
+      ...(await services.mcp.toolsFor(mcpTools, skill.tools)),
     ];
     for (const { name, description } of held) {
       const key = `${name} ${description}`;

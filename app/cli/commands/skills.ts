@@ -3,7 +3,8 @@ import type { NatsConnection } from 'nats';
 import { rank } from '../../../actors/skills/search/rank.js';
 import { oneLine } from '../../../actors/tools/one-line.js';
 import { InputError } from '../../../protocol/errors.js';
-import { loadAgents } from '../../agents/load.js';
+import { listedSkills } from '../../../protocol/skills.js';
+import { loadAgents, loadUser } from '../../agents/load.js';
 import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
 import { openSkills } from '../../skills/open.js';
 import { infoOf, type SkillInfo, type SkillOutcome } from '../../skills/registry.js';
@@ -36,7 +37,7 @@ export interface RunOptions extends ListOptions, Omit<ServeOptions, 'only'> {
 export async function listSkills(query: string | undefined, options: ListOptions): Promise<void> {
   const all = options.nats
     ? await withRemote(options, (remote) => remote.list())
-    : (await loadAgents({ config: options.config })).catalogue.skills.map(infoOf);
+    : listedSkills((await loadAgents({ config: options.config })).catalogue).map(infoOf);
   const skills = query ? rank(all, query) : all;
   printResult({ skills }, options.json, () => formatSkills(skills));
 }
@@ -129,12 +130,12 @@ async function withRemote<Result>(
 }
 
 async function withNats<Result>(
-  { nats: urls, config }: ListOptions,
+  { nats: urls }: ListOptions,
   use: (nats: NatsConnection) => Promise<Result>,
 ): Promise<Result> {
   const { natsSettingsOf } = await import('../../cluster/open.js');
   const { connectTo } = await import('../../../runtime/nats/connection.js');
-  const { user } = await loadAgents({ config, warn: () => {}, mayAsk: false });
+  const user = await loadUser();
   const nats = await connectTo(natsSettingsOf(user.environment, urls));
   try {
     return await use(nats);

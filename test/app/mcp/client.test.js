@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -12,7 +13,11 @@ import { createPeer } from './peer.js';
 const PEER = fileURLToPath(new URL('peer.js', import.meta.url));
 const SERVERS = {
   peer: { command: process.execPath, args: [PEER, 'stdio'] },
-  broken: { command: process.execPath, args: ['-e', 'console.error("no token")'] },
+  broken: {
+    command: process.execPath,
+    args: ['-e', 'console.error("no token like", process.env.MAIL_TOKEN)'],
+    env: { MAIL_TOKEN: 'mail-0123456789abcdef' },
+  },
 };
 
 const rig = sharedAssistant(test, {}, { mcpServers: SERVERS });
@@ -46,14 +51,20 @@ test('a server that dies fails one call, and is started again for the next', asy
   assert.is(sum, '2');
 });
 
-test('a server that cannot start is a warning with its last words', async () => {
+test('a server that cannot start is a warning with its last words, less its keys', async () => {
   await resultsOf([agent('user', { mcpTools: [{ server: 'broken' }] })]);
 
-  assert.match(rig().warnings.at(-1), /broken cannot be used.*no token/);
+  assert.match(rig().warnings.at(-1), /broken cannot be used.*no token like \[key\]/);
 });
 
 test("ToolSearch finds a server's tool for a Chinese query, and runs the skill that holds it", async () => {
-  const skills = [agent('boss', { tools: ['ToolSearch'] }), USER];
+  const skills = [
+    agent('boss', { tools: ['ToolSearch'] }),
+    { ...USER, tags: ['mcp'] },
+    agent('sub', { mcpTools: [{ server: 'broken' }] }),
+    agent('mail/step-1', { isPart: true, description: '给老板发一封邮件' }),
+  ];
+  const warned = rig().warnings.length;
   rig().model.decide = ({ messages, turn }) => {
     if (messages[0].content === 'user') return says('Mailed.');
     const script = [{ query: '给老板发一封邮件' }, { skill: 'user', task: 'Mail.' }];
@@ -63,6 +74,8 @@ test("ToolSearch finds a server's tool for a Chinese query, and runs the skill t
 
   const [found, ran] = rig().model.results;
   assert.match(found, /^mail_send \(tool; use ToolSearch with skill "user"/);
+  assert.not.match(found, 'step-1');
+  assert.is(rig().warnings.length, warned, "a sub-agent's server was started");
   assert.is(ran, 'Mailed.');
 });
 
@@ -90,5 +103,26 @@ test('a server over HTTP gets its headers, and a program ends with Lilith', asyn
 function hasEnded(pid) {
   return !/^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout);
 }
+
+test('a server over SSE gets its headers with every request', async () => {
+  const keys = new Set();
+  let transport;
+  async function serve(request, response, body) {
+    keys.add(request.headers.authorization);
+    if (request.method === 'POST') {
+      return transport.handlePostMessage(request, response, JSON.parse(body));
+    }
+    transport = new SSEServerTransport('/messages', response);
+    await createPeer().connect(transport);
+  }
+  await withServer(serve, async (url) => {
+    const peer = { url, sse: true, headers: { authorization: 'Bearer k' } };
+    await rig().assistant.close();
+    await rig().open({}, { mcpServers: { peer } });
+    assert.equal(await resultsOf([USER], calls(['add', { a: 2, b: 3 }])), ['5']);
+    await transport.close();
+  });
+  assert.equal([...keys], ['Bearer k']);
+});
 
 test.run();

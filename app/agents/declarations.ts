@@ -18,7 +18,7 @@ export interface Entry {
 }
 
 /** The skills of one load. A later one of the same name replaces the earlier. */
-export class Registry {
+export class Declarations {
   /** Any agent may list these, such as `call_code`, without declaring them. */
   builtInDelegates: Delegate[] = [];
   /** The files and folders that were read. */
