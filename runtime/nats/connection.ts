@@ -52,14 +52,16 @@ export async function connectTo(settings: NatsSettings): Promise<NatsConnection>
     const isTls = /TLS|SSL|CERT|SIGNATURE|SERVER_OPT_NA/i.test(
       `${String(codeOf(cause))} ${messageOf(cause)}`,
     );
-    if (isTls) {
+    // Node's words for a dropped handshake name TLS, though no certificate is at fault.
+    const wasDropped = codeOf(cause) === 'ECONNRESET';
+    if (isTls && !wasDropped) {
       const fix = 'Check NATS_CA, NATS_CERT and NATS_KEY.';
       throw new InputError(`TLS with ${where} failed: ${messageOf(cause).trim()}. ${fix}`, {
         cause,
       });
     }
     // A server that refuses the client's certificate only hangs up, which shows as a time-out.
-    const mayWantCertificate = codeOf(cause) === ErrorCode.Timeout && options.tls;
+    const mayWantCertificate = (wasDropped || codeOf(cause) === ErrorCode.Timeout) && options.tls;
     const hint = mayWantCertificate ? ' If it is up, check NATS_CERT and NATS_KEY.' : '';
     throw new NatsUnreachable(`Cannot reach ${where}: ${messageOf(cause)}.${hint}`, { cause });
   }

@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { connectTo } from '../../dist/runtime/nats/connection.js';
+import { connectTo, NatsUnreachable } from '../../dist/runtime/nats/connection.js';
 import { testWithNats, withNats } from '../support/nats.js';
 import { until } from '../support/until.js';
 import { withNatsRig } from './support/nats-rig.js';
@@ -85,5 +85,20 @@ testWithNats(test)('a silent server is left even while an upload to it is stuck'
     assert.is(dials.length, 2);
   }),
 );
+
+test('a server that drops the TLS handshake counts as down, so a node tries again', async () => {
+  const server = createServer((socket) => {
+    socket.write('INFO {"tls_required":true}\r\n');
+    socket.once('data', () => socket.end());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const servers = [`tls://127.0.0.1:${server.address().port}`];
+  const error = await connectTo({ servers }).catch((cause) => cause);
+  server.close();
+
+  assert.instance(error, NatsUnreachable);
+  assert.match(error.message, 'TLS connection');
+});
 
 test.run();
