@@ -13,6 +13,8 @@ export function shellTools({ environment, home }: Machine): AssistantTool[] {
     name: 'run_shell',
     description: 'Run a Bash command, once the user approves it. It gets no input.',
     effect: 'write',
+    // A background job is watched by making the same call again.
+    mayRepeat: true,
     input: z.object({
       command: shellText.optional(),
       timeout: optionalCount.describe(`Seconds, by default ${DEFAULT_SECONDS}`),
