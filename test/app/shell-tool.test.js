@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Workspace } from '../../dist/actors/tools/workspace.js';
+import { assistantSettings } from '../../dist/app/assistant/settings.js';
 import { Home } from '../../dist/app/settings/environment.js';
 import { chooseTools } from '../../dist/app/tools.js';
 import { withBubblewrap } from '../actors/tools/code/support.js';
@@ -25,16 +26,28 @@ withBubblewrap(test)('a run has run_shell only by name, and it stays in the sand
   }),
 );
 
-test("tool run takes the assistant's tools by any name, and gives a command no key", () =>
+withBubblewrap(test)('tool run keeps the shell in the sandbox when it is spelled Bash', () =>
   withProject([], async (project) => {
-    const command = 'echo "$PWD [$OPENAI_API_KEY$NATS_PASSWORD] $COLOUR"';
-    const env = { OPENAI_API_KEY: 'short', NATS_PASSWORD: 'word', COLOUR: 'red' };
-    const args = ['tool', 'run', 'Bash', JSON.stringify({ command }), '--workspace', 'data'];
+    await project.installPython();
+    const args = ['tool', 'run', 'Bash', '{"command": "pwd"}', '--workspace', 'data'];
 
-    const { code, stdout } = await project.lilith(args, { env });
+    const { code, stdout } = await project.lilith(args);
 
-    assert.match(stdout, /\/data \[\] red\n$/);
+    assert.is(stdout.trim(), '/workspace');
     assert.is(code, 0);
+  }),
+);
+
+test("the assistant's commands get the user's variables, and no key", () =>
+  withProject([], async (project) => {
+    const keys = { OPENAI_API_KEY: 'short', NATS_PASSWORD: 'word' };
+    const environment = { ...project.env, ...keys, COLOUR: 'red' };
+    const file = { path: project.path('lilith.yml'), config: {} };
+
+    const { machine } = await assistantSettings({ environment, home: new Home(environment), file });
+
+    assert.is(machine.environment.COLOUR, 'red');
+    for (const name of Object.keys(keys)) assert.is(machine.environment[name], undefined);
   }));
 
 test.run();

@@ -10,6 +10,7 @@ import { plain } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, say, type ExitCode } from '../output.js';
 
+const SHELL = 'run_shell';
 const ASSISTANTS_TOO = "The assistant's tools, such as edit_file and git_status, run here too.";
 
 export interface ToolRunOptions {
@@ -47,8 +48,9 @@ export async function toolRun(
 async function choose(
   name: string,
   folder: string,
-  { plugin: plugins, allowUnconfined }: ToolRunOptions,
+  options: ToolRunOptions,
 ): Promise<{ name: string; toolbox: Toolbox; user: UserSettings; missing?: string }> {
+  const { plugin: plugins, allowUnconfined } = options;
   const user = await loadSettings();
   try {
     return {
@@ -58,6 +60,9 @@ async function choose(
     };
   } catch (error) {
     if (!(error instanceof UnknownTool)) throw error;
+    // However it is spelled, the shell runs in the sandbox.
+    const { toolNamed } = await import('../../agents/tool-names.js');
+    if (toolNamed(name) === SHELL) return choose(SHELL, folder, options);
     const found = await (await import('./assistant-tool.js')).assistantTool(name, folder);
     if (!found) throw new InputError(`${error.message} ${ASSISTANTS_TOO}`, { cause: error });
     return { name: found.tool.name, toolbox: new Toolbox([found.tool]), user: found.user };
