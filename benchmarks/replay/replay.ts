@@ -1,0 +1,93 @@
+import pLimit from 'p-limit';
+import { decode } from '../../protocol/codec.js';
+import { TaskResult } from '../../protocol/task.js';
+import type { Backend } from '../../runtime/backend.js';
+import { Suspended } from '../../runtime/errors.js';
+import { judge } from '../driver/benchmarks.js';
+import type { RunListing } from '../driver/listing.js';
+import { driverOf, type Plan } from '../driver/messages.js';
+import { KEYS, trialOf, workerOf, type JobState } from '../driver/state.js';
+import { StoredRun } from '../driver/stored-run.js';
+import { isCorrect } from '../gaia/scorer.js';
+import { OffJournal, playBack } from './playback.js';
+
+const TRIALS_AT_ONCE = 32;
+
+export interface Marked {
+  /** Null if the trial failed. */
+  answer: string | null;
+  /** Null if the task has no true answer. */
+  correct: boolean | null;
+}
+
+export interface Comparison {
+  task_id: string;
+  trial: number;
+  stored: Marked;
+  /** Null if today's code leaves the journal, as `reason` says. */
+  replayed: Marked | null;
+  reason?: string;
+}
+
+export interface Replay {
+  run_id: string;
+  trials: number;
+  /** Correct trials among those that replayed and have a true answer. */
+  score: { of: number; stored: number; replayed: number };
+  differences: Comparison[];
+  diverged: Comparison[];
+}
+
+/** Runs the latest attempt of each trial of a finished GAIA run again, from its journal. */
+export async function replayRun(backend: Backend, listing: RunListing): Promise<Replay> {
+  const { scope, header } = listing;
+  const { plan } = await StoredRun.open(backend, listing);
+  const states = backend.journal.local
+    .entries(driverOf(scope).address, KEYS.jobs)
+    .map(([, bytes]) => decode(bytes) as JobState)
+    .sort((left, right) => left.job - right.job);
+  const trials = await pLimit(TRIALS_AT_ONCE).map(states, (state) =>
+    compare(state, { backend, scope, plan }),
+  );
+  const scored = trials.filter(({ replayed }) => typeof replayed?.correct === 'boolean');
+  return {
+    run_id: header.runId,
+    trials: trials.length,
+    score: {
+      of: scored.length,
+      stored: scored.filter(({ stored }) => stored.correct).length,
+      replayed: scored.filter(({ replayed }) => replayed?.correct).length,
+    },
+    differences: trials.filter(differs),
+    diverged: trials.filter(({ replayed }) => replayed === null),
+  };
+}
+
+async function compare(
+  state: JobState,
+  { backend, scope, plan }: { backend: Backend; scope: string; plan: Plan },
+): Promise<Comparison> {
+  const { task, trial } = trialOf(plan, state.job);
+  const stored = { answer: answerIn(state.result), correct: state.correct ?? null };
+  const known = { task_id: task.id, trial, stored };
+  try {
+    const outcome = await playBack(backend, workerOf(scope, state).address);
+    if (outcome.kind === 'failed') return { ...known, replayed: null, reason: outcome.cause };
+    const result = TaskResult.parse(outcome.kind === 'replied' ? outcome.value : undefined);
+    const correct = judge(task, result, isCorrect);
+    return { ...known, replayed: { answer: answerIn(result), correct } };
+  } catch (error) {
+    const hasOtherInput = error instanceof Suspended && error.reason === 'replay';
+    if (!(error instanceof OffJournal) && !hasOtherInput) throw error;
+    return { ...known, replayed: null, reason: error.message };
+  }
+}
+
+function answerIn(result: TaskResult | undefined): string | null {
+  return result?.kind === 'answered' ? result.answer : null;
+}
+
+function differs({ stored, replayed }: Comparison): boolean {
+  if (replayed === null) return false;
+  return stored.answer !== replayed.answer || stored.correct !== replayed.correct;
+}
