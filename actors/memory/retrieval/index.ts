@@ -13,7 +13,7 @@ const MIN_SEARCH_DEPTH = 200;
 export class RetrievalIndex {
   private catalog = new Catalog();
 
-  /** Undefined if the bytes are damaged or of another format: add the records again then. */
+  /** Undefined if the bytes are of another format. Whoever stores them must check for damage. */
   static load(bytes: Uint8Array): RetrievalIndex | undefined {
     const catalog = readSnapshot(bytes);
     if (!catalog) return undefined;

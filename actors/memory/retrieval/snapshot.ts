@@ -1,11 +1,11 @@
 import { deserialize, serialize } from 'node:v8';
-import { crc32 } from 'node:zlib';
 import { Catalog, type Card } from './catalog.js';
 import { COLUMNS, NONE, ROW_LENGTH, SavedCard, SavedTerms, type Saved } from './saved.js';
 import { Terms, type Term } from './terms.js';
 
 /** Raise this when the layout changes, or when text would be indexed under other terms. */
 const FORMAT_VERSION = 6;
+/** The version, and four spare bytes. */
 const HEADER_BYTES = 8;
 
 const NUMBERS = ['slot', 'page', 'position', 'traits', 'standing'] as const;
@@ -52,25 +52,22 @@ function savedOf(catalog: Catalog): Saved {
   return { terms, strings: [...strings.keys()], cards, cardTerms, vectors };
 }
 
-/** The format's version, a checksum, and the held records. Nothing of a removed one is in it. */
+/** The format's version and the held records. Nothing of a removed one is in it. */
 export function writeSnapshot(catalog: Catalog): Uint8Array {
   const body = serialize(savedOf(catalog));
   const header = Buffer.alloc(HEADER_BYTES);
   header.writeUInt32LE(FORMAT_VERSION, 0);
-  header.writeUInt32LE(crc32(body), 4);
   return Buffer.concat([header, body]);
 }
 
 function readBody(snapshot: Uint8Array): Saved | undefined {
   if (snapshot.length <= HEADER_BYTES) return undefined;
   const header = Buffer.from(snapshot.subarray(0, HEADER_BYTES));
-  const body = snapshot.subarray(HEADER_BYTES);
   if (header.readUInt32LE(0) !== FORMAT_VERSION) return undefined;
-  if (header.readUInt32LE(4) !== crc32(body)) return undefined;
   try {
-    return deserialize(body) as Saved;
+    return deserialize(snapshot.subarray(HEADER_BYTES)) as Saved;
   } catch {
-    // A newer Node wrote it.
+    // It is cut short, or a newer Node wrote it.
     return undefined;
   }
 }
