@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Notification } from '../../protocol/organiser/records.js';
 import type { Machine } from '../skills/tool.js';
-import { findProgram } from '../tools/code/find-python.js';
+import { findProgram } from '../tools/find-program.js';
 import { oneLine } from '../tools/one-line.js';
 
 const TIME_LIMIT_MS = 3000;

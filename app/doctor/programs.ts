@@ -1,5 +1,5 @@
-import { findProgram } from '../../actors/tools/code/find-python.js';
 import type { Sandbox } from '../../actors/tools/code/index.js';
+import { findProgram } from '../../actors/tools/find-program.js';
 import { guardsOf } from '../../actors/tools/media/confine.js';
 import { runProgram } from '../../actors/tools/media/program.js';
 import type { Program } from '../../actors/tools/media/settings.js';

@@ -13,7 +13,7 @@ import type { ResultOf } from '../../actors/goal/rules/apply.js';
 import type { Draft } from '../../actors/goal/rules/draft.js';
 import { draftAt } from '../../actors/goal/rules/lapse.js';
 import { isClosed, type Goal, type GoalState, type Lease } from '../../actors/goal/state.js';
-import { findProgram } from '../../actors/tools/code/find-python.js';
+import { findProgram } from '../../actors/tools/find-program.js';
 import type { Backend } from '../../runtime/backend.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { GoalRecords } from './records.js';

@@ -1,4 +1,5 @@
-import { has, type Card, type Catalog } from './catalog.js';
+import { has, type Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import { fitOf, type Fit } from './fit.js';
 import { followLinks } from './hops.js';
 import { choosePages } from './pages.js';

@@ -1,4 +1,5 @@
-import { has, type Card, type Catalog } from './catalog.js';
+import { has, type Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import type { Matches } from './matches.js';
 import type { Term } from './terms.js';
 

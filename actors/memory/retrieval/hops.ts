@@ -1,4 +1,5 @@
-import { nameKey, type Card, type Catalog } from './catalog.js';
+import { nameKey, type Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import { coverageOf, NEAR_MISS } from './fit.js';
 import { isGeneric } from './language/classes.js';
 import { MINOR_WEIGHT } from './language/weights.js';

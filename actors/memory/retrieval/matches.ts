@@ -1,5 +1,6 @@
 import { Best } from './best.js';
-import type { Card, Catalog } from './catalog.js';
+import type { Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import type { Clue, Query } from './query.js';
 import type { Term } from './terms.js';
 

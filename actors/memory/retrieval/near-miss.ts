@@ -1,4 +1,4 @@
-import { has } from './catalog.js';
+import { has } from './card.js';
 import { asksForPlace } from './language/asks.js';
 import { isGeneric, isIdentifier, isLight, qualifiersIn } from './language/classes.js';
 import { USER } from './language/statement.js';

@@ -1,5 +1,6 @@
 import { Best, byScore } from './best.js';
-import { has, type Card, type Catalog } from './catalog.js';
+import { has, type Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import { conversationScores, neighboursOf, worthInContext } from './context.js';
 import { relatedClues } from './feedback.js';
 import type { Period } from './language/dates.js';

@@ -1,4 +1,5 @@
-import { has, type Card, type Catalog } from './catalog.js';
+import { has, type Card } from './card.js';
+import type { Catalog } from './catalog.js';
 import { isFiller } from './language/classes.js';
 import { pairEndingAt, termsOf, wordsOf, type Word } from './language/words.js';
 import type { Need, Question } from './question.js';

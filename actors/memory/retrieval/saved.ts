@@ -1,5 +1,5 @@
 // A loaded index makes objects only of the terms that are used, so that loading is quick.
-import type { Card } from './catalog.js';
+import type { Card } from './card.js';
 import type { Term, TermSource } from './terms.js';
 
 export const NONE = -1;

@@ -1,5 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
-import { Catalog, type Card } from './catalog.js';
+import type { Card } from './card.js';
+import { Catalog } from './catalog.js';
 import { COLUMNS, NONE, ROW_LENGTH, SavedCard, SavedTerms, type Saved } from './saved.js';
 import { Terms, type Term } from './terms.js';
 

@@ -1,6 +1,4 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { withScratch } from '../scratch.js';
 import { launchInBubblewrap } from './bubblewrap.js';
 import { launchInDocker } from './docker.js';
 import { codeEnvironment, type Job, wardenCommand } from './launch.js';
@@ -21,17 +19,6 @@ export function execute(
       return runWarden(launchInDocker(confinement, job), job, signal);
     default:
       return executeOnHost(confinement, job, signal);
-  }
-}
-
-/** Runs `use` in a new folder, given by its real path, and then removes the folder. */
-export async function withScratch<Result>(use: (path: string) => Promise<Result>): Promise<Result> {
-  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'lilith-code-')));
-  try {
-    return await use(scratch);
-  } finally {
-    // Code can leave a folder that will not be removed, which is no reason to lose its output.
-    await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
   }
 }
 

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { basename, delimiter, isAbsolute, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { findProgram, isProgram } from '../find-program.js';
 import type { Python } from './sandbox.js';
 import { pythonScript } from './scripts.js';
 
@@ -20,12 +21,6 @@ const Description = z.object({
 });
 
 type Environment = Record<string, string | undefined>;
-
-/** Looks in absolute folders only: what lies in the current folder is not a trusted program. */
-export function findProgram(name: string, path: string): string | undefined {
-  const folders = path.split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, name)).find(isProgram);
-}
 
 /** Asks a program, which may be a shim, for the interpreter behind it. Throws why it cannot. */
 export async function findPython(
@@ -74,13 +69,4 @@ function describe(program: string, env: Environment): Promise<z.infer<typeof Des
 function partsOf(prefix: string): string[] {
   const isConda = existsSync(join(prefix, 'conda-meta'));
   return [...PREFIX_PARTS, ...(isConda ? CONDA_PARTS : [])].map((part) => join(prefix, part));
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { InputError, messageOf } from '../../../protocol/errors.js';
+import { findProgram } from '../find-program.js';
+import { withScratch } from '../scratch.js';
 import { DEFAULT_IMAGE, dockerClientEnvironment } from './docker.js';
-import { execute, withScratch } from './execute.js';
-import { findProgram, findPython } from './find-python.js';
+import { execute } from './execute.js';
+import { findPython } from './find-python.js';
 import { DEFAULT_LIMITS } from './limits.js';
 import type { Confinement, Python, Sandbox } from './sandbox.js';
 import { pythonScript } from './scripts.js';

@@ -1,8 +1,8 @@
 import { onlyFolder } from '../code/bubblewrap.js';
-import { withScratch } from '../code/execute.js';
-import { findProgram } from '../code/find-python.js';
 import type { Command } from '../code/launch.js';
 import { DEFAULT_LIMITS } from '../code/limits.js';
+import { findProgram } from '../find-program.js';
+import { withScratch } from '../scratch.js';
 import { runProgram, type Output, type Run } from './program.js';
 import type { Program } from './settings.js';
 

@@ -1,4 +1,4 @@
-import { findProgram } from '../code/find-python.js';
+import { findProgram } from '../find-program.js';
 import type { Program } from './settings.js';
 
 type Variables = Record<string, string | undefined>;

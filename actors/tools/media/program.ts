@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../../protocol/errors.js';
-import { withScratch } from '../code/execute.js';
 import { oneLine } from '../one-line.js';
 import { runProgram as runWithinLimits } from '../program.js';
+import { withScratch } from '../scratch.js';
 import { ToolError } from '../tool.js';
 import type { Program } from './settings.js';
 

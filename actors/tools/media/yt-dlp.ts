@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { withScratch } from '../code/execute.js';
+import { withScratch } from '../scratch.js';
 import { ToolError } from '../tool.js';
 import { Limiter, NoTurn, type SharedLimits } from '../web/net/limiter.js';
 import { readJson } from '../web/net/service.js';

@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { follow } from '../../skills/paths.js';
 import { defineAssistantTool, type AssistantTool, type Machine } from '../../skills/tool.js';
-import { findProgram } from '../code/find-python.js';
+import { findProgram } from '../find-program.js';
 import { optionalText } from '../schemas.js';
 import { ToolError } from '../tool.js';
 import { requireDisplay } from './desktop.js';

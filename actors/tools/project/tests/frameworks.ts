@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { findProgram } from '../../code/find-python.js';
+import { findProgram } from '../../find-program.js';
 import { ToolError } from '../../tool.js';
 import { foldersAbove } from '../above.js';
 

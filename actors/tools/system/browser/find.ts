@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { findProgram } from '../../code/find-python.js';
+import { findProgram } from '../../find-program.js';
 import { programAt } from '../../media/find.js';
 import type { Program } from '../../media/settings.js';
 import { ToolError } from '../../tool.js';

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { follow } from '../../../../dist/actors/skills/paths.js';
-import { findProgram } from '../../../../dist/actors/tools/code/find-python.js';
 import { documentTools } from '../../../../dist/actors/tools/documents/index.js';
+import { findProgram } from '../../../../dist/actors/tools/find-program.js';
 import { systemTools } from '../../../../dist/actors/tools/system/index.js';
 import { Toolbox } from '../../../../dist/actors/tools/toolbox.js';
 import { withFolder } from '../../../support/folder.js';

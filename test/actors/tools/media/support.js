@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createModel } from '../../../../dist/actors/model/client.js';
-import { findProgram } from '../../../../dist/actors/tools/code/find-python.js';
+import { findProgram } from '../../../../dist/actors/tools/find-program.js';
 import { mediaTools } from '../../../../dist/actors/tools/media/index.js';
 import { youtubeLimits } from '../../../../dist/actors/tools/media/settings.js';
 import { byTier } from '../../../../dist/app/settings/models.js';
