@@ -27,3 +27,11 @@ export function refTo<Input, Output>(
 ): ActorRef<Input, Output> {
   return { address: addressOf({ role: contract.role, scope, id }), contract };
 }
+
+export function query<Input, Output>(
+  name: string,
+  accepts: z.ZodType<Input>,
+  replies: z.ZodType<Output>,
+): Query<Input, Output> {
+  return { name, accepts, replies };
+}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Address } from '../../protocol/address.js';
-import type { Contract, Query } from '../../protocol/contract.js';
+import { query, type Contract } from '../../protocol/contract.js';
 import { Bytes } from '../../protocol/journal.js';
 import * as wire from '../../protocol/memory.js';
 
@@ -86,14 +86,6 @@ export const memoryContract: Contract<Command, Verdict> = {
   accepts: Command,
   replies: Verdict,
 };
-
-function query<Input, Output>(
-  name: string,
-  accepts: z.ZodType<Input>,
-  replies: z.ZodType<Output>,
-): Query<Input, Output> {
-  return { name, accepts, replies };
-}
 
 const embedded = { embedding: z.object({ model: z.string(), vector: Bytes }).optional() };
 /** The epoch is absent for a user who has stored nothing, and for whom a read stores nothing. */

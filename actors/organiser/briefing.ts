@@ -2,6 +2,7 @@ import { QUERIES, type Preferences } from '../../protocol/organiser/messages.js'
 import type { Lesson } from '../../protocol/organiser/records.js';
 import { evidenceLine, wrapEvidence, type EvidenceItem } from '../evidence.js';
 import type { SkillRun } from '../skills/run.js';
+import { thatFit } from '../text.js';
 
 const MAX_CHARS_OF_A_PART = 2000;
 const LATEST_REMARKS = 3;
@@ -27,7 +28,7 @@ function briefingOf({ profile, lessons }: Preferences): string {
   const taught = [...strategies, ...remarks].map(({ strategy, feedback }) =>
     strategy ? { source: 'feedback', strategy } : { source: 'feedback', feedback },
   );
-  const items = [...thatFit(entries), ...thatFit(taught)];
+  const items = [entries, taught].flatMap(withinItsRoom);
   return items.length === 0 ? '' : `${HEADING}\n${wrapEvidence('preferences', items)}\n\n`;
 }
 
@@ -36,12 +37,6 @@ export function bestFirst(lessons: Lesson[]): Lesson[] {
   return lessons.toSorted((left, right) => right.support - left.support || right.id - left.id);
 }
 
-function thatFit(items: EvidenceItem[]): EvidenceItem[] {
-  let room = MAX_CHARS_OF_A_PART;
-  return items.filter((item) => {
-    const { length } = evidenceLine(item);
-    if (length > room) return false;
-    room -= length;
-    return true;
-  });
+function withinItsRoom(part: EvidenceItem[]): EvidenceItem[] {
+  return thatFit(part, MAX_CHARS_OF_A_PART, (item) => evidenceLine(item).length);
 }

@@ -3,6 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { fingerprint } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
 import type { FileMark } from '../../protocol/organiser/records.js';
+import { someOf } from '../text.js';
 
 const MAX_ENTRIES = 20_000;
 const MAX_NAMED_FILES = 20;
@@ -54,6 +55,5 @@ function describe(root: string, files: SeenFile[], earlier: FileMark): string {
     .filter(({ changed }) => changed > earlier.newest)
     .map(({ path }) => relative(root, path) || basename(path));
   if (names.length === 0) return `A file was removed or moved: ${root}`;
-  const more = names.length > MAX_NAMED_FILES ? ` and ${names.length - MAX_NAMED_FILES} more` : '';
-  return `New or changed in ${root}: ${names.slice(0, MAX_NAMED_FILES).join(', ')}${more}`;
+  return `New or changed in ${root}: ${someOf(names, MAX_NAMED_FILES)}`;
 }

@@ -9,6 +9,7 @@ import { budgetFor } from '../loop/budget.js';
 import { runLoop, type Agent } from '../loop/loop.js';
 import { readProfile } from '../loop/profile.js';
 import { WRITTEN_STEP } from '../loop/step-names.js';
+import { withoutMiddle } from '../text.js';
 import { changedFiles, readContents, storeContents, type Contents } from '../workplace/contents.js';
 import type { Workplace } from '../workplace/workplace.js';
 import { TimedOut, withDeadline } from './deadline.js';
@@ -100,6 +101,5 @@ async function work(
 /** The end of a report holds its answer, so it is the middle that goes. */
 function capped(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
-  const half = Math.floor((maxChars - GAP.length) / 2);
-  return `${text.slice(0, half)}${GAP}${text.slice(-half)}`.toWellFormed();
+  return withoutMiddle(text, Math.floor((maxChars - GAP.length) / 2), GAP);
 }

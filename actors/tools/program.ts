@@ -36,9 +36,6 @@ export interface Finished {
   stderr: Buffer;
 }
 
-/** No such program is installed. */
-export class MissingProgram extends ToolError {}
-
 /**
  * Runs a program with no shell and no terminal. When this settles, or this thread dies, what the
  * program started is gone. It throws only if the program cannot start, or with the signal's reason.
@@ -67,7 +64,7 @@ export async function runProgram(
   } catch (error) {
     signal.throwIfAborted();
     const name = basename(program);
-    if (codeOf(error) === 'ENOENT') throw new MissingProgram(`${name} is not installed.`);
+    if (codeOf(error) === 'ENOENT') throw new ToolError(`${name} is not installed.`);
     throw new ToolError(`${name} could not be started: ${messageOf(error)}`);
   } finally {
     reaper.dismiss();
@@ -130,7 +127,7 @@ function settlesSoon(promise: Promise<unknown>): Promise<boolean> {
 }
 
 /** Returns whether any process was there to get it. */
-function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
+export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
   try {
     return pid !== undefined && process.kill(-pid, signal);
   } catch {

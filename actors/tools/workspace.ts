@@ -2,13 +2,13 @@ import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { codeOf } from '../../protocol/errors.js';
+import { isDiskFull } from '../../runtime/errors.js';
 import { ToolError } from './tool.js';
 
 /** Where sandboxed code sees the workspace. */
 const SANDBOX_ROOT = '/workspace';
 const MAX_LINKS = 40;
 const MAX_PATH_CHARS = 4096;
-const DISK_FULL: unknown[] = ['ENOSPC', 'EDQUOT'];
 
 /** Where a path leads once its links are followed. */
 export interface Location {
@@ -98,7 +98,7 @@ function outside(): ToolError {
 
 /** Rewords a system error without the host's path. A full disk is not the model's to mend. */
 export function explainSystemError(error: unknown, names: string[]): unknown {
-  if (DISK_FULL.includes(codeOf(error))) return error;
+  if (isDiskFull(error)) return error;
   const { errno } = error as NodeJS.ErrnoException;
   if (errno === undefined) return error;
   const [, cause = String(codeOf(error))] = getSystemErrorMap().get(errno) ?? [];

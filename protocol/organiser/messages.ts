@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Contract, Query } from '../contract.js';
+import { query, type Contract } from '../contract.js';
 import { Origin } from '../site.js';
 import {
   FileMark,
@@ -66,14 +66,6 @@ export const organiserContract: Contract<z.infer<typeof Command>, Reply> = {
   accepts: Command,
   replies: Reply,
 };
-
-function query<Input, Output>(
-  name: string,
-  accepts: z.ZodType<Input>,
-  replies: z.ZodType<Output>,
-): Query<Input, Output> {
-  return { name, accepts, replies };
-}
 
 export const Agenda = z.object({ triggers: z.array(Trigger), jobs: z.array(Job) });
 export type Agenda = z.infer<typeof Agenda>;

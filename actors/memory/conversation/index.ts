@@ -1,3 +1,4 @@
+import { withoutMiddle } from '../../text.js';
 import { learn, type Learner } from './learn.js';
 import { recall } from './recall.js';
 import type { MemoryMode, TurnReport, UserTurn } from './types.js';
@@ -36,6 +37,5 @@ export async function memoryForTurn(whole: UserTurn, options: TurnOptions): Prom
 /** Around pasted material, people speak for themselves at the start or the end. */
 export function endsOf(text: string): string {
   if (text.length <= MAX_TURN_CHARS) return text;
-  const half = MAX_TURN_CHARS / 2;
-  return `${text.slice(0, half)}\n…\n${text.slice(-half)}`.toWellFormed();
+  return withoutMiddle(text, MAX_TURN_CHARS / 2, '\n…\n');
 }

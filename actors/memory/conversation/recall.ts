@@ -1,6 +1,6 @@
 import type { MemoryRecord } from '../../../protocol/memory.js';
 import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../evidence.js';
-import { clip } from '../../text.js';
+import { clip, thatFit } from '../../text.js';
 import type { Memory } from '../client.js';
 import { countTokens } from '../tokens.js';
 import type { RecallReport, UserTurn } from './types.js';
@@ -19,7 +19,8 @@ export interface Recalled {
 
 export async function recall(memory: Memory, { text, nm2 }: UserTurn): Promise<Recalled> {
   const { records, ...routing } = await memory.probe({ query: text, nm2 });
-  const shown = thatFit(records);
+  const room = MAX_BLOCK_TOKENS - countTokens(blockOf([]));
+  const shown = thatFit(records, room, tokensOf);
   const block = shown.length > 0 ? blockOf(shown) : undefined;
   const record_ids = shown.map(({ record_id }) => record_id);
   return { block, report: { ...routing, record_ids, injected_tokens: countTokens(block ?? '') } };
@@ -29,14 +30,8 @@ function blockOf(records: MemoryRecord[]): string {
   return `${HEADING}\n${wrapEvidence('memory', records.map(itemOf))}`;
 }
 
-function thatFit(records: MemoryRecord[]): MemoryRecord[] {
-  let room = MAX_BLOCK_TOKENS - countTokens(blockOf([]));
-  return records.filter((record) => {
-    const tokens = countTokens(`${evidenceLine(itemOf(record))}\n`);
-    if (tokens > room) return false;
-    room -= tokens;
-    return true;
-  });
+function tokensOf(record: MemoryRecord): number {
+  return countTokens(`${evidenceLine(itemOf(record))}\n`);
 }
 
 function itemOf(record: MemoryRecord): EvidenceItem {

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { withoutMiddle } from '../../text.js';
 import { ProgramError, ToolError } from '../tool.js';
 import { type Limits, MEBIBYTE } from './limits.js';
 import type { LimitName, Outcome } from './warden.js';
@@ -63,8 +64,7 @@ export function headAndTail(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text.toWellFormed();
   const half = Math.floor(maxChars / 2);
   const gap = `[${text.length - 2 * half} characters left out. Print less, or write to a file.]`;
-  // A cut can fall inside a surrogate pair, and providers refuse half of one.
-  return `${text.slice(0, half)}\n${gap}\n${text.slice(-half)}`.toWellFormed();
+  return withoutMiddle(text, half, `\n${gap}\n`);
 }
 
 function signalName(number: number): string {

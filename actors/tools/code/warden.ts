@@ -2,6 +2,7 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { messageOf } from '../../../protocol/errors.js';
+import { signalGroup } from '../program.js';
 import type { Job, Launch } from './launch.js';
 
 /** The warden keeps the time itself. This much more allows for a container's start. */
@@ -56,7 +57,7 @@ export async function runWarden(launch: Launch, job: Job, signal?: AbortSignal):
   signal?.addEventListener('abort', stop);
   if (signal?.aborted) stop();
   child.once('exit', () => {
-    killGroup(child);
+    signalGroup(child, 'SIGKILL');
     stop();
   });
 
@@ -91,7 +92,7 @@ function endingIn(report: string): Ending {
 
 function abandon(child: ChildProcess, { killCommand, environment }: Launch): void {
   if (child.exitCode === null && child.signalCode === null) {
-    killGroup(child);
+    signalGroup(child, 'SIGKILL');
     if (killCommand) {
       const [program, ...args] = killCommand;
       execFile(program, args, { env: environment, timeout: START_ALLOWANCE_MS }, () => undefined);
@@ -102,12 +103,4 @@ function abandon(child: ChildProcess, { killCommand, environment }: Launch): voi
     child.stdout?.destroy();
     child.stderr?.destroy();
   });
-}
-
-function killGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid) process.kill(-pid, 'SIGKILL');
-  } catch {
-    // Nothing is left of it.
-  }
 }

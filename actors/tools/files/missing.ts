@@ -1,8 +1,7 @@
+import { someOf } from '../../text.js';
 import { ToolError } from '../tool.js';
 import type { Workspace } from '../workspace.js';
 import { listFolder } from './disk.js';
-
-const MAX_NAMES_SHOWN = 30;
 
 /** Shows what the nearest folder does hold, so that the model can mend its path in one step. */
 export async function missing(workspace: Workspace, names: string[]): Promise<ToolError> {
@@ -12,11 +11,4 @@ export async function missing(workspace: Workspace, names: string[]): Promise<To
   const held = entries.map(({ name, kind }) => (kind === 'folder' ? `${name}/` : name));
   const place = folder.length === 0 ? 'The workspace' : `${folder.join('/')}/`;
   return new ToolError(`${names.join('/')} does not exist. ${place} holds ${someOf(held)}.`);
-}
-
-export function someOf(names: string[]): string {
-  if (names.length === 0) return 'nothing';
-  const shown = names.slice(0, MAX_NAMES_SHOWN).join(', ');
-  const others = names.length - MAX_NAMES_SHOWN;
-  return others > 0 ? `${shown} and ${others} more` : shown;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { oneLine } from '../one-line.js';
 import { ToolError } from '../tool.js';
-import { readJson } from '../web/net/service.js';
+import { readJson, Text } from '../web/net/service.js';
 import { clockOf } from './times.js';
 import type { Track, Video } from './yt-dlp.js';
 
@@ -15,7 +15,7 @@ const Captions = z.object({
   events: z.array(
     z.object({
       tStartMs: z.number().nonnegative().catch(0),
-      segs: z.array(z.object({ utf8: z.string().catch('') })).default([]),
+      segs: z.array(z.object({ utf8: Text })).default([]),
     }),
   ),
 });

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { withScratch } from '../scratch.js';
 import { ToolError } from '../tool.js';
 import { Limiter, NoTurn, type SharedLimits } from '../web/net/limiter.js';
-import { readJson } from '../web/net/service.js';
+import { readJson, Text } from '../web/net/service.js';
 import { INPUT, runProgram, withInput, type Output } from './program.js';
 import type { Program } from './settings.js';
 
@@ -24,7 +24,6 @@ const ALWAYS = [
   ...['--format', 'bv*[height<=1080][protocol=https]/bv*[height<=1080]/bv*'],
 ];
 
-const Text = z.string().catch('');
 const Tracks = z.record(z.string(), z.array(z.object({ ext: Text }))).catch({});
 const HeaderText = z.string().regex(/^[ -~]*$/);
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { oneLine } from '../one-line.js';
 import { ToolError, type ToolContext } from '../tool.js';
 import { withoutAnswers } from '../web/answer-keys.js';
-import type { ServiceReply } from '../web/net/service.js';
+import { Text, type ServiceReply } from '../web/net/service.js';
 import { dayOf, rangeOf } from './dates.js';
 import type { CrossrefInput } from './index.js';
 import type { SourceSettings } from './settings.js';
@@ -22,7 +22,6 @@ const LOOSE_TOTAL =
   'The total takes in any work that matches one of the words. For a true count, use filters alone.';
 const ARTICLE_TOTAL = 'The type journal-article also takes in news, editorials and corrections.';
 
-const Text = z.string().catch('');
 const Texts = z.array(z.string()).catch([]);
 
 const Work = z.object({

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { oneLine } from '../one-line.js';
 import { ToolError } from '../tool.js';
+import { Text } from '../web/net/service.js';
 import type { Period } from './dates.js';
 import type { SourceSettings } from './settings.js';
 import { endpointAt, Source, type Parameters } from './source.js';
@@ -8,7 +9,6 @@ import { endpointAt, Source, type Parameters } from './source.js';
 const ADDRESS = 'https://{language}.wikipedia.org';
 const MAX_REVISIONS_A_REQUEST = 500;
 
-const Text = z.string().catch('');
 const Refusal = z.object({ error: z.object({ code: Text, info: Text }).optional() });
 
 const SearchReply = z.object({

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { fingerprint } from '../../../../protocol/codec.js';
+import { someOf } from '../../../text.js';
 import { listFolder, replaceFile } from '../../files/disk.js';
-import { someOf } from '../../files/missing.js';
 import { ToolError } from '../../tool.js';
 import { Workspace } from '../../workspace.js';
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import { unzipSync, type UnzipFileInfo } from 'fflate';
+import { someOf } from '../../../text.js';
 import { ToolError } from '../../tool.js';
-import { someOf } from '../missing.js';
 import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 
 const MAX_MEMBERS = 100_000;

@@ -1,10 +1,11 @@
 import { createContext, Script } from 'node:vm';
 import { messageOf } from '../../../../protocol/errors.js';
+import { someOf } from '../../../text.js';
 import { ToolError } from '../../tool.js';
 import { Workspace } from '../../workspace.js';
-import { readBytes } from '../disk.js';
 import { documentToText } from '../formats/document.js';
-import { missing, someOf } from '../missing.js';
+import { loadDocument } from '../load.js';
+import { missing } from '../missing.js';
 import { filesUnder } from './walk.js';
 
 const MAX_MATCHES = 100;
@@ -62,9 +63,7 @@ export function compile({ pattern, ignore_case }: Pick<Query, 'pattern' | 'ignor
 }
 
 export async function textOf(workspace: Workspace, path: string): Promise<string> {
-  const { names, inside } = workspace.locate(path);
-  const bytes = await readBytes(workspace, names);
-  return documentToText({ bytes, name: names.join('/'), member: inside.join('/') });
+  return documentToText(await loadDocument({ workspace, path }));
 }
 
 export function linesIn(text: string): string[] {

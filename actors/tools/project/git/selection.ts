@@ -3,7 +3,7 @@ import type { Site } from '../../../../protocol/site.js';
 import { isWithin } from '../../../skills/paths.js';
 import { privacyOf } from '../../../skills/sensitive.js';
 import { isInScope } from '../../../skills/write-scope.js';
-import { someOf } from '../../files/missing.js';
+import { someOf } from '../../../text.js';
 import { ToolError } from '../../tool.js';
 import { pathInFolder } from './paths.js';
 import { NOT_IN_SUBMODULES, type Repository } from './repository.js';

@@ -1,6 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { missing, someOf } from '../../files/missing.js';
+import { someOf } from '../../../text.js';
+import { missing } from '../../files/missing.js';
 import { linesIn, textOf } from '../../files/search/grep.js';
 import { filesUnder } from '../../files/search/walk.js';
 import { formatSize, MEGABYTE } from '../../files/sizes.js';

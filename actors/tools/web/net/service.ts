@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { fetch, type Headers } from 'undici';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { Limiter, NoTurn, type Limits } from './limiter.js';
 import { readBody, transfer, USER_AGENT } from './transfer.js';
 
@@ -67,6 +67,9 @@ export class Service {
     return reply;
   }
 }
+
+/** A field of a reply that is empty if it is missing or is not text. */
+export const Text = z.string().catch('');
 
 /** Gives undefined for text that is not JSON of this shape. */
 export function readJson<T>(text: string, schema: z.ZodType<T>): T | undefined {

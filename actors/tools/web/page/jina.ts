@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ToolError } from '../../tool.js';
 import { refuseAnswerAddress } from '../answer-keys.js';
-import { readJson, Service } from '../net/service.js';
+import { readJson, Service, Text } from '../net/service.js';
 import type { ServiceSettings } from '../settings.js';
 import { removeNoise } from './noise.js';
 
@@ -14,10 +14,10 @@ const TARGET_FAILED = /Target URL returned error|requiring CAPTCHA/i;
 
 const Reply = z.object({
   data: z.object({
-    title: z.string().catch(''),
-    url: z.string().catch(''),
+    title: Text,
+    url: Text,
     content: z.string().trim().min(1),
-    warning: z.string().catch(''),
+    warning: Text,
   }),
 });
 

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { runIsolated } from '../../isolation/isolate.js';
 import { ToolError } from '../../tool.js';
-import { readJson } from '../net/service.js';
+import { readJson, Text } from '../net/service.js';
 import type { SearchSettings } from '../settings.js';
 import type { Hit, Provider } from './provider.js';
 
 const JSON_BODY = { 'content-type': 'application/json' };
 const SERPER_PAGE_SIZE = 10;
 
-const Text = z.string().catch('');
 const Results = z
   .array(z.object({ title: Text, url: Text, content: Text }))
   .transform((results) => results.map(({ content, ...hit }) => ({ ...hit, snippet: content })));
