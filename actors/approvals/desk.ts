@@ -114,7 +114,8 @@ async function settle(
 
 async function stateOf(keyspace: ReadonlyKeyspace, id: string): Promise<ApprovalState | null> {
   const [waiting, settled] = await keyspace.getMany([PENDING + id, SETTLED + id]);
-  return waiting ? 'pending' : ((settled as ApprovalState | undefined) ?? null);
+  if (waiting) return 'pending';
+  return (settled as ApprovalState | undefined) ?? null;
 }
 
 async function listed(keyspace: ReadonlyKeyspace, prefix: string): Promise<Approval[]> {

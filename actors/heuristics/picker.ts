@@ -5,7 +5,7 @@ import { countShared, hashOfQuestion, termsOf, topicsOf } from './terms.js';
 /** Starting rules must leave room for the user's own, and one untried candidate is risk enough. */
 const MOST = { rules: 5, starting: 3, candidates: 1 };
 
-export interface Occasion {
+interface Occasion {
   taskId: string;
   question: string;
   fileName: string | undefined;

@@ -20,7 +20,9 @@ export function listingOf({ triggers, jobs }: Agenda): Listed[] {
     return {
       id,
       kind: when.kind === 'event' ? 'subscription' : 'schedule',
-      ...{ action, text, folder },
+      action,
+      text,
+      folder,
       when: describeWhen(when),
       next: next === undefined ? null : new Date(next).toISOString(),
       next_local: describeNext(trigger) ?? null,

@@ -1,7 +1,7 @@
 import type { Sandbox } from '../../actors/tools/code/index.js';
 import { findProgram } from '../../actors/tools/find-program.js';
 import { guardsOf } from '../../actors/tools/media/confine.js';
-import { runProgram } from '../../actors/tools/media/program.js';
+import { runChecked } from '../../actors/tools/media/program.js';
 import type { Program } from '../../actors/tools/media/settings.js';
 import { HOW_TO_GET, resolveMedia } from '../settings/media.js';
 import type { UserSettings } from '../settings/settings.js';
@@ -104,7 +104,7 @@ export async function checkProgram(
   if (!program) return warning(name, `It is not on the PATH, so ${loss}.`, fix);
   try {
     const { signal } = new AbortController();
-    const { bytes } = await runProgram(program, versionArgs, { folder: '/', signal });
+    const { bytes } = await runChecked(program, versionArgs, { folder: '/', signal });
     const version = VERSION.exec(bytes.toString())?.[0] ?? '';
     return doubtAbout?.(version) ?? ok(name, `${program.path} ${version}`.trim());
   } catch (error) {

@@ -23,7 +23,7 @@ const MAX_SCANNED_SLOTS = 5_000;
 const HOP_DISCOUNT = 0.97;
 
 /** Records that lead one to the next, and between them account for part of a question. */
-export interface Chain {
+interface Chain {
   cards: Card[];
   found: number[];
   score: number;
@@ -31,7 +31,7 @@ export interface Chain {
   next: Term | undefined;
 }
 
-export interface HopOptions {
+interface HopOptions {
   maxHops: number;
   accepts: (card: Card) => boolean;
 }

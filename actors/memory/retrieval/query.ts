@@ -44,7 +44,7 @@ export interface Query {
 }
 
 /** A run of words that is the name of a known entity or speaker. */
-export interface Mention<W> {
+interface Mention<W> {
   term: Term;
   words: W[];
 }
@@ -105,14 +105,17 @@ function clueOf(catalog: Catalog, text: string, others: string[], share: number)
   };
 }
 
+function shareOf(word: Word): number {
+  if (word.isCharacter) return SHARE.character;
+  return isFiller(word) || isLight(word) || isGeneric(word) ? SHARE.weakWord : 1;
+}
+
 function cluesOf(catalog: Catalog, words: Word[]): Clue[] {
   const clues = new Map<string, Clue>();
   const alternatives = alternativesOf(words);
   words.forEach((word, index) => {
-    const isWeak = isFiller(word) || isLight(word) || isGeneric(word);
-    const share = word.isCharacter ? SHARE.character : isWeak ? SHARE.weakWord : 1;
     const others = alternatives[index]?.flat() ?? [];
-    clues.set(word.term, clueOf(catalog, word.term, others, share));
+    clues.set(word.term, clueOf(catalog, word.term, others, shareOf(word)));
     const pair = pairEndingAt(words, index);
     if (pair) clues.set(pair, clueOf(catalog, pair, [], 1));
   });

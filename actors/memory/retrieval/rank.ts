@@ -39,7 +39,7 @@ const DAYS_A_SEASON = 92;
 const SHARE_WITH_NEIGHBOURS = 0.3;
 const MAX_DATED_TURNS = 2_000;
 
-export interface RankOptions {
+interface RankOptions {
   /** How many records are chosen by their own words, and then scored in their context. */
   depth: number;
   nearness: Nearness | undefined;

@@ -8,6 +8,8 @@ import { entityKey } from './terms.js';
 import type { QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
 
 const NEAREST_RECORDS = 16;
+/** A record with no more of a question's words than this does not cover it. */
+const UNCOVERED_SHARE = 0.5;
 const ABOUT_ME =
   /(?<!(?:on|from|given|using) what you )\b(?:know|remember) about me\b|\babout myself\b|\bwho am i\b(?! \w)|关于我(?!的)|我是谁/i;
 const NEVER_TOLD =
@@ -66,7 +68,8 @@ function whyNot(
     return text.includes('?') ? 'no_attribute_recognised' : 'router_abstained';
   }
   if (!best || best.score === 0) return 'no_relevant_evidence';
-  const isCovered = best.kind !== 'near-miss' && (best.kind !== 'words' || best.coverage > 0.5);
+  const hasEnoughWords = best.kind !== 'words' || best.coverage > UNCOVERED_SHARE;
+  const isCovered = best.kind !== 'near-miss' && hasEnoughWords;
   return isCovered ? 'below_read_threshold' : 'attribute_not_covered';
 }
 

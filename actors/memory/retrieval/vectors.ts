@@ -5,6 +5,8 @@ import { MAX_VECTOR_DIMENSIONS, type Hit } from './types.js';
 const MAX_COMPARED = 512;
 const BACKGROUND_SAMPLE = 64;
 const MIN_BACKGROUND_SAMPLE = 8;
+/** Even where all records are alike, some room is left above them. */
+const MAX_BACKGROUND = 0.9;
 const WORD_BITS = 32;
 
 interface Embedding {
@@ -86,7 +88,8 @@ export class Vectors {
 
     // Some models put unrelated texts at a cosine of 0.1 and others at 0.7.
     const lowerQuartile = sample.sort((a, b) => a - b)[Math.floor(sample.length / 4)] ?? 0;
-    const background = sample.length < MIN_BACKGROUND_SAMPLE ? 0 : Math.min(lowerQuartile, 0.9);
+    const background =
+      sample.length < MIN_BACKGROUND_SAMPLE ? 0 : Math.min(lowerQuartile, MAX_BACKGROUND);
     const of = (slot: number): number => {
       const unit = this.bySlot.get(slot)?.unit;
       if (unit?.length !== query.length) return 0;

@@ -5,6 +5,7 @@ import type { Period } from '../../../protocol/organiser/records.js';
 import { readPeriod } from './period.js';
 
 const HOUR_OF_A_BARE_DATE = 9;
+const LAST_MONTH = 12;
 
 const DELAY = /^(?:(?:in|after) (.+)|\+(.+)|(.+) (?:from now|later)|(.+?)[之以]?后)$/i;
 const TRAILING_ZONE = /[ [(]+([a-z_]+(?:\/[a-z_-]+){1,2})[\])]?$/i;
@@ -37,7 +38,7 @@ export async function readMoment(text: string, now: DateTime): Promise<DateTime>
 function checkOrderIsClear(text: string): void {
   const [date, first, ...seconds] = DAY_AND_MONTH.exec(text) ?? [];
   const [one, other] = [Number(first), Number(seconds.find(Boolean))];
-  if (date === undefined || one === other || Math.max(one, other) > 12) return;
+  if (date === undefined || one === other || Math.max(one, other) > LAST_MONTH) return;
   throw new InputError(`In ${date}, the day and the month could be either way. Write YYYY-MM-DD.`);
 }
 
@@ -67,9 +68,12 @@ function onTheWallClock(text: string, start: ParsedComponents, now: DateTime): D
   const part = (name: Parameters<ParsedComponents['get']>[0]): number => start.get(name) ?? 0;
   const stated = (name: 'minute' | 'second'): number => (start.isCertain(name) ? part(name) : 0);
   const wall = {
-    ...{ year: part('year'), month: part('month'), day: part('day') },
+    year: part('year'),
+    month: part('month'),
+    day: part('day'),
     hour: hasHour ? part('hour') : HOUR_OF_A_BARE_DATE,
-    ...{ minute: stated('minute'), second: stated('second') },
+    minute: stated('minute'),
+    second: stated('second'),
   };
   const time = DateTime.fromObject(wall, { zone: now.zone, locale: 'en-US' });
   if (time.hour !== wall.hour || time.minute !== wall.minute) {

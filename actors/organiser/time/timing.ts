@@ -15,7 +15,8 @@ export function nextAfter(timing: Timing, time: number): number | undefined {
   const passed = Math.floor((time - timing.start) / millisecondsIn(timing.period));
   for (let count = Math.max(0, passed - 1); ; count++) {
     const occurrence = start.plus(period.mapUnits((amount) => amount * count)).toMillis();
-    if (!(occurrence <= time)) return Number.isNaN(occurrence) ? undefined : Math.ceil(occurrence);
+    if (Number.isNaN(occurrence)) return undefined;
+    if (occurrence > time) return Math.ceil(occurrence);
   }
 }
 

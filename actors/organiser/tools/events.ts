@@ -12,6 +12,8 @@ import { survey } from '../survey.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 import { ACTION_FIELDS, actionOf, createTrigger, listTriggers } from './triggers.js';
 
+const MAX_CHARS = { message: 10_000, title: 200 };
+
 const event = z.preprocess(
   (given) => (typeof given === 'string' ? given.toLowerCase().replace(/[ .-]/g, '_') : given),
   EventType,
@@ -47,7 +49,10 @@ export function eventTools(machine: Machine): AssistantTool[] {
     ...CHANGES,
     name: 'notify',
     description: 'Send the user a notification now.',
-    input: z.object({ message: filledUpTo(10_000), title: textUpTo(200).optional() }),
+    input: z.object({
+      message: filledUpTo(MAX_CHARS.message),
+      title: textUpTo(MAX_CHARS.title).optional(),
+    }),
     async run({ message: text, title }, context) {
       const reply = await change(context, { type: 'notify', title: title || 'Lilith', text });
       const isShown = await show(context, reply, machine);

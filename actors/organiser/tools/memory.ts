@@ -15,12 +15,16 @@ import { CHANGES, filledUpTo } from './common.js';
 
 const RECORDS_IN_A_PAGE = 20;
 const MAX_TAGS = 20;
+const MAX_CHARS = { key: 200, tag: 50, value: 2000, query: 2000 };
+const MAX_RECORDS_WITH_A_WORD = 1000;
 
-const key = filledUpTo(200);
+const key = filledUpTo(MAX_CHARS.key);
 
 const tags = z.preprocess(
   (given) => (typeof given === 'string' ? given.split(/[,;，]/).filter(Boolean) : given),
-  z.array(filledUpTo(50)).refine((all) => all.length <= MAX_TAGS, `At most ${MAX_TAGS} tags`),
+  z
+    .array(filledUpTo(MAX_CHARS.tag))
+    .refine((all) => all.length <= MAX_TAGS, `At most ${MAX_TAGS} tags`),
 );
 
 function callOf({ memory, stepName }: AssistantContext): Call {
@@ -31,7 +35,7 @@ const store = defineAssistantTool({
   ...CHANGES,
   name: 'memory_store',
   description: "Remember a fact. Copy the value from the user's words. The same key replaces it.",
-  input: z.object({ key, value: filledUpTo(2000), tags: tags.optional() }),
+  input: z.object({ key, value: filledUpTo(MAX_CHARS.value), tags: tags.optional() }),
   async run({ key, value, tags = [] }, context) {
     const call = callOf(context);
     // As part of the text, where a search finds them.
@@ -52,7 +56,7 @@ const recall = defineAssistantTool({
   description: 'Find the memories nearest to a question, key or tag.',
   effect: 'read',
   isTrusted: true,
-  input: z.object({ query: filledUpTo(2000) }),
+  input: z.object({ query: filledUpTo(MAX_CHARS.query) }),
   run: ({ query }, context) => read(callOf(context), { action: 'search', query }),
 });
 
@@ -88,7 +92,7 @@ async function recordUnder({ memory }: Call, key: string | undefined): Promise<M
   if (!key) throw new ToolError('Give a key or a record_id.');
   // The key may be stored with spaces, hyphens or underscores.
   const [query] = key.split(/[\s_-]+/).sort((left, right) => right.length - left.length);
-  const { records } = await memory.records({ query, limit: 1000 });
+  const { records } = await memory.records({ query, limit: MAX_RECORDS_WITH_A_WORD });
   const named = records.filter(({ attribute }) => isNamed(attribute, key));
   const record = named.length === 1 ? named[0] : named.find(({ entity }) => entity === 'user');
   if (record) return record;

@@ -6,8 +6,10 @@ import { optionalCount } from '../../tools/schemas.js';
 import { ToolError } from '../../tools/tool.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 
-const subject = filledUpTo(500);
-const description = textUpTo(10_000).optional();
+const MAX_CHARS = { subject: 500, description: 10_000 };
+
+const subject = filledUpTo(MAX_CHARS.subject);
+const description = textUpTo(MAX_CHARS.description).optional();
 
 const OTHER_SPELLINGS = new Map([
   ['done', 'completed'],

@@ -48,7 +48,11 @@ export async function listTriggers(
   return listingOf(await read(context, QUERIES.agenda, null))
     .filter((listed) => listed.kind === kind)
     .map(({ id, action, text, when, next_local, state, folder }) => ({
-      ...{ id, [action]: text, when, next: next_local ?? undefined, state },
+      id,
+      [action]: text,
+      when,
+      next: next_local ?? undefined,
+      state,
       folder: action === 'task' ? folder : undefined,
     }));
 }

@@ -18,7 +18,6 @@ const DOCUMENT_MODULE = new URL('./formats/document.js', import.meta.url);
 
 const cache = new TextCache(CACHE_BYTES);
 
-// Not `z.int()`, whose safe-integer bounds would be sent with the schema on every model call.
 const count = z.number().min(0).refine(Number.isInteger, 'Expected a whole number').optional();
 
 export const ReadInput = z.object({

@@ -3,7 +3,7 @@ import type { Command } from '../code/launch.js';
 import { DEFAULT_LIMITS } from '../code/limits.js';
 import { findProgram } from '../find-program.js';
 import { withScratch } from '../scratch.js';
-import { runProgram, type Output, type Run } from './program.js';
+import { runChecked, type Output, type Run } from './program.js';
 import type { Program } from './settings.js';
 
 const LIMITS = [
@@ -28,7 +28,7 @@ const working = new WeakMap<Program, Promise<Guard[]>>();
 /** For a program that parses an untrusted file, and needs nothing but its folder. */
 export async function runConfined(program: Program, args: string[], run: Run): Promise<Output> {
   const guards = await guardsOf(program);
-  return runProgram(program, args, { ...run, wrapper: wrapperOf(guards, program, run.folder) });
+  return runChecked(program, args, { ...run, wrapper: wrapperOf(guards, program, run.folder) });
 }
 
 /** Those under which the program really starts. Its libraries may lie where they are hidden. */
@@ -43,7 +43,7 @@ async function tryGuards(program: Program, folder: string): Promise<Guard[]> {
   for (const guards of [GUARDS, ...GUARDS.toReversed().map((guard) => [guard])]) {
     try {
       const wrapper = wrapperOf(guards, program, folder);
-      await runProgram(program, ['-h'], { folder, signal, wrapper });
+      await runChecked(program, ['-h'], { folder, signal, wrapper });
       return guards;
     } catch {
       // Fewer may work.

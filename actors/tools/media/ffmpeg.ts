@@ -2,7 +2,7 @@ import { readBytes } from '../files/disk.js';
 import { ToolError } from '../tool.js';
 import { Workspace } from '../workspace.js';
 import { runConfined } from './confine.js';
-import { INPUT, runProgram, withInput } from './program.js';
+import { INPUT, runChecked, withInput } from './program.js';
 import type { Program } from './settings.js';
 import { clockOf } from './times.js';
 
@@ -33,7 +33,7 @@ const ENCODERS = {
 };
 
 /** A video on the web, as yt-dlp found it. */
-export interface Stream {
+interface Stream {
   url: string;
   headers: Record<string, string>;
 }
@@ -99,7 +99,7 @@ export class Ffmpeg {
 
   /** With no folder the input is a stream, which needs the network. */
   private async run(args: string[], folder: string | undefined, wanted: string): Promise<Buffer> {
-    const start = folder ? runConfined : runProgram;
+    const start = folder ? runConfined : runChecked;
     const run = { folder: folder ?? '/', signal: this.signal };
     try {
       return (await start(this.program, [...QUIET, ...FEW_THREADS, ...args], run)).bytes;

@@ -5,6 +5,8 @@ import { download } from '../web/net/download.js';
 import { Guard, parseWebUrl } from '../web/net/guard.js';
 import { readMedia } from './read.js';
 
+const HEAD_BYTES = 256;
+
 export function isUrl(source: string): boolean {
   return /^[a-z]+:\/\//i.test(source);
 }
@@ -26,7 +28,7 @@ export class Loader {
   private async fetch(source: string, { signal }: ToolContext): Promise<Uint8Array> {
     const { bytes, contentType } = await download(parseWebUrl(source), this.guard, signal);
     const isPage =
-      /html/i.test(contentType) && /^\s*</.test(asBuffer(bytes).toString('utf8', 0, 256));
+      /html/i.test(contentType) && /^\s*</.test(asBuffer(bytes).toString('utf8', 0, HEAD_BYTES));
     if (isPage) {
       throw new ToolError(`${source} is a web page. Find the file's own URL with fetch_url.`);
     }

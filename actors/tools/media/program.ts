@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../../protocol/errors.js';
 import { oneLine } from '../one-line.js';
-import { runProgram as runWithinLimits } from '../program.js';
+import { runProgram } from '../program.js';
 import { withScratch } from '../scratch.js';
 import { ToolError } from '../tool.js';
 import type { Program } from './settings.js';
@@ -24,8 +24,8 @@ export interface Run {
   wrapper?: string[];
 }
 
-/** Runs a program with no shell. When this settles, all that it started is gone. */
-export async function runProgram(
+/** As `runProgram`, but a limit or a failing status throws a ToolError that names the cause. */
+export async function runChecked(
   { path, environment }: Program,
   args: string[],
   { folder, signal, wrapper = [] }: Run,
@@ -33,7 +33,7 @@ export async function runProgram(
   const limits = { timeLimitMs: TIME_LIMIT_MS, maxOutputBytes: MAX_OUTPUT_BYTES };
   const options = { folder, environment, signal, ...limits };
   try {
-    const { status, limit, stdout, stderr } = await runWithinLimits(
+    const { status, limit, stdout, stderr } = await runProgram(
       [...wrapper, path, ...args],
       options,
     );

@@ -6,7 +6,7 @@ import { withScratch } from '../scratch.js';
 import { ToolError } from '../tool.js';
 import { Limiter, NoTurn, type SharedLimits } from '../web/net/limiter.js';
 import { readJson, Text } from '../web/net/service.js';
-import { INPUT, runProgram, withInput, type Output } from './program.js';
+import { INPUT, runChecked, withInput, type Output } from './program.js';
 import type { Program } from './settings.js';
 
 const MAX_WAIT_MS = 60_000;
@@ -89,7 +89,7 @@ export class YtDlp {
 
   private async run(args: string[], folder: string, signal: AbortSignal): Promise<Output> {
     const work = (): Promise<Output> =>
-      runProgram(this.program, [...ALWAYS, ...args], { folder, signal });
+      runChecked(this.program, [...ALWAYS, ...args], { folder, signal });
     try {
       const output = await this.limiter.run(work, signal);
       this.heed(output.complaint);

@@ -18,7 +18,7 @@ const MONTH_NAMES = [
   ...['july', 'august', 'september', 'october', 'november', 'december'],
 ];
 
-export interface WrittenDate {
+interface WrittenDate {
   /** From the year to the second, as far as they are given. Empty if it is not a date. */
   parts: number[];
   /** Ahead of UTC. */

@@ -97,9 +97,12 @@ export class Wikipedia {
     const { title, revisions, isWhole } = await this.api.revisions(article, range, signal);
     const span = `from ${range.first ?? 'its creation'} to ${range.last ?? 'now'}`;
     const oldest = revisions.at(-1)?.timestamp;
+    const count = `${revisions.length} revisions ${span}.`;
+    const start = oldest ? ` The oldest is of ${oldest}.` : '';
+    const sequel = `These end with that of ${oldest}: with it as date, the list starts there.`;
     const summary = isWhole
-      ? `${title} has ${revisions.length} revisions ${span}.${oldest ? ` The oldest is of ${oldest}.` : ''}`
-      : `${title} has more than ${revisions.length} revisions ${span}. These end with that of ${oldest}: with it as date, the list starts there.`;
+      ? `${title} has ${count}${start}`
+      : `${title} has more than ${count} ${sequel}`;
     return [summary, ...revisions.map(formatRevision)].join('\n');
   }
 }
