@@ -1,6 +1,9 @@
 /** Each role that a node can be given, and the roles of the actors that it then hosts. */
 export const BUILT_IN_ROLES = new Map([
-  ['coordinator', ['coordinator', 'driver', 'reflection-timer', 'scenario', 'nm2-driver', 'goal']],
+  [
+    'coordinator',
+    ['coordinator', 'driver', 'reflection-timer', 'scenario', 'nm2-driver', 'goal-keeper'],
+  ],
   ['sub-agent', ['sub-agent']],
   ['supervisor', ['supervisor']],
   ['compactor', ['compactor']],

@@ -71,7 +71,7 @@ const GoalReply = z.discriminatedUnion('ok', [
 export type GoalReply = z.infer<typeof GoalReply>;
 
 export const goalContract: Contract<GoalCommand, GoalReply> = {
-  role: 'goal',
+  role: 'goal-keeper',
   accepts: GoalCommand,
   replies: GoalReply,
 };
