@@ -7,6 +7,13 @@ import { UsageByTier } from './usage.js';
 export const Level = z.literal([1, 2, 3]);
 export type Level = z.infer<typeof Level>;
 
+/** What a forked task takes from its original: its rules of thumb, and its steps by name. */
+export const Past = z.object({
+  hints: z.array(z.string()),
+  steps: z.array(z.tuple([z.string(), z.unknown()])),
+});
+export type Past = z.infer<typeof Past>;
+
 /** What every task of a run is frozen with. It is stored once, as a file. */
 export const Profile = z.object({
   instructions: z.string(),
@@ -19,6 +26,8 @@ export const Profile = z.object({
   team: Team.optional(),
   /** Whether each task keeps its story, for reflection. */
   learns: z.boolean().optional(),
+  /** Only in a fork, which has one task. */
+  past: Past.optional(),
 });
 export type Profile = z.infer<typeof Profile>;
 

@@ -73,14 +73,6 @@ const Advice = z.object({
 });
 export type Advice = z.infer<typeof Advice>;
 
-const Review = Case.extend({
-  notes: Notes,
-  toolCalls: z.int(),
-  /** How many of the latest calls brought nothing new. */
-  fruitlessCalls: z.int(),
-});
-export type Review = z.infer<typeof Review>;
-
 const Verdict = Advice.extend({
   status: z.enum(['continue', 'nudge', 'finalize']),
   /** The latest concrete answer, from this verdict or an earlier one. */
@@ -89,17 +81,32 @@ const Verdict = Advice.extend({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
+const Review = Case.extend({
+  notes: Notes,
+  toolCalls: z.int(),
+  /** How many of the latest calls brought nothing new. */
+  fruitlessCalls: z.int(),
+  /** In a fork, the original's last verdict. */
+  earlier: Verdict.nullish(),
+});
+export type Review = z.infer<typeof Review>;
+
 export const supervisorContract: Contract<Review, Verdict> = {
   role: 'supervisor',
   accepts: Review,
   replies: Verdict,
 };
 
-const OldTurns = Case.extend({ summaryBytes: z.int(), ledgerBytes: z.int() });
-export type OldTurns = z.infer<typeof OldTurns>;
-
 const Digest = Advice.extend({ notes: Notes, turns: z.int() });
 export type Digest = z.infer<typeof Digest>;
+
+const OldTurns = Case.extend({
+  summaryBytes: z.int(),
+  ledgerBytes: z.int(),
+  /** In a fork, the original's last digest. */
+  earlier: Digest.nullish(),
+});
+export type OldTurns = z.infer<typeof OldTurns>;
 
 export const compactorContract: Contract<OldTurns, Digest> = {
   role: 'compactor',

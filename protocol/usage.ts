@@ -36,7 +36,7 @@ export type PricesByTier = z.infer<typeof PricesByTier>;
 
 const TOKENS_PER_PRICE = 1_000_000;
 
-const NO_USAGE: Usage = {
+export const NO_USAGE: Usage = {
   calls: 0,
   unmeteredCalls: 0,
   inputTokens: 0,

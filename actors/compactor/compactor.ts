@@ -53,7 +53,8 @@ export function createCompactor(model: Model): Actor<OldTurns, Digest> {
 
     async receive(request, { step, keyspace }): Promise<Digest> {
       const { turns, windowTokens, summaryBytes, ledgerBytes } = request;
-      const earlier = (await keyspace.get<string[]>('summaries')) ?? [];
+      const inherited = request.earlier?.notes;
+      const earlier = (await keyspace.get<string[]>('summaries')) ?? inherited?.summaries ?? [];
       const { isMerging, maxBytes } = roomAfter(earlier, summaryBytes);
 
       const { text, ...advice } = await readTurns(step, model, {
@@ -72,7 +73,8 @@ export function createCompactor(model: Model): Actor<OldTurns, Digest> {
 
       const kept = isMerging ? [] : earlier;
       const summaries = summary === '' ? earlier : [...kept, summaryWithin(summary, maxBytes)];
-      const ledger = addToLedger((await keyspace.get<Ledger>('ledger')) ?? [], facts, ledgerBytes);
+      const known = (await keyspace.get<Ledger>('ledger')) ?? (inherited ? [inherited.facts] : []);
+      const ledger = addToLedger(known, facts, ledgerBytes);
       keyspace.set('summaries', summaries);
       keyspace.set('ledger', ledger);
       return { ...advice, notes: { summaries, facts: ledger.flat() }, turns: turns.length };

@@ -21,6 +21,7 @@ import { clip } from '../text.js';
 import { contentsOf } from '../workplace/contents.js';
 import type { Workplace } from '../workplace/workplace.js';
 import { cleanAnswer } from './answer/clean.js';
+import { inherit } from './inherit.js';
 import { questionPrompt } from './prompt.js';
 import { storyOf } from './story.js';
 
@@ -53,10 +54,13 @@ async function runTask(
   assignment: Assignment,
   parts: AgentServices & { context: ActorContext; workplace: Workplace },
 ): Promise<TaskResult> {
-  const { context, workplace } = parts;
+  const { workplace } = parts;
   const { question, level, payer } = assignment;
-  const profile = await readProfile(context.files, assignment.profile);
-  const { team } = profile;
+  const profile = await readProfile(parts.context.files, assignment.profile);
+  const { team, past } = profile;
+  const forked = past && inherit(past, parts.context);
+  const { context } = forked ?? parts;
+  const asked = past ? { ...assignment, hints: past.hints } : assignment;
   const spawn =
     team &&
     spawnTool({ context, workplace, payer, profile: assignment.profile, needs: team.needs.agent });
@@ -68,13 +72,14 @@ async function runTask(
     goal: question,
     opening: [
       { role: 'system', text: profile.instructions },
-      { role: 'user', text: questionPrompt(assignment) },
+      { role: 'user', text: questionPrompt(asked) },
     ],
     budget: budgetFor(level, profile.maxToolCalls),
     tools: profile.tools,
     toolbox: spawn ? parts.toolbox.with(spawn) : parts.toolbox,
     windowTokens: profile.contextWindowTokens,
     compaction: compactionFor(team, level),
+    around: forked?.around,
   });
 
   const overseer = team?.supervises ? new Supervision(agent, context, team) : undefined;

@@ -24,6 +24,12 @@ export function subAgentStepName(callStep: string): string {
   return `${callStep}/sub-agent`;
 }
 
+/** The number of the turn that a step, or a turn's name, belongs to. */
+export function turnNumberOf(name: string): number | undefined {
+  const number = /^turn-(\d+)(?:\/[^/]+)?$/.exec(name)?.[1];
+  return number === undefined ? undefined : Number(number);
+}
+
 export function isCallStep(name: string): boolean {
   return /^[^/]+\/call-\d+$/.test(name);
 }

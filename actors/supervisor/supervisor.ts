@@ -50,7 +50,7 @@ export function createSupervisor(model: Model): Actor<Review, Verdict> {
     ...supervisorContract,
 
     async receive(review, { step, keyspace }): Promise<Verdict> {
-      const last = (await keyspace.get<Judgement>('last')) ?? NO_JUDGEMENT;
+      const last = (await keyspace.get<Judgement>('last')) ?? review.earlier ?? NO_JUDGEMENT;
       const { text, ...advice } = await readTurns(step, model, {
         tier: 'strong',
         windowTokens: review.windowTokens,

@@ -44,6 +44,7 @@ const SOURCES: Record<keyof RunSettings, string> = {
   sub_agent_timeout_seconds: '--sub-agent-timeout',
   heuristics: 'the heuristics (--heuristics, --no-heuristics)',
   learn: 'learning (--no-learn)',
+  fork: 'what it is a fork of',
   scenarios: 'the scenarios',
   scenarios_sha256: "the scenarios' content",
   arms: '--arm',

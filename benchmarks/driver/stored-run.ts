@@ -65,6 +65,11 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     return this.stateOf(job).result;
   }
 
+  /** The actor of the job's latest attempt. */
+  agentOf(job: number): Address {
+    return this.addressOf(this.stateOf(job));
+  }
+
   readFile(hash: string): Promise<unknown> {
     return readStored(this.backend, this.scope, hash);
   }

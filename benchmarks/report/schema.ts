@@ -83,6 +83,17 @@ export const Settings = z.object({
   sub_agent_timeout_seconds: z.int().optional(),
   heuristics: HeuristicsSettings.nullable().optional(),
   learn: z.boolean().optional(),
+  /** Only in a fork. What it inherited is not part of its own cost. */
+  fork: z
+    .object({
+      run_id: z.string(),
+      turn: z.int(),
+      /** A fingerprint of its own instructions, if it has any. */
+      prompt: z.string().nullable(),
+      inherited_model_calls: z.int(),
+      inherited_cost_usd: z.number().nullable(),
+    })
+    .optional(),
 });
 export type Settings = z.infer<typeof Settings>;
 

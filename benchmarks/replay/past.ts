@@ -1,0 +1,49 @@
+import { compactStepName, turnNumberOf } from '../../actors/loop/step-names.js';
+import { interruptedAction } from '../../actors/loop/tool-runner.js';
+import type { JournalRecord } from '../../protocol/journal.js';
+import { Assignment, type Past } from '../../protocol/task.js';
+import { addUsage, NO_USAGE, type UsageByTier } from '../../protocol/usage.js';
+import { effortIn, episodesIn } from '../driver/episodes.js';
+
+/** How many numbered turns the journal holds. */
+export function turnsIn(records: JournalRecord[]): number {
+  return episodesIn(records)
+    .map((episode) => (episode.kind === 'exchange' ? (turnNumberOf(episode.turn) ?? 0) : 0))
+    .reduce((most, number) => Math.max(most, number), 0);
+}
+
+/** What a task did before a turn, with its costs struck out, and those costs. */
+export function pastBefore(
+  records: JournalRecord[],
+  turn: number,
+): { past: Past; usage: UsageByTier } {
+  const isEarlier = (name: string): boolean =>
+    (turnNumberOf(name) ?? Infinity) < turn || name === compactStepName(`turn-${turn}`);
+  const earlier = records.filter((record) => 'name' in record && isEarlier(record.name));
+
+  const steps = new Map<string, unknown>();
+  let usage = effortIn(earlier).usage;
+  for (const record of earlier) {
+    if (record.type === 'intent') steps.set(record.name, interruptedAction('This call'));
+    if (record.type !== 'step') continue;
+    steps.set(record.name, paidAlready(record.value as Stored));
+    usage = addUsage(usage, (record.value as Stored).delegated ?? {});
+  }
+  const begin = records.find((record) => record.type === 'begin');
+  const { hints } = Assignment.parse(begin?.letter.body);
+  return { past: { hints: hints ?? [], steps: [...steps] }, usage };
+}
+
+/** The parts of a thought, an action or a helper's outcome that cost something. */
+interface Stored {
+  reply?: object;
+  value?: object;
+  delegated?: UsageByTier;
+}
+
+function paidAlready(stored: Stored): unknown {
+  if (stored.reply) return { ...stored, ms: 0, reply: { ...stored.reply, usage: NO_USAGE } };
+  if (stored.value) return { ...stored, value: { ...stored.value, ms: 0, usage: {} } };
+  // A cluster's list of changed files names what only the original run has stored.
+  return { ...stored, ms: 0, usage: {}, delegated: undefined, files: undefined };
+}
