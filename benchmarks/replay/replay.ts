@@ -31,6 +31,8 @@ export interface Comparison {
 
 export interface Replay {
   run_id: string;
+  /** Set when a scripted model answered. */
+  label: string | null;
   trials: number;
   /** Correct trials among those that replayed and have a true answer. */
   score: { of: number; stored: number; replayed: number };
@@ -52,6 +54,7 @@ export async function replayRun(backend: Backend, listing: RunListing): Promise<
   const scored = trials.filter(({ replayed }) => typeof replayed?.correct === 'boolean');
   return {
     run_id: header.runId,
+    label: header.label,
     trials: trials.length,
     score: {
       of: scored.length,

@@ -29,13 +29,13 @@ export function replay(runId: string, options: RunsOptions): Promise<ExitCode> {
   });
 }
 
-function formatReplay({ run_id, trials, score, differences, diverged }: Replay): string {
+function formatReplay({ run_id, label, trials, score, differences, diverged }: Replay): string {
   const same = trials - differences.length - diverged.length;
   const counts = `${same} the same, ${differences.length} different, ${diverged.length} diverged`;
   const scores = `Correct: ${score.stored} of ${score.of} as stored, ${score.replayed} today.`;
   return [
     `Trials of ${run_id}: ${counts}.`,
-    ...(score.of > 0 ? [scores] : []),
+    ...(score.of > 0 ? [label === null ? scores : `${scores} [${label}]`] : []),
     ...[...differences, ...diverged].map(formatTrial),
   ].join('\n');
 }
