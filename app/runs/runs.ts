@@ -7,7 +7,12 @@ import {
   scopeNameOf,
   type BenchmarkName,
 } from '../../benchmarks/driver/benchmarks.js';
-import { isRunOf, listingOf, type RunListing } from '../../benchmarks/driver/listing.js';
+import {
+  isFinished,
+  isRunOf,
+  listingOf,
+  type RunListing,
+} from '../../benchmarks/driver/listing.js';
 import type { SettingsOf } from '../../benchmarks/driver/messages.js';
 import { StoredRun } from '../../benchmarks/driver/stored-run.js';
 import { scopeOf, splitScope } from '../../protocol/address.js';
@@ -21,6 +26,8 @@ const MAX_RUN_ID_CHARS = 100;
 /** It names a folder, and ends a NATS subject, which may have no empty part. */
 const RUN_ID = /^\w[\w-]*(\.[\w-]+)*$/;
 const SUGGESTED_RUNS = 5;
+
+export type RunStatus = 'running' | 'finished' | 'cancelled' | 'stopped';
 
 function isRunId(text: string): boolean {
   return text.length <= MAX_RUN_ID_CHARS && RUN_ID.test(text);
@@ -109,6 +116,12 @@ export class Runs<Kind extends Backend = Backend> {
     return backend instanceof EmbeddedBackend
       ? backend.claims.isInUse(splitScope(scope).name)
       : !progress.ending;
+  }
+
+  statusOf(listing: RunListing): RunStatus {
+    if (isFinished(listing)) return 'finished';
+    if (this.isRunning(listing)) return 'running';
+    return listing.progress.isCancelled ? 'cancelled' : 'stopped';
   }
 
   /** Returns the run's scope, after erasing the run if `afresh`. Throws `AlreadyClaimed`. */

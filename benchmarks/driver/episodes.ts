@@ -21,7 +21,7 @@ export interface Call {
 
 /** A model call and those of its tool calls that were reached, or a helper's reply. */
 export type Episode =
-  | { kind: 'exchange'; turn: string; thought: Thought; calls: Call[] }
+  | { kind: 'exchange'; step: string; turn: string; thought: Thought; calls: Call[] }
   | { kind: 'advice'; role: string; advice: Advice };
 
 /** An agent's journal, as what happened, in order. */
@@ -52,7 +52,7 @@ export function episodesIn(records: JournalRecord[]): Episode[] {
     const thought = value as Thought;
     const made = thought.kind === 'reply' ? thought.reply.message.calls : [];
     const calls = made.flatMap((call, index) => reached(call, callStepName(turn, index)));
-    return [{ kind: 'exchange', turn, thought, calls }];
+    return [{ kind: 'exchange', step: name, turn, thought, calls }];
   });
 }
 

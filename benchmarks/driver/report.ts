@@ -59,17 +59,20 @@ export function reportOf(run: GaiaRun): Report {
   };
 }
 
+export function detailOf(run: GaiaRun, report: Report, index: number): TaskDetail {
+  const { question, attachment, truth } = run.plan.tasks[index] as PlannedTask;
+  const later = laterJobs(run, index).map((job) => run.trace(job));
+  return {
+    ...(report.tasks[index] as TaskReport),
+    question,
+    file_name: attachment?.name ?? null,
+    expected: truth,
+    trace: run.trace(jobOf(run.plan, index, 1)),
+    ...(later.length > 0 && { later_traces: later }),
+  };
+}
+
 /** One at a time, since the traces of a large run do not fit in memory together. */
 export function* detailsOf(run: GaiaRun, report: Report): Iterable<TaskDetail> {
-  for (const [index, { question, attachment, truth }] of run.plan.tasks.entries()) {
-    const later = laterJobs(run, index).map((job) => run.trace(job));
-    yield {
-      ...(report.tasks[index] as TaskReport),
-      question,
-      file_name: attachment?.name ?? null,
-      expected: truth,
-      trace: run.trace(jobOf(run.plan, index, 1)),
-      ...(later.length > 0 && { later_traces: later }),
-    };
-  }
+  for (const index of run.plan.tasks.keys()) yield detailOf(run, report, index);
 }

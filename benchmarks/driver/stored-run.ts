@@ -13,8 +13,8 @@ import { effortIn, subAgentsIn } from './episodes.js';
 import type { RunListing } from './listing.js';
 import { driverOf, Plan, type RunHeader, type RunSettings, type Task } from './messages.js';
 import { KEYS, trialOf, workerOf, type JobState, type Progress } from './state.js';
-import { traceOf } from './trace.js';
-import { describeTrial } from './trial.js';
+import { modelCallsOf, traceOf, type ModelCall } from './trace.js';
+import { describeTrial, NO_EFFORT } from './trial.js';
 
 const JOURNALS_AT_ONCE = 64;
 
@@ -23,7 +23,9 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
   readonly header: RunHeader<Settings>;
   readonly progress: Progress;
   private readonly scope: string;
-  private readonly states = new Map<number, JobState>();
+  private states = new Map<number, JobState>();
+  /** Of the jobs that were answered, which never change. */
+  private trials = new Map<number, Trial>();
 
   private constructor(
     private readonly backend: Backend,
@@ -33,16 +35,9 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     this.header = listing.header;
     this.progress = listing.progress;
     this.scope = listing.scope;
-    for (const [, bytes] of backend.journal.local.entries(
-      driverOf(this.scope).address,
-      KEYS.jobs,
-    )) {
-      const state = decode(bytes) as JobState;
-      this.states.set(state.job, state);
-    }
   }
 
-  /** `trace` works only if `traces` is set, since in a cluster that fetches every journal. */
+  /** `trace` works only with `traces` or after `fetchTrace`, since in a cluster that fetches every journal. */
   static async open<Settings extends RunSettings, Kind extends Task>(
     backend: Backend,
     listing: RunListing<Settings>,
@@ -50,15 +45,39 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
   ): Promise<StoredRun<Settings, Kind>> {
     const plan = Plan.parse(await readStored(backend, listing.scope, listing.header.plan));
     const run = new StoredRun(backend, listing, plan as Plan<Kind>);
-    const needed = run.attempts().filter((state) => traces || !hasOwnAccount(state));
-    await pLimit(JOURNALS_AT_ONCE).map(needed, (state) => run.fetchJournals(run.addressOf(state)));
+    const { address } = driverOf(listing.scope);
+    for (const [, bytes] of backend.journal.local.entries(address, KEYS.jobs)) run.keep(bytes);
+    await run.fetchAttempts((state) => traces || !hasOwnAccount(state));
+    return run;
+  }
+
+  /** The same run at a later listing. It reads again only the jobs that had no answer. */
+  async movedOn(listing: RunListing<Settings>): Promise<StoredRun<Settings, Kind>> {
+    const { starts, nextJob } = listing.progress;
+    // A start may set new prices, and queue ended jobs to run again.
+    if (starts !== this.progress.starts) return StoredRun.open(this.backend, listing);
+    const run = new StoredRun(this.backend, listing, this.plan);
+    run.states = new Map(this.states);
+    run.trials = new Map(this.trials);
+    const { address } = driverOf(this.scope);
+    for (let job = 0; job < nextJob; job++) {
+      if (this.resultOf(job)?.kind === 'answered') continue;
+      const bytes = this.backend.journal.local.value(address, KEYS.job(job));
+      if (bytes) run.keep(bytes);
+    }
+    await run.fetchAttempts((state) => !hasOwnAccount(state));
     return run;
   }
 
   trial(job: number): Trial {
+    const known = this.trials.get(job);
+    if (known) return known;
     const state = this.stateOf(job);
     const { task } = trialOf(this.plan, job);
-    return describeTrial({ task, state, effort: this.effortOf(state) }, this.progress.prices);
+    const effort = job < this.progress.nextJob || state.result ? this.effortOf(state) : NO_EFFORT;
+    const trial = describeTrial({ task, state, effort }, this.progress.prices);
+    if (state.result?.kind === 'answered') this.trials.set(job, trial);
+    return trial;
   }
 
   resultOf(job: number): TaskResult | undefined {
@@ -84,6 +103,14 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     return traceOf(this.addressOf(this.stateOf(job)), (address) => this.historyOf(address));
   }
 
+  fetchTrace(job: number): Promise<void> {
+    return this.fetchJournals(this.addressOf(this.stateOf(job)));
+  }
+
+  modelCalls(job: number): ModelCall[] {
+    return modelCallsOf(this.addressOf(this.stateOf(job)), (address) => this.historyOf(address));
+  }
+
   /** All that the run has paid for, attempts that were run again and reflection included. */
   usage(): UsageByTier {
     return this.attempts().reduce<UsageByTier>(
@@ -102,6 +129,18 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
         ...this.sharesOf(task),
       ])
       .filter(({ usage }) => Object.keys(usage).length > 0);
+  }
+
+  private keep(bytes: Uint8Array): void {
+    const state = decode(bytes) as JobState;
+    this.states.set(state.job, state);
+  }
+
+  private async fetchAttempts(isNeeded: (state: JobState) => boolean): Promise<void> {
+    const needed = this.attempts().filter(isNeeded);
+    await pLimit(JOURNALS_AT_ONCE).map(needed, (state) =>
+      this.fetchJournals(this.addressOf(state)),
+    );
   }
 
   private async fetchJournals(task: Address): Promise<void> {

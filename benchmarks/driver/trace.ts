@@ -22,6 +22,25 @@ export function traceOf(agent: Address, historyOf: HistoryOf): TraceEvent[] {
   });
 }
 
+export interface ModelCall {
+  agent: Address;
+  step: string;
+  /** Those that have one are the trace's replies, in the same order. */
+  hasReply: boolean;
+}
+
+/** An agent's model calls, and those of its sub-agents. */
+export function modelCallsOf(agent: Address, historyOf: HistoryOf): ModelCall[] {
+  return episodesIn(historyOf(agent)).flatMap((episode) => {
+    if (episode.kind === 'advice') return [];
+    const { step, thought, calls } = episode;
+    return [
+      { agent, step, hasReply: thought.kind === 'reply' },
+      ...calls.flatMap(({ subAgent }) => (subAgent ? modelCallsOf(subAgent, historyOf) : [])),
+    ];
+  });
+}
+
 function notes(text: string | undefined): TraceEvent[] {
   return text === undefined ? [] : [{ kind: 'note', text }];
 }

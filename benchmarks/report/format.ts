@@ -77,6 +77,11 @@ export function formatDuration(seconds: number): string {
   return minutes > 0 ? `${minutes}m ${whole % SECONDS_PER_MINUTE}s` : `${whole}s`;
 }
 
+/** "2026-01-31 09:45 UTC", from an ISO time. */
+export function formatTime(iso: string): string {
+  return `${iso.slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')} UTC`;
+}
+
 /** What a reader must know about the run's tokens. */
 export function tokensCaveat({ unmetered_calls: unmetered }: Report): string | null {
   if (unmetered === 0) return null;

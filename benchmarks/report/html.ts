@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { html } from './markup.js';
 import type { Report, TaskDetail } from './schema.js';
-import { overview } from './views/overview.js';
+import { heading, overview } from './views/overview.js';
 import { taskListEntries, taskListFrame } from './views/task-list.js';
+
+export const STYLES = ['page.css', 'overview.css', 'tasks.css'];
 
 function readAsset(name: string): string {
   const text = readFileSync(new URL(import.meta.resolve(`#assets/report/${name}`)), 'utf8');
@@ -35,7 +37,7 @@ interface Page {
 
 /** A page that needs no other file, in chunks. `body` is HTML. */
 export function* renderPage(page: Page, body: Iterable<string>): Iterable<string> {
-  const styles = ['page.css', 'overview.css', 'tasks.css', ...(page.moreStyles ?? [])];
+  const styles = [...STYLES, ...(page.moreStyles ?? [])];
   const style = styles.map(readAsset).join('');
   const script = page.script === undefined ? '' : readAsset(page.script);
 
@@ -49,6 +51,7 @@ export function* renderPage(page: Page, body: Iterable<string>): Iterable<string
 }
 
 function* reportParts(report: Report, details: Iterable<TaskDetail>): Iterable<string> {
+  yield heading(report).source;
   yield overview(report).source;
   yield taskListFrame(report).source;
   yield '\n<div id="entries">';

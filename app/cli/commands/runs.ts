@@ -1,12 +1,7 @@
 import { benchmarkOf, type BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
-import {
-  finishedBefore,
-  isFinished,
-  jobsDone,
-  type RunListing,
-} from '../../../benchmarks/driver/listing.js';
+import { finishedBefore, jobsDone, type RunListing } from '../../../benchmarks/driver/listing.js';
 import { InputError } from '../../../protocol/errors.js';
-import type { Runs } from '../../runs/runs.js';
+import type { Runs, RunStatus } from '../../runs/runs.js';
 import { oneLine, table } from '../display/text.js';
 import { EXIT, printResult, type ExitCode } from '../output.js';
 import { withRuns, type RunsOptions } from '../with-runs.js';
@@ -18,7 +13,7 @@ export interface RemoveOptions extends RunsOptions {
 interface RunRow {
   run_id: string;
   benchmark: BenchmarkName;
-  status: 'running' | 'finished' | 'cancelled' | 'stopped';
+  status: RunStatus;
   done: number;
   total: number;
   model: string;
@@ -76,18 +71,12 @@ function rowOf(runs: Runs, listing: RunListing): RunRow {
   return {
     run_id: runId,
     benchmark: benchmarkOf(listing.scope),
-    status: statusOf(runs, listing),
+    status: runs.statusOf(listing),
     done: jobsDone(listing),
     total: jobs,
     model,
     started_at: startedAt,
   };
-}
-
-function statusOf(runs: Runs, listing: RunListing): RunRow['status'] {
-  if (isFinished(listing)) return 'finished';
-  if (runs.isRunning(listing)) return 'running';
-  return listing.progress.isCancelled ? 'cancelled' : 'stopped';
 }
 
 function formatRows(rows: RunRow[]): string {

@@ -19,7 +19,7 @@ export async function writeScenarioFiles(
   await replaceFile(join(folder, 'summary.json'), [toJson(summary)]);
 }
 
-function* linesOf({ task, trials }: TaskResults, { label }: Summary): Iterable<string> {
+export function* linesOf({ task, trials }: TaskResults, { label }: Summary): Iterable<string> {
   const { scenario, arm } = task;
   for (const { trial, rows } of trials) {
     for (const row of rows) yield `${JSON.stringify({ scenario, arm, trial, ...row, label })}\n`;

@@ -1,24 +1,26 @@
-import { formatAccuracy, formatCost, formatCount, formatTokens } from '../../report/format.js';
+import {
+  formatAccuracy,
+  formatCost,
+  formatCount,
+  formatTime,
+  formatTokens,
+} from '../../report/format.js';
 import { renderPage } from '../../report/html.js';
 import { html, type Markup } from '../../report/markup.js';
-import { figure } from '../../report/views/scores.js';
+import { figure, labelBadge } from '../../report/views/scores.js';
 import type { TaskResults } from './results.js';
 import type { Summary } from './summary.js';
 import { caveatsOf, scoreTable } from './table.js';
 import { taskView } from './transcript.js';
 
 function heading({ run_id, settings, started_at }: Summary): Markup {
-  const started = `${started_at.slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')} UTC`;
+  const started = formatTime(started_at);
   const facts = [settings.models.agent, settings.target, `started ${started}`];
   return html`<header>
     <p class="brand">Lilith <span>memory report</span></p>
     <h1>${run_id}</h1>
     <p class="muted">${facts.filter(Boolean).join(' · ')}</p>
   </header>`;
-}
-
-function labelOf({ label }: Summary): Markup | false {
-  return label !== null && html`<span class="label">${label}</span>`;
 }
 
 function unfinished({ stopped_because }: Summary): Markup {
@@ -38,7 +40,7 @@ function armsCard(summary: Summary): Markup {
       </div>`,
   );
   return html`<section class="card" id="arms">
-    <h2>Pass rate ${labelOf(summary)}</h2>
+    <h2>Pass rate ${labelBadge(summary)}</h2>
     <div class="halves">${arms}</div>
     ${caveatsOf(summary).map((caveat) => html`<p class="failed remark">${caveat}</p>`)}
     <p class="muted remark">${summary.note}</p>
@@ -56,7 +58,7 @@ function scoresCard(summary: Summary): Markup {
     );
   const data = (text: string): Markup => html`<td>${text}</td>`;
   return html`<section class="card" id="scores">
-    <h2>Scenarios ${labelOf(summary)}</h2>
+    <h2>Scenarios ${labelBadge(summary)}</h2>
     <div class="sheet">
       <table>
         <thead>
@@ -84,11 +86,16 @@ function usageCard({ cost_usd, model_calls, unmetered_calls, tokens }: Summary):
   </section>`;
 }
 
+/** Everything about a run but its heading and its conversations. */
+export function summaryCards(summary: Summary): Markup {
+  const cards = [armsCard, scoresCard, usageCard].map((card) => card(summary));
+  return html`${!summary.finished && unfinished(summary)}${cards}`;
+}
+
 function* parts(summary: Summary, results: readonly TaskResults[]): Iterable<string> {
   yield heading(summary).source;
-  if (!summary.finished) yield unfinished(summary).source;
-  for (const card of [armsCard, scoresCard, usageCard]) yield card(summary).source;
-  yield html`<section id="tasks"><h2>Conversations ${labelOf(summary)}</h2></section>`.source;
+  yield summaryCards(summary).source;
+  yield html`<section id="tasks"><h2>Conversations ${labelBadge(summary)}</h2></section>`.source;
   yield '<div id="list">';
   for (const result of results) yield taskView(result).source;
   yield '</div>';

@@ -1,5 +1,12 @@
 import { commonFailures, commonWarnings, type Cause } from '../failures.js';
-import { costCaveat, formatCost, formatCount, formatDuration, tokensCaveat } from '../format.js';
+import {
+  costCaveat,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatTime,
+  tokensCaveat,
+} from '../format.js';
 import { html, type Markup } from '../markup.js';
 import type { Changes, Report } from '../schema.js';
 import { formatSetting, listSettings } from '../settings.js';
@@ -14,9 +21,9 @@ const MAX_LINKED_TASKS = 12;
 /** Enough for a cause and its fix. */
 const MAX_CAUSE_CHARS = 600;
 
-function heading(report: Report): Markup {
+export function heading(report: Report): Markup {
   const { settings } = report;
-  const started = `${report.started_at.slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')} UTC`;
+  const started = formatTime(report.started_at);
   const facts = [settings.models.agent, `${settings.split} split`, `started ${started}`];
   return html`<header>
     <p class="brand">Lilith <span>GAIA report</span></p>
@@ -26,7 +33,7 @@ function heading(report: Report): Markup {
   </header>`;
 }
 
-function usageCard(report: Report): Markup {
+export function usageCard(report: Report): Markup {
   const trials = report.tasks.flatMap(trialsOf);
   const toolCalls = sum(trials.map((trial) => trial.tool_calls));
   const failSafes = trials.filter((trial) => trial.fail_safe).length;
@@ -90,11 +97,10 @@ function settingsCard(report: Report): Markup {
   </details>`;
 }
 
-/** Everything about a run but its tasks. */
+/** Everything about a run but its heading and its tasks. */
 export function overview(report: Report): Markup {
   const { repeats, since_last_run: changes } = report;
   return html`${[
-    heading(report),
     !report.finished && unfinishedBanner(report),
     accuracyCard(report),
     repeats !== undefined && repeatsCard(report, repeats),

@@ -14,7 +14,7 @@ import type { Repeats, Report, Score } from '../schema.js';
 const GRID_LINES = [0, 0.25, 0.5, 0.75, 1];
 
 /** Goes beside every score, so that no crop of the page shows a scripted score without it. */
-export function labelBadge({ label }: Report): Markup {
+export function labelBadge({ label }: Pick<Report, 'label'>): Markup {
   return html`${label !== null && html`<span class="label">${label}</span>`}`;
 }
 

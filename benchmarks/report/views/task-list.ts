@@ -14,7 +14,7 @@ interface Filter {
   matches: (task: TaskReport) => boolean;
 }
 
-function filtersOf({ since_last_run: changes }: Report): Filter[] {
+export function filtersOf({ since_last_run: changes }: Report): Filter[] {
   const newlyRight = new Set(changes?.newly_right);
   const newlyWrong = new Set(changes?.newly_wrong);
   const isMixed = (task: TaskReport): boolean => {

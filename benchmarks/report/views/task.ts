@@ -1,6 +1,6 @@
 import { countOf, formatCost, formatDuration, formatTokens } from '../format.js';
 import { html, type Markup } from '../markup.js';
-import type { TaskDetail, Trial } from '../schema.js';
+import type { TaskDetail, TaskReport, Trial } from '../schema.js';
 import { isFinished, outcomeOf, trialsOf } from '../trials.js';
 import { MAX_LINE_CHARS, clippedText, shorten } from './clip.js';
 import { traceView } from './trace.js';
@@ -18,12 +18,12 @@ function field(name: string, text: string | null | undefined, taskId: string): M
     <dd>${clippedText(text, MAX_FIELD_CHARS, taskId)}</dd>`;
 }
 
-function outcomeBadge(trial: Trial): Markup {
+export function outcomeBadge(trial: Trial): Markup {
   const outcome = outcomeOf(trial);
   return html`<span class="outcome ${outcome}">${outcome}</span>`;
 }
 
-function effortOf(trial: Trial): string {
+export function effortOf(trial: Trial): string {
   const parts = [countOf(trial.tool_calls, 'tool call'), formatDuration(trial.seconds)];
   parts.push(trial.cost_usd === null ? 'cost unknown' : formatCost(trial.cost_usd));
   if (trial.fail_safe) parts.push('fail-safe');
@@ -57,7 +57,8 @@ function laterTrials(task: TaskDetail, allowance: number): Markup[] {
     );
 }
 
-function summary(task: TaskDetail): Markup {
+/** A task's line in a list. */
+export function taskLine(task: TaskReport & { question: string }): Markup {
   const trials = trialsOf(task).filter(isFinished);
   const facts = [task.task_id, `level ${task.level}`];
   if (isFinished(task)) facts.push(effortOf(task));
@@ -65,12 +66,18 @@ function summary(task: TaskDetail): Markup {
     const right = trials.filter((trial) => trial.correct).length;
     facts.push(`right in ${right} of ${trials.length} trials`);
   }
-  return html`<summary>
-    ${outcomeBadge(task)}
+  return html`${outcomeBadge(task)}
     <span class="question">${shorten(task.question, MAX_LINE_CHARS)}</span>
     <span class="answer">${shorten(task.answer ?? task.error ?? '', MAX_LINE_CHARS)}</span>
-    <small>${facts.join(' · ')}</small>
-  </summary>`;
+    <small>${facts.join(' · ')}</small>`;
+}
+
+export function taskFields(task: TaskDetail, trial: Trial = task): Markup {
+  const id = task.task_id;
+  return html`<dl class="pairs">
+    ${field('Question', task.question, id)} ${field('Attachment', task.file_name, id)}
+    ${field('Expected', task.expected, id)} ${resultFields(trial, id)}
+  </dl>`;
 }
 
 /** One task, whose traces together take about `traceChars` characters. */
@@ -78,13 +85,9 @@ export function taskView(task: TaskDetail, traceChars: number): Markup {
   const id = task.task_id;
   const allowance = traceChars / trialsOf(task).length;
   return html`<details class="task" id="${taskAnchor(id)}">
-    ${summary(task)}
+    <summary>${taskLine(task)}</summary>
     <div class="body">
-      <dl class="pairs">
-        ${field('Question', task.question, id)} ${field('Attachment', task.file_name, id)}
-        ${field('Expected', task.expected, id)} ${resultFields(task, id)}
-      </dl>
-      ${traceView(task.trace, allowance, id)} ${laterTrials(task, allowance)}
+      ${taskFields(task)} ${traceView(task.trace, allowance, id)} ${laterTrials(task, allowance)}
     </div>
   </details>`;
 }

@@ -59,7 +59,7 @@ function ownCardOf(event: TraceEvent): Card {
   }
 }
 
-function formatFact({ fact, quote, tool, source }: Fact): string {
+export function formatFact({ fact, quote, tool, source }: Fact): string {
   return `• ${fact}\n  “${quote}” (${[tool, source].filter(Boolean).join(', ')})`;
 }
 

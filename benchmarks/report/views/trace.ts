@@ -20,21 +20,32 @@ function textLimit(cards: Card[], allowance: number): number {
   return limit;
 }
 
-function step({ style, title, remark, texts }: Card, show: (text: string) => Markup): Markup {
+type Step = Card & { link: Markup | null };
+
+function step({ style, title, remark, texts, link }: Step, show: (text: string) => Markup): Markup {
   return html`<li class="${style}">
-    <h4>${shorten(title, MAX_LINE_CHARS)} <small>${remark}</small></h4>
+    <h4>${shorten(title, MAX_LINE_CHARS)} <small>${remark}</small>${link}</h4>
     ${texts.map(show)}
   </li>`;
 }
 
 /** A trace in about `allowance` characters. One that is far too long keeps its start and its end. */
-export function traceView(events: TraceEvent[], allowance: number, taskId: string): Markup {
+export function traceView(
+  events: TraceEvent[],
+  allowance: number,
+  taskId: string,
+  links?: Map<TraceEvent, Markup>,
+): Markup {
   if (events.length === 0) return html`<p class="muted">No steps were recorded.</p>`;
 
+  const stepOf = (event: TraceEvent): Step => ({
+    ...cardOf(event),
+    link: links?.get(event) ?? null,
+  });
   const maxSteps = Math.max(MIN_STEPS, Math.floor(allowance / SHORTEST_STEP_CHARS));
   const skipped = Math.max(0, events.length - maxSteps);
-  const start = events.slice(0, Math.floor(maxSteps / 2)).map(cardOf);
-  const end = events.slice(start.length + skipped).map(cardOf);
+  const start = events.slice(0, Math.floor(maxSteps / 2)).map(stepOf);
+  const end = events.slice(start.length + skipped).map(stepOf);
 
   const limit = textLimit([...start, ...end], allowance);
   const show = (text: string): Markup => clippedText(text, limit, taskId);
