@@ -16,7 +16,7 @@ function hostName(text: string): string {
 export function addServeCommand(program: Command): void {
   program
     .command('serve')
-    .description('serve long-term memory over HTTP and to any OpenAI client, and fire schedules')
+    .description('serve the console, and memory to any HTTP or OpenAI client; fire schedules')
     .option('--host <address>', 'the address to listen on', hostName, '127.0.0.1')
     .option('--port <n>', '0 picks a free one', wholeNumber(0, MAX_PORT), DEFAULT_PORT)
     .option(

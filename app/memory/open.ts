@@ -33,6 +33,8 @@ export interface MemoryDiagnostics {
 }
 
 export interface Memories extends Pick<UserMemories, 'memoryOf' | 'deleteUser'> {
+  /** The home's store or the cluster, which closes with the memories. */
+  backend: Backend;
   /** Resolves once a first request would not have to wait for a large index. */
   warm: Promise<void>;
   diagnostics(): MemoryDiagnostics;
@@ -90,6 +92,7 @@ export async function openMemories(
   });
 
   return {
+    backend,
     warm: waitAtMost(PRELOAD_PATIENCE_MS, preloading),
     memoryOf: (user) => users.memoryOf(user),
     async deleteUser(user) {

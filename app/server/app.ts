@@ -5,6 +5,7 @@ import type { Memories } from '../memory/open.js';
 import type { Tiers } from '../settings/models.js';
 import { VERSION } from '../version.js';
 import { openChat } from './chat/chat.js';
+import type { ConsoleDoor } from './console/door.js';
 import { HttpError, httpErrorOf, refuse } from './errors.js';
 import { checkHost, checkOrigin, checkToken, type Access } from './guards.js';
 import { Routes } from './route.js';
@@ -23,11 +24,15 @@ interface AppOptions {
   /** Undefined if no model is set. */
   tiers: Tiers | undefined;
   warn: (problem: string) => void;
+  door?: ConsoleDoor;
 }
 
-export function createApp({ access, memories, tiers, warn }: AppOptions): OpenAPIHono {
+export function createApp({ access, memories, tiers, warn, door }: AppOptions): OpenAPIHono {
   const app = new OpenAPIHono({ strict: false });
-  app.use(keepPrivate, checkHost(access), checkOrigin, checkToken(access));
+  app.use(keepPrivate, checkHost(access), checkOrigin);
+  // A browser cannot send the token, so the console has a guard of its own.
+  if (door) app.use(`${door.path}/*`, (context) => door.answer(context));
+  app.use(checkToken(access));
   explainErrors(app, warn);
 
   const chat = tiers && openChat(tiers, memories, warn);

@@ -15,7 +15,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
  * Hono's own limit leaves a refused body unread, so its sender often gets a broken connection in
  * place of the reply. From Node's stream, the adapter can discard the rest.
  */
-async function bytesOf(context: Context, maxMiB: number): Promise<Buffer> {
+export async function bytesOf(context: Context, maxMiB: number): Promise<Buffer> {
   const { incoming } = context.env as HttpBindings;
   function checkSize(bytes: number): void {
     if (bytes <= maxMiB * 2 ** 20) return;

@@ -47,11 +47,14 @@ function digestOf(token: string): Buffer {
   return createHash('sha256').update(token).digest();
 }
 
+export function isSecret(given: string | undefined, secret: string): boolean {
+  return given !== undefined && timingSafeEqual(digestOf(given), digestOf(secret));
+}
+
 export function checkToken({ token }: Access): MiddlewareHandler {
-  const expected = digestOf(token);
   return (context, next) => {
     const [, given] = /^bearer +(\S.*)$/i.exec(context.req.header('authorization') ?? '') ?? [];
-    if (given !== undefined && timingSafeEqual(digestOf(given), expected)) return next();
+    if (isSecret(given, token)) return next();
     context.header('www-authenticate', 'Bearer');
     const cause = given === undefined ? 'The request has no token.' : 'The token is wrong.';
     const fix = "Send the server's LILITH_TOKEN as `Authorization: Bearer <token>`.";

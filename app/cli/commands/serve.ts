@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { InputError } from '../../../protocol/errors.js';
 import { openMemories } from '../../memory/open.js';
 import { serveSchedules } from '../../schedules/serving.js';
+import { ConsoleDoor } from '../../server/console/door.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
@@ -38,7 +39,9 @@ export async function serve({ host, port, allowHost = [], nats }: ServeOptions):
   ]);
   try {
     const access = { token, host, names: allowHost };
-    const server = await listen(createApp({ access, memories, tiers, warn: say }), { host, port });
+    const door = new ConsoleDoor({ token, user, memories, warn: say });
+    const app = createApp({ access, memories, tiers, warn: say, door });
+    const server = await listen(app, { host, port });
     const stopped = once(interruptSignal(), 'abort');
     await memories.warm;
     const stopSchedules = await serveSchedules(user, say);
@@ -52,9 +55,10 @@ export async function serve({ host, port, allowHost = [], nats }: ServeOptions):
         ? `OpenAI clients get ${tiers.agent.model} with memory at ${server.url}/v1`
         : 'LILITH_MODEL is not set, so only the memory routes work.',
     );
+    say(`Open the console: ${door.linkAt(server.url)}`);
     if (!isLoopback(host)) say('Other machines can connect, and nothing is encrypted.');
     await stopped;
-    await Promise.all([server.close(), stopSchedules()]);
+    await Promise.all([server.close().then(() => door.close()), stopSchedules()]);
   } finally {
     await memories.close();
   }

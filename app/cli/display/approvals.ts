@@ -7,7 +7,7 @@ const UNSEEN = /(?![ \t])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 const SURELY_IN_VIEW = { lines: 8, chars: 600 };
 
 /** Unlike `plain`, it drops nothing: what is approved is what was shown. */
-function exactly(text: string): string {
+export function exactly(text: string): string {
   return text.replace(UNSEEN, (character) => {
     const code = character.codePointAt(0)?.toString(16) ?? '';
     return `⟨U+${code.toUpperCase().padStart(4, '0')}⟩`;

@@ -92,7 +92,7 @@ function formatP(p: number): string {
   return p < SMALLEST_P_SHOWN ? `p < ${SMALLEST_P_SHOWN}` : `p = ${Number(p.toPrecision(3))}`;
 }
 
-function verdict(diff: RunDiff): string {
+export function verdict(diff: RunDiff): string {
   if (diff.shared_tasks === 0) return 'No task was finished by both runs, so nothing was tested.';
   if (diff.test === null || diff.p_value === null) {
     return 'No shared task has a true answer, so nothing was tested.';

@@ -1,0 +1,130 @@
+import { readFileSync } from 'node:fs';
+import { Hono, type Context } from 'hono';
+import { etag } from 'hono/etag';
+import { secureHeaders } from 'hono/secure-headers';
+import { STYLES } from '../../../benchmarks/report/html.js';
+import { withinSeconds } from '../deadline.js';
+import { httpErrorOf } from '../errors.js';
+import { CONSOLE_PATH, type ConsoleOptions } from './door.js';
+import { Entrance, readForm, requireOrigin } from './entrance.js';
+import { framed, problemPage, type Page, type Visit } from './frame.js';
+import { answerApproval, approvalsPage } from './pages/approvals.js';
+import { comparePage } from './pages/compare.js';
+import { heuristicsPage } from './pages/heuristics.js';
+import { memoryPage, routingPage } from './pages/memory.js';
+import { nodesPage } from './pages/nodes.js';
+import { promptJson, promptPage } from './pages/prompt.js';
+import { runPage, scenarioLines } from './pages/run.js';
+import { runsPage } from './pages/runs.js';
+import { signInPage } from './pages/sign-in.js';
+import { taskJson, taskPage } from './pages/task.js';
+import { Sources } from './sources.js';
+
+const DEADLINE_SECONDS = 30;
+
+const PAGES: Record<string, (visit: Visit) => Promise<Page>> = {
+  '/runs': runsPage,
+  '/runs/:run/tasks': runPage,
+  '/runs/:run/task': taskPage,
+  '/runs/:run/prompt': promptPage,
+  '/compare': comparePage,
+  '/memory': memoryPage,
+  '/routing': routingPage,
+  '/heuristics': heuristicsPage,
+  '/approvals': approvalsPage,
+  '/nodes': nodesPage,
+};
+
+/** The views of a report link to the files beside it, so those have the same names here. */
+const FILES: Record<string, (visit: Visit) => Promise<string>> = {
+  '/runs/:run/tasks/:file': taskJson,
+  '/runs/:run/prompt.json': promptJson,
+  '/runs/:run/:file{.+\\.jsonl}': scenarioLines,
+};
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+const headers = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    styleSrc: SELF,
+    scriptSrc: SELF,
+    connectSrc: SELF,
+    formAction: SELF,
+    imgSrc: SELF,
+    baseUri: NONE,
+    frameAncestors: NONE,
+  },
+  // With no referrer at all, a form's Origin would be null.
+  referrerPolicy: 'same-origin',
+  strictTransportSecurity: false,
+  xFrameOptions: 'DENY',
+});
+
+export interface OpenConsole {
+  app: Hono;
+  close(): Promise<void>;
+}
+
+export function openConsole(options: ConsoleOptions, linkKey: string): OpenConsole {
+  const entrance = new Entrance(options.token, linkKey);
+  const sources = new Sources(options);
+  const app = new Hono({ strict: false }).basePath(CONSOLE_PATH);
+  app.use(headers, requireOrigin);
+  addAssets(app);
+  app.get('/', (context) => context.html(signInPage()));
+  app.post('/', (context) => entrance.signIn(context));
+  app.use(entrance.guard, etag());
+  addPages(app, sources, entrance.base);
+
+  app.notFound((context) => context.html(problemPage('There is no such page.'), 404));
+  app.onError((cause, context) => {
+    const { status, message } = httpErrorOf(cause);
+    if (status >= 500) options.warn(`The console: ${message}`);
+    return context.html(problemPage(message), status);
+  });
+  return { app, close: () => sources.close() };
+}
+
+function addAssets(app: Hono): void {
+  const styles = [...STYLES, 'scenarios.css'].map((name) => `report/${name}`);
+  const add = (name: string, type: string, parts = [`console/${name}`]): void => {
+    const text = parts.map(readAsset).join('');
+    const typed = { 'content-type': `${type}; charset=utf-8` };
+    app.get(`/${name}`, (context) => context.body(text, 200, typed));
+  };
+  add('console.css', 'text/css', [...styles, 'console/frame.css', 'console/pages.css']);
+  add('console.js', 'text/javascript');
+  add('sign-in.js', 'text/javascript');
+  add('icon.svg', 'image/svg+xml');
+}
+
+function readAsset(name: string): string {
+  return readFileSync(new URL(import.meta.resolve(`#assets/${name}`)), 'utf8');
+}
+
+function addPages(app: Hono, sources: Sources, base: string): void {
+  const visitOf = ({ req }: Context): Visit => ({
+    sources,
+    base,
+    path: req.param(),
+    query: new URL(req.url).searchParams,
+  });
+  app.get('/:place', (context) => context.redirect(`${base}/runs`));
+  for (const [path, pageOf] of Object.entries(PAGES)) {
+    app.get(`/:place${path}`, async (context) => {
+      const parts = Promise.all([pageOf(visitOf(context)), sources.countApprovals()]);
+      const [page, waiting] = await withinSeconds(DEADLINE_SECONDS, parts);
+      return context.html(framed(page, { base, waiting }));
+    });
+  }
+  for (const [path, textOf] of Object.entries(FILES)) {
+    app.get(`/:place${path}`, async (context) =>
+      context.text(await withinSeconds(DEADLINE_SECONDS, textOf(visitOf(context)))),
+    );
+  }
+  app.post('/:place/approvals', async (context) => {
+    const answer = await answerApproval(sources, await readForm(context));
+    return context.redirect(`${base}/approvals?answered=${answer}`, 303);
+  });
+}

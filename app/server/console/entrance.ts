@@ -1,0 +1,60 @@
+import type { Context, MiddlewareHandler } from 'hono';
+import { getCookie, setCookie } from 'hono/cookie';
+import { bytesOf } from '../body.js';
+import { HttpError } from '../errors.js';
+import { isSecret } from '../guards.js';
+import { CONSOLE_PATH, newSecret } from './door.js';
+import { signInPage } from './pages/sign-in.js';
+
+const MAX_FORM_MIB = 1;
+
+export async function readForm(context: Context): Promise<URLSearchParams> {
+  return new URLSearchParams((await bytesOf(context, MAX_FORM_MIB)).toString());
+}
+
+/** The server's guard has refused any other origin. A change must also name its own. */
+export const requireOrigin: MiddlewareHandler = (context, next) => {
+  const isReading = ['GET', 'HEAD'].includes(context.req.method);
+  if (isReading || context.req.header('origin') !== undefined) return next();
+  throw new HttpError(403, 'forbidden_origin', "Only the console's own pages may do this.");
+};
+
+/**
+ * A browser sends a host's cookies to each of its ports. So the pages are under a random path, and
+ * the cookie is for that path alone: a server on another port cannot ask for it, and an address
+ * that is copied opens nothing without it.
+ */
+export class Entrance {
+  private readonly place = newSecret();
+  private readonly pass = newSecret();
+  private readonly cookie = `lilith_${this.place}`;
+  readonly base = `${CONSOLE_PATH}/${this.place}`;
+
+  constructor(
+    private readonly token: string,
+    private linkKey: string | undefined,
+  ) {}
+
+  async signIn(context: Context): Promise<Response> {
+    const given = (await readForm(context)).get('key')?.trim();
+    if (this.linkKey !== undefined && isSecret(given, this.linkKey)) {
+      // The link stays in logs and histories.
+      this.linkKey = undefined;
+    } else if (!isSecret(given, this.token.trim())) {
+      return context.html(signInPage('The token is wrong, or the link was used before.'), 401);
+    }
+    setCookie(context, this.cookie, this.pass, {
+      path: this.base,
+      httpOnly: true,
+      sameSite: 'Strict',
+      secure: context.req.header('origin')?.startsWith('https:'),
+    });
+    return context.redirect(`${this.base}/runs`, 303);
+  }
+
+  readonly guard: MiddlewareHandler = async (context, next) => {
+    const isInside = isSecret(context.req.path.split('/')[2], this.place);
+    if (isInside && isSecret(getCookie(context, this.cookie), this.pass)) return next();
+    return context.html(signInPage(), 401);
+  };
+}

@@ -1,0 +1,73 @@
+import { jobsDone } from '../../../../benchmarks/driver/listing.js';
+import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
+import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import type { NodeState } from '../../../cluster/presence.js';
+import type { ClusterStatus } from '../../../cluster/status.js';
+import type { Page, Visit } from '../frame.js';
+import { badge, empty, heading, paged, table, withRemark } from '../parts.js';
+import { runLink } from './runs.js';
+
+const NO_WORK = empty('No work is queued', 'Queues show here while a run is under way.');
+
+function nodeRow(node: NodeState): (Markup | string)[] {
+  const standsIn = node.serving.filter((role) => !node.roles.includes(role));
+  const problems = [...new Set([node.unfit ?? [], node.problems].flat())];
+  const health = problems.length === 0 ? badge('right', 'well') : badge('failed', 'troubled');
+  return [
+    withRemark(node.id, `version ${node.version}`),
+    withRemark(
+      node.roles.join(', '),
+      standsIn.length > 0 ? `stands in for ${standsIn.join(', ')}` : '',
+    ),
+    html`<details id="offers-${node.id}">
+      <summary>${countOf(node.offers.length, 'offer')}</summary>
+      <small>${node.offers.join(', ')}</small>
+    </details>`,
+    `${node.running} of ${node.concurrency}`,
+    withRemark(health, problems.join(' ')),
+  ];
+}
+
+function clusterView(status: ClusterStatus, query: URLSearchParams): Markup {
+  const { server, nodes, queues, waiting_requests: requests } = status;
+  const remark = `NATS ${server.version} · ${countOf(server.replicas, 'replica')} of each stream · ${countOf(requests, 'request')} not yet started`;
+  const { shown, links } = paged(
+    nodes.toSorted((a, b) => a.id.localeCompare(b.id)),
+    query,
+  );
+  const queueRows = queues.map(({ role, waiting, active, served_by, reasons }) => [
+    withRemark(role, reasons.join(' ')),
+    ...[waiting, active, served_by.length].map(formatCount),
+  ]);
+  const advice = html`Start one with <code>lilith-node --role coordinator</code>.`;
+  return html`${heading('Nodes and queues', remark)}
+    <h2>Nodes</h2>
+    ${nodes.length === 0 ? empty('No node is up', advice) : table(['Node', 'Roles', 'Offers', 'Tasks', 'Health'], shown.map(nodeRow))}
+    ${links}
+    <h2>Queues</h2>
+    ${queues.length === 0 ? NO_WORK : table(['Queue', 'Waiting', 'Active', 'Nodes'], queueRows)}`;
+}
+
+async function homeView(visit: Visit): Promise<Markup> {
+  const { runs } = visit.sources;
+  const running = (await runs.newestFirst()).filter((each) => runs.statusOf(each) === 'running');
+  const rows = running.map((listing) => {
+    const { header, progress } = listing;
+    const waiting = header.jobs - jobsDone(listing) - progress.out;
+    const counts = [waiting, progress.out - progress.stalled, progress.stalled];
+    return [runLink(visit, header.runId), ...counts.map(formatCount)];
+  });
+  const advice = html`Each command does its own work. To see a cluster, use
+    <code>lilith serve --nats URL</code>.`;
+  return html`${heading('Nodes and queues', "The embedded back end, on this home's store.")}
+    <h2>Nodes</h2>
+    ${empty('This machine is the only one', advice)}
+    <h2>Queues</h2>
+    ${rows.length === 0 ? NO_WORK : table(['Run', 'Waiting', 'Active', 'Put aside'], rows)}`;
+}
+
+export async function nodesPage(visit: Visit): Promise<Page> {
+  const status = await visit.sources.cluster();
+  const body = status ? clusterView(status, visit.query) : await homeView(visit);
+  return { title: 'Nodes and queues', section: 'nodes', body };
+}

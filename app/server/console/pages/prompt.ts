@@ -1,0 +1,94 @@
+import type { Message, ModelRequest, ToolSpec } from '../../../../actors/model/model.js';
+import { toJson } from '../../../../benchmarks/report/files.js';
+import { countOf } from '../../../../benchmarks/report/format.js';
+import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { partsOf } from '../../../../protocol/address.js';
+import { HttpError } from '../../errors.js';
+import type { Page, Visit } from '../frame.js';
+import { heading, queryOf } from '../parts.js';
+import { crumbs, openTask, promptQuery, type OpenTask } from './task.js';
+
+interface Prompt {
+  opened: OpenTask;
+  /** Its place among the task's model calls. */
+  index: number;
+  title: string;
+  request: Pick<ModelRequest, 'tier' | 'messages' | 'tools'>;
+}
+
+async function readPrompt(visit: Visit): Promise<Prompt> {
+  const { sources, query } = visit;
+  const opened = await openTask(visit);
+  const index = opened.calls.findIndex(
+    ({ agent, step }) => agent === query.get('agent') && step === query.get('step'),
+  );
+  const call = opened.calls[index];
+  if (!call) throw new HttpError(404, 'not_found', 'The task made no such model call.');
+  const { promptOf } = await import('../../../../benchmarks/replay/prompts.js');
+  const request = await promptOf(sources.runs.backend, call.agent, call.step);
+  if (!request) throw new HttpError(404, 'not_found', 'This release cannot rebuild that prompt.');
+  const { tier, messages, tools } = request;
+  const title = `Prompt of the ${partsOf(call.agent).role}, ${call.step}`;
+  return { opened, index, title, request: { tier, messages, tools } };
+}
+
+function exact(text: string): Markup | null {
+  return text === '' ? null : html`<div class="text exact">${text}</div>`;
+}
+
+function extrasOf(message: Message): Markup[] {
+  if (message.role === 'tool') return [];
+  if (message.role === 'assistant') {
+    return message.calls.map(
+      (call) =>
+        html`<h3>${call.name} <small>${call.id}</small></h3>
+          ${exact(call.arguments)}`,
+    );
+  }
+  return (message.images ?? []).map(
+    ({ mediaType }) => html`<p class="omission">An image (${mediaType}), which the JSON holds.</p>`,
+  );
+}
+
+function messageView(message: Message): Markup {
+  return html`<section class="card message item" tabindex="-1">
+    <h2>${message.role} <small>${message.role === 'tool' && message.callId}</small></h2>
+    ${exact(message.text)} ${extrasOf(message)}
+  </section>`;
+}
+
+function toolView({ name, description, parameters }: ToolSpec): Markup {
+  return html`<details class="card message">
+    <summary class="item"><h2>${name}</h2></summary>
+    ${exact(`${description}\n\n${toJson(parameters)}`)}
+  </details>`;
+}
+
+export async function promptPage(visit: Visit): Promise<Page> {
+  const { opened, index, title, request } = await readPrompt(visit);
+  const { tier, messages, tools = [] } = request;
+  const { task, trial, calls } = opened;
+  const link = (rel: string, to: number, text: string): Markup | null => {
+    const call = calls[to];
+    return call ? html`<a rel="${rel}" href="${promptQuery(opened, call)}">${text}</a>` : null;
+  };
+  const above = html`${crumbs(visit, opened)} /
+    <a href="task${queryOf({ id: task.task_id, trial })}">${task.task_id}</a>`;
+  const facts = [
+    `${tier} tier`,
+    countOf(messages.length, 'message'),
+    countOf(tools.length, 'tool'),
+  ];
+  const body = html`${heading(title, facts.join(' · '), above)}
+    <nav class="pager" aria-label="Model calls">
+      <span class="muted">Call ${index + 1} of ${calls.length}</span>
+      ${link('prev', index - 1, 'Previous')} ${link('next', index + 1, 'Next')}
+      <a href="prompt.json${queryOf({}, visit.query)}">As JSON</a>
+    </nav>
+    ${messages.map(messageView)} ${tools.length > 0 && html`<h2>Tools</h2>`} ${tools.map(toolView)}`;
+  return { title, section: 'runs', body, updates: 'never' };
+}
+
+export async function promptJson(visit: Visit): Promise<string> {
+  return toJson((await readPrompt(visit)).request);
+}

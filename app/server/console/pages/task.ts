@@ -1,0 +1,112 @@
+import { detailOf } from '../../../../benchmarks/driver/report.js';
+import { jobOf } from '../../../../benchmarks/driver/state.js';
+import type { ModelCall } from '../../../../benchmarks/driver/trace.js';
+import { toJson } from '../../../../benchmarks/report/files.js';
+import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import type { TaskDetail, TraceEvent } from '../../../../benchmarks/report/schema.js';
+import { trialsOf } from '../../../../benchmarks/report/trials.js';
+import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
+import { effortOf, outcomeBadge, taskFields } from '../../../../benchmarks/report/views/task.js';
+import { formatFact } from '../../../../benchmarks/report/views/trace-card.js';
+import { traceView } from '../../../../benchmarks/report/views/trace.js';
+import { HttpError } from '../../errors.js';
+import type { Page, Visit } from '../frame.js';
+import { heading, numberIn, queryOf } from '../parts.js';
+import type { GaiaView } from '../run-views.js';
+
+const TRACE_CHARS = 2_000_000;
+
+export interface OpenTask {
+  view: GaiaView;
+  task: TaskDetail;
+  /** The trial that was asked for, from 1, and its model calls. */
+  trial: number;
+  calls: ModelCall[];
+}
+
+export async function openTask(
+  { sources, path, query }: Visit,
+  id = query.get('id'),
+): Promise<OpenTask> {
+  const view = await sources.views.named(path.run);
+  const index = view.run.plan.tasks.findIndex((task) => task.id === id);
+  if (view.benchmark !== 'gaia' || index === -1) {
+    throw new HttpError(404, 'not_found', `The run has no task ${JSON.stringify(id)}.`);
+  }
+  const { run, report } = view;
+  const { plan } = run;
+  const jobs = Array.from({ length: plan.repeat }, (_, earlier) => jobOf(plan, index, earlier + 1));
+  await Promise.all(jobs.map((job) => run.fetchTrace(job)));
+  const trial = Math.min(numberIn(query, 'trial'), plan.repeat);
+  const calls = run.modelCalls(jobOf(plan, index, trial));
+  return { view, task: detailOf(run, report, index), trial, calls };
+}
+
+export function crumbs({ base }: Visit, { view }: OpenTask): Markup {
+  return html`<a href="${base}/runs">Runs</a> / <a href="tasks#tasks">${view.report.run_id}</a>`;
+}
+
+export function promptQuery({ task, trial }: OpenTask, { agent, step }: ModelCall): string {
+  return queryOf({ id: task.task_id, trial, agent, step });
+}
+
+function promptLinks(opened: OpenTask, events: TraceEvent[]): Map<TraceEvent, Markup> {
+  const replies = events.filter(({ kind }) => kind === 'reply');
+  const links = new Map<TraceEvent, Markup>();
+  for (const [index, call] of opened.calls.filter(({ hasReply }) => hasReply).entries()) {
+    const link = html`<a class="item" href="prompt${promptQuery(opened, call)}">Exact prompt</a>`;
+    links.set(replies[index] as TraceEvent, link);
+  }
+  return links;
+}
+
+function ledgerCard(events: TraceEvent[]): Markup {
+  const latest = events.findLast((event) => event.kind === 'compaction' && !event.sub_agent);
+  const facts = latest?.kind === 'compaction' ? latest.ledger : [];
+  const none = html`<p class="muted">Empty. Facts are entered when old turns are compacted.</p>`;
+  return html`<section class="card" id="ledger">
+    <h2>Ledger</h2>
+    ${facts.length === 0 ? none : html`<div class="text">${facts.map(formatFact).join('\n')}</div>`}
+  </section>`;
+}
+
+function trialTabs({ task, trial }: OpenTask): Markup | null {
+  const tabs = trialsOf(task).map((each, index) => {
+    const href = queryOf({ id: task.task_id, trial: index + 1 });
+    return html`<a href="${href}" aria-current="${String(index + 1 === trial)}"
+      >Trial ${index + 1} ${outcomeBadge(each)}</a
+    >`;
+  });
+  return tabs.length > 1 ? html`<nav class="tabs" aria-label="Trials">${tabs}</nav>` : null;
+}
+
+export async function taskPage(visit: Visit): Promise<Page> {
+  const opened = await openTask(visit);
+  const { view, task, calls } = opened;
+  const trial = trialsOf(task)[opened.trial - 1] ?? task;
+  const events = [task.trace, ...(task.later_traces ?? [])][opened.trial - 1] ?? [];
+  const facts = html`${outcomeBadge(trial)} level ${task.level} · ${effortOf(trial)}
+  ${labelBadge(view.report)}`;
+  const unanswered = calls
+    .filter(({ hasReply }) => !hasReply)
+    .map(
+      (call) =>
+        html`<p>
+          <a href="prompt${promptQuery(opened, call)}"
+            >The prompt of ${call.step}, which got no reply</a
+          >
+        </p>`,
+    );
+  const body = html`${heading(task.task_id, facts, crumbs(visit, opened))} ${trialTabs(opened)}
+    <section class="card">${taskFields(task, trial)}</section>
+    <section class="card" id="timeline">
+      <h2>Timeline</h2>
+      ${traceView(events, TRACE_CHARS, task.task_id, promptLinks(opened, events))} ${unanswered}
+    </section>
+    ${ledgerCard(events)}`;
+  return { title: task.task_id, section: 'runs', body };
+}
+
+export async function taskJson(visit: Visit): Promise<string> {
+  return toJson((await openTask(visit, visit.path.file?.replace(/\.json$/, ''))).task);
+}

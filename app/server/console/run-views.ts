@@ -1,0 +1,115 @@
+import { LRUCache } from 'lru-cache';
+import { benchmarkOf } from '../../../benchmarks/driver/benchmarks.js';
+import type { RunListing } from '../../../benchmarks/driver/listing.js';
+import { reportOf, type GaiaRun } from '../../../benchmarks/driver/report.js';
+import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import {
+  resultsOf,
+  type ScenarioRun,
+  type TaskResults,
+} from '../../../benchmarks/nm2/report/results.js';
+import { summaryOf, type Summary } from '../../../benchmarks/nm2/report/summary.js';
+import { formatAccuracy, formatTally } from '../../../benchmarks/report/format.js';
+import type { Report } from '../../../benchmarks/report/schema.js';
+import type { Runs } from '../../runs/runs.js';
+import { HttpError } from '../errors.js';
+
+const MAX_VIEWS = 8;
+const MAX_FIGURES = 1000;
+/** A running task's journal grows without the driver's, so a running run is read this often. */
+const FRESH_MS = 1000;
+
+export interface GaiaView {
+  benchmark: 'gaia';
+  listing: RunListing;
+  run: GaiaRun;
+  report: Report;
+}
+
+export interface ScenarioView {
+  benchmark: 'nm2';
+  listing: RunListing;
+  run: ScenarioRun;
+  report: Summary;
+  results: TaskResults[];
+}
+
+export type RunView = GaiaView | ScenarioView;
+
+/** What the list of runs shows of one. */
+export interface Figures {
+  score: string;
+  remark: string;
+  cost: number | null;
+}
+
+interface Kept<Value> {
+  version: string;
+  value: Value;
+}
+
+/** Reports that are kept until their run moves on. */
+export class RunViews {
+  private readonly views = new LRUCache<string, Kept<Promise<RunView>>>({ max: MAX_VIEWS });
+  private readonly figures = new LRUCache<string, Kept<Figures>>({ max: MAX_FIGURES });
+
+  constructor(private readonly runs: Runs) {}
+
+  async named(runId = ''): Promise<RunView> {
+    const listing = await this.runs.find(runId);
+    if (listing) return this.viewOf(listing);
+    throw new HttpError(404, 'not_found', `There is no run ${JSON.stringify(runId)}.`);
+  }
+
+  async figuresOf(listing: RunListing): Promise<Figures> {
+    const version = this.versionOf(listing);
+    const kept = this.figures.get(listing.scope);
+    if (kept?.version === version) return kept.value;
+    const value = figuresIn(await this.viewOf(listing));
+    this.figures.set(listing.scope, { version, value });
+    return value;
+  }
+
+  private viewOf(listing: RunListing): Promise<RunView> {
+    const version = this.versionOf(listing);
+    const kept = this.views.get(listing.scope);
+    if (kept?.version === version) return kept.value;
+    const value = this.read(listing, kept?.value);
+    this.views.set(listing.scope, { version, value });
+    value.catch(() => this.views.delete(listing.scope));
+    return value;
+  }
+
+  /** Of the listing in hand, since the store may have moved on while it was awaited. */
+  private versionOf(listing: RunListing): string {
+    const isBusy = this.runs.statusOf(listing) === 'running';
+    const tick = isBusy ? Math.floor(performance.now() / FRESH_MS) : null;
+    return JSON.stringify([listing.progress, tick]);
+  }
+
+  private async read(listing: RunListing, last?: Promise<RunView>): Promise<RunView> {
+    const earlier: StoredRun | undefined = (await last)?.run;
+    const stored = await (earlier?.movedOn(listing) ?? StoredRun.open(this.runs.backend, listing));
+    if (benchmarkOf(listing.scope) === 'gaia') {
+      const run = stored as GaiaRun;
+      return { benchmark: 'gaia', listing, run, report: reportOf(run) };
+    }
+    const run = stored as ScenarioRun;
+    const results = await resultsOf(run);
+    return { benchmark: 'nm2', listing, run, report: summaryOf(run, results), results };
+  }
+}
+
+function figuresIn(view: RunView): Figures {
+  const cost = view.report.cost_usd;
+  if (view.benchmark === 'nm2') {
+    const arms = Object.entries(view.report.arms);
+    const score = arms.map(([, arm]) => formatAccuracy(arm.reply_pass_rate)).join(' / ');
+    return { score, remark: `memory ${arms.map(([name]) => name).join(' / ')}`, cost };
+  }
+  const { over_finished: soFar } = view.report;
+  if (soFar?.total === 0) return { score: '–', remark: 'no task has ended', cost };
+  const score = soFar ?? view.report;
+  const remark = `${formatTally(score)}${soFar ? ' so far' : ''}`;
+  return { score: formatAccuracy(score.accuracy), remark, cost };
+}

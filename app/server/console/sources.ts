@@ -1,0 +1,62 @@
+import { messageOf } from '../../../protocol/errors.js';
+import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import type { Approvals } from '../../assistant/approvals.js';
+import { Assistant } from '../../assistant/assistant.js';
+import { Peers } from '../../cluster/presence.js';
+import type { ClusterStatus } from '../../cluster/status.js';
+import type { Memories } from '../../memory/open.js';
+import { Runs } from '../../runs/runs.js';
+import type { ConsoleOptions } from './door.js';
+import { RunViews } from './run-views.js';
+
+/** What the pages read. Each part opens when it is first needed. */
+export class Sources {
+  readonly memories: Memories;
+  readonly runs: Runs;
+  readonly views: RunViews;
+  private assistant?: Promise<Assistant>;
+  private peers?: Promise<Peers>;
+
+  constructor(private readonly options: ConsoleOptions) {
+    this.memories = options.memories;
+    this.runs = new Runs(options.user.home, options.memories.backend);
+    this.views = new RunViews(this.runs);
+  }
+
+  /** They are in the home's own store, whatever the back end. */
+  async approvals(): Promise<Approvals> {
+    const { user, warn } = this.options;
+    this.assistant ??= Assistant.open(user, { warn }).catch((error: unknown) => {
+      this.assistant = undefined;
+      throw new Error(`The approvals cannot be read: ${messageOf(error)}`, { cause: error });
+    });
+    return (await this.assistant).approvals;
+  }
+
+  /** Zero if they cannot be read. Their own page then says why, and the others still work. */
+  async countApprovals(): Promise<number> {
+    const pending = this.approvals().then((approvals) => approvals.pending());
+    return (await pending.catch(() => [])).length;
+  }
+
+  /** Undefined on the embedded back end. */
+  async cluster(): Promise<ClusterStatus | undefined> {
+    if (this.memories.diagnostics().backend !== 'nats') return undefined;
+    const backend = this.runs.backend as NatsBackend;
+    this.peers ??= meetPeers(backend);
+    const { statusOf } = await import('../../cluster/status.js');
+    return statusOf(backend, (await this.peers).live);
+  }
+
+  async close(): Promise<void> {
+    (await this.peers)?.close();
+    await (await this.assistant?.catch(() => undefined))?.close();
+  }
+}
+
+async function meetPeers({ broker }: NatsBackend): Promise<Peers> {
+  const peers = new Peers(broker);
+  // Nodes that miss the greeting are heard at their next beat.
+  await peers.greet().catch(() => {});
+  return peers;
+}

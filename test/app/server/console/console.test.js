@@ -1,0 +1,236 @@
+import '../../../support/bundled-threads.js';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Assistant } from '../../../../dist/app/assistant/assistant.js';
+import { Home } from '../../../../dist/app/settings/environment.js';
+import { loadConfigFile } from '../../../../dist/app/settings/config-file.js';
+import { testWithBrowser } from '../../../support/browser.js';
+import { testWithNats } from '../../../support/nats.js';
+import { withCluster } from '../../support/cluster.js';
+import { NO_MODEL } from '../../nm2/support.js';
+import { answers, calls } from '../../support/model.js';
+import { CENT_A_CALL, signal, tasks, withProject } from '../../support/project.js';
+import { call, TOKEN } from '../support.js';
+import { withConsole, withServe } from './support.js';
+
+const HOSTILE = `"'></div><img src=/planted><script>planted()</script>`;
+const TOOLS = ['--tools', 'spawn_sub_agent,read_file'];
+const browserTest = testWithBrowser(test);
+
+/** Set SCREENSHOTS to a folder to look at each page. */
+async function checkPage(page, name, ...texts) {
+  const shown = await page.locator('main').textContent();
+  for (const text of texts) assert.ok(shown.includes(text), `${name} lacks ${text}: ${shown}`);
+  assert.is(await page.locator('body :is(img, script)').count(), 0, name);
+  const folder = process.env.SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/${name}.png`, fullPage: true });
+}
+
+async function press(page, ...keys) {
+  const loaded = page.waitForEvent('load');
+  for (const key of keys) await page.keyboard.press(key);
+  await loaded;
+}
+
+/** The first task asks a sub-agent, and the last waits for `held`. */
+function script(model, held) {
+  model.decide = async ({ question, turn }) => {
+    if (question.includes('Errand')) return answers('7');
+    if (question.includes('Q1') && turn === 0) {
+      return calls(['spawn_sub_agent', { kind: 'compute', task: `Errand ${HOSTILE}` }]);
+    }
+    if (question.includes('Q52')) await held;
+    return answers(question.includes('Q2 ') ? HOSTILE : '42');
+  };
+}
+
+async function checkPrompt(page, model) {
+  await page.getByText('Exact prompt').nth(1).focus();
+  await press(page, 'Enter');
+  const sent = model.requests.find(({ question }) => question.includes('Errand'));
+  const shown = await page.locator('section.message .exact').allTextContents();
+  assert.equal(
+    shown,
+    sent.messages.map(({ content }) => content),
+  );
+  await checkPage(page, 'prompt', HOSTILE, 'read_file');
+}
+
+async function checkRuns({ page, base, project, model }) {
+  await checkPage(page, 'empty', 'No runs yet');
+  const held = signal();
+  script(model, held.given);
+  const run = project.startRun(TOOLS);
+  try {
+    await page.getByText('50 of 51 right so far').waitFor();
+    await checkPage(page, 'runs', 'running', '51 of 52 done');
+    await press(page, 'j', 'Enter');
+    await checkPage(page, 'run', 'This run is unfinished', '1 to 50 of 52', HOSTILE);
+    await page.keyboard.press('j');
+  } finally {
+    held.give();
+  }
+  const { json: report } = await run.ended;
+  await page.locator('#unfinished').waitFor({ state: 'detached' });
+  await checkPage(page, 'run', '51 of 52 right', `$${report.cost_usd.toFixed(2)}`);
+  await press(page, 'Enter');
+  assert.match(page.url(), `task?id=${report.tasks[0].task_id}`, 'the focus outlives an update');
+  await page.goto(`${base}/runs/r1/task?id=t1`);
+  await checkPage(page, 'task', `Q1 ${HOSTILE}`, 'compute sub-agent', 'Ledger');
+  await checkPrompt(page, model);
+
+  await page.goto(`${base}/runs/r1/tasks`);
+  await press(page, ']');
+  assert.is(await page.locator('.task').count(), 2);
+  await press(page, '/', 'Q', '5', '2', 'Enter');
+  assert.is(await page.locator('.task').count(), 1);
+  const whole = await page.request.get(`${base}/runs/r1/tasks/t1.json`);
+  assert.equal(await whole.json(), await project.detail('t1'));
+
+  model.decide = () => answers('42');
+  await project.report([...TOOLS, '--task-id', 't2'], { id: 'r2' });
+  await press(page, '2');
+  await checkPage(page, 'compare', 'B did better, but not significantly', 'task_ids', HOSTILE);
+}
+
+async function checkScenarios({ page, base, project }) {
+  const flags = ['conflict_update', '--run-id', 'm1', '--workers', '1'];
+  const { code, stderr } = await project.lilith(['nm2', 'run', ...flags], { env: NO_MODEL });
+  assert.is(code, 0, stderr);
+  await page.goto(`${base}/runs`);
+  await checkPage(page, 'runs', 'm1', 'scripted');
+  await press(page, 'j', 'Enter');
+  await page.locator('.task > summary').first().click();
+  await checkPage(page, 'scenarios', 'Pass rate', 'scripted', 'Conversation 1');
+  await page.locator('.omission a').first().click();
+  await page.getByText('"scenario":').waitFor();
+}
+
+async function checkMemory({ page, url, base }) {
+  const [user, text] = [HOSTILE, `My badge is ${HOSTILE}`];
+  const fields = { entity: HOSTILE, attribute: HOSTILE, value: HOSTILE, source: HOSTILE };
+  await call(url, 'POST /v1/nm2/write', { user, text, ...fields });
+  await call(url, 'POST /v1/nm2/probe', { user, query: `Which badge? ${HOSTILE}` });
+  await page.goto(`${base}/memory`);
+  await checkPage(page, 'memory', 'No records match');
+  await page.getByLabel('User').fill(user);
+  await press(page, 'Enter');
+  await page.locator('summary').click();
+  await checkPage(page, 'memory', text);
+  await page.getByText('Routing traces').click();
+  await page.locator('summary').click();
+  await checkPage(page, 'routing', `Which badge? ${HOSTILE}`);
+}
+
+async function withApprovals({ env }, use) {
+  const home = new Home(env);
+  const user = { environment: env, home, file: await loadConfigFile(home.root) };
+  const assistant = await Assistant.open(user);
+  const { approvals, runtime } = assistant;
+  const ask = async (id) => {
+    const texts = {
+      reason: HOSTILE,
+      detail: HOSTILE,
+      folder: HOSTILE,
+      tool: HOSTILE,
+      skill: HOSTILE,
+    };
+    const origin = { kind: 'chat', id: HOSTILE };
+    const request = {
+      ...texts,
+      id,
+      origin,
+      scope: 'chat.a~1',
+      action: `${id} ${HOSTILE}\nrm\u200b x`,
+    };
+    await runtime.ask(await approvals.desk(), { type: 'request', request, canWait: true });
+  };
+  await use(approvals, ask).finally(() => assistant.close());
+}
+
+async function checkGuards({ page, url, base, link, said }) {
+  const [{ name, value, ...scope }] = await page.context().cookies();
+  const path = new URL(base).pathname;
+  assert.equal([scope.path, scope.httpOnly, scope.sameSite], [path, true, 'Strict']);
+  assert.not.match(said.join('\n'), TOKEN);
+  const cookie = `${name}=${value}`;
+  const post = async (to, body, headers) =>
+    (await fetch(to, { method: 'POST', body, headers, redirect: 'manual' })).status;
+  const allow = (headers) => post(`${base}/approvals`, 'id=a1&answer=once', headers);
+  assert.is(await allow({ origin: url }), 401);
+  assert.is(await allow({ cookie }), 403);
+  assert.is(await allow({ cookie, origin: 'http://127.0.0.1:1' }), 403);
+  assert.is((await fetch(`${url}/v1/memory`, { headers: { cookie } })).status, 401);
+  assert.is(
+    (await call(url, `GET ${path}/runs`, undefined, { cookie, host: 'a.test' })).status,
+    403,
+  );
+  const signIn = (form) => post(`${url}/console`, form, { origin: url });
+  assert.is(await signIn(new URL(link).hash.slice(1)), 401, 'a link works once');
+  assert.is(await signIn(`key=${TOKEN}`), 303);
+}
+
+function checkApprovals(rig) {
+  const { page, base, project } = rig;
+  return withApprovals(project, async (approvals, ask) => {
+    for (const id of ['a1', 'a2', 'a3']) await ask(id);
+    await checkGuards(rig);
+    await page.goto(`${base}/approvals`);
+    await checkPage(page, 'approvals', `a1 ${HOSTILE}\nrm⟨U+200B⟩ x`);
+    await press(page, 'j', 'Tab', 'Enter');
+    await press(page, 'j', 'Tab', 'Tab', 'Enter');
+    await press(page, 'j', 'Tab', 'Tab', 'Tab', 'Enter');
+    const states = await Promise.all(['a1', 'a2', 'a3'].map((id) => approvals.stateOf(id)));
+    assert.equal(states, ['denied', 'allowed', 'allowed']);
+    assert.equal(
+      (await approvals.standing()).map(({ id }) => id),
+      ['a3'],
+    );
+    await checkPage(page, 'answered', 'Nothing waits');
+  });
+}
+
+const ROWS = tasks(52, (number) => ({ Question: `Q${number} ${HOSTILE}` }));
+
+browserTest('the console follows a run, shows hostile text as text, and works by keyboard', () =>
+  withProject(ROWS, async (project, model) => {
+    project.env.LILITH_TOKEN = TOKEN;
+    await project.write('lilith.yml', CENT_A_CALL);
+    await withServe(project, [], (server) =>
+      withConsole(server, async (page, base) => {
+        const rig = { ...server, page, base, project, model };
+        await checkRuns(rig);
+        await checkScenarios(rig);
+        await checkMemory(rig);
+        await checkApprovals(rig);
+
+        await project.write('rules.json', JSON.stringify([{ rule: HOSTILE }]));
+        await project.lilith(['heuristics', 'import', 'rules.json']);
+        await press(page, '4');
+        await checkPage(page, 'heuristics', HOSTILE);
+        await page.goto(`${server.url}/console`, { waitUntil: 'commit' });
+        await page.waitForURL(`${base}/runs`);
+      }),
+    );
+  }),
+);
+
+testWithNats(browserTest)("it shows a cluster's runs, prompts and nodes", () =>
+  withCluster(ROWS.slice(0, 2), async ({ cluster, project, model, server: nats }) => {
+    script(model);
+    await cluster.node(['--data', 'data']);
+    await cluster.request({ run_id: 'r1', tools: ['spawn_sub_agent', 'read_file'] });
+    await withServe(project, ['--nats', nats.url], (server) =>
+      withConsole(server, async (page, base) => {
+        await checkPage(page, 'cluster-runs', '1 of 2 right');
+        await page.goto(`${base}/runs/r1/task?id=t1`);
+        await checkPrompt(page, model);
+        await press(page, '6');
+        await page.getByRole('cell', { name: 'coordinator' }).first().waitFor();
+        await checkPage(page, 'nodes', 'NATS 2');
+      }),
+    );
+  }),
+);
+
+test.run();
