@@ -11,7 +11,13 @@ import {
   survey,
   type Sighting,
 } from './survey.js';
-import { setUpOnce, type OpenWorkplace, type Workplace, type WorkplaceStep } from './workplace.js';
+import {
+  setUpOnce,
+  withSetUp,
+  type OpenWorkplace,
+  type Workplace,
+  type WorkplaceStep,
+} from './workplace.js';
 
 /** File times move in steps of up to 10 ms, so two writes within one can leave the same stamp. */
 const FILE_CLOCK_STEP_MS = 12;
@@ -34,7 +40,7 @@ class TravellingWorkplace implements Workplace {
   private readonly items: Map<string, Item>;
   private stamps = new Map<string, string>();
   private stampedAt = 0;
-  private readonly prepare = setUpOnce(() => this.restore());
+  private readonly setUp = setUpOnce(() => this.restore());
 
   constructor(
     readonly folder: string,
@@ -56,7 +62,7 @@ class TravellingWorkplace implements Workplace {
         return this.withChanges(await action(signal));
       },
       // Before the intent, so that a slow download cannot leave a write's outcome unknown.
-      { ...options, prepare: this.prepare },
+      withSetUp(this.setUp, options),
     );
     for (const [path, item] of (result as { files?: FileChange[] }).files ?? []) {
       if (item) this.items.set(path, item);

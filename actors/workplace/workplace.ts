@@ -39,12 +39,18 @@ export function setUpOnce(setUp: () => Promise<void>): () => Promise<void> {
   return () => (done ??= setUp().catch(suspend));
 }
 
+/** The folder is set up first, since a step's own `prepare` may look at it. */
+export function withSetUp(setUp: () => Promise<void>, options?: StepOptions): StepOptions {
+  const own = options?.prepare;
+  return { ...options, prepare: own ? () => setUp().then(own) : setUp };
+}
+
 /** For tasks that always resume on this machine: the folder simply stays. */
 export function lastingWorkplaces(root: string): OpenWorkplace {
   return ({ self, step, files }, start) => {
     const { scope, id } = partsOf(self);
     const folder = join(root, scope, id);
-    const prepare = setUpOnce(async () => {
+    const setUp = setUpOnce(async () => {
       if (existsSync(folder)) return;
       // So that a crash cannot leave a folder with half its files.
       const partial = `${folder}.partial`;
@@ -54,8 +60,9 @@ export function lastingWorkplaces(root: string): OpenWorkplace {
     });
     return {
       folder,
-      step: (name, effect, action, options) => step(name, effect, action, { ...options, prepare }),
-      contents: () => prepare().then(() => storeFolder(folder, files)),
+      step: (name, effect, action, options) =>
+        step(name, effect, action, withSetUp(setUp, options)),
+      contents: () => setUp().then(() => storeFolder(folder, files)),
       close: () => Promise.resolve(),
     };
   };

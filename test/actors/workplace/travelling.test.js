@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { travellingWorkplaces } from '../../../dist/actors/workplace/travelling.js';
+import { lastingWorkplaces } from '../../../dist/actors/workplace/workplace.js';
 import { LocalFiles } from '../../../dist/runtime/store/files.js';
 import { withFolder } from '../../support/folder.js';
 
@@ -106,5 +107,19 @@ test('a path too long for another node stays behind, the model is told, and the 
     const other = await arrive(long + 'x'.repeat(50));
     assert.equal((await other.read((folder) => fs.readdirSync(folder).sort())).text, ['a', long]);
   }));
+
+for (const workplaces of [lastingWorkplaces, travellingWorkplaces]) {
+  test(`${workplaces.name} run a step's own prepare, once the folder is there`, () =>
+    withFolder({}, async (root) => {
+      const step = (_name, _effect, action, { prepare }) => prepare().then(action);
+      const workplace = workplaces(root)({ self: 'run~1/agent/a', step }, []);
+      let sawFolder;
+      const prepare = async () => void (sawFolder = fs.existsSync(workplace.folder));
+
+      await workplace.step('call', 'read', () => ({}), { prepare });
+
+      assert.is(sawFolder, true);
+    }));
+}
 
 test.run();
