@@ -14,7 +14,8 @@ def relay(pipe):
             chunk = chunk[os.write(1, chunk) :]
 
 
-def run(command):
+def run(command, folder):
+    os.chdir(folder)
     shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
     # Our own output is a socket, which Linux will not open as /dev/stderr. So a pipe comes between.
     child = subprocess.Popen(

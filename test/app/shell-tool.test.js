@@ -23,6 +23,13 @@ withBubblewrap(test)('a run has run_shell only by name, and it stays in the sand
     assert.not.ok(toolbox.names.includes('run_shell'));
     assert.is(outcome, 'program-failed');
     assert.match(text, /status 1\.\n数据 \/workspace\n.*No such file/);
+
+    await project.write('data/sub/a', '');
+    const run = async (args) => (await available.run('run_shell', args, context)).text;
+    const slow = await run({ command: 'pwd; sleep 20', working_dir: 'sub', timeout: 1 });
+    assert.match(slow, /\b1 s[^]*\/workspace\/sub/);
+    assert.match(await run({ command, working_dir: '..' }), 'outside the workspace');
+    assert.match(await run({ command, run_in_background: true }), 'Leave out run_in_background');
   }),
 );
 
