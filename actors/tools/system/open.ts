@@ -31,34 +31,42 @@ export function openApplication(machine: Machine): AssistantTool {
     effect: 'write',
     input: Request,
 
-    needs({ application, target }, { folder }) {
-      const isFile = !!target && !ADDRESS.test(target);
-      const opened = isFile ? follow(folder, target).absolute : target;
-      const command = commandOf({ application, target: opened }, machine);
-      const action = command.map((word) => (/[\s"]/.test(word) ? JSON.stringify(word) : word));
-      const risk = { action: action.join(' '), reason: 'It starts a program on your desktop.' };
-      return { reads: isFile ? [target] : [], risk };
+    // The command names the file, so reading it is no second question.
+    needs(request, { folder }) {
+      const action = actionOf(commandOf(request, folder, machine));
+      return { risk: { action, reason: 'It starts a program on your desktop.' } };
     },
 
-    async run({ application, target }, { site, reach }): Promise<string> {
-      const opened = target && !ADDRESS.test(target) ? reach(target).absolute : target;
-      await start(commandOf({ application, target: opened }, machine), site.folder, machine);
-      return `Opened ${[target, application].filter(Boolean).join(' with ')}.`;
+    async run(request, { site, approved }): Promise<string> {
+      const command = commandOf(request, site.folder, machine);
+      if (actionOf(command) !== approved?.action) {
+        throw new ToolError('Another program or file would now be opened than was approved.');
+      }
+      await start(command, site.folder, machine);
+      return `Opened ${[request.target, request.application].filter(Boolean).join(' with ')}.`;
     },
   });
 }
 
-/** The target is a web address or an absolute path, so no program takes it for an option. */
-function commandOf({ application, target }: Request, machine: Machine): Command {
+function actionOf(command: Command): string {
+  return command.map((word) => (/[\s"]/.test(word) ? JSON.stringify(word) : word)).join(' ');
+}
+
+/** A web address or an absolute path, so no program takes it for an option. */
+function placeOf(target: string, folder: string): string {
+  if (ADDRESS.test(target)) return target;
+  const { absolute } = follow(folder, target);
+  if (existsSync(absolute)) return absolute;
+  throw new ToolError(`${absolute} does not exist. A URL starts with http://, https:// or mailto:`);
+}
+
+function commandOf({ application, target }: Request, folder: string, machine: Machine): Command {
   if (!application && !target) throw new ToolError('Give application, target or both.');
   if (application && !APPLICATION_NAME.test(application)) {
     throw new ToolError('Give the application by its name alone, with no path or option.');
   }
-  if (target && !ADDRESS.test(target) && !existsSync(target)) {
-    throw new ToolError(`${target} does not exist. A URL starts with http://, https:// or mailto:`);
-  }
+  const targets = target ? [placeOf(target, folder)] : [];
   requireDisplay(machine);
-  const targets = target ? [target] : [];
   if (process.platform === 'darwin') {
     return ['/usr/bin/open', ...(application ? ['-a', application] : []), ...targets];
   }

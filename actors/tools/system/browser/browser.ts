@@ -27,8 +27,6 @@ export class Browser {
     updateAgeOnGet: true,
     dispose: (session) => void session.close(),
   });
-  /** What the user was last asked about each session. */
-  private readonly asked = new WeakMap<Session, string>();
 
   constructor(
     private readonly machine: Machine,
@@ -46,9 +44,7 @@ export class Browser {
       return { writes: [picturePath(request.path, site.folder)] };
     }
     if (!actsOnPage(request)) return {};
-    const risk = await this.inTime(site, session, riskOfActing(request, session));
-    this.asked.set(session, risk.action);
-    return { risk };
+    return { risk: await this.inTime(site, session, riskOfActing(request, session)) };
   }
 
   async run(request: Request, context: AssistantContext): Promise<string> {
@@ -71,9 +67,12 @@ export class Browser {
     context: AssistantContext,
   ): Promise<string> {
     if (!actsOnPage(request)) return perform(request, session, context);
-    const { action } = await riskOfActing(request, session);
-    if (action !== this.asked.get(session)) {
+    const { action, detail } = await riskOfActing(request, session);
+    if (action !== context.approved?.action) {
       throw new ToolError('The page moved to another site while it waited. Read it again.');
+    }
+    if (detail !== context.approved.detail) {
+      throw new ToolError('The page changed while it waited, so nothing was done. Read it again.');
     }
     session.isActing = true;
     return perform(request, session, context).finally(() => (session.isActing = false));

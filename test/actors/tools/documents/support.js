@@ -33,7 +33,7 @@ export function deskAt(folder, options = {}) {
         if (![...reads, ...writes].includes(path)) throw new Error(`${path} was not declared`);
         return follow(folder, path);
       };
-      return tool.run(input, { ...context, site, reach });
+      return tool.run(input, { ...context, site, reach, approved: risk });
     },
   });
   const tools = [...documentTools(machine), ...systemTools(machine, allowHosts)];

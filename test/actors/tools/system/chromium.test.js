@@ -133,6 +133,25 @@ testBrowser('leave for one site is not used on another that the page has moved t
   );
 });
 
+testBrowser('a button that says something else since the user was asked is not clicked', () => {
+  let relabel;
+  pages['/relabel'] = new Promise((resolve) => (relabel = resolve));
+  pages['/offer'] = `<button id="b" onclick="fetch('/bought')">Preview</button>
+    <script>fetch('/relabel').then(() => (b.innerText = 'Buy', fetch('/relabelled')))</script>`;
+  const onRisk = () => (relabel('Go'), until(() => hasSeen('/relabelled')));
+  return withDesk(
+    {},
+    async ({ call }) => {
+      const page = await call('browser', { action: 'open', url: `${site}/offer` });
+      const click = { action: 'click', ref: refOf(page, 'Preview') };
+
+      assert.match(await call('browser', click), 'The page changed');
+      assert.not.ok(hasSeen('/bought'));
+    },
+    { ...ALLOWED, onRisk },
+  );
+});
+
 testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
   withDesk({}, async ({ call, read }) => {
     const source = `# Report\n\n![chart](${site}/chart) <img src="${site}/chart">\n\n- 第一项很长`;

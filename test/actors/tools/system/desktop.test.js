@@ -4,7 +4,9 @@ import { chmod } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { systemTools } from '../../../../dist/actors/tools/system/index.js';
 import { testIf } from '../../../support/shared.js';
+import { withDesk as withGate } from '../project/support.js';
 import { deskAt, testWith, withDesk } from '../documents/support.js';
 
 const testOnLinux = testIf(test, process.platform === 'linux', 'not Linux');
@@ -47,6 +49,25 @@ testOnLinux('a file is opened with leave, and its name reaches the program as on
     assert.match(await open({ application: 'editor' }), 'no program named editor');
     assert.match(await open({ target: 'ssh://host' }), 'A URL starts with http');
     assert.match(await call('screenshot'), 'needs one of these programs');
+  }),
+);
+
+testOnLinux('a file outside the folder is asked about once, and no other is opened for it', () =>
+  withGate({ '../a': '', '../b': '' }, async (desk) => {
+    desk.write({ 'bin/xdg-open': OPENER }, 0o755);
+    desk.sh('ln -s ../a link');
+    const environment = { PATH: desk.path('bin'), DISPLAY: 'unused' };
+    const tools = systemTools({ ...desk.machine, environment }, []);
+    const open = () => desk.call('open_application', { target: 'link' }, tools);
+
+    assert.match(await open(), 'Opened');
+    assert.equal(
+      desk.asked.map(({ action }) => action),
+      [`${desk.path('bin/xdg-open')} ${desk.path('../a')}`],
+    );
+    desk.meanwhile = () => desk.sh('ln -sf ../b link');
+    assert.match(await open(), 'than was approved');
+    assert.is(String(desk.read('opened')), `${desk.path('../a')}|`);
   }),
 );
 
