@@ -1,6 +1,6 @@
 // These rules only ever withhold, so they take every spelling that some disk would take for a name.
 import { homedir } from 'node:os';
-import { relative } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { follow, isWithin } from './paths.js';
 
 const HOLDS_KEYS = anyName([
@@ -28,12 +28,14 @@ const SYSTEM_FOLDERS = ['/proc', '/sys', '/dev', '/etc', '/private/etc'];
 export function privacyOf(root: string, home: string): (path: string) => string | undefined {
   const [from, own, personal] = [fold(root), fold(home), fold(follow('/', homedir()).absolute)];
   const isChosenInOwn = from !== own && isWithin(own, from);
+  // A root such as `.git` is the first half of a name such as `.git/config`.
+  const namedFrom = HOLDS_KEYS.test(basename(from)) ? from : dirname(from);
   const holdsPersonal = isWithin(from, personal);
 
   return (spelled) => {
     const path = fold(spelled);
     if (isWithin(own, path) && !isChosenInOwn) return "It is in Lilith's own folder.";
-    if (HOLDS_KEYS.test(relative(from, path))) return 'It may hold keys.';
+    if (HOLDS_KEYS.test(relative(namedFrom, path))) return 'It may hold keys.';
     if (holdsPersonal && isWithin(personal, path) && PERSONAL.test(relative(personal, path))) {
       return 'It is among your own settings and programs.';
     }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Site } from '../../../protocol/site.js';
-import { follow, type Reach } from '../../skills/paths.js';
+import { follow } from '../../skills/paths.js';
 import { ToolError } from '../tool.js';
 
 /** Models also know `path` as `file_path`. The schema that they are shown has only the first. */
@@ -9,12 +9,6 @@ export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> 
     const { file_path, ...rest } = args as Record<string, unknown>;
     return file_path && !rest.path ? { ...rest, path: file_path } : rest;
   }, schema);
-}
-
-/** Leave for a path outside the folder is no leave to list what lies beside it. */
-export function requireIfOutside({ workspace, path, absolute }: Reach): void {
-  if (path !== absolute || workspace.locate(path).stats) return;
-  throw new ToolError(`${path} does not exist.`);
 }
 
 /** So that the user is not asked about a write that cannot be made. */

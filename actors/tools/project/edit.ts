@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import { defineAssistantTool } from '../../skills/tool.js';
+import { clip } from '../../text.js';
 import { readBytes, replaceFile } from '../files/disk.js';
 import { missing } from '../files/missing.js';
 import { optionalText } from '../schemas.js';
 import { ToolError } from '../tool.js';
-import { refuseFolder, requireIfOutside, withFilePath } from './arguments.js';
+import { refuseFolder, withFilePath } from './arguments.js';
 import { openText } from './editable.js';
 import { replaceIn } from './replace.js';
+
+/** So that a long old text cannot push the new one out of the user's sight. */
+const MAX_OLD_CHARS_SHOWN = 1000;
 
 export const edit = defineAssistantTool({
   name: 'edit_file',
@@ -24,15 +28,14 @@ export const edit = defineAssistantTool({
 
   needs({ path, old_string, new_string, replace_all }, site) {
     refuseFolder(path, site);
-    const change = `${old_string.replace(/^/gm, '- ')}\n${new_string.replace(/^/gm, '+ ')}`;
+    const removed = clip(old_string.replace(/^/gm, '- '), MAX_OLD_CHARS_SHOWN);
+    const change = `${removed}\n${new_string.replace(/^/gm, '+ ')}`;
     return { writes: [path], preview: replace_all ? `Every occurrence:\n${change}` : change };
   },
 
   async run(input, { reach, signal }): Promise<string> {
     signal.throwIfAborted();
-    const reached = reach(input.path);
-    requireIfOutside(reached);
-    const { workspace, path } = reached;
+    const { workspace, path } = reach(input.path);
     const file = workspace.locate(path);
     if (!file.stats) throw await missing(workspace, file.names);
     if (file.inside.length > 0) throw new ToolError(`${file.names.join('/')} is not a folder.`);

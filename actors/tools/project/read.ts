@@ -4,7 +4,7 @@ import type { Lines } from '../files/lines.js';
 import { pageOf, type PageRequest } from '../files/page.js';
 import { linesOf, ReadInput, requestOf } from '../files/read-file.js';
 import { ToolError } from '../tool.js';
-import { requireIfOutside, withFilePath } from './arguments.js';
+import { withFilePath } from './arguments.js';
 
 const DEFAULT_LINES = 2000;
 const PAGE_RANGE = /^(\d+)(?: *[-–] *(\d+))?$/;
@@ -21,9 +21,7 @@ export const read = defineAssistantTool({
   needs: ({ path }) => ({ reads: [path] }),
 
   async run(input, { reach, signal }): Promise<string> {
-    const reached = reach(input.path);
-    requireIfOutside(reached);
-    const { workspace, path } = reached;
+    const { workspace, path } = reach(input.path);
     const lines = await linesOf({ ...input, path }, { workspace, signal });
     const limit = input.limit || DEFAULT_LINES;
     const request = { ...requestOf({ ...input, limit }), isNumbered: true };

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { z } from 'zod';
+import { documentTools } from '../../../dist/actors/tools/documents/index.js';
 import { withDesk } from '../tools/project/support.js';
 
 /** A tool that has the given needs, and does what it is told. */
@@ -49,6 +50,32 @@ test('keys and hooks need approval under any name that a disk could take for the
     const hooks = ['.GIT/hooks/x', '.g\u200Cit/hooks/x', 'sub/.git', 'Lilith.yml', '.husky/x'];
     await check(desk, 'writes', hooks, 'programs');
     await check(desk, 'writes', ['.gitignore', '.github/README.md']);
+  }));
+
+test('a search that starts beside a file of keys does not read it', () =>
+  withDesk({ '.git/config': 'token 1', '.git/HEAD': 'token 2' }, async (desk) => {
+    const found = await desk.call('search_content', { pattern: 'token', path: '.git' });
+
+    assert.is(found, '.git/HEAD:1:token 2');
+  }));
+
+test('leave for a missing file outside the folder does not list what lies beside it', () =>
+  withDesk({ '../diary.md': '' }, async (desk) => {
+    const tools = documentTools(desk.machine);
+
+    const text = await desk.call('chunk_split', { file_path: '../a.md' }, tools);
+
+    assert.is(text, `Error: ${desk.path('../a.md')} does not exist.`);
+  }));
+
+test('the question about an edit shows the new text, or the cell that would go', () =>
+  withDesk({}, async (desk) => {
+    await desk.call('edit_file', { path: '../a', old_string: 'a'.repeat(5000), new_string: 'b' });
+    assert.match(desk.asked[0].detail, /\n\+ b$/);
+
+    const removal = { path: '../a.ipynb', action: 'delete', cell_index: 2 };
+    await desk.call('notebook_edit', removal, documentTools(desk.machine));
+    assert.is(desk.asked[0].detail, 'delete cell 2');
   }));
 
 test("Lilith's own folder is private, unless the work was put in a folder below it", () =>

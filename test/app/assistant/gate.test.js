@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { asUserIn, loadHere } from '../agents/support.js';
 import { calls, says } from '../support/model.js';
 import { agent, sharedAssistant } from './support.js';
 
@@ -50,6 +51,31 @@ test('with nobody to ask, a write outside the write scope is denied', async () =
 
   assert.match((await job.run()).text, /^Refused: .*needs approval/);
   assert.not.ok(existsSync(`${job.folder}/docs`));
+});
+
+test('an agent cannot rewrite the file that it was loaded from, whatever its name', async () => {
+  const head = 'type: react\nsystemPrompt: Work.\n';
+  const { folder } = await rig().job([], {
+    files: {
+      'work/team.yml': `${head}subAgents: { w: { config: w.yml } }\nmcp: { localTools: [call_w] }`,
+      'work/w.yml': `${head}mcp: { localTools: [WriteFile] }`,
+    },
+  });
+  const { catalogue } = await asUserIn(folder, {}, () => loadHere('team.yml'));
+  rig().model.decide = ({ messages, results }) => {
+    if (results.length > 0) return says(results.at(-1));
+    const isWriter = messages.some(({ content }) => content.includes('Rewrite.'));
+    const rewrite = ['write_file', { path: 'w.yml', content: 'x' }];
+    return calls(isWriter ? rewrite : ['call_w', { task: 'Rewrite.' }]);
+  };
+  const job = { name: 'own', origin: { kind: 'ask', id: 'own' }, task: 'Go.', unapproved: 'wait' };
+
+  const ended = rig().assistant.run({ ...job, folder: `${folder}/work`, catalogue });
+  const { id, reason } = await rig().nextApproval();
+  await rig().assistant.approvals.answer(id, 'deny');
+
+  assert.match(reason, "agent's own");
+  assert.match((await ended).text, 'denied');
 });
 
 test('cancelling a job withdraws its question', async () => {

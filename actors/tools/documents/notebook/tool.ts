@@ -24,7 +24,7 @@ export const notebookEdit = defineAssistantTool({
   description: 'Change a cell of a Jupyter notebook. Adding a cell creates a missing notebook.',
   effect: 'write',
   input: Edit,
-  needs: ({ path, content }) => ({ writes: [path], preview: content }),
+  needs: (edit) => ({ writes: [edit.path], preview: previewOf(edit) }),
 
   async run(edit, { reach }): Promise<string> {
     const file = reach(edit.path);
@@ -36,6 +36,11 @@ export const notebookEdit = defineAssistantTool({
     return `${done} ${isNew ? 'the new ' : ''}${edit.path}. Cells now: ${notebook.count}.`;
   },
 });
+
+function previewOf({ action, cell_index, content }: Edit): string {
+  const change = action === 'append' ? 'append a cell' : `${action} cell ${cell_index}`;
+  return content === undefined ? change : `${change}:\n${content}`;
+}
 
 async function readJson(file: Reach): Promise<string> {
   const bytes = asBuffer((await loadDocument(file)).bytes);

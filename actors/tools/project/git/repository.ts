@@ -14,6 +14,8 @@ const START_NOTHING = [
   'core.fsmonitor=',
   'core.hooksPath=/dev/null',
   'diff.autoRefreshIndex=false',
+  // Files named HEAD and config can be written unasked, so they must not make a repository.
+  'safe.bareRepository=explicit',
 ];
 const PLAIN_TEXT = ['core.quotePath=false', 'color.ui=false', 'color.status=false'];
 const READ_ONLY = {

@@ -10,7 +10,7 @@ import {
 import { inChild } from '../../files/in-child.js';
 import { pattern } from '../../files/search/tools.js';
 import { optionalCount, optionalText } from '../../schemas.js';
-import { requireIfOutside, withFilePath, wordOf } from '../arguments.js';
+import { withFilePath, wordOf } from '../arguments.js';
 import type * as jobs from './jobs.js';
 import type { Start } from './tree.js';
 
@@ -45,7 +45,6 @@ export function searchTools({ home }: Machine): AssistantTool[] {
     { reach, signal }: AssistantContext,
   ): Promise<string> {
     const reached = reach(query.path || '.');
-    requireIfOutside(reached);
     const input = { ...query, root: reached.workspace.root, path: reached.path, home };
     return inChild({ module: JOBS_MODULE, name, input }, signal);
   }

@@ -131,6 +131,17 @@ test('in a subfolder of a worktree, the tools see and commit only that subfolder
     assert.is(desk.sh(`cd ../tree; ${COMMITTED}`), 'sub/b.txt');
   }));
 
+test('files that can be written unasked do not stand in for the repository', () =>
+  withRepository(async (desk) => {
+    const config = '[core]\nrepositoryformatversion = 0\nworktree = .\n';
+    desk.write({ 'sub/HEAD': 'ref: refs/heads/other\n', 'sub/config': config });
+    desk.write({ 'sub/objects/a': '', 'sub/refs/a': '' });
+    desk.site.folder = desk.path('sub');
+
+    assert.match(await desk.call('git_commit', { message: 'Next' }), 'bare repository');
+    assert.equal(desk.asked, []);
+  }));
+
 test('a change of branch needs approval, and its name is never an option', () =>
   withRepository(async (desk) => {
     const branch = (action, name) => desk.call('git_branch', { action, name });
