@@ -1,16 +1,14 @@
 import MiniSearch from 'minisearch';
-import {
-  keyOf,
-  normalise,
-  pairEndingAt,
-  wordsOf,
-  type Word,
-} from '../../memory/retrieval/language/words.js';
+import { BASE_FORMS } from '../../memory/retrieval/language/lexicon.js';
+import { normalise, pairEndingAt, stemOf, wordsOf } from '../../memory/retrieval/language/words.js';
 import { CONCEPTS } from './concepts.js';
 
 const MAX_QUERY_CHARS = 2000;
 const MAX_PHRASE_WORDS = 5;
 const NAME_WEIGHT = 3;
+
+/** Between the words of `ReadFile` or `KBSearch`, but not inside `PDFs`. */
+const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
 
 /** Keeps the number of a concept apart from a number in a text. */
 const CONCEPT_MARK = '\0';
@@ -23,7 +21,7 @@ export interface Described {
 
 const conceptsByPhrase = new Map<string, string[]>();
 for (const [number, line] of CONCEPTS.trim().split('\n').entries()) {
-  for (const phrase of new Set(line.split(',').map((spelling) => keyOf(wordsIn(spelling))))) {
+  for (const phrase of new Set(line.split(',').map((spelling) => stemsIn(spelling).join(' ')))) {
     conceptsByPhrase.set(phrase, [...(conceptsByPhrase.get(phrase) ?? []), CONCEPT_MARK + number]);
   }
 }
@@ -43,26 +41,29 @@ export function rank<Item extends Described>(items: readonly Item[], query: stri
   return found.flatMap(({ id }) => items[id as number] ?? []);
 }
 
-function wordsIn(text: string): Word[] {
-  return wordsOf(normalise(text.replace(/([a-z])([A-Z])/g, '$1 $2')));
-}
-
 /** Chinese counts by pairs of characters, since one alone says too little. */
 function termsIn(text: string): string[] {
-  const words = wordsIn(text);
+  const plain = normalise(text.replace(HUMP, ' '));
+  const words = wordsOf(plain);
   const own = words.flatMap((word, at) =>
     word.isCharacter ? (pairEndingAt(words, at) ?? []) : word.term,
   );
-  return [...own, ...conceptsIn(words)];
+  return [...own, ...conceptsIn(stemsIn(plain))];
+}
+
+/** Of every word: memory takes 记住 and the "in" of "log in" for grammar, but here they count. */
+function stemsIn(text: string): string[] {
+  const words = text.toLowerCase().match(/\p{sc=Han}|[a-z\d]+/gu) ?? [];
+  return words.map((word) => stemOf(BASE_FORMS.get(word) ?? word));
 }
 
 /** The longest phrase wins, so that 文件夹 is a folder and not a file. */
-function conceptsIn(words: Word[]): string[] {
+function conceptsIn(stems: string[]): string[] {
   const concepts: string[] = [];
-  for (let start = 0; start < words.length;) {
-    const phrase = words.slice(start, start + MAX_PHRASE_WORDS);
-    while (phrase.length > 1 && !conceptsByPhrase.has(keyOf(phrase))) phrase.pop();
-    concepts.push(...(conceptsByPhrase.get(keyOf(phrase)) ?? []));
+  for (let start = 0; start < stems.length;) {
+    const phrase = stems.slice(start, start + MAX_PHRASE_WORDS);
+    while (phrase.length > 1 && !conceptsByPhrase.has(phrase.join(' '))) phrase.pop();
+    concepts.push(...(conceptsByPhrase.get(phrase.join(' ')) ?? []));
     start += phrase.length;
   }
   return concepts;
