@@ -5,6 +5,8 @@ export interface ToolSpec {
   description: string;
   /** A JSON Schema. */
   parameters: Record<string, unknown>;
+  /** Other names by which a model may call it. They are not sent. */
+  aliases?: readonly string[];
 }
 
 export interface ToolCall {

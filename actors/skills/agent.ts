@@ -5,7 +5,7 @@ import type { CallContext } from '../loop/call-context.js';
 import { runLoop } from '../loop/loop.js';
 import { FOR_A_CONVERSATION } from '../loop/notes.js';
 import type { CallWatcher } from '../loop/tool-runner.js';
-import type { Model } from '../model/model.js';
+import type { Model, ToolSpec } from '../model/model.js';
 import { clip } from '../text.js';
 import type { Tool } from '../tools/tool.js';
 import { Toolbox } from '../tools/toolbox.js';
@@ -38,12 +38,12 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcom
   const agent = assembleAgent({
     context,
     account: spending.account,
-    model: withAliases(streams ? streaming(model, run) : model, skill),
+    model: streams ? streaming(model, run) : model,
     workplace: { folder: call.site.folder, step: context.step },
     goal: call.task,
     opening: await openingOf(skill, run),
     budget: budgetFor(2, skill.maxToolCalls),
-    tools: toolbox.specs(),
+    tools: toolbox.specs().map((spec) => withAliases(spec, skill)),
     toolbox,
     windowTokens,
     // What was meant for another provider, such as a local one, is not shown to the user's.
@@ -107,18 +107,7 @@ function streaming(model: Model, { emit }: SkillRun): Model {
 }
 
 /** A model that is told of `Bash` may call it by that name. */
-function withAliases(model: Model, { aliases }: AgentSkill): Model {
-  if (!aliases) return model;
-  const tools = new Map(Object.entries(aliases));
-  return {
-    ...model,
-    async reply(request, signal) {
-      const reply = await model.reply(request, signal);
-      const calls = reply.message.calls.map((call) => ({
-        ...call,
-        name: tools.get(call.name) ?? call.name,
-      }));
-      return { ...reply, message: { ...reply.message, calls } };
-    },
-  };
+function withAliases(spec: ToolSpec, { aliases = {} }: AgentSkill): ToolSpec {
+  const own = Object.keys(aliases).filter((alias) => aliases[alias] === spec.name);
+  return own.length > 0 ? { ...spec, aliases: own } : spec;
 }

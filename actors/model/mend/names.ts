@@ -14,7 +14,8 @@ export function findTool(written: string, tools: readonly ToolSpec[]): ToolSpec 
 
   const bare = written.slice(0, MAX_WRITTEN_CHARS).replace(/(<|\(|:\d).*/s, '');
   const name = simplify(bare.replace(/^.*[.:/]/s, ''));
-  const alike = tools.filter((tool) => simplify(tool.name) === name);
+  const isMeant = (candidate: string): boolean => simplify(candidate) === name;
+  const alike = tools.filter((tool) => isMeant(tool.name) || tool.aliases?.some(isMeant));
   return alike.length === 1 ? alike[0] : undefined;
 }
 

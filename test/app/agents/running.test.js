@@ -111,7 +111,9 @@ test('a tool is stopped at its timeout, which counts no wait for approval or a s
   const job = await jobOf(yaml, (request) => {
     if (request.turn > 0) return says(request.results[0]);
     const isBoss = whoAsks(request) === 'boss';
-    return calls(isBoss ? ['call_a', { task: 'Wait.' }] : ['Bash', { command: 'sleep 60' }]);
+    // As prompts written for this format tell a model to.
+    const written = says('{"action": "Bash", "input": {"command": "sleep 60"}}');
+    return isBoss ? calls(['call_a', { task: 'Wait.' }]) : written;
   });
   const ended = job.run();
   const { id } = await rig().nextApproval();
