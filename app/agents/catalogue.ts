@@ -7,7 +7,7 @@ import type { McpServer } from '../../protocol/mcp.js';
 import { AgentSkill, SERVER_TAG, type Catalogue } from '../../protocol/skills.js';
 import { Compiler } from './compiler.js';
 import type { Heritage, Loading } from './loading.js';
-import { pricesOfModel } from './model-choice.js';
+import { pricesOfModel, withStandInModel } from './model-choice.js';
 import { Declarations } from './declarations.js';
 import { Servers } from './servers.js';
 import { addSkillFolders } from './skill-folders.js';
@@ -37,7 +37,8 @@ export async function buildCatalogue(
     root = own ?? root;
     if (own) break;
   }
-  const skills = declarations.link(root, (warning) => loading.warn(warning));
+  const linked = declarations.link(root, (warning) => loading.warn(warning));
+  const skills = withStandInModel(linked, root, loading);
   const sources = [loading.user.file.path, ...declarations.sources];
   return { catalogue: { root, skills, sources }, mcpServers: Object.fromEntries(servers.byName) };
 }

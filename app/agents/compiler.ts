@@ -7,6 +7,7 @@ import { chainOf, parallelOf, routerOf, type Parts } from './composite.js';
 import { controlsOf } from './controls.js';
 import { readAgentFile } from './files.js';
 import { AgentConfig, Reference, SEE_THE_DOCS } from './format.js';
+import { warnOfIdleKeys } from './idle-keys.js';
 import type { Declaration, Heritage, Loading } from './loading.js';
 import { modelChoiceOf, modelConfigOf, pricesOfModel } from './model-choice.js';
 import type { Declarations } from './declarations.js';
@@ -68,7 +69,7 @@ export class Compiler {
       tags: [...new Set([...(config.tags ?? []), ...(labels.tags ?? [])])],
       isPart: part && true,
       model,
-      ...controlsOf(agent, this.loading),
+      ...controlsOf(agent),
       ...(await this.bodyOf(agent, part?.label)),
     } as Skill;
     const prices = modelConfigOf(agent).prices ?? pricesOfModel(this.loading, model.name);
@@ -85,7 +86,8 @@ export class Compiler {
   }
 
   private async bodyOf(agent: Declaration, role?: string): Promise<Pick<Skill, 'type'>> {
-    const type = typeOf(agent, role, this.loading);
+    const type = typeOf(agent, role);
+    warnOfIdleKeys(agent, type, this.loading);
     const subAgents = await this.subAgentsOf(agent);
     if (type === 'simple') return simpleSkillOf(agent);
     if (type === 'react') return reactSkillOf(agent, subAgents, this.declarations);
@@ -99,6 +101,9 @@ export class Compiler {
     for (const name of Object.keys(agent.config.subAgents ?? {})) {
       const yaml = agent.yaml.at('subAgents', name);
       const reference = yaml.parse(Reference, SEE_THE_DOCS);
+      if (reference.name && reference.name !== name) {
+        this.loading.warn(`${yaml.at('name').place}: has no effect, as the skill is ${name}.`);
+      }
       const skill = await this.follow(yaml, reference, heritage, { ...reference, name });
       delegates.push(delegateOf({ name, skill, reference, yaml }, delegates));
     }
@@ -128,8 +133,9 @@ export class Compiler {
   ): Promise<string> {
     if (inline !== undefined) return this.declare(yaml.at('inline'), heritage, labels);
     if (config) return this.declareFile(yaml.at('config'), config, heritage, labels);
-    if (skill) return this.use(skill, yaml.at('skill'));
-    return yaml.fail('needs inline, config or skill.');
+    if (!skill) return yaml.fail('needs inline, config or skill.');
+    if (labels.tags) this.loading.warn(`${yaml.at('tags').place}: ${skill} keeps its own tags.`);
+    return this.use(skill, yaml.at('skill'));
   }
 
   private use(name: string, yaml: YamlValue): string {

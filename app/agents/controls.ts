@@ -1,25 +1,16 @@
 import type { Guard, Limits, Recall } from '../../protocol/skill-controls.js';
 import type { YamlValue } from '../settings/yaml-file.js';
-import type { Declaration, Loading } from './loading.js';
+import type { Declaration } from './loading.js';
 import { parseValidator, UnsupportedValidator } from './validator.js';
 
 const DEFAULT_RECALL = { size: 20, seconds: 3600 };
 
 /** What any type of agent may have. A cost budget is added once every model in it is known. */
-export function controlsOf(
-  agent: Declaration,
-  loading: Loading,
-): { guard?: Guard; recall?: Recall; limits?: Limits } {
-  const { config, yaml } = agent;
-  const note = (problem: string, ...keys: string[]): void =>
-    loading.warn(`${yaml.at(...keys).place}: ${problem}`);
-  if (config.guard?.highRiskConfirmation === false) {
-    note('risky actions wait for your approval all the same.', 'guard', 'highRiskConfirmation');
-  }
-  if (config.memory?.enabled && (config.memory.strategy ?? 'local') !== 'local') {
-    note("it is kept in Lilith's own store instead.", 'memory', 'strategy');
-  }
-  if (config.runtime?.engine) note('has no effect, as Lilith has one engine.', 'runtime', 'engine');
+export function controlsOf(agent: Declaration): {
+  guard?: Guard;
+  recall?: Recall;
+  limits?: Limits;
+} {
   return { guard: guardOf(agent), recall: recallOf(agent), limits: limitsOf(agent) };
 }
 

@@ -1,4 +1,4 @@
-import type { ModelChoice } from '../../protocol/skills.js';
+import type { ModelChoice, Skill } from '../../protocol/skills.js';
 import type { Prices } from '../../protocol/usage.js';
 import { resolveProviders, variablesOf } from '../settings/providers.js';
 import { AgentConfig, SEE_THE_DOCS } from './format.js';
@@ -48,10 +48,23 @@ function isUsable(provider: string, agent: Declaration, loading: Loading): boole
   return false;
 }
 
+/** For a user with no model of their own, the top agent's stands in wherever none is named. */
+export function withStandInModel(skills: Skill[], root: string, { user }: Loading): Skill[] {
+  const { provider, name } = skills.find((skill) => skill.name === root)?.model ?? {};
+  if (ownModelOf(user) || !name) return skills;
+  return skills.map((skill) =>
+    skill.model.name ? skill : { ...skill, model: { ...skill.model, provider, name } },
+  );
+}
+
+function ownModelOf({ environment, file }: Loading['user']): string | undefined {
+  return environment.LILITH_MODEL ?? file.config.models?.agent?.model;
+}
+
 /** Those of a tier of lilith.yml with this model, or by default with the user's own. */
 export function pricesOfModel({ user }: Loading, name?: string): Prices | undefined {
   const tiers = user.file.config.models ?? {};
-  const ownModel = user.environment.LILITH_MODEL ?? tiers.agent?.model;
+  const ownModel = ownModelOf(user);
   return [tiers.agent, ...Object.values(tiers)].find(
     (tier) => tier?.prices && (tier.model ?? ownModel) === (name ?? ownModel),
   )?.prices;

@@ -1,7 +1,7 @@
 import type { Delegate } from '../../protocol/skills.js';
 import type { YamlValue } from '../settings/yaml-file.js';
 import type { AgentConfig, Reference } from './format.js';
-import type { Declaration, Loading } from './loading.js';
+import type { Declaration } from './loading.js';
 import { isSameName, toolNamed } from './tool-names.js';
 
 type Type = NonNullable<AgentConfig['type']>;
@@ -9,23 +9,8 @@ type Type = NonNullable<AgentConfig['type']>;
 /** What providers allow. */
 const TOOL_NAME = /^[\w-]{1,64}$/;
 
-/** The keys that only some types use. */
-const USED_BY: Partial<Record<keyof AgentConfig, Type[]>> = {
-  systemPrompt: ['simple', 'react', 'router'],
-  prompt: ['simple', 'react'],
-  react: ['react'],
-  mcp: ['react'],
-  chain: ['chain'],
-  router: ['router'],
-  parallel: ['parallel'],
-};
-
 /** A part of another agent has a `role` there, and may leave its type out. */
-export function typeOf(
-  { config, yaml }: Declaration,
-  role: string | undefined,
-  loading: Loading,
-): Type {
+export function typeOf({ config, yaml }: Declaration, role: string | undefined): Type {
   if (!config.type && role === undefined) {
     yaml.at('type').fail('is required: simple, react, chain, router or parallel.');
   }
@@ -33,13 +18,7 @@ export function typeOf(
     yaml.at('categories').fail("belongs to a router's classifier.");
   }
   const hasTools = config.mcp ?? config.mcpServers ?? config.app ?? config.subAgents;
-  const type = config.type ?? (hasTools ? 'react' : 'simple');
-  for (const [key, types] of Object.entries(USED_BY)) {
-    const { value, place } = yaml.at(key);
-    if (value === undefined || types.includes(type)) continue;
-    loading.warn(`${place}: a ${type} agent does not use it.`);
-  }
-  return type;
+  return config.type ?? (hasTools ? 'react' : 'simple');
 }
 
 /** Whether a step, route or branch says where its agent is, and is not that agent itself. */

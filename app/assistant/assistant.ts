@@ -6,10 +6,12 @@ import type { Activity } from '../../actors/skills/activity.js';
 import { partsOf } from '../../protocol/address.js';
 import { encode, fingerprint } from '../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
+import { InputError } from '../../protocol/errors.js';
 import type { Site } from '../../protocol/site.js';
 import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Runtime } from '../../runtime/runtime.js';
+import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
 import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { Approvals } from './approvals.js';
 import type { News } from './services.js';
@@ -80,6 +82,12 @@ export class Assistant {
     } finally {
       await this.backend.claims.release(scope);
     }
+  }
+
+  /** Throws unless the user's settings or one of these skills names a model. */
+  requireModel({ skills }: Catalogue): void {
+    if (this.settings.tiers || skills.some(({ model }) => model.name !== undefined)) return;
+    throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
   }
 
   /** Erases all that is stored of a job. */

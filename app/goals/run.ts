@@ -7,7 +7,6 @@ import type { Settlement } from '../../actors/goal/rules/settle.js';
 import { InputError } from '../../protocol/errors.js';
 import { skillContract } from '../../protocol/skills.js';
 import { Suspended } from '../../runtime/errors.js';
-import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
 import { homeIdOf, withTurn } from './jobs.js';
 import { workTurn, type Work } from './turn.js';
 
@@ -101,7 +100,7 @@ async function resumeOrphan(
 function beginTurn(options: RunOptions, decision: Decision): Promise<Settlement | undefined> {
   const { goals, goalId, assistant } = options;
   const { folder } = decision.diagnostics.goal;
-  if (!assistant.settings.tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+  assistant.requireModel(options.catalogue);
   if (!existsSync(folder)) throw new InputError(`The goal's folder, ${folder}, is not here.`);
 
   const turn_id = randomBytes(8).toString('hex');

@@ -1,4 +1,5 @@
 import type { Activity } from '../../actors/skills/activity.js';
+import type { Catalogue } from '../../protocol/skills.js';
 import { loadAgents } from '../agents/load.js';
 import { Assistant, type AssistantOptions } from '../assistant/assistant.js';
 import { SkillRegistry, type SkillStatistics } from './registry.js';
@@ -22,7 +23,7 @@ export async function openRegistry(options: RegistryOptions = {}): Promise<Skill
 /** For commands, which also need the assistant itself. */
 export async function openSkills(
   options: RegistryOptions & AssistantOptions & { mayAsk: boolean },
-): Promise<{ registry: SkillRegistry; assistant: Assistant }> {
+): Promise<{ registry: SkillRegistry; assistant: Assistant; catalogue: Catalogue }> {
   const { config, folder = process.cwd(), user, warn, mayAsk } = options;
   const { catalogue, user: settings } = await loadAgents({ config, warn, mayAsk });
   const tallies = new Map<string, SkillStatistics>();
@@ -35,6 +36,7 @@ export async function openSkills(
   });
   return {
     assistant,
+    catalogue,
     registry: new SkillRegistry({ assistant, catalogue, folder, user, tallies }),
   };
 }

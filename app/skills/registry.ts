@@ -8,8 +8,8 @@ import {
   type SkillResult,
 } from '../../protocol/skills.js';
 import { totalUsage } from '../../protocol/usage.js';
+import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant } from '../assistant/assistant.js';
-import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
 
 export interface SkillInfo {
   name: string;
@@ -106,13 +106,17 @@ export class SkillRegistry {
   ): Promise<SkillOutcome> {
     const { assistant, catalogue, user } = this.parts;
     checkTask(task);
-    if (!assistant.settings.tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+    assistant.requireModel(catalogue);
     const name = jobNameOf(skill, id ?? crypto.randomUUID());
     const origin = { kind: 'skill', id: id ?? skill };
     const unapproved = waitForApproval ? 'wait' : 'deny';
     try {
       const job = { name, skill, task, catalogue, folder, user, origin, signal };
       return outcomeOf(await assistant.run({ ...job, unapproved }));
+    } catch (error) {
+      if (!(error instanceof AskFailed) || id === undefined || signal?.aborted) throw error;
+      const fix = 'This run has ended for good, so give another id to begin again.';
+      throw new AskFailed(`${error.message}. ${fix}`, { cause: error });
     } finally {
       // It fails only if the registry was closed meanwhile.
       if (id === undefined) await assistant.forget(name).catch(() => {});

@@ -8,7 +8,6 @@ import { loadAgents } from '../../agents/load.js';
 import { TrustedFolders } from '../../agents/trust/trusted-folders.js';
 import { Assistant, DEFAULT_USER, type AssistantOptions } from '../../assistant/assistant.js';
 import { Conversations, type Conversation } from '../../assistant/conversations.js';
-import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
 
 const MAX_FILES = 30;
 
@@ -46,7 +45,7 @@ export async function openTalk(options: TalkOptions, hooks: AssistantOptions): P
       throw new InputError(`Conversation ${id} is that of the user ${earlier.user}, not ${user}.`);
     }
     if (config !== undefined || earlier?.config === undefined) {
-      requireModel(assistant, catalogue);
+      assistant.requireModel(catalogue);
       const conversation = await (id === undefined
         ? conversations.begin()
         : conversations.resume(id));
@@ -99,9 +98,4 @@ async function latestIn(
   const latest = listings.find((listing) => listing.folder === folder && listing.user === user);
   if (!latest) throw new InputError('There is no conversation in this folder to continue.');
   return latest.id;
-}
-
-function requireModel({ settings }: Assistant, { skills }: Catalogue): void {
-  const namesOne = skills.some((skill) => skill.model.name !== undefined);
-  if (!settings.tiers && !namesOne) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
 }

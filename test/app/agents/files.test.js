@@ -103,6 +103,29 @@ test('a server in lilith.yml becomes a skill, unless its variable is missing', a
   assert.match(said, 'MAIL_KEY');
 });
 
+test("with no model of the user's own, the top agent's serves the others", async () => {
+  const yaml = `${REACT}model: {provider: ollama, name: qwen}`;
+  const modelWith = async (variables) =>
+    (await loadConfig(yaml, { variables })).skill('web-agent').model;
+
+  assert.match(JSON.stringify(await modelWith({})), '"provider":"ollama","name":"qwen"');
+  assert.is((await modelWith({ LILITH_MODEL: 'mine' })).name, undefined);
+});
+
+test('a key that would have no effect is a warning with its line', async () => {
+  const lines = [
+    'prompt: Rest.',
+    'model: {conversation: false, maxHistoryTokens: 9}',
+    'guard: {retry: 2}',
+    'memory: {size: 5}',
+    'mcpServers: {a: {url: "https://a.example"}}',
+    'subAgents: {a: {skill: web-agent}}',
+  ];
+  const { said } = await loadConfig(['type: simple', 'systemPrompt: Work.', ...lines].join('\n'));
+
+  lines.forEach((line, index) => assert.match(said, `:${index + 3}: ${line.split(':')[0]}`));
+});
+
 const nested = (depth) =>
   depth === 0 ? SIMPLE : `{type: chain, chain: {steps: [${nested(depth - 1)}]}}`;
 const ALIAS_BOMB = [...'bcdefgh'].reduce(
