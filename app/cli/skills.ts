@@ -17,7 +17,7 @@ export function addSkillsCommands(program: Command): void {
     .description('list the skills, or those that fit a query')
     .argument('[query]', 'in English or Chinese')
     .addOption(configOption())
-    .addOption(natsOption(ELSEWHERE))
+    .addOption(natsOption(ELSEWHERE).conflicts('config'))
     .option('--json', 'print them as JSON')
     .addHelpText('after', example("lilith skills list 'read a paper'"))
     .action(async (query: string | undefined, options: ListOptions) => {
@@ -33,7 +33,7 @@ export function addSkillsCommands(program: Command): void {
     .addOption(configOption())
     .addOption(userOption())
     .addOption(waitOption())
-    .addOption(natsOption(ELSEWHERE))
+    .addOption(natsOption(ELSEWHERE).conflicts(['config', 'user', 'waitForApproval']))
     .option('--json', 'print the outcome as JSON')
     .addHelpText('after', example("lilith skills run research-pipeline 'arXiv:1706.03762' --id r1"))
     .action(async (skill: string, task: string, options: RunOptions) => {

@@ -2,10 +2,8 @@ import { once } from 'node:events';
 import type { NatsConnection } from 'nats';
 import { rank } from '../../../actors/skills/search/rank.js';
 import { oneLine } from '../../../actors/tools/one-line.js';
-import { InputError } from '../../../protocol/errors.js';
 import { listedSkills } from '../../../protocol/skills.js';
 import { loadAgents, loadUser } from '../../agents/load.js';
-import { HOW_TO_SET_A_MODEL } from '../../settings/models.js';
 import { openSkills } from '../../skills/open.js';
 import { infoOf, type SkillInfo, type SkillOutcome } from '../../skills/registry.js';
 import type { RemoteSkills } from '../../skills/remote.js';
@@ -77,15 +75,16 @@ function runHere(name: string, task: string, options: RunOptions): Promise<Skill
 
 export async function serveSkillsOnNats(options: ServeOptions): Promise<void> {
   const { serveSkills } = await import('../../skills/service.js');
-  await withSkills(options, { isAttended: false }, async ({ registry, assistant }) => {
-    if (!assistant.settings.tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+  await withSkills(options, { isAttended: false }, async ({ registry, assistant, catalogue }) => {
+    assistant.requireModel(catalogue);
     const skills = options.only?.map((name) => registry.get(name)) ?? registry.list();
     await withNats(options, async (nats) => {
       const stopped = once(interruptSignal(), 'abort');
-      await serveSkills(nats, skills, { waitForApproval: options.waitForApproval });
+      const stop = await serveSkills(nats, skills, { waitForApproval: options.waitForApproval });
       say(`ready: ${skills.map(({ name }) => name).join(', ')}`);
       say(`Whoever may publish on skill.> can read and change the files in ${process.cwd()}.`);
       await stopped;
+      await stop();
     });
   });
 }

@@ -7,7 +7,7 @@ import { RemoteSkills } from '../../../dist/app/skills/remote.js';
 import { serveSkills } from '../../../dist/app/skills/service.js';
 import { testWithNats, withNats } from '../../support/nats.js';
 import { calls, says, turns } from '../support/model.js';
-import { withProject } from '../support/project.js';
+import { NEVER, withProject } from '../support/project.js';
 
 function withRegistry(use) {
   return withProject([], async (project, model) => {
@@ -39,10 +39,11 @@ testWithNats(test)('skills are served over NATS, and a repeated id is not paid f
     withNats({}, async ({ url }) => {
       const nats = await connect({ servers: url });
       try {
-        await serveSkills(nats, [registry.get('code-agent')], {});
+        const stop = await serveSkills(nats, [registry.get('code-agent')], {});
         const remote = new RemoteSkills(nats);
-        const first = await remote.run('code-agent', { task: 'Read main.py', id: 'a' });
-        assert.equal(await remote.run('code-agent', { task: 'Read main.py', id: 'a' }), first);
+        const read = () => remote.run('code-agent', { task: 'Read main.py', id: 'a' });
+        const [first, meanwhile] = await Promise.all([read(), read()]);
+        assert.equal([meanwhile, await read()], [first, first]);
         assert.match(first.answer, 'hello');
         assert.is(model.requests.length, 2);
 
@@ -53,6 +54,9 @@ testWithNats(test)('skills are served over NATS, and a repeated id is not paid f
         const unserved = await remote.run('shell-agent', { task: 'x' }).catch((error) => error);
         assert.match(unserved.message, 'Nobody answers skill.run.shell-agent');
         assert.is((await remote.list()).length, 1);
+
+        model.decide = () => (void stop(), NEVER);
+        assert.match((await send('{"task": "x", "id": "b"}')).error, 'The server was stopped');
       } finally {
         await nats.close();
       }
