@@ -1,7 +1,10 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
+import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Tool as Offer } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../protocol/errors.js';
@@ -16,6 +19,7 @@ export interface Connection {
   client: Client;
   offers: Offer[];
   timeoutMs: number;
+  hasLostSession(error: unknown): boolean;
 }
 
 export interface ConnectOptions {
@@ -38,12 +42,19 @@ export async function connect(server: McpServer, options: ConnectOptions): Promi
       if (pid) options.onProgram(pid, false);
       options.onClose();
     };
-    return { client, offers: await listOffers(client, timeoutMs), timeoutMs };
+    // Over SSE, a session lasts only as long as its stream.
+    client.onerror = (error) => void (error instanceof SseError && client.close());
+    return { client, offers: await listOffers(client, timeoutMs), timeoutMs, hasLostSession };
   } catch (cause) {
     await client.close();
     const why = cause instanceof Error && cause.cause ? cause.cause : cause;
     throw new Error(`${messageOf(why)} ${lastWords()}`.trim(), { cause });
   }
+}
+
+/** The specification says 404, and many servers 400. */
+function hasLostSession(error: unknown): boolean {
+  return error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400);
 }
 
 function transportTo(server: McpServer): Transport {

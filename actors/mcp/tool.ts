@@ -1,12 +1,14 @@
 import type {
+  CallToolRequest,
   CallToolResult,
   ContentBlock,
   Tool as Offer,
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
+import { messageOf } from '../../protocol/errors.js';
 import type { AssistantTool } from '../skills/tool.js';
 import { clip } from '../text.js';
-import { ProgramError } from '../tools/tool.js';
+import { ProgramError, ToolError } from '../tools/tool.js';
 import type { Connection } from './connect.js';
 
 const MAX_DESCRIPTION_CHARS = 2000;
@@ -42,16 +44,37 @@ export function mcpTool(
     },
 
     async run(input, { signal }): Promise<string> {
-      const { client, timeoutMs } = await connection();
-      const call = { name: offer.name, arguments: input };
-      // A signal of its own, since the client never takes its listener off.
-      const options = { signal: AbortSignal.any([signal]), timeout: timeoutMs };
-      const result = (await client.callTool(call, undefined, options)) as CallToolResult;
+      const request = { name: offer.name, arguments: input };
+      const result = await call(request, connection, signal).catch((error: unknown) => {
+        if (isReadOnly || signal.aborted) throw error;
+        throw new ToolError(`${messageOf(error)}\nIt may have taken effect all the same.`);
+      });
       const text = clip(textOf(result), MAX_RESULT_CHARS);
       if (result.isError) throw new ProgramError(`Error: ${text}`);
       return text;
     },
   };
+}
+
+/** A server that has restarted knows no session, and runs nothing until a new one is begun. */
+async function call(
+  request: CallToolRequest['params'],
+  connection: Source['connection'],
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  function send({ client, timeoutMs }: Connection): Promise<CallToolResult> {
+    // A signal of its own, since the client never takes its listener off.
+    const options = { signal: AbortSignal.any([signal]), timeout: timeoutMs };
+    return client.callTool(request, undefined, options) as Promise<CallToolResult>;
+  }
+  const first = await connection();
+  try {
+    return await send(first);
+  } catch (error) {
+    if (!first.hasLostSession(error)) throw error;
+    await first.client.close();
+    return send(await connection());
+  }
 }
 
 function textOf({ content, structuredContent }: CallToolResult): string {

@@ -1,6 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { Embedder } from '../../actors/memory/embedder.js';
 import { UserMemories } from '../../actors/memory/users.js';
+import { skillContract } from '../../protocol/skills.js';
 import { DEFAULT_USER } from '../assistant/assistant.js';
 import { Goals } from '../goals/goals.js';
 import { VERSION } from '../version.js';
@@ -9,10 +10,10 @@ import { offerMemory } from './memory.js';
 import { Offers } from './offer.js';
 import { offerSkills, type SkillHost } from './skills.js';
 
-/** `settled` resolves once the calls that were begun, and memory's upkeep, have ended. */
+/** `close` puts aside the runs that have an id, cancels the others, and lets the rest end. */
 export function createMcpServer(host: SkillHost & { user?: string }): {
   server: McpServer;
-  settled: () => Promise<void>;
+  close: () => Promise<void>;
 } {
   const { assistant, user = DEFAULT_USER } = host;
   const { runtime, backend, settings } = assistant;
@@ -22,6 +23,16 @@ export function createMcpServer(host: SkillHost & { user?: string }): {
 
   offerMemory(offers, memories.memoryOf(user));
   offerGoals(offers, new Goals(assistant, { path: settings.machine.environment.PATH }));
-  offerSkills(offers, host);
-  return { server: offers.server, settled: () => offers.settled().then(() => memories.settled()) };
+  const closing = new AbortController();
+  offerSkills(offers, host, closing.signal);
+
+  async function close(): Promise<void> {
+    closing.abort();
+    runtime.pause(skillContract.role);
+    await offers.settled();
+    await memories.settled();
+    // Last, since it cancels every call, as if the host had.
+    await offers.server.close();
+  }
+  return { server: offers.server, close };
 }

@@ -26,7 +26,7 @@ const Input = DelegateInput.extend({
 });
 
 /** Each skill is a tool of its own name. */
-export function offerSkills(offers: Offers, host: SkillHost): void {
+export function offerSkills(offers: Offers, host: SkillHost, closing: AbortSignal): void {
   for (const skill of host.registry.list()) {
     offers.add({
       name: freeName('skill', skill.name, offers.names),
@@ -43,11 +43,9 @@ export function offerSkills(offers: Offers, host: SkillHost): void {
         host.activities.on(job, relay);
         try {
           const waitForApproval = canAsk || host.waitForApproval;
-          const { ok, answer } = await skill.run(task, {
-            id,
-            waitForApproval,
-            signal: call.signal,
-          });
+          const signal =
+            given === undefined ? AbortSignal.any([call.signal, closing]) : call.signal;
+          const { ok, answer } = await skill.run(task, { id, waitForApproval, signal });
           if (ok) return answer;
           throw new Error(answer);
         } finally {

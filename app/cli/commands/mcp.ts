@@ -22,13 +22,12 @@ export async function serveMcp(options: McpOptions): Promise<void> {
     warn: say,
     onActivity: (activity) => activities.emit(splitScope(activity.scope).name, activity),
   });
-  const { server, settled } = createMcpServer({ ...options, registry, assistant, activities });
+  const { server, close } = createMcpServer({ ...options, registry, assistant, activities });
   try {
     const ended = Promise.race([once(process.stdin, 'end'), once(interruptSignal(), 'abort')]);
     await server.connect(new StdioServerTransport());
     await ended;
-    await server.close();
-    await settled();
+    await close();
   } finally {
     await registry.close();
   }

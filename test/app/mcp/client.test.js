@@ -104,6 +104,31 @@ function hasEnded(pid) {
   return !/^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout);
 }
 
+test('a server over HTTP that has restarted gets a new session, and the call once', async () => {
+  const sessions = new Map();
+  async function serve(request, response, body) {
+    const id = request.headers['mcp-session-id'];
+    if (id && !sessions.has(id)) return response.writeHead(404).end();
+    let transport = sessions.get(id);
+    if (!transport) {
+      transport = new StreamableHTTPServerTransport({
+        sessionIdGenerator: () => crypto.randomUUID(),
+        onsessioninitialized: (made) => sessions.set(made, transport),
+      });
+      await createPeer().connect(transport);
+    }
+    await transport.handleRequest(request, response, body.length ? JSON.parse(body) : undefined);
+  }
+  await withServer(serve, async (url) => {
+    await rig().assistant.close();
+    await rig().open({}, { mcpServers: { peer: { url } } });
+    for (const a of [1, 2]) {
+      assert.equal(await resultsOf([USER], calls(['add', { a, b: 0 }])), [`${a}`]);
+      sessions.clear();
+    }
+  });
+});
+
 test('a server over SSE gets its headers with every request', async () => {
   const keys = new Set();
   let transport;

@@ -4,7 +4,7 @@ import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { calls, says } from '../support/model.js';
-import { LILITH, withProject } from '../support/project.js';
+import { LILITH, NEVER, withProject } from '../support/project.js';
 
 async function hostFor(project) {
   const client = new Client({ name: 'host', version: '1' }, { capabilities: { elicitation: {} } });
@@ -77,6 +77,20 @@ test('a host on the official SDK uses skills, memory and goals, and its user giv
     } finally {
       await host.client.close();
     }
+  }));
+
+test('a run with an id outlives its host, and the same id resumes it', () =>
+  withProject([], async (project, model) => {
+    const job = { task: 'Go.', id: 'one' };
+    const first = await hostFor(project);
+    const closed = new Promise((resolve) => {
+      model.decide = () => (resolve(first.client.close()), NEVER);
+    });
+    await Promise.allSettled([first.call('code-agent', job), closed]);
+
+    model.decide = () => says('Resumed.');
+    const { call, client } = await hostFor(project);
+    assert.equal(await call('code-agent', job).finally(() => client.close()), 'Resumed.');
   }));
 
 test.run();
