@@ -12,14 +12,14 @@ import type { AssistantSettings } from './settings.js';
 /** The entry of the assistant's thread. A command loads only the actors that it has work for. */
 export default async function host({ port, settings }: HostTask<AssistantSettings>): Promise<void> {
   const channel = new BroadcastChannel(settings.channel);
-  const tracer = await threadTracer();
+  const { watch, aroundReply } = await threadTracer();
   const tell = (news: News): void => channel.postMessage(news);
   const services = lazy(async () =>
-    (await import('./services.js')).skillServices(settings, tell, tracer.aroundReply),
+    (await import('./services.js')).skillServices(settings, tell, aroundReply),
   );
   const answerer = lazy(async () => {
     const { CheapTier } = await import('../server/chat/cheap.js');
-    const cheap = settings.tiers && new CheapTier(settings.tiers);
+    const cheap = settings.tiers && new CheapTier(settings.tiers, { aroundReply });
     return (await import('../../actors/conversation/answer.js')).answerer(await services(), cheap);
   });
   const actors: LazyActor[] = [
@@ -57,6 +57,6 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
     ...memoryActors(),
     ...goalActors(),
   ];
-  await hostActors(port, actors.map(tracer.watch));
+  await hostActors(port, actors.map(watch));
   channel.close();
 }

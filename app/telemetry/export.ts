@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { BroadcastChannel, receiveMessageOnPort, setEnvironmentData } from 'node:worker_threads';
 import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, type Tracer } from '@opentelemetry/api';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
@@ -13,6 +14,9 @@ import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './span.
 /** Thousands of tasks can end a step at once, and the SDK's queue would drop all but 2,048. */
 const DEFAULT_QUEUE_SIZE = 50_000;
 
+/** The exporter would try a collector that is down for ten seconds, after every command. */
+const FLUSH_PATIENCE_MS = 2000;
+
 export interface SpanExport {
   flush(): Promise<void>;
 }
@@ -24,6 +28,12 @@ export async function exportSpans(
   const exporter = await exporterFor(warn);
   if (!exporter) return undefined;
 
+  let hasWarned = false;
+  function lose(cause: string): void {
+    if (!hasWarned) warn(`Traces were lost: ${cause}`);
+    hasWarned = true;
+  }
+
   let next: SpanIds = { traceId: '', spanId: '' };
   const maxQueueSize = Number(process.env.OTEL_BSP_MAX_QUEUE_SIZE) || DEFAULT_QUEUE_SIZE;
   const provider = new BasicTracerProvider({
@@ -32,7 +42,7 @@ export async function exportSpans(
       'service.version': VERSION,
       'service.instance.id': crypto.randomUUID(),
     }).merge(detectResources({ detectors: [envDetector] })),
-    spanProcessors: [new BatchSpanProcessor(warningOnce(exporter, warn), { maxQueueSize })],
+    spanProcessors: [new BatchSpanProcessor(reporting(exporter, lose), { maxQueueSize })],
     idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
   });
   const tracer = provider.getTracer('lilith', VERSION);
@@ -44,13 +54,17 @@ export async function exportSpans(
   const settings: TraceSettings = { capturesContent: /^(true|span_\w+)$/i.test(capture) };
   setEnvironmentData(SPANS, settings);
 
+  let isWaitedOut = false;
   return {
     async flush() {
       const waiting = (): { message: unknown } | undefined =>
         receiveMessageOnPort(channel as never);
       for (let span = waiting(); span; span = waiting()) take(span.message);
-      // The exporter has warned already.
-      await provider.forceFlush().catch(() => {});
+      if (isWaitedOut) return;
+      // The provider does not wait for a batch that is already on its way.
+      const sent = Promise.allSettled([provider.forceFlush(), exporter.forceFlush?.()]);
+      isWaitedOut = await outlastsPatience(sent);
+      if (isWaitedOut) lose('the collector is down or slow.');
     },
   };
 }
@@ -70,13 +84,19 @@ async function exporterFor(warn: (warning: string) => void): Promise<SpanExporte
   return undefined;
 }
 
-function warningOnce(exporter: SpanExporter, warn: (warning: string) => void): SpanExporter {
-  let hasWarned = false;
+/** A user who sets the exporter's timeout gets the whole of it. */
+async function outlastsPatience(sent: Promise<unknown>): Promise<boolean> {
+  const { OTEL_EXPORTER_OTLP_TRACES_TIMEOUT, OTEL_EXPORTER_OTLP_TIMEOUT } = process.env;
+  const ownMs = Number(OTEL_EXPORTER_OTLP_TRACES_TIMEOUT || OTEL_EXPORTER_OTLP_TIMEOUT);
+  const late = delay(ownMs || FLUSH_PATIENCE_MS, true, { ref: false });
+  return Promise.race([sent.then(() => false), late]);
+}
+
+function reporting(exporter: SpanExporter, lose: (cause: string) => void): SpanExporter {
   return {
     export: (spans, done) =>
       exporter.export(spans, (result) => {
-        if (result.error && !hasWarned) warn(`Traces were lost: ${messageOf(result.error)}`);
-        hasWarned ||= result.error !== undefined;
+        if (result.error) lose(messageOf(result.error));
         done(result);
       }),
     forceFlush: async () => exporter.forceFlush?.(),

@@ -5,6 +5,7 @@ import type { Attributes } from '@opentelemetry/api';
 import { isCallStep } from '../../actors/loop/step-names.js';
 import type { AroundReply } from '../../actors/model/client.js';
 import type { ToolResult } from '../../actors/tools/toolbox.js';
+import type { ConversationCommand } from '../../protocol/conversation.js';
 import type { Actor, ActorContext, LazyActor } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
 import * as names from './attributes.js';
@@ -55,6 +56,7 @@ export class Tracer {
 
   private watchAgent(actor: Actor): Actor {
     const receive: Actor['receive'] = (body, context) => {
+      if (isBookkeeping(actor.role, body)) return actor.receive(body, context);
       const { self, messageId, traceParent } = context;
       const [, traceId = hexOf(32, self, messageId), parentId] = traceParent?.split('-') ?? [];
       const own = { traceId, spanId: hexOf(16, 'agent', self, messageId) };
@@ -132,6 +134,11 @@ export class Tracer {
       throw error;
     }
   }
+}
+
+/** A turn is one trace, though it is opened by one message and answered by another. */
+function isBookkeeping(role: string, body: unknown): boolean {
+  return role === 'conversation' && (body as ConversationCommand).type !== 'answer';
 }
 
 function hasFailed(reply: unknown): boolean {

@@ -1,5 +1,5 @@
 import { sleep } from '../../../actors/model/backoff.js';
-import { createModel } from '../../../actors/model/client.js';
+import { createModel, type ModelOptions } from '../../../actors/model/client.js';
 import { ModelUnavailableError } from '../../../actors/model/errors.js';
 import type { Message, Model, ModelReply } from '../../../actors/model/model.js';
 import type { Tiers } from '../../settings/models.js';
@@ -12,8 +12,8 @@ export class CheapTier {
   readonly #model: Model;
   readonly #mayRetry: boolean;
 
-  constructor(tiers: Tiers) {
-    this.#model = createModel({ ...tiers, cheap: { ...tiers.cheap, retries: 0 } });
+  constructor(tiers: Tiers, options?: ModelOptions) {
+    this.#model = createModel({ ...tiers, cheap: { ...tiers.cheap, retries: 0 } }, options);
     this.#mayRetry = tiers.cheap.retries !== 0;
   }
 

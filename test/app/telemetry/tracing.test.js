@@ -66,6 +66,31 @@ test('a run sends its spans before it exits, with no content unless that is aske
     }),
   ));
 
+test('an ask is one trace with all its model calls, and ends though the collector never replies', () => {
+  const exports = [];
+  return withServer(
+    (_request, _response, body) => exports.push({ body }),
+    (url) =>
+      withProject([], async (project, model) => {
+        const env = {
+          OTEL_EXPORTER_OTLP_ENDPOINT: url,
+          OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
+          OTEL_EXPORTER_OTLP_TIMEOUT: '1000',
+        };
+        const { code, stderr } = await project.lilith(['ask', 'I live in Oslo.'], { env });
+
+        assert.is(code, 0);
+        assert.is(stderr.match(/Traces were lost/g).length, 1);
+        const spans = spansIn(exports);
+        assert.is(new Set(spans.map(({ traceId }) => traceId)).size, 1);
+        assert.is(
+          spans.filter(({ name }) => name.startsWith('chat')).length,
+          model.requests.length,
+        );
+      }),
+  );
+});
+
 testWithNats(test)('a task and its sub-agent on another node are one trace', () =>
   withCollector((url, exports) =>
     withCluster(tasks(1), async ({ cluster, model }) => {
