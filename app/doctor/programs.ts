@@ -19,6 +19,11 @@ const USEFUL_PACKAGES = {
   bs4: 'beautifulsoup4',
   pypdf: 'pypdf',
 };
+const IS_FORBIDDEN = /bwrap: .*(permission|not permitted)/i;
+const HOW_TO_ALLOW_BUBBLEWRAP =
+  'bubblewrap is there, and may not make user namespaces. On Ubuntu, give bwrap an AppArmor ' +
+  'profile with `userns`. In a container, see docs/deploy.md. Or start Docker, and run ' +
+  '`docker pull python:3.12-slim`.';
 const VERSION = /\d+\.\d[\w.]*/;
 /** yt-dlp itself calls a release outdated at this age. */
 const MAX_YT_DLP_AGE_MS = 90 * 24 * 3_600_000;
@@ -57,7 +62,8 @@ export async function checkPython(user: UserSettings): Promise<Finding[]> {
     const { sandbox, missing = '' } = await sandboxFor(user, {});
     if (sandbox) return [ok('sandbox', `Code runs under ${sandbox.kind}.`), checkPackages(sandbox)];
     const lines = missing.split('\n');
-    const sandboxFinding = warning('sandbox', lines.slice(0, -1).join('\n'), lines.at(-1) ?? '');
+    const fix = IS_FORBIDDEN.test(missing) ? HOW_TO_ALLOW_BUBBLEWRAP : (lines.at(-1) ?? '');
+    const sandboxFinding = warning('sandbox', lines.slice(0, -1).join('\n'), fix);
     return [sandboxFinding, skipped('python', 'It is checked inside the sandbox.')];
   } catch (error) {
     return [skipped('sandbox', 'It is checked with Python.'), failed('python', error)];

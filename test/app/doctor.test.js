@@ -1,6 +1,9 @@
+import { truncate } from 'node:fs/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { checkNats } from '../../dist/app/doctor/storage.js';
+import { checkNats, checkStore } from '../../dist/app/doctor/storage.js';
+import { Home } from '../../dist/app/settings/environment.js';
+import { Store } from '../../dist/runtime/store/store.js';
 import { completion, KEY } from '../actors/model/provider.js';
 import { testWithNats, withNats } from '../support/nats.js';
 import { sendJson, withServer } from '../support/server.js';
@@ -76,6 +79,17 @@ test('with broken settings the doctor names the line, asks no model, and checks 
 
     assert.match(json.checks[0].detail, 'lilith.yml:2');
     assert.equal([code, statuses(json).store, model.requests], [1, 'ok', []]);
+  }));
+
+test('a store that was cut short is reported, and does not crash the doctor', () =>
+  withProject([], async (project) => {
+    const home = new Home(project.env);
+    await (await Store.open(home.store)).close();
+    await truncate(`${home.store}/lilith.mdb`, 20_000);
+
+    const [{ status, detail, fix }] = await checkStore(home);
+
+    assert.match(`${status}: ${detail} ${fix}`, /^failed: .* is damaged .* backup/);
   }));
 
 testWithNats(test)('NATS is checked only when it is named, and its password is not shown', () =>
