@@ -28,7 +28,9 @@ export function tasks(count, fields = {}) {
 }
 
 /** A user's folder, with a home, a data set in `data/` and a model to talk to. */
-class Project {
+export class Project {
+  program = LILITH;
+
   constructor(folder, model, url) {
     Object.assign(this, { folder, model });
     this.env = {
@@ -63,7 +65,7 @@ class Project {
 
   /** `wrapper` is a command that runs the rest of its arguments. */
   start(args, { env, wrapper = [] } = {}) {
-    const [program, ...rest] = [...wrapper, process.execPath, LILITH, ...args];
+    const [program, ...rest] = [...wrapper, process.execPath, this.program, ...args];
     const child = spawn(program, rest, { cwd: this.folder, env: { ...this.env, ...env } });
     const ended = Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]).then(
       ([[code, signal], stdout, stderr]) => {

@@ -1,0 +1,104 @@
+// A failure here means that users would lose data. Mend the code, and never the kept store.
+import { readdirSync, readFileSync } from 'node:fs';
+import { endianness } from 'node:os';
+import { unzipSync } from 'fflate';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Assistant } from '../../../dist/app/assistant/assistant.js';
+import { Conversations } from '../../../dist/app/assistant/conversations.js';
+import { writeReport } from '../../../dist/app/gaia/report.js';
+import { Goals } from '../../../dist/app/goals/goals.js';
+import { readLibrary } from '../../../dist/app/heuristics/library.js';
+import { openMemories } from '../../../dist/app/memory/open.js';
+import { writeScenarioReport } from '../../../dist/app/nm2/report.js';
+import { Runs } from '../../../dist/app/runs/runs.js';
+import { Organiser } from '../../../dist/app/schedules/client.js';
+import { Home } from '../../../dist/app/settings/environment.js';
+import { QUERIES } from '../../../dist/protocol/organiser/messages.js';
+import '../../support/bundled-threads.js';
+import { testIf } from '../../support/shared.js';
+import { learning } from '../chat/support.js';
+import { says } from '../support/model.js';
+import { withProject } from '../support/project.js';
+import { noteTaker, QUESTIONS, RULE, RUN_FLAGS, STORES } from './story.js';
+
+const BEFORE_THE_ASSISTANT = '0.1.0-aee6aff.zip';
+
+// An LMDB file records its page size, but has the word size and byte order of its writer.
+const isAlike = process.arch.endsWith('64') && endianness() === 'LE';
+const testIfAlike = testIf(test, isAlike, 'the kept stores are 64-bit and little-endian');
+
+const pluck = (list, key) => list.map((item) => item[key]);
+
+async function checkRuns(project, model) {
+  await Runs.use(new Home(project.env), async (runs) => {
+    assert.is((await writeReport(runs, 'finished')).correct, 2);
+    assert.equal(pluck((await writeReport(runs, 'unfinished')).tasks, 'status'), [
+      'answered',
+      'pending',
+    ]);
+    const { on, off } = (await writeScenarioReport(runs, 'scenario')).arms;
+    assert.equal([on.passed, off.trials, off.passed], [1, 1, 0]);
+    assert.ok(pluck(await readLibrary(runs.backend), 'rule').includes(RULE.rule));
+  });
+  assert.match(await project.read('home/runs/finished/tasks/t1.json'), 'It is 42.');
+
+  model.decide = noteTaker;
+  assert.is((await project.report(RUN_FLAGS, { id: 'unfinished' })).correct, 2);
+  assert.equal(pluck(model.requests, 'turn'), [1, 2], 'no stored turn is paid for again');
+}
+
+async function checkMemories(project) {
+  const memories = await openMemories(project.env);
+  try {
+    const memory = memories.memoryOf('ada');
+    const { records } = await memory.search({ query: 'Which city do I live in?' });
+    assert.equal(pluck(records, 'value'), ['Bergen']);
+    for (const status of ['superseded', 'retracted']) {
+      assert.is((await memory.records({ status })).records.length, 1, status);
+    }
+  } finally {
+    await memories.close();
+  }
+}
+
+async function checkAssistant({ env: environment }, model) {
+  const file = { path: 'lilith.yml', config: {} };
+  const assistant = await Assistant.open({ environment, home: new Home(environment), file });
+  try {
+    const organiser = await Organiser.of(assistant, 'default');
+    assert.equal(pluck(await organiser.read(QUERIES.tasks, ['pending']), 'subject'), ['Buy milk']);
+    const { triggers } = await organiser.read(QUERIES.agenda, null);
+    assert.equal(pluck(triggers, 'text'), ['Water the fern']);
+    const goal = await new Goals(assistant, { by: 'user' }).status('tidy');
+    assert.match(JSON.stringify(goal), /Tidy the docs.*Mend the links/);
+
+    const { approvals } = assistant;
+    const [[standing], [pending]] = [await approvals.standing(), await approvals.pending()];
+    assert.match(`${standing.action}; ${pending.action}`, /echo hello.*echo wave/);
+    assert.is(await approvals.answer(pending.id, 'deny'), 'denied');
+    const conversations = new Conversations(assistant);
+    const conversation = await conversations.resume((await conversations.list())[0].id);
+    model.decide = learning(({ messages }) => says(JSON.stringify(messages)));
+    const { reply } = await conversation.answer(new AbortController().signal);
+    assert.match(reply, /Note the milk.*Wave to me.*echo wave.*"role":"tool"/);
+    assert.equal(pluck(await conversation.latestTurns(5), 'ending'), Array(3).fill('answered'));
+  } finally {
+    await assistant.close();
+  }
+}
+
+for (const name of readdirSync(STORES)) {
+  testIfAlike(`the store of ${name} opens whole, and its unfinished work goes on`, () =>
+    withProject(QUESTIONS, async (project, model) => {
+      const files = unzipSync(readFileSync(new URL(name, STORES)));
+      for (const path of Object.keys(files)) await project.write(`home/${path}`, files[path]);
+
+      await checkRuns(project, model);
+      await checkMemories(project);
+      if (name !== BEFORE_THE_ASSISTANT) await checkAssistant(project, model);
+    }),
+  );
+}
+
+test.run();
