@@ -24,6 +24,8 @@ function isInstalled() {
     .every((folder) => readJson(`${folder}/package.json`)?.version === packages[folder].version);
 }
 
-if (!isInstalled()) run('npm', ['ci', '--include=dev', '--ignore-scripts']);
+// A global install from Git prepares its clone with npm's `global` still set, and with no libraries.
+const HERE = ['--global=false', '--prefix', '.'];
+if (!isInstalled()) run('npm', ['ci', ...HERE, '--include=dev', '--ignore-scripts']);
 run(process.execPath, ['node_modules/typescript/bin/tsc']);
 if (!isBundleCurrent()) run(process.execPath, ['scripts/bundle.js']);

@@ -1,0 +1,59 @@
+// Installs the package outside the checkout, as users do, and runs it there on two versions of Node.
+import { parseArgs } from 'node:util';
+import { withFolder } from '../test/support/folder.js';
+import { checkContents, whileReadOnly } from './check-package/contents.js';
+import { commit, install, pack } from './check-package/install.js';
+import { checkData, checkExamples, checkMainJobs, checkTypes } from './check-package/jobs.js';
+import { findOtherNode, withForeignCode } from './check-package/other-node.js';
+
+const { values } = parseArgs({ options: { all: { type: 'boolean' } } });
+
+/** Between them the first two have each source and each place. `--all` adds the rest. */
+const INSTALLS = [
+  { source: 'tarball', place: 'project' },
+  { source: 'git', place: 'global' },
+  { source: 'tarball', place: 'global' },
+  { source: 'git', place: 'project' },
+].slice(0, values.all ? undefined : 2);
+
+function step(title, work) {
+  return work().catch((cause) => {
+    console.log(`FAIL ${title}\n${cause.message}`);
+    process.exitCode = 1;
+  });
+}
+
+async function check({ source, place }, { folder, specs, otherNode }) {
+  const say = (what) => console.log(`ok   ${source}, ${place}: ${what}`);
+  const installed = await install(await specs[source], place, `${folder}/${source}-${place}`);
+  await checkContents(installed);
+  say('installs, and holds what it should');
+  await whileReadOnly(installed, async () => {
+    await checkMainJobs(installed);
+    await checkData(installed);
+  });
+  say(`both commands run on Node ${process.version}, find their data and write nothing there`);
+  if (place === 'project') {
+    await checkExamples(installed);
+    await checkTypes(installed);
+    say('the examples run, on several nodes too, and a strict consumer compiles');
+  }
+  const node = await otherNode;
+  if (!node) return;
+  await withForeignCode(installed, node, async () => {
+    await checkMainJobs({ ...installed, node: node.path });
+    if (place === 'project') await checkExamples({ ...installed, node: node.path });
+  });
+  say(`the same on Node ${node.version}, beside code that another Node compiled`);
+}
+
+await withFolder({}, async (folder) => {
+  const otherNode = step('another Node', () => findOtherNode(folder));
+  const specs = { tarball: pack(folder), git: commit(folder) };
+  const shared = { folder, specs, otherNode };
+  await Promise.all([
+    otherNode,
+    ...INSTALLS.map((how) => step(`${how.source}, ${how.place}`, () => check(how, shared))),
+  ]);
+});
+console.log(`${process.exitCode ? 'Failed' : 'Passed'} in ${process.uptime().toFixed(0)} s`);
