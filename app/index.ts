@@ -1,8 +1,28 @@
-// What the package exports. Each name here is a promise to every later release.
-export { openRegistry, type RegistryOptions } from './skills/open.js';
+// What the package exports. Each name here is a promise to every later release. Every thread that
+// loads a plugin loads this too, so all that is heavy comes later. Its types come only from the
+// files whose declarations package.json ships.
+import type { Runtime, RuntimeOptions } from './embed/types.js';
+import type { RegistryOptions, SkillRegistry } from './skills/types.js';
+
+export { z } from 'zod';
+export { defineActor, defineTool } from './embed/define.js';
+export type { Actor, ActorContext, Tool, ToolContext } from './embed/define.js';
+export type { AgentOptions, AgentOutcome, Runtime, RuntimeOptions } from './embed/types.js';
 export type {
   RegisteredSkill,
+  RegistryOptions,
   SkillOutcome,
   SkillRegistry,
   SkillRunOptions,
-} from './skills/registry.js';
+} from './skills/types.js';
+
+/** Starts a runtime for your own actors, tools and agents. Close it when done. */
+export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
+  return (await import('./embed/open.js')).openRuntime(options);
+}
+
+/** Reads the settings that the `lilith` command would. Close it when done. */
+export async function openRegistry(options: RegistryOptions = {}): Promise<SkillRegistry> {
+  const { openSkills } = await import('./skills/open.js');
+  return (await openSkills({ ...options, mayAsk: false })).registry;
+}

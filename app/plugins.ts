@@ -66,11 +66,14 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
 async function loadPlugin(path: string): Promise<Plugins> {
   try {
     const module = (await import(pathToFileURL(path).href)) as { default?: unknown };
-    if (typeof module.default !== 'function') {
-      throw new Error('Its default export must be a function.');
+    const exported = module.default;
+    if (exported === undefined) {
+      throw new Error('Its default export must be { tools, actors }, or a function that gives it.');
     }
     const plugin = Plugin.parse(
-      await (module.default as (lilith: object) => unknown)({ z }),
+      typeof exported === 'function'
+        ? await (exported as (lilith: object) => unknown)({ z })
+        : exported,
     ) as Plugins;
     // A schema that no model can be shown must fail now, and not in the middle of a run.
     for (const { name, input } of plugin.tools) {

@@ -2,7 +2,15 @@
 export const BUILT_IN_ROLES = new Map([
   [
     'coordinator',
-    ['coordinator', 'driver', 'reflection-timer', 'scenario', 'nm2-driver', 'goal-keeper'],
+    [
+      'coordinator',
+      'embedded-agent',
+      'driver',
+      'reflection-timer',
+      'scenario',
+      'nm2-driver',
+      'goal-keeper',
+    ],
   ],
   ['sub-agent', ['sub-agent']],
   ['supervisor', ['supervisor']],

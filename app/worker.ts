@@ -1,14 +1,13 @@
 import { BroadcastChannel } from 'node:worker_threads';
 import { createCompactor } from '../actors/compactor/compactor.js';
 import { createCoordinator } from '../actors/coordinator/coordinator.js';
+import { createEmbeddedAgent } from '../actors/embedded-agent.js';
 import { goalActors } from '../actors/goal/index.js';
 import { heuristicsActors } from '../actors/heuristics/index.js';
 import { memoryActors } from '../actors/memory/index.js';
 import { createModel } from '../actors/model/client.js';
 import { createSubAgent } from '../actors/sub-agent/sub-agent.js';
 import { createSupervisor } from '../actors/supervisor/supervisor.js';
-import { travellingWorkplaces } from '../actors/workplace/travelling.js';
-import { lastingWorkplaces } from '../actors/workplace/workplace.js';
 import { BENCHMARK_NAMES } from '../benchmarks/driver/benchmarks.js';
 import { createDriver } from '../benchmarks/driver/driver.js';
 import { isCorrect } from '../benchmarks/gaia/scorer.js';
@@ -19,6 +18,7 @@ import { loadPlugins } from './plugins.js';
 import { threadTracer } from './telemetry/thread.js';
 import { createToolbox } from './tools.js';
 import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
+import { workplacesFor } from './workplaces.js';
 
 /** The entry of every worker thread. */
 export default async function host({ port, settings }: HostTask<WorkerSettings>): Promise<void> {
@@ -34,13 +34,12 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
   const services = {
     model,
     toolbox: createToolbox(tools, plugins),
-    openWorkplace: (workspaces.travel ? travellingWorkplaces : lastingWorkplaces)(
-      workspaces.folder,
-    ),
+    openWorkplace: workplacesFor(workspaces),
   };
   const actors = [
     createCoordinator(services),
     createSubAgent(services),
+    createEmbeddedAgent(services),
     createSupervisor(model),
     createCompactor(model),
     ...BENCHMARK_NAMES.map((benchmark) => createDriver(benchmark, isCorrect)),

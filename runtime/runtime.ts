@@ -70,8 +70,14 @@ export class Runtime {
   }
 
   /** Throws `AskFailed` or `Suspended`. A message whose id was handled before gets that reply. */
-  async ask<Input, Output>(to: ActorRef<Input, Output>, body: Input, id?: string): Promise<Output> {
-    return replyIn(await this.router.post.ask(letterFromOutside('ask', to, body, id)), to);
+  async ask<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    id?: string,
+    needs?: string[],
+  ): Promise<Output> {
+    const letter = { ...letterFromOutside('ask', to, body, id), ...(needs && { needs }) };
+    return replyIn(await this.router.post.ask(letter), to);
   }
 
   async query<Input, Output>(

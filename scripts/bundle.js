@@ -9,9 +9,11 @@ import { findStartedModules, relocateModules } from './bundle/own-modules.js';
 
 const BUNDLE = 'dist/bundle';
 const COMMANDS = ['app/cli/main.js', 'app/cli/node-main.js'];
+/** What `import 'lilith'` gives, so that a plugin shares the code of the command that loads it. */
+const LIBRARY = 'app/index.js';
 
 rmSync(BUNDLE, { recursive: true, force: true });
-const paths = [...COMMANDS, ...findStartedModules()];
+const paths = [...COMMANDS, LIBRARY, ...findStartedModules()];
 const entries = paths.map((path) => [basename(bundledName(path), '.js'), join('dist', path)]);
 const inputs = await bundle(BUNDLE, Object.fromEntries(entries), [relocateModules(paths)]);
 writeFileSync(LICENCES, collectLicences(inputs));

@@ -3,7 +3,11 @@ import type { Tier, Usage } from '../../protocol/usage.js';
 import type { Model } from '../model/model.js';
 import type { Workspace } from './workspace.js';
 
-export type AskActor = (role: string, body: unknown, options?: { id?: string }) => Promise<unknown>;
+export type AskActor = (
+  actor: string | { role: string },
+  body: unknown,
+  options?: { id?: string },
+) => Promise<unknown>;
 
 export interface ToolContext {
   workspace: Workspace;

@@ -8,6 +8,8 @@ const TIER_OF_TOOL: Partial<Record<string, Tier>> = {
   transcribe_audio: 'audio',
 };
 
+export const SANDBOX_NEED = 'a sandbox';
+
 /** A node of a release without the team would run the task alone, and say nothing. */
 const TEAM_NEED = 'the agent team';
 
@@ -18,7 +20,7 @@ export function needsOf(settings: AgentSettings): string[] {
   return [
     ...taskTiers(settings).map((tier) => modelNeed(settings, tier)),
     ...tools.map(toolNeed),
-    ...(needsSandbox ? ['a sandbox'] : []),
+    ...(needsSandbox ? [SANDBOX_NEED] : []),
     ...(supervisor || compaction ? [TEAM_NEED] : []),
   ];
 }

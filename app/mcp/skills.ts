@@ -5,7 +5,8 @@ import type { Activity } from '../../actors/skills/activity.js';
 import { DelegateInput } from '../../actors/skills/delegate.js';
 import type { ApprovalRequest } from '../../protocol/approvals.js';
 import type { Assistant } from '../assistant/assistant.js';
-import { jobNameOf, type SkillRegistry } from '../skills/registry.js';
+import { jobNameOf } from '../skills/registry.js';
+import type { SkillRegistry } from '../skills/types.js';
 import type { Call, Offers } from './offer.js';
 
 /** A person may be away from the host for long. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BENCHMARKS } from '../../benchmarks/driver/benchmarks.js';
 import { sum } from '../../benchmarks/report/statistics.js';
+import { agentContract } from '../../protocol/agent.js';
 import { coordinatorContract } from '../../protocol/task.js';
 import { FENCED, PAUSED } from '../../runtime/errors.js';
 import type { NatsBackend } from '../../runtime/nats/backend.js';
@@ -72,7 +73,10 @@ export class Member {
         options.workers,
       ),
       concurrency: Object.fromEntries(
-        [...equipment.knownRoles, ...WORKERS].map((role) => [role, concurrency]),
+        [...equipment.knownRoles, ...WORKERS, agentContract.role].map((role) => [
+          role,
+          concurrency,
+        ]),
       ),
       offers: (need) => equipment.offers.includes(need),
       isServed: (letter) =>

@@ -7,8 +7,8 @@ import { readOptionalText } from './text-file.js';
 export type Environment = Record<string, string | undefined>;
 
 /** The process's variables, over those of `.env`. An empty one counts as not set. */
-export async function loadEnvironment(): Promise<Environment> {
-  return { ...(await readDotEnv()), ...processEnvironment() };
+export async function loadEnvironment(overrides: Environment = {}): Promise<Environment> {
+  return { ...(await readDotEnv()), ...processEnvironment(), ...filledIn(overrides) };
 }
 
 export function processEnvironment(): Environment {

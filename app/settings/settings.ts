@@ -8,8 +8,8 @@ export interface UserSettings {
   file: ConfigFile;
 }
 
-export async function loadSettings(): Promise<UserSettings> {
-  const environment = await loadEnvironment();
+export async function loadSettings(overrides?: Environment): Promise<UserSettings> {
+  const environment = await loadEnvironment(overrides);
   const home = new Home(environment);
   return { environment, home, file: await loadConfigFile(home.root) };
 }

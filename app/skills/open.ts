@@ -2,25 +2,10 @@ import type { Activity } from '../../actors/skills/activity.js';
 import type { Catalogue } from '../../protocol/skills.js';
 import { loadAgents } from '../agents/load.js';
 import { Assistant, type AssistantOptions } from '../assistant/assistant.js';
-import { SkillRegistry, type SkillStatistics } from './registry.js';
+import { AssistantRegistry } from './registry.js';
+import type { RegistryOptions, SkillRegistry, SkillStatistics } from './types.js';
 
-export interface RegistryOptions {
-  /** The path of an `agent-config.yml`. By default, the one that `lilith ask` would use. */
-  config?: string;
-  /** Where skills work. By default, the current folder. */
-  folder?: string;
-  /** Whose memory they use. */
-  user?: string;
-  /** Hears of trouble that fails nothing. */
-  warn?: (warning: string) => void;
-}
-
-/** Reads the settings that the `lilith` command would. Close it when done. */
-export async function openRegistry(options: RegistryOptions = {}): Promise<SkillRegistry> {
-  return (await openSkills({ ...options, mayAsk: false })).registry;
-}
-
-/** For commands, which also need the assistant itself. */
+/** Commands need the assistant itself as well. */
 export async function openSkills(
   options: RegistryOptions & AssistantOptions & { mayAsk: boolean },
 ): Promise<{ registry: SkillRegistry; assistant: Assistant; catalogue: Catalogue }> {
@@ -37,7 +22,7 @@ export async function openSkills(
   return {
     assistant,
     catalogue,
-    registry: new SkillRegistry({ assistant, catalogue, folder, user, tallies }),
+    registry: new AssistantRegistry({ assistant, catalogue, folder, user, tallies }),
   };
 }
 

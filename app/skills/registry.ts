@@ -10,43 +10,14 @@ import {
 import { totalUsage } from '../../protocol/usage.js';
 import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant } from '../assistant/assistant.js';
-
-export interface SkillInfo {
-  name: string;
-  description: string;
-  tags: string[];
-}
-
-export interface SkillRunOptions {
-  /** The same id again resumes that run, or returns its outcome. Without one, nothing is kept. */
-  id?: string;
-  /** Where it works. By default, the registry's folder. */
-  folder?: string;
-  /** Whether a risky action waits for `lilith approvals`. By default it is denied. */
-  waitForApproval?: boolean;
-  /** Cancels the run for good. */
-  signal?: AbortSignal;
-}
-
-export interface SkillOutcome {
-  /** The skill's reply or, unless `ok`, why there is none. */
-  answer: string;
-  ok: boolean;
-  tool_calls: number;
-  model_calls: number;
-  seconds: number;
-}
-
-export interface RegisteredSkill extends SkillInfo {
-  run(task: string, options?: SkillRunOptions): Promise<SkillOutcome>;
-}
-
-/** Since the registry was opened. A skill's calls by other skills count too. */
-export interface SkillStatistics {
-  calls: number;
-  failures: number;
-  seconds: number;
-}
+import type {
+  RegisteredSkill,
+  SkillInfo,
+  SkillOutcome,
+  SkillRegistry,
+  SkillRunOptions,
+  SkillStatistics,
+} from './types.js';
 
 interface Parts {
   assistant: Assistant;
@@ -65,8 +36,7 @@ export function jobNameOf(skill: string, id: string): string {
   return `skill.${fingerprint(skill, id)}`;
 }
 
-/** Every skill that the user's files and the built-in assistant give, to find and to run. */
-export class SkillRegistry {
+export class AssistantRegistry implements SkillRegistry {
   constructor(private readonly parts: Parts) {}
 
   list(): RegisteredSkill[] {
@@ -76,7 +46,6 @@ export class SkillRegistry {
     }));
   }
 
-  /** Throws if there is none of this name. */
   get(name: string): RegisteredSkill {
     const skills = this.list();
     const skill = skills.find((candidate) => candidate.name === name);
@@ -85,7 +54,6 @@ export class SkillRegistry {
     throw new InputError(`There is no skill named ${name}. The skills are ${names}.`);
   }
 
-  /** Best first, for a query in English or Chinese. Each has all of `tags`. */
   search(query: string, tags: string[] = []): RegisteredSkill[] {
     const tagged = this.list().filter((skill) => tags.every((tag) => skill.tags.includes(tag)));
     return query.trim() === '' ? tagged : rank(tagged, query);

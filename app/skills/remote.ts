@@ -1,7 +1,7 @@
 import { ErrorCode, type NatsConnection } from 'nats';
 import { z } from 'zod';
 import { codeOf, InputError } from '../../protocol/errors.js';
-import type { SkillInfo, SkillOutcome } from './registry.js';
+import type { SkillInfo, SkillOutcome } from './types.js';
 import { LIST_SUBJECT, runSubjectOf } from './subjects.js';
 
 const LIST_TIMEOUT_MS = 10_000;

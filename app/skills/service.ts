@@ -2,13 +2,9 @@ import type { Msg, NatsConnection, Subscription } from 'nats';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../protocol/errors.js';
-import {
-  infoOf,
-  type RegisteredSkill,
-  type SkillOutcome,
-  type SkillRunOptions,
-} from './registry.js';
+import { infoOf } from './registry.js';
 import { LIST_SUBJECT, runSubjectOf } from './subjects.js';
+import type { RegisteredSkill, SkillOutcome, SkillRunOptions } from './types.js';
 
 const MAX_RUNNING = 8;
 const MAX_WAITING = 200;

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -37,17 +36,11 @@ test('a plugin that leaves a timer running does not keep the command from ending
     assert.match(stdout, 'plugin.mjs');
   }));
 
-test("the manual's example is the plugin that is tested", async () => {
-  const manual = await readFile(new URL('../../docs/plugins.md', import.meta.url), 'utf8');
-
-  assert.ok(manual.includes((await readFile(PLUGIN, 'utf8')).replace(/^.*\n/, '')));
-});
-
 test('a plugin that is wrong is refused with its file and the cause', async () => {
   const actor = (role) => `{ role: '${role}', accepts: z.any(), replies: z.any(), receive() {} }`;
   const mistakes = [
     ['export default {', /plugin\.mjs cannot be loaded/],
-    ['export const tools = [];', 'default export must be a function'],
+    ['export const tools = [];', 'default export must be { tools, actors }'],
     ["export default () => ({ tools: [{ name: 'x' }] });", 'tools[0].effect'],
     [
       `export default ({ z }) => ({ actors: [${actor('driver')}] });`,

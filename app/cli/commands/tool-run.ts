@@ -1,5 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import type { Model } from '../../../actors/model/model.js';
+import { roleOf } from '../../../actors/tools/ask-actor.js';
 import { Toolbox } from '../../../actors/tools/toolbox.js';
 import { Workspace } from '../../../actors/tools/workspace.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
@@ -77,7 +78,8 @@ async function modelOf({ environment, file }: UserSettings): Promise<Model> {
   return createModel(tiers, { onRetry: say });
 }
 
-function refuseToAsk(role: string): Promise<never> {
+function refuseToAsk(actor: string | { role: string }): Promise<never> {
+  const role = roleOf(actor);
   return Promise.reject(new Error(`Only a run has actors, so ${role} cannot be asked from here.`));
 }
 

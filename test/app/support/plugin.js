@@ -1,4 +1,4 @@
-// The example of docs/plugins.md.
+// A plugin in the form that imports nothing.
 export default ({ z }) => ({
   actors: [
     {

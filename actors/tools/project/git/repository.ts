@@ -44,7 +44,7 @@ export class Repository {
   static async open(
     folder: string,
     machine: Machine,
-    signal = new AbortController().signal,
+    signal: AbortSignal = new AbortController().signal,
   ): Promise<Repository> {
     const repository = new Repository(folder, machine, signal);
     const found = await repository.attempt(['rev-parse', '--is-inside-work-tree', '--show-prefix']);
