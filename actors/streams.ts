@@ -1,6 +1,6 @@
 /** All of a stream's bytes. Past the limit it stops the stream, and throws. */
 export async function readCapped(
-  stream: AsyncIterable<Uint8Array>,
+  stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   maxBytes: number,
 ): Promise<Buffer> {
   const chunks: Uint8Array[] = [];

@@ -6,42 +6,77 @@ const MAX_QUOTE_CHARS = 400;
 const MIN_SECRET_CHARS = 4;
 const HIDDEN = '[hidden]';
 
+/** What the user calls an endpoint's settings. */
+export interface SettingNames {
+  key: string;
+  baseUrl: string;
+  model: string;
+  /** Another place where all three can be set. */
+  alternative?: string;
+}
+
+interface Remedy {
+  kind: ModelUnavailableError['kind'];
+  fix: (names: SettingNames) => string;
+}
+
 /** What can stop a run, and what the user can do about it. */
 const STOPS = {
-  key: { kind: 'key', fix: 'Set a valid key in OPENAI_API_KEY' },
+  key: { kind: 'key', fix: ({ key }) => `Set a valid key in ${key}` },
   model: {
     kind: 'model',
-    fix: 'Set LILITH_MODEL to a model that this server has, and check OPENAI_BASE_URL',
+    fix: ({ model, baseUrl }) =>
+      `Set ${model} to a model that this server has, and check ${baseUrl}`,
   },
   url: {
     kind: 'model',
-    fix: 'Set OPENAI_BASE_URL to the root of an OpenAI-compatible API, which often ends in /v1',
+    fix: ({ baseUrl }) =>
+      `Set ${baseUrl} to the root of an OpenAI-compatible API, which often ends in /v1`,
   },
   tools: {
     kind: 'model',
-    fix: 'Turn on tool calling in the server, or set LILITH_MODEL to a model that has it',
+    fix: ({ model }) =>
+      `Turn on tool calling in the server, or set ${model} to a model that has it`,
   },
-  images: { kind: 'model', fix: 'Set LILITH_MODEL to a model that takes images' },
+  images: { kind: 'model', fix: ({ model }) => `Set ${model} to a model that takes images` },
   option: {
     kind: 'model',
-    fix: 'Change that setting, or set LILITH_MODEL to a model that takes it',
+    fix: ({ model }) => `Change that setting, or set ${model} to a model that takes it`,
   },
   credit: {
     kind: 'credit',
-    fix: 'Add credit, wait for the quota to renew, or put another key in OPENAI_API_KEY',
+    fix: ({ key }) => `Add credit, wait for the quota to renew, or put another key in ${key}`,
   },
   'rate-limit': {
     kind: 'outage',
-    fix: 'Try again later, or put a key with higher limits in OPENAI_API_KEY',
+    fix: ({ key }) => `Try again later, or put a key with higher limits in ${key}`,
   },
-  outage: { kind: 'outage', fix: 'Try again once the server is up, or check OPENAI_BASE_URL' },
-} as const;
+  outage: {
+    kind: 'outage',
+    fix: ({ baseUrl }) => `Try again once the server is up, or check ${baseUrl}`,
+  },
+} satisfies Record<string, Remedy>;
 
 export type Stop = keyof typeof STOPS;
 
-export function unavailable(stop: Stop, tier: Tier, cause: string): ModelUnavailableError {
+export function settingNamesOf(
+  endpoint: { settingNames?: SettingNames },
+  tier: Tier,
+): SettingNames {
+  return (
+    endpoint.settingNames ?? {
+      key: 'OPENAI_API_KEY',
+      baseUrl: 'OPENAI_BASE_URL',
+      model: 'LILITH_MODEL',
+      alternative: `the ${tier} tier in lilith.yml`,
+    }
+  );
+}
+
+export function unavailable(stop: Stop, names: SettingNames, cause: string): ModelUnavailableError {
   const { kind, fix } = STOPS[stop];
-  return new ModelUnavailableError(kind, `${cause} ${fix} (or the ${tier} tier in lilith.yml).`);
+  const alternative = names.alternative ? ` (or ${names.alternative})` : '';
+  return new ModelUnavailableError(kind, `${cause} ${fix(names)}${alternative}.`);
 }
 
 /** Makes a server's words fit for a terminal and a journal: one short line, with no secrets. */

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Tier } from '../../protocol/usage.js';
-import { quote, unavailable, type Stop } from './advice.js';
+import { quote, settingNamesOf, unavailable, type Stop } from './advice.js';
 import { Backoff, sleep } from './backoff.js';
 import { diagnose, overflowFigures, type Diagnosis } from './diagnosis.js';
 import { addressOf, type Address, type Endpoint } from './endpoint.js';
@@ -170,12 +170,13 @@ export class Connection {
   #errorFor(diagnosis: Exclude<Diagnosis, 'garbled-call'>, failure: Failure, tier: Tier): Error {
     const cause = this.#describe(diagnosis, failure);
     if (diagnosis === 'overflow') return new ContextOverflowError(cause, overflowFigures(failure));
-    if (diagnosis !== 'refused') return unavailable(diagnosis, tier, cause);
+    const names = settingNamesOf(this.endpoint, tier);
+    if (diagnosis !== 'refused') return unavailable(diagnosis, names, cause);
 
     const setting = this.#writer.settingNamedIn(failure.message);
     if (setting === undefined) return new RequestRefusedError(cause);
     const refusal = this.#describe('option', failure);
-    return unavailable('option', tier, `${refusal} The setting is ${setting}.`);
+    return unavailable('option', names, `${refusal} The setting is ${setting}.`);
   }
 
   #describe(diagnosis: keyof typeof CAUSES, { status, message }: Failure): string {

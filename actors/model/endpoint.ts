@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { Tier } from '../../protocol/usage.js';
-import { unavailable } from './advice.js';
+import { httpUrlOf } from '../http-url.js';
+import { settingNamesOf, unavailable, type SettingNames } from './advice.js';
 
 /** Plain data, which crosses to worker threads. */
 export interface Endpoint {
@@ -15,6 +16,8 @@ export interface Endpoint {
   timeoutSeconds?: number;
   /** Default: 6, or about 30 s of back-off. A rate limit gets ten times as many. */
   retries?: number;
+  /** For the advice in errors. Default: the usual variables, and its tier in lilith.yml. */
+  settingNames?: SettingNames;
 }
 
 /** An endpoint's URL and key, parted into what may be shown and what may not. */
@@ -29,13 +32,14 @@ export interface Address {
 const HEADER_TEXT = /^[ -~]*$/;
 
 export function addressOf(endpoint: Endpoint, tier: Tier): Address {
-  const url = URL.canParse(endpoint.baseUrl) ? new URL(endpoint.baseUrl) : undefined;
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw unavailable('url', tier, 'The base URL is not a valid http:// or https:// address.');
+  const names = settingNamesOf(endpoint, tier);
+  const url = httpUrlOf(endpoint.baseUrl);
+  if (!url) {
+    throw unavailable('url', names, 'The base URL is not a valid http:// or https:// address.');
   }
   const key = endpoint.apiKey?.trim() ?? '';
   if (!HEADER_TEXT.test(key)) {
-    throw unavailable('key', tier, 'The API key holds a line break or a character outside ASCII.');
+    throw unavailable('key', names, 'The API key holds a line break or a character outside ASCII.');
   }
 
   const user = unescape(url.username);

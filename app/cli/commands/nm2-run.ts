@@ -1,7 +1,7 @@
 import { InputError } from '../../../protocol/errors.js';
 import { freezeScenarioAgent } from '../../nm2/agent.js';
 import { selectScenarios, type ScenarioChoice } from '../../nm2/selection.js';
-import { adviseOnTarget, targetOf } from '../../nm2/target.js';
+import { targetOf } from '../../nm2/target.js';
 import { chooseModel } from '../../runs/model-choice.js';
 import { checkRunId, Runs } from '../../runs/runs.js';
 import { requirePrices } from '../../settings/models.js';
@@ -14,11 +14,6 @@ import { NM2_REPORTER } from './nm2-report.js';
 const SCRIPTED_AGENT =
   'LILITH_MODEL is not set, so the bundled scripted model plays the scenarios.';
 const SCRIPTED_USER = 'LILITH_MODEL is not set, so the bundled scripted model plays the user.';
-
-const TARGET_REPORTER: typeof NM2_REPORTER = {
-  ...NM2_REPORTER,
-  write: (runs, runId, why) => NM2_REPORTER.write(runs, runId, why && adviseOnTarget(why)),
-};
 
 export interface ScenarioRunOptions extends ScenarioChoice, SittingFlags {
   targetModel?: string;
@@ -51,9 +46,8 @@ export async function nm2Run(options: ScenarioRunOptions): Promise<ExitCode> {
     if (model.note && target && work.simulatesUser) say(SCRIPTED_USER);
     const { settings: tools } = await chooseTools(user, { names: [] });
     const agent = freezeScenarioAgent(tiers, { isOutside: target !== undefined });
-    const reporter = target ? TARGET_REPORTER : NM2_REPORTER;
     return await Runs.use(user.home, (runs) =>
-      runHere({ runs, work, agent, tiers, tools }, options, reporter),
+      runHere({ runs, work, agent, tiers, tools }, options, NM2_REPORTER),
     );
   } finally {
     await model.close();

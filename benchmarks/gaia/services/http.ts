@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { httpUrlOf } from '../../../actors/http-url.js';
+import { readCapped } from '../../../actors/streams.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { quote } from '../data/problems.js';
 
@@ -7,8 +9,8 @@ const MAX_EXCERPT_CHARS = 300;
 
 /** The address without its closing slashes. `what` names it in an error. */
 export function parseBaseUrl(text: string, what: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
+  const url = httpUrlOf(text);
+  if (!url || url.username || url.password) {
     throw new InputError(`${what} must be an http or https address, with no password in it.`);
   }
   return [url.origin, ...url.pathname.split('/').filter(Boolean)].join('/');
@@ -31,16 +33,12 @@ export function causeOf(error: unknown): string {
 }
 
 export async function readText(response: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of bodyOf(response)) {
-    size += chunk.length;
-    if (size > MAX_REPLY_MEGABYTES * 2 ** 20) {
-      throw new Error(`${addressOf(response)} sent more than ${MAX_REPLY_MEGABYTES} MB.`);
-    }
-    chunks.push(chunk);
+  try {
+    return (await readCapped(bodyOf(response), MAX_REPLY_MEGABYTES * 2 ** 20)).toString();
+  } catch (cause) {
+    if (!(cause instanceof RangeError)) throw cause;
+    throw new Error(`${addressOf(response)} sent more than ${MAX_REPLY_MEGABYTES} MB.`, { cause });
   }
-  return Buffer.concat(chunks).toString();
 }
 
 export function bodyOf(response: Response): AsyncIterable<Uint8Array> | [] {
