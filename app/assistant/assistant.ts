@@ -11,7 +11,7 @@ import type { Site } from '../../protocol/site.js';
 import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Runtime } from '../../runtime/runtime.js';
-import { HOW_TO_SET_A_MODEL } from '../settings/models.js';
+import { NO_MODEL_IS_SET } from '../settings/models.js';
 import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { Approvals } from './approvals.js';
 import type { News } from './services.js';
@@ -87,13 +87,12 @@ export class Assistant {
   /** Throws unless the user's settings or one of these skills names a model. */
   requireModel({ skills }: Catalogue): void {
     if (this.settings.tiers || skills.some(({ model }) => model.name !== undefined)) return;
-    throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+    throw new InputError(NO_MODEL_IS_SET);
   }
 
   /** Erases all that is stored of a job. */
-  async forget(name: string): Promise<void> {
-    const { scopes, claims } = this.backend;
-    await claims.release(await scopes.renew(await scopes.claim(name)));
+  forget(name: string): Promise<void> {
+    return this.backend.erase(name);
   }
 
   /** Freezes the place's catalogue in a claimed scope. */

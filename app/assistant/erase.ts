@@ -14,18 +14,15 @@ import type { Home } from '../settings/environment.js';
 import { CONVERSATION_PREFIX, conversationIn } from './conversations.js';
 
 /** Erases what the assistant keeps of a user, apart from memory. Says whether there was any. */
-export async function eraseUser(home: Home, user: string): Promise<boolean> {
-  const backend = await EmbeddedBackend.open(home.store);
-  try {
+export function eraseUser(home: Home, user: string): Promise<boolean> {
+  return EmbeddedBackend.use(home.store, async (backend) => {
     const found = [
       await eraseOrganiser(backend, user),
       await eraseKnowledge(home, user),
       await eraseConversations(backend, user),
     ];
     return found.includes(true);
-  } finally {
-    await backend.close();
-  }
+  });
 }
 
 async function eraseKnowledge(home: Home, user: string): Promise<boolean> {
@@ -37,12 +34,11 @@ async function eraseKnowledge(home: Home, user: string): Promise<boolean> {
 
 /** Throws `InputError` if one is open, once all the others are erased. */
 async function eraseConversations(backend: EmbeddedBackend, user: string): Promise<boolean> {
-  const { scopes, claims } = backend;
   const own = await conversationsOf(backend, user);
   const holders = new Set<number>();
   for (const scope of own) {
     try {
-      await claims.release(await scopes.renew(await scopes.claim(splitScope(scope).name)));
+      await backend.erase(splitScope(scope).name);
     } catch (error) {
       if (!(error instanceof AlreadyClaimed)) throw error;
       holders.add(error.pid);

@@ -2,7 +2,7 @@ import { createModel, type ModelOptions } from '../../actors/model/client.js';
 import type { ChosenModel } from '../../actors/skills/run.js';
 import type { ModelChoice } from '../../protocol/skills.js';
 import { Suspended } from '../../runtime/errors.js';
-import { byTier, HOW_TO_SET_A_MODEL, pricesOf, type TierSettings } from '../settings/models.js';
+import { byTier, NO_MODEL_IS_SET, pricesOf, type TierSettings } from '../settings/models.js';
 import { variablesOf } from '../settings/providers.js';
 import type { AssistantSettings } from './settings.js';
 
@@ -45,7 +45,7 @@ function modelNamed(
   if (provider && !server) {
     throw new Suspended('model', `${provider} needs a key. Set ${variablesOf(provider).key}.`);
   }
-  if (!model || !server) throw new Suspended('model', `No model is set. ${HOW_TO_SET_A_MODEL}`);
+  if (!model || !server) throw new Suspended('model', NO_MODEL_IS_SET);
 
   const { baseUrl, apiKey } = server;
   const known = Object.values(tiers ?? {}).find(

@@ -1,6 +1,5 @@
 // A turn's job stays in the home where it began, even if its goal is a cluster's.
 import { hostname } from 'node:os';
-import { splitScope } from '../../protocol/address.js';
 import { fingerprint } from '../../protocol/codec.js';
 import type { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../runtime/embedded/claims.js';
@@ -27,16 +26,6 @@ export async function withTurn<Result>(
   } finally {
     await backend.claims.release(scope);
   }
-}
-
-/** Erases the transcripts of the jobs whose names start so, and returns their scopes. */
-export async function eraseJobs(backend: EmbeddedBackend, prefix: string): Promise<string[]> {
-  const scopes = await backend.scopes.list(prefix);
-  for (const scope of scopes) {
-    const claimed = await claimIfFree(backend, splitScope(scope).name);
-    if (claimed) await backend.claims.release(await backend.scopes.renew(claimed));
-  }
-  return scopes;
 }
 
 async function claimIfFree(backend: EmbeddedBackend, name: string): Promise<string | undefined> {

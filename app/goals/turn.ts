@@ -6,7 +6,7 @@ import type { Catalogue } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant } from '../assistant/assistant.js';
 import type { Goals } from './goals.js';
-import { eraseJobs, jobNameOf } from './jobs.js';
+import { jobNameOf } from './jobs.js';
 import { LeaseKeeper } from './lease-keeper.js';
 import { runCheck, writebackIn, type Findings } from './validation.js';
 
@@ -39,7 +39,7 @@ export async function workTurn(work: Work, turn: Turn): Promise<Settlement> {
 
 /** Its job must never go on, and so nobody need answer its questions. */
 async function abandon({ assistant, goalId }: Work, { turn_id }: Turn): Promise<Findings> {
-  const scopes = await eraseJobs(assistant.backend, jobNameOf(goalId, turn_id));
+  const scopes = await assistant.backend.eraseUnclaimed(jobNameOf(goalId, turn_id));
   for (const scope of scopes) await assistant.approvals.withdraw(scope);
   return {};
 }

@@ -1,8 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { Embedder } from '../../actors/memory/embedder.js';
-import { UserMemories } from '../../actors/memory/users.js';
 import { skillContract } from '../../protocol/skills.js';
 import { DEFAULT_USER } from '../assistant/assistant.js';
+import { memoriesOf } from '../assistant/memories.js';
 import { Goals } from '../goals/goals.js';
 import { VERSION } from '../version.js';
 import { offerGoals } from './goals.js';
@@ -16,9 +15,8 @@ export function createMcpServer(host: SkillHost & { user?: string }): {
   close: () => Promise<void>;
 } {
   const { assistant, user = DEFAULT_USER } = host;
-  const { runtime, backend, settings } = assistant;
-  const embedder = settings.embeddings && new Embedder({ endpoint: settings.embeddings });
-  const memories = new UserMemories({ runtime, backend, embedder });
+  const { runtime, settings } = assistant;
+  const memories = memoriesOf(assistant);
   const offers = new Offers(new McpServer({ name: 'lilith', version: VERSION }));
 
   offerMemory(offers, memories.memoryOf(user));

@@ -1,6 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import {
   BENCHMARK_NAMES,
   benchmarkOf,
@@ -15,12 +13,11 @@ import {
 } from '../../benchmarks/driver/listing.js';
 import type { SettingsOf } from '../../benchmarks/driver/messages.js';
 import { StoredRun } from '../../benchmarks/driver/stored-run.js';
-import { scopeOf, splitScope } from '../../protocol/address.js';
 import { InputError } from '../../protocol/errors.js';
 import type { Backend } from '../../runtime/backend.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import type { Home } from '../settings/environment.js';
-import { readOptionalText } from '../settings/text-file.js';
+import { venueOf, type Venue } from './venue.js';
 
 const MAX_RUN_ID_CHARS = 100;
 /** It names a folder, and ends a NATS subject, which may have no empty part. */
@@ -43,28 +40,31 @@ export function checkRunId(runId: string): void {
 
 /** Such as `20260131-094500-3fa2`, in UTC. */
 export function newRunId(at = new Date(), suffix = randomBytes(2).toString('hex')): string {
-  const time = at.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  const time = at
+    .toISOString()
+    .slice(0, 'YYYY-MM-DDThh:mm:ss'.length)
+    .replace(/[-:]/g, '')
+    .replace('T', '-');
   return `${time}-${suffix}`;
 }
 
 /** The runs of one back end, and their folders in one home. An id names one run of any benchmark. */
 export class Runs<Kind extends Backend = Backend> {
+  private readonly venue: Venue;
+
   constructor(
     readonly home: Home,
     readonly backend: Kind,
-  ) {}
+  ) {
+    this.venue = venueOf(home, backend);
+  }
 
   /** Those of the home's own store. */
-  static async use<Result>(
+  static use<Result>(
     home: Home,
     work: (runs: Runs<EmbeddedBackend>) => Promise<Result>,
   ): Promise<Result> {
-    const backend = await EmbeddedBackend.open(home.store);
-    try {
-      return await work(new Runs(home, backend));
-    } finally {
-      await backend.close();
-    }
+    return EmbeddedBackend.use(home.store, (backend) => work(new Runs(home, backend)));
   }
 
   async find(runId: string): Promise<RunListing | undefined> {
@@ -83,8 +83,7 @@ export class Runs<Kind extends Backend = Backend> {
       .slice(0, SUGGESTED_RUNS)
       .map(({ header }) => header.runId);
     const hint = latest.length > 0 ? ` The latest are ${latest.join(', ')}.` : '';
-    const place = this.backend instanceof EmbeddedBackend ? this.home.root : 'this cluster';
-    throw new InputError(`There is no run ${JSON.stringify(runId)} in ${place}.${hint}`);
+    throw new InputError(`There is no run ${JSON.stringify(runId)} in ${this.venue.name}.${hint}`);
   }
 
   async requireOf<Name extends BenchmarkName>(
@@ -111,11 +110,8 @@ export class Runs<Kind extends Backend = Backend> {
   }
 
   /** A run in a cluster goes on until it ends. Any other goes on only while its command does. */
-  isRunning({ scope, progress }: RunListing): boolean {
-    const { backend } = this;
-    return backend instanceof EmbeddedBackend
-      ? backend.claims.isInUse(splitScope(scope).name)
-      : !progress.ending;
+  isRunning(listing: RunListing): boolean {
+    return this.venue.isRunning(listing);
   }
 
   statusOf(listing: RunListing): RunStatus {
@@ -139,38 +135,15 @@ export class Runs<Kind extends Backend = Backend> {
     let scope = await this.backend.scopes.claim(scopeNameOf(benchmark, runId));
     if (afresh) {
       // Before the renewal, so that no crash can leave an old report beside a new run.
-      await this.removeReport(runId, scope);
-      await this.removeEarlierWorkspaces(scope);
+      await this.venue.removeReport(runId, scope);
+      await this.venue.removeEarlierWorkspaces(scope);
       scope = await this.backend.scopes.renew(scope);
     }
-    await this.removeEarlierWorkspaces(scope);
+    await this.venue.removeEarlierWorkspaces(scope);
     return scope;
   }
 
   open(listing: RunListing): Promise<StoredRun> {
     return StoredRun.open(this.backend, listing);
-  }
-
-  private async removeReport(runId: string, scope: string): Promise<void> {
-    const folder = this.home.run(runId);
-    if (!(this.backend instanceof EmbeddedBackend)) {
-      // The folder may belong to a run of the home's own store that has the same id.
-      const startedAt = (await listingOf(this.backend, scope))?.header.startedAt;
-      const report =
-        (await readOptionalText(join(folder, 'report.json'))) ??
-        (await readOptionalText(join(folder, 'summary.json')));
-      if (startedAt === undefined || !report?.includes(`"started_at": "${startedAt}"`)) return;
-    }
-    await rm(folder, { recursive: true, force: true });
-  }
-
-  private async removeEarlierWorkspaces(scope: string): Promise<void> {
-    // In a cluster, a folder of this name would belong to a run of the home's own store.
-    if (!(this.backend instanceof EmbeddedBackend)) return;
-    const { name, generation } = splitScope(scope);
-    await rm(join(this.home.workspaces, scopeOf(name, generation - 1)), {
-      recursive: true,
-      force: true,
-    });
   }
 }

@@ -17,6 +17,7 @@ export const HOW_TO_SET_A_MODEL = `Set these in the environment or in .env:
   LILITH_MODEL      the model's name
   OPENAI_BASE_URL   any OpenAI-compatible endpoint (default ${DEFAULT_BASE_URL})
   OPENAI_API_KEY    its key, if it needs one`;
+export const NO_MODEL_IS_SET = `No model is set. ${HOW_TO_SET_A_MODEL}`;
 
 export function byTier<Value>(valueOf: (tier: Tier) => Value): Record<Tier, Value> {
   return Object.fromEntries(Tier.options.map((tier) => [tier, valueOf(tier)])) as Record<

@@ -5,7 +5,7 @@ import { FENCED, Suspended } from '../errors.js';
 import { LocalFiles } from '../store/files.js';
 import { Journals } from '../store/journals.js';
 import { Store } from '../store/store.js';
-import { Claims } from './claims.js';
+import { AlreadyClaimed, Claims } from './claims.js';
 import { EmbeddedDelivery } from './delivery.js';
 import { Inboxes } from './inboxes.js';
 
@@ -45,6 +45,34 @@ export class EmbeddedBackend implements Backend {
   ): Promise<EmbeddedBackend> {
     const store = await Store.open(folder);
     return new EmbeddedBackend(store, options.inboxCapacity ?? DEFAULT_INBOX_CAPACITY);
+  }
+
+  static async use<Result>(
+    folder: string,
+    work: (backend: EmbeddedBackend) => Promise<Result>,
+  ): Promise<Result> {
+    const backend = await EmbeddedBackend.open(folder);
+    try {
+      return await work(backend);
+    } finally {
+      await backend.close();
+    }
+  }
+
+  /** Erases the name's scope, and leaves the name free. Throws `AlreadyClaimed`. */
+  async erase(name: string): Promise<void> {
+    await this.claims.release(await this.renew(await this.claim(name)));
+  }
+
+  /** Erases the scopes whose names start so, but for those in use. Returns all that it found. */
+  async eraseUnclaimed(prefix: string): Promise<string[]> {
+    const scopes = this.claims.scopes(prefix);
+    for (const scope of scopes) {
+      await this.erase(splitScope(scope).name).catch((error: unknown) => {
+        if (!(error instanceof AlreadyClaimed)) throw error;
+      });
+    }
+    return scopes;
   }
 
   private async claim(name: string): Promise<string> {

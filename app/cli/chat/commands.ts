@@ -1,6 +1,7 @@
 import type { Memory } from '../../../actors/memory/client.js';
 import { countOf, formatCost, formatTokens } from '../../../benchmarks/report/format.js';
 import { InputError } from '../../../protocol/errors.js';
+import { listedSkills } from '../../../protocol/skills.js';
 import { costOf, totalUsage } from '../../../protocol/usage.js';
 import { pricesOf } from '../../settings/models.js';
 import { describeApprovals } from '../display/approvals.js';
@@ -86,7 +87,7 @@ const COMMANDS: Record<string, SlashCommand> = {
   '/skills': {
     help: 'list the skills',
     run: ({ talk }) => {
-      const skills = talk.opening.catalogue.skills.filter(({ isPart }) => !isPart);
+      const skills = listedSkills(talk.opening.catalogue);
       return table(
         skills.map(({ name, description }) => [oneLine(name), oneLine(description)]),
       ).join('\n');
@@ -139,8 +140,8 @@ async function list({ conversations, opening }: Talk): Promise<string> {
 }
 
 async function memoryOf({ assistant, opening }: Talk): Promise<Memory> {
-  const { UserMemories } = await import('../../../actors/memory/users.js');
-  return new UserMemories(assistant).memoryOf(opening.user);
+  const { memoriesOf } = await import('../../assistant/memories.js');
+  return memoriesOf(assistant).memoryOf(opening.user);
 }
 
 async function cost({ conversation, assistant }: Talk): Promise<string> {

@@ -2,7 +2,7 @@ import { TURNS_UNDER_WAY } from '../../../actors/goal/decision/classify.js';
 import type { CreateGoal, UpdateGoal } from '../../../actors/goal/inputs.js';
 import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
-import { eraseJobs, jobNameOf } from '../../goals/jobs.js';
+import { jobNameOf } from '../../goals/jobs.js';
 import { commandFor, formatGoals, formatStatus, nextSteps } from '../display/goals.js';
 import type { GoalOptions } from '../goal/flags.js';
 import { chooseGoal, withGoals } from '../goal/with-goals.js';
@@ -104,8 +104,8 @@ export function remove(flags: GoalOptions): Promise<ExitCode> {
   if (goalId === undefined) throw new InputError('Name the goal to delete.');
   return withGoals(flags, async (goals, { home }) => {
     await goals.delete(goalId);
-    const backend = await EmbeddedBackend.open(home.store);
-    await eraseJobs(backend, jobNameOf(goalId, '')).finally(() => backend.close());
+    const jobs = jobNameOf(goalId, '');
+    await EmbeddedBackend.use(home.store, (backend) => backend.eraseUnclaimed(jobs));
     printResult({ deleted: goalId }, flags.json, () => `Deleted ${goalId}.`);
   });
 }
