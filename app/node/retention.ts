@@ -1,6 +1,6 @@
 import { finishedBefore, MS_PER_DAY } from '../../benchmarks/driver/listing.js';
+import { Chore } from '../../runtime/chore.js';
 import type { NatsBackend } from '../../runtime/nats/backend.js';
-import { Chore } from '../../runtime/nats/chore.js';
 import type { Runs } from '../runs/runs.js';
 import type { Log } from './log.js';
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../protocol/errors.js';
 import type { Job, Trigger } from '../../protocol/organiser/records.js';
+import { Chore } from '../../runtime/chore.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
-import { Chore } from '../../runtime/nats/chore.js';
 import { Agendas } from './agendas.js';
 import type { Agents } from './agents.js';
 import { Desk, type DeskOptions } from './desk.js';

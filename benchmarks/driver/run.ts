@@ -9,12 +9,15 @@ import { JobQueue } from './job-queue.js';
 import { readHints, type Hints } from './learning/hints.js';
 import { Learning } from './learning/learning.js';
 import { newLearningState } from './learning/state.js';
-import { Plan, TOPICS, type Ending, type RunHeader, type TaskProgress } from './messages.js';
+import { Plan, TOPICS, type RunHeader, type TaskProgress } from './messages.js';
 import { Spending } from './spending.js';
 import {
+  attemptName,
+  attemptNamed,
   balanceOf,
   hasQueuedJobs,
   KEYS,
+  reasonToEnd,
   trialOf,
   workerOf,
   type JobState,
@@ -26,11 +29,6 @@ import { describeTrial, NO_EFFORT } from './trial.js';
 const NOTHING_DONE = { failSafe: false, ...NO_EFFORT };
 
 const readPlan = cachedFileReader((content) => Plan.parse(content));
-
-function attemptIn({ tag }: Finished): JobState {
-  const [job = 0, attempt = 1] = tag.split('.').map(Number);
-  return { job, attempt };
-}
 
 /** A run's state while its driver handles one message. */
 export class Run {
@@ -75,7 +73,7 @@ export class Run {
   /** Results are taken in one by one, so each trip to the store holds up the whole run. */
   static async fetchAhead({ keyspace, self }: ActorContext, finished: Finished): Promise<void> {
     if (Learning.owns(finished)) return;
-    const state = attemptIn(finished);
+    const state = attemptNamed(finished.tag);
     const task = workerOf(partsOf(self).scope, state).address;
     await keyspace.getMany([KEYS.out(state.job), KEYS.spent(task), KEYS.parts(task)]);
   }
@@ -105,7 +103,7 @@ export class Run {
 
   private async receiveResult(finished: Finished): Promise<void> {
     const { outcome } = finished;
-    const { job, attempt } = attemptIn(finished);
+    const { job, attempt } = attemptNamed(finished.tag);
     const out = this.hints && (await this.context.keyspace.get<OutJob>(KEYS.out(job)));
     const state = { job, attempt, heuristics: out?.heuristics };
     this.progress.out--;
@@ -133,7 +131,7 @@ export class Run {
       this.sendOut(await this.queue.take());
     }
     if (progress.isCancelled) await this.learning?.abandon();
-    const reason = this.reasonToEnd();
+    const reason = reasonToEnd(progress, this.header.jobs);
     if (reason && (this.learning?.isDone() ?? true) && reason !== progress.ending?.reason) {
       progress.ending = {
         at: await context.step('clock', 'read', () => new Date().toISOString()),
@@ -142,13 +140,6 @@ export class Run {
       context.announce(TOPICS.ended, progress.ending);
     }
     context.keyspace.set(KEYS.progress, progress);
-  }
-
-  private reasonToEnd(): Ending['reason'] | undefined {
-    const { out, halted, isCancelled } = this.progress;
-    if (out === 0 && !hasQueuedJobs(this.progress, this.header.jobs)) return 'finished';
-    if (isCancelled) return out === 0 ? 'cancelled' : undefined;
-    return halted >= out ? 'cost' : undefined;
   }
 
   private addressOf(state: JobState): Address {
@@ -170,7 +161,7 @@ export class Run {
     const rules = isQuestion(task) ? this.hints?.for(task) : undefined;
     const hints = rules?.map(({ rule }) => rule);
     const assignment = { profile, payer: self, hints, ...briefOf(task) };
-    const messageId = tell(`${job}.${attempt}`, this.workerOf(state), assignment, {
+    const messageId = tell(attemptName(state), this.workerOf(state), assignment, {
       notify: true,
       needs,
     });

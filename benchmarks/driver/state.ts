@@ -51,6 +51,13 @@ export function hasQueuedJobs(progress: Progress, jobs: number): boolean {
   return progress.nextJob < jobs || progress.rerunsSent < progress.rerunsQueued;
 }
 
+export function reasonToEnd(progress: Progress, jobs: number): Ending['reason'] | undefined {
+  const { out, halted, isCancelled } = progress;
+  if (out === 0 && !hasQueuedJobs(progress, jobs)) return 'finished';
+  if (isCancelled) return out === 0 ? 'cancelled' : undefined;
+  return halted >= out ? 'cost' : undefined;
+}
+
 export function balanceOf({ maxCost, usage, prices, starts }: Progress): Balance {
   if (maxCost === null) return { state: 'unlimited', terms: starts };
   const cost = costOf(usage, prices);
@@ -80,6 +87,16 @@ export function trialOf(plan: Plan, job: number): { task: Task; trial: number } 
   return { task, trial: Math.floor(job / plan.tasks.length) + 1 };
 }
 
-export function workerOf(scope: string, { job, attempt }: JobState): ActorRef<unknown, TaskResult> {
-  return refTo(BENCHMARKS[benchmarkOf(scope)].worker, scope, `${job}.${attempt}`);
+/** It names the attempt's worker, and tags its result. */
+export function attemptName({ job, attempt }: JobState): string {
+  return `${job}.${attempt}`;
+}
+
+export function attemptNamed(name: string): JobState {
+  const [job = 0, attempt = 1] = name.split('.').map(Number);
+  return { job, attempt };
+}
+
+export function workerOf(scope: string, state: JobState): ActorRef<unknown, TaskResult> {
+  return refTo(BENCHMARKS[benchmarkOf(scope)].worker, scope, attemptName(state));
 }

@@ -2,8 +2,6 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
   deadline,
-  ErrorCode,
-  NatsError,
   type JetStreamClient,
   type JetStreamManager,
   type MsgRequest,
@@ -11,48 +9,12 @@ import {
   type StoredMsg,
   type Subscription,
 } from 'nats';
-import { messageOf } from '../../protocol/errors.js';
-import { Suspended } from '../errors.js';
+import { API_ERROR, apiErrorOf, brokerFailure, isPassing } from './errors.js';
 
 const REQUEST_TIMEOUT_MS = 3000;
 const COURTESY_MS = 1000;
 const FIRST_RETRY_MS = 20;
 const MAX_RETRY_MS = 500;
-
-/** JetStream's own error codes. */
-export const API_ERROR = {
-  consumerNotFound: 10014,
-  noMessage: 10037,
-  sequenceNotFound: 10043,
-  deleteFailed: 10057,
-  streamNotFound: 10059,
-  wrongLastSequence: 10071,
-  storeFailed: 10077,
-  /** An earlier write to the subject is still being agreed on. */
-  writeInFlight: 10164,
-} as const;
-
-const NO_LEADER_CODES = [10008, 10009, 10118];
-const NO_ANSWER: string[] = [ErrorCode.Timeout, ErrorCode.NoResponders, ErrorCode.Disconnect];
-
-export function apiErrorOf(error: unknown): number | undefined {
-  return error instanceof NatsError ? error.api_error?.err_code : undefined;
-}
-
-/** The client's own message for many of JetStream's errors is only "503". */
-export function describe(error: unknown): string {
-  return (
-    (error instanceof NatsError ? error.api_error?.description : undefined) ?? messageOf(error)
-  );
-}
-
-/** True of what a reconnection or a leader's election causes. The request may have taken effect. */
-export function isPassing(error: unknown): boolean {
-  if (!(error instanceof NatsError)) return false;
-  const code = apiErrorOf(error);
-  if (code === undefined) return NO_ANSWER.includes(error.code);
-  return code === API_ERROR.writeInFlight || NO_LEADER_CODES.includes(code);
-}
 
 /** JetStream's requests, each tried until it is answered. Every read goes to a stream's leader. */
 export class Broker {
@@ -190,11 +152,4 @@ export class Broker {
       throw error;
     }
   }
-}
-
-/** Trouble with NATS says nothing about a message, so it is put aside and never failed. */
-export function brokerFailure(error: unknown): Suspended {
-  return error instanceof Suspended
-    ? error
-    : new Suspended('broker', `NATS failed: ${describe(error)}`);
 }

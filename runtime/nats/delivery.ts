@@ -1,9 +1,9 @@
 import { partsOf, type Address } from '../../protocol/address.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import type { Answer, Consumer, Delivery } from '../backend.js';
+import { Chore } from '../chore.js';
 import { ScopeErased } from '../errors.js';
 import { Answers } from './answers.js';
-import { Chore } from './chore.js';
 import { Intake } from './intake.js';
 import type { Lane, Lanes } from './lanes.js';
 import { Turns } from './turns.js';

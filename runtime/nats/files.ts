@@ -4,7 +4,8 @@ import { deadline, type ObjectStore } from 'nats';
 import { messageOf } from '../../protocol/errors.js';
 import type { FileStore } from '../backend.js';
 import { hashOf, type LocalFiles } from '../store/files.js';
-import { brokerFailure, isPassing, type Broker } from './broker.js';
+import type { Broker } from './broker.js';
+import { brokerFailure, isPassing } from './errors.js';
 import { FILES_BUCKET } from './names.js';
 
 const BASE_TIME_LIMIT_MS = 10_000;

@@ -1,7 +1,7 @@
 import type { Subscription } from 'nats';
 import type { Consumer } from '../backend.js';
+import { Chore } from '../chore.js';
 import type { Broker } from './broker.js';
-import { Chore } from './chore.js';
 import type { Lane, Lanes, LaneState } from './lanes.js';
 import { STREAMS, SUBJECTS } from './names.js';
 import { Puller, type Pulled } from './puller.js';

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { partsOf } from '../../protocol/address.js';
 import { fingerprint } from '../../protocol/codec.js';
 import type { Envelope } from '../../protocol/envelope.js';
-import { API_ERROR, apiErrorOf, type Broker } from './broker.js';
+import type { Broker } from './broker.js';
+import { API_ERROR, apiErrorOf } from './errors.js';
 import { STREAMS, SUBJECTS } from './names.js';
 
 export const DEFAULT_LEASE_MS = 30_000;

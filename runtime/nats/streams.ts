@@ -8,8 +8,9 @@ import {
 } from 'nats';
 import { z } from 'zod';
 import { codeOf, InputError } from '../../protocol/errors.js';
-import { API_ERROR, apiErrorOf, describe, isPassing, type Broker } from './broker.js';
+import type { Broker } from './broker.js';
 import { NatsUnreachable } from './connection.js';
+import { API_ERROR, apiErrorOf, describe, isPassing } from './errors.js';
 import { FILES_BUCKET, STREAMS, SUBJECTS } from './names.js';
 
 /** Raise it, and add a migration, whenever an older release would misread the streams. */
@@ -20,8 +21,7 @@ const FIRST_SAFE_WITH_REPLICAS = '2.10.27';
 const FIRST_USABLE = '2.9.0';
 
 const MAX_WAITING_REQUESTS = 10_000;
-const NO_SUITABLE_PEERS = 10005;
-const NAME_IN_USE = 10058;
+const REPLICAS_ON_A_CLUSTER = 3;
 
 /** Kept in the description of the scopes stream, where every server version has room for it. */
 const Identity = z.object({ format: z.int(), id: z.uuid() });
@@ -86,7 +86,8 @@ export async function ensureStreams(broker: Broker, options: StreamOptions): Pro
     await broker.manager.getAccountInfo();
     const first = await infoOf(broker, STREAMS.scopes);
     if (first) identityOf(first);
-    const replicas = options.replicas ?? first?.config.num_replicas ?? (cluster ? 3 : 1);
+    const usual = cluster ? REPLICAS_ON_A_CLUSTER : 1;
+    const replicas = options.replicas ?? first?.config.num_replicas ?? usual;
     checkServerVersion(version, replicas);
     for (const layout of layoutsOf(options)) {
       await ensureStream(broker, { ...layout, num_replicas: replicas });
@@ -126,7 +127,7 @@ async function ensureStream(broker: Broker, layout: Layout): Promise<void> {
   if (!existing) {
     await streams.add(layout).catch((error: unknown) => {
       // Another node was first.
-      if (apiErrorOf(error) !== NAME_IN_USE) throw error;
+      if (apiErrorOf(error) !== API_ERROR.nameInUse) throw error;
     });
     return;
   }
@@ -149,7 +150,7 @@ function explain(cause: unknown, isClustered: boolean): unknown {
       cause,
     });
   }
-  if (apiErrorOf(cause) === NO_SUITABLE_PEERS) {
+  if (apiErrorOf(cause) === API_ERROR.noSuitablePeers) {
     return new NatsUnreachable(
       'Too few NATS servers have joined JetStream to hold each stream. ' +
         'Start more, restart one that has not joined, or lower --replicas.',

@@ -1,6 +1,3 @@
-import { leakTest } from '../../../actors/heuristics/leaks.js';
-import { keyOf } from '../../../actors/heuristics/rule.js';
-import { hashOfQuestion } from '../../../actors/heuristics/terms.js';
 import { partsOf, type Address } from '../../../protocol/address.js';
 import { refTo, type ActorRef } from '../../../protocol/contract.js';
 import type { Finished, Outcome } from '../../../protocol/envelope.js';
@@ -14,7 +11,7 @@ import {
 } from '../../../protocol/heuristics.js';
 import { addUsage, type UsageByTier } from '../../../protocol/usage.js';
 import type { ActorContext } from '../../../runtime/actor.js';
-import type { PlannedTask } from '../messages.js';
+import { lessonOf, withoutLeaks, type AnsweredTask } from './lessons.js';
 import type { Course, LearningState } from './state.js';
 import { Timer } from './timer.js';
 
@@ -30,16 +27,6 @@ const LESSONS_PER_MESSAGE = 200;
 const PATIENCE_SECONDS = { least: 10, most: 120, timesSlowest: 2, library: 5 };
 
 const TOO_LATE = 'No reflection came in time. Is the cheap model or the memory role down?';
-
-interface AnsweredTask {
-  job: number;
-  task: PlannedTask;
-  coordinator: Address;
-  correct: boolean | null;
-  seconds: number;
-  /** The rules that were in its prompt. */
-  hints: string[];
-}
 
 interface OpenReflection {
   job: number;
@@ -71,7 +58,8 @@ export class Learning {
     return tag.startsWith(OWN);
   }
 
-  reflectOn({ job, task, coordinator, correct, seconds, hints }: AnsweredTask): void {
+  reflectOn(answered: AnsweredTask): void {
+    const { job, task, coordinator, correct, seconds } = answered;
     const { context, course, state } = this;
     if (state.open >= MAX_OPEN) return this.miss(`${MAX_OPEN} reflections were already waiting.`);
     const request = { task: coordinator, question: task.question, correct, payer: context.self };
@@ -79,14 +67,7 @@ export class Learning {
       notify: true,
       needs: course.needs,
     });
-    const lesson: Lesson = {
-      taskId: task.id,
-      question: hashOfQuestion(task.question),
-      cohort: `${course.cohort}.${task.level}`,
-      correct,
-      applied: hints.map(keyOf),
-      proposals: [],
-    };
+    const lesson = lessonOf(answered, course);
     context.keyspace.set(OPEN + job, { job, messageId, lesson } satisfies OpenReflection);
     state.open++;
     state.slowestSeconds = Math.max(state.slowestSeconds, seconds);
@@ -154,11 +135,7 @@ export class Learning {
 
   private async withoutAnswers(job: number, proposals: Proposal[]): Promise<Proposal[]> {
     if (proposals.length === 0) return [];
-    const leaks = leakTest(await this.run.answersOf(job));
-    const kept = proposals
-      .filter(({ rule }) => !leaks(rule))
-      .map(({ rule, keywords }) => ({ rule, keywords: keywords.filter((word) => !leaks(word)) }))
-      .filter(({ keywords }) => keywords.length > 0);
+    const kept = withoutLeaks(proposals, await this.run.answersOf(job));
     this.state.proposed += proposals.length;
     this.state.refused += proposals.length - kept.length;
     return kept;

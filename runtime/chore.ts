@@ -1,4 +1,4 @@
-import { messageOf } from '../../protocol/errors.js';
+import { messageOf } from '../protocol/errors.js';
 
 /** Work that repeats. A round never overlaps the last, and one that fails does not end the series. */
 export class Chore {
