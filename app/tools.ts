@@ -35,7 +35,7 @@ export interface ToolSettings {
   plugins: string[];
 }
 
-export interface ToolRequest {
+interface ToolRequest {
   /** Undefined asks for every tool that need not be named. */
   names?: string[];
   plugins?: string[];

@@ -9,7 +9,7 @@ export const Address = z
   .regex(/^[a-z][a-z0-9-]{0,39}\/[\w.-]{1,120}~\d{1,9}\/[\w.-]{1,200}$/);
 export type Address = z.infer<typeof Address>;
 
-export interface AddressParts {
+interface AddressParts {
   role: string;
   scope: string;
   id: string;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Address, partsOf } from './address.js';
-import type { ActorRef, Query } from './contract.js';
+import { query, type ActorRef } from './contract.js';
 import { UsageByTier } from './usage.js';
 
 /** All that a task has used so far, so that a repeated report changes nothing. */
@@ -31,11 +31,7 @@ export const Balance = z.object({
 });
 export type Balance = z.infer<typeof Balance>;
 
-export const balanceQuery: Query<null, Balance> = {
-  name: 'balance',
-  accepts: z.null(),
-  replies: Balance,
-};
+export const balanceQuery = query('balance', z.null(), Balance);
 
 /** The actor that holds a cost cap. It accepts `Spent` and `Halted`, and answers `balanceQuery`. */
 export function payerAt(address: Address): ActorRef<z.infer<typeof Notice>> {

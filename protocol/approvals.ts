@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Address } from './address.js';
-import type { Contract, Query } from './contract.js';
+import { query, type Contract } from './contract.js';
 import { Origin } from './site.js';
 
 export const APPROVALS_SCOPE = 'shared.approvals';
@@ -57,19 +57,8 @@ export const approvalsContract: Contract<ApprovalCommand, ApprovalState | null> 
   replies: ApprovalState.nullable(),
 };
 
-export const approvalStateQuery: Query<string, ApprovalState | null> = {
-  name: 'state',
-  accepts: z.string(),
-  replies: ApprovalState.nullable(),
-};
+export const approvalStateQuery = query('state', z.string(), ApprovalState.nullable());
 
-export const pendingApprovalsQuery: Query<null, Approval[]> = {
-  name: 'pending',
-  accepts: z.null(),
-  replies: z.array(Approval),
-};
+export const pendingApprovalsQuery = query('pending', z.null(), z.array(Approval));
 
-export const standingApprovalsQuery: Query<null, Approval[]> = {
-  ...pendingApprovalsQuery,
-  name: 'standing',
-};
+export const standingApprovalsQuery = query('standing', z.null(), z.array(Approval));

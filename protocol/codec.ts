@@ -31,6 +31,11 @@ export function decode(bytes: Uint8Array): unknown {
   return packr.unpack(bytes);
 }
 
+/** SHA-256, in hex. */
+export function hashOf(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
 const FINGERPRINT_CHARS = 22;
 
 /** A short name for a list of strings: the same on every machine, and safe in a path. */

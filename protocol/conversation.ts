@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Contract, Query } from './contract.js';
+import { query, type Contract } from './contract.js';
 import { Site } from './site.js';
 import { UsageByTier } from './usage.js';
 
@@ -63,21 +63,9 @@ export const conversationContract: Contract<ConversationCommand, Turn | null> = 
   replies: Turn.nullable(),
 };
 
-export const overviewQuery: Query<null, Overview | null> = {
-  name: 'overview',
-  accepts: z.null(),
-  replies: Overview.nullable(),
-};
+export const overviewQuery = query('overview', z.null(), Overview.nullable());
 
-export const openTurnQuery: Query<null, OpenTurn | null> = {
-  name: 'open-turn',
-  accepts: z.null(),
-  replies: OpenTurn.nullable(),
-};
+export const openTurnQuery = query('open-turn', z.null(), OpenTurn.nullable());
 
 /** The last so many turns that have ended, oldest first. */
-export const latestTurnsQuery: Query<number, Turn[]> = {
-  name: 'latest-turns',
-  accepts: z.int().positive(),
-  replies: z.array(Turn),
-};
+export const latestTurnsQuery = query('latest-turns', z.int().positive(), z.array(Turn));

@@ -75,7 +75,7 @@ const LibraryMessage = z.discriminatedUnion('type', [
   /** `file` is the hash of a list of `GivenRule`, stored in the library's scope. */
   z.object({ type: z.literal('import'), file: z.string() }),
 ]);
-export type LibraryMessage = z.infer<typeof LibraryMessage>;
+type LibraryMessage = z.infer<typeof LibraryMessage>;
 
 const LibraryReply = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('learned') }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Address } from './address.js';
-import type { Contract, Query } from './contract.js';
+import { query, type Contract } from './contract.js';
 import { Team } from './team.js';
 import { UsageByTier } from './usage.js';
 
@@ -72,8 +72,4 @@ export const coordinatorContract: Contract<Assignment, TaskResult> = {
 };
 
 /** A short account of a finished task, in untrusted text. Null unless its profile `learns`. */
-export const storyQuery: Query<null, string | null> = {
-  name: 'story',
-  accepts: z.null(),
-  replies: z.string().nullable(),
-};
+export const storyQuery = query('story', z.null(), z.string().nullable());

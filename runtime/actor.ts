@@ -57,7 +57,7 @@ export interface QueryContext {
   cacheFolder: () => Promise<string>;
 }
 
-export interface TellOptions {
+interface TellOptions {
   /** The sender later gets a `Finished` message, tagged with the tell's name. */
   notify?: boolean;
   /** Only a node that offers all of these may handle the message. */

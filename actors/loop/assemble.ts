@@ -23,7 +23,7 @@ export interface AgentServices {
   openWorkplace: OpenWorkplace;
 }
 
-export interface AgentParts {
+interface AgentParts {
   context: ActorContext;
   model: Model;
   workplace: Pick<Workplace, 'folder' | 'step'>;

@@ -23,7 +23,7 @@ interface Turn {
   bytes: number;
 }
 
-export interface ViewOptions {
+interface ViewOptions {
   windowTokens?: number | null;
   /** What the tools' schemas add to each request. */
   toolBytes?: number;

@@ -1,18 +1,18 @@
 import { Option, type Command } from 'commander';
 import type { AskOptions } from './commands/ask.js';
 import type { ChatOptions } from './commands/chat.js';
-import { collect, example } from './flags.js';
+import { collect, configOption, example, userOption } from './flags.js';
 
 const JSON_HELP = 'print one JSON value';
 
 function withTalkOptions(command: Command): Command {
   return command
-    .option('--config <file>', 'an agent-config.yml, in place of the built-in assistant')
+    .addOption(configOption())
     .option('--resume <id>', 'go on with a conversation')
     .addOption(
       new Option('--continue', "go on with this folder's latest conversation").conflicts('resume'),
     )
-    .option('--user <name>', 'whose memory to use (default: "default")');
+    .addOption(userOption());
 }
 
 export function addChatCommands(program: Command): void {

@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
 import type { InitOptions } from './commands/cluster.js';
-import { example, natsOption, replicasOption } from './flags.js';
+import { example, NATS_SERVERS_HELP, natsOption, replicasOption } from './flags.js';
 import type { RunsOptions } from './with-runs.js';
-
-const NATS_DEFAULT = 'the NATS servers (default: NATS_URL, or nats://127.0.0.1:4222)';
 
 export function addClusterCommands(program: Command): void {
   const cluster = program
@@ -13,7 +11,7 @@ export function addClusterCommands(program: Command): void {
   cluster
     .command('init')
     .description('make the streams, so that a request can wait for the first node')
-    .addOption(natsOption(NATS_DEFAULT))
+    .addOption(natsOption(NATS_SERVERS_HELP))
     .addOption(replicasOption())
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith cluster init --replicas 3'))
@@ -24,7 +22,7 @@ export function addClusterCommands(program: Command): void {
   cluster
     .command('status')
     .description('show the nodes and the queues, and why any work waits')
-    .addOption(natsOption(NATS_DEFAULT))
+    .addOption(natsOption(NATS_SERVERS_HELP))
     .option('--json', 'print the status as JSON')
     .addHelpText('after', example('lilith cluster status --nats nats://127.0.0.1:4222'))
     .action(async (options: RunsOptions) => {

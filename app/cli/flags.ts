@@ -12,9 +12,16 @@ export const LIMITS = {
   repeat: 1000,
   maxToolCalls: 10_000,
   concurrency: 20_000,
+  workers: 256,
+  replicas: 5,
+  leaseSeconds: 3600,
+  ageDays: 100_000,
+  port: 65_535,
 };
 
 export const DEFAULT_CONCURRENCY = 8;
+const DEFAULT_MAX_WORKERS = 4;
+export const NATS_SERVERS_HELP = 'the NATS servers (default: NATS_URL, or nats://127.0.0.1:4222)';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -57,8 +64,8 @@ export function splitOption(description: string): Option {
 
 export function workersOption(): Option {
   return new Option('--workers <n>', 'worker threads')
-    .argParser(wholeNumber(1, 256))
-    .default(Math.min(availableParallelism(), 4));
+    .argParser(wholeNumber(1, LIMITS.workers))
+    .default(Math.min(availableParallelism(), DEFAULT_MAX_WORKERS));
 }
 
 export function pluginOption(): Option {
@@ -93,7 +100,7 @@ export function replicasOption(): Option {
   return new Option(
     '--replicas <n>',
     'copies of each stream (default: 3 on a NATS cluster, else 1)',
-  ).argParser(wholeNumber(1, 5));
+  ).argParser(wholeNumber(1, LIMITS.replicas));
 }
 
 export function example(command: string): string {

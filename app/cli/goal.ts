@@ -2,8 +2,17 @@ import type { Command } from 'commander';
 import type { RunFlags } from './commands/goal-run.js';
 import type { CreateFlags, ShouldRunFlags, TermsFlags } from './commands/goal.js';
 import { collect, wholeNumber } from './flags.js';
-import { commaList, count, goalCommand, group, lowerCase, onGoal } from './goal/flags.js';
-import { withGuards, withScope, type GoalOptions } from './goal/flags.js';
+import {
+  commaList,
+  count,
+  goalCommand,
+  group,
+  lowerCase,
+  onGoal,
+  withGuards,
+  withScope,
+  type GoalOptions,
+} from './goal/flags.js';
 import { addGateCommands, addLeaseCommands, addTodoCommands } from './goal/parts.js';
 
 const DEFAULT_TURN_LEASE_SECONDS = 300;

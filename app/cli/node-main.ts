@@ -7,6 +7,7 @@ import {
   DEFAULT_CONCURRENCY,
   example,
   LIMITS,
+  NATS_SERVERS_HELP,
   natsOption,
   pluginOption,
   replicasOption,
@@ -16,15 +17,13 @@ import {
 import { interruptSignal } from './interrupt.js';
 import { runProgram } from './program.js';
 
-const MAX_PORT = 65_535;
-
 function roleNames(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...(text.toLowerCase().match(/[^\s,]+/g) ?? [])];
 }
 
 function listenAddress(text: string): NodeOptions['http'] {
   const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:|:)?(\d{1,5})$/.exec(text.trim()) ?? [];
-  if (port !== undefined && Number(port) <= MAX_PORT) return { host, port: Number(port) };
+  if (port !== undefined && Number(port) <= LIMITS.port) return { host, port: Number(port) };
   throw new InvalidArgumentError('It must be a port, or a host and port such as 0.0.0.0:9464.');
 }
 
@@ -37,7 +36,7 @@ const program = new Command('lilith-node')
     roleNames,
   )
   .option('--strict-roles', 'do not stand in for roles that no live node has')
-  .addOption(natsOption('the NATS servers (default: NATS_URL, or nats://127.0.0.1:4222)'))
+  .addOption(natsOption(NATS_SERVERS_HELP))
   .option('--data <dir>', 'the data that requests on gaia.run may use (default: the sample)')
   .option(
     '--concurrency <n>',
@@ -49,7 +48,7 @@ const program = new Command('lilith-node')
   .option(
     '--lease-seconds <n>',
     "how long a silent node keeps its work (default: 30, or the cluster's)",
-    decimal(1, 3600),
+    decimal(1, LIMITS.leaseSeconds),
   )
   .addOption(replicasOption())
   .option('--allow-unconfined', "run the model's code even if no sandbox works")
@@ -62,7 +61,7 @@ const program = new Command('lilith-node')
   .option(
     '--retention-days <n>',
     'erase runs that finished longer ago (default: keep them)',
-    decimal(0, 1e5),
+    decimal(0, LIMITS.ageDays),
   )
   .addHelpText('after', example('lilith-node --role coordinator --data ./gaia --http 9464'))
   .exitOverride()

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RemoveOptions } from './commands/runs.js';
-import { decimal, example, natsOption } from './flags.js';
+import { decimal, example, LIMITS, natsOption } from './flags.js';
 import type { RunsOptions } from './with-runs.js';
 
 export function addRunsCommands(program: Command): void {
@@ -20,7 +20,11 @@ export function addRunsCommands(program: Command): void {
     .command('rm')
     .description("erase runs: their journals, stored files, workspaces and this machine's report")
     .argument('[run-id...]')
-    .option('--older-than <days>', 'every run that finished longer ago than this', decimal(0, 1e5))
+    .option(
+      '--older-than <days>',
+      'every run that finished longer ago than this',
+      decimal(0, LIMITS.ageDays),
+    )
     .addOption(natsOption())
     .option('--json', 'print the ids as JSON')
     .addHelpText('after', example('lilith runs rm first second'))

@@ -1,10 +1,9 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { ServeOptions } from './commands/serve.js';
-import { collect, example, natsOption, wholeNumber } from './flags.js';
+import { collect, example, LIMITS, natsOption, wholeNumber } from './flags.js';
 
 /** The port of NM2's own server. */
 const DEFAULT_PORT = 8766;
-const MAX_PORT = 65_535;
 
 /** An empty host would mean every address. */
 function hostName(text: string): string {
@@ -18,7 +17,7 @@ export function addServeCommand(program: Command): void {
     .command('serve')
     .description('serve the console, and memory to any HTTP or OpenAI client; fire schedules')
     .option('--host <address>', 'the address to listen on', hostName, '127.0.0.1')
-    .option('--port <n>', '0 picks a free one', wholeNumber(0, MAX_PORT), DEFAULT_PORT)
+    .option('--port <n>', '0 picks a free one', wholeNumber(0, LIMITS.port), DEFAULT_PORT)
     .option(
       '--allow-host <name>',
       'another name that clients reach it by; may be repeated',

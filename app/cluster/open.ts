@@ -37,7 +37,7 @@ function parseServer(text: string): URL {
   throw new InputError(`A NATS address looks like ${DEFAULT_URL}. Separate several with commas.`);
 }
 
-export type ClusterOptions = Pick<NatsOptions, 'replicas' | 'leaseMs' | 'warn'> & { urls?: string };
+type ClusterOptions = Pick<NatsOptions, 'replicas' | 'leaseMs' | 'warn'> & { urls?: string };
 
 export function openCluster(
   environment: Environment,

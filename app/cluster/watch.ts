@@ -26,7 +26,7 @@ const POLLS_BEFORE_EXPLAINING = 8;
 
 const Refusal = z.object({ error: z.string(), request: z.object({ request_id: z.string() }) });
 
-export interface WatchOptions {
+interface WatchOptions {
   runs: Runs<NatsBackend>;
   benchmark: BenchmarkName;
   runId: string;

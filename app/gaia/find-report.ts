@@ -10,11 +10,8 @@ import { openGaiaRun } from './report.js';
 /** `name` is a run of this home, or a `report.json` or its folder from anywhere. */
 export async function findReport(runs: Runs, name: string): Promise<Report> {
   if (!(await runs.find(name))) {
-    for (const path of [
-      name,
-      join(name, 'report.json'),
-      join(runs.home.run(name), 'report.json'),
-    ]) {
+    const paths = [name, join(name, 'report.json'), join(runs.home.run(name), 'report.json')];
+    for (const path of paths) {
       const text = await readOptionalText(path);
       if (text !== undefined) return parseReport(text, path);
     }

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { completeRules, freeze } from '../../actors/heuristics/rule.js';
 import type { HeuristicsSettings } from '../../benchmarks/report/schema.js';
-import { encode } from '../../protocol/codec.js';
+import { encode, hashOf } from '../../protocol/codec.js';
 import type { Rule } from '../../protocol/heuristics.js';
 import type { Backend } from '../../runtime/backend.js';
 import { readLibrary } from './library.js';
@@ -27,6 +26,6 @@ export async function chooseSet(
 
 function chosen(rules: Rule[], source: HeuristicsSettings['source']): ChosenSet {
   const set = freeze(rules);
-  const sha256 = createHash('sha256').update(JSON.stringify(set)).digest('hex');
+  const sha256 = hashOf(JSON.stringify(set));
   return { bytes: encode(set), settings: { sha256, rules: set.rules.length, source } };
 }

@@ -7,9 +7,12 @@ import type { Backend } from '../../runtime/backend.js';
 /** Read from the library's journal, so no process has to be serving it. */
 export async function readLibrary({ scopes, journal }: Backend): Promise<Rule[]> {
   const scope = await scopes.current(LIBRARY_SCOPE_NAME);
-  const address = scope && libraryOf(scope).address;
-  if (address) await journal.catchUp(address);
-  const entries = address ? journal.local.entries(address, RULE_PREFIX) : [];
+  let entries: [string, Uint8Array][] = [];
+  if (scope !== undefined) {
+    const { address } = libraryOf(scope);
+    await journal.catchUp(address);
+    entries = journal.local.entries(address, RULE_PREFIX);
+  }
   const rules = rulesIn(entries.map(([key, bytes]) => [key, Rule.parse(decode(bytes))]));
   return [...rules.values()].sort(byId);
 }

@@ -68,7 +68,9 @@ export async function openMemories(
   const runtime = new Runtime({
     backend,
     workers: { entry: new URL('../../actors/memory/worker.js', import.meta.url), threads: 1 },
-    onEvent: ({ kind }) => void (restarts += kind === 'restarted' ? 1 : 0),
+    onEvent({ kind }) {
+      if (kind === 'restarted') restarts++;
+    },
   });
   const users = new UserMemories({
     runtime,

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { isInside } from '../../benchmarks/gaia/data/files.js';
+import { isWithin } from '../../actors/skills/paths.js';
 import { hubCacheOf, locate } from '../../benchmarks/gaia/data/layout.js';
 import type { Split } from '../../benchmarks/gaia/data/dataset.js';
 import { decode } from '../../protocol/codec.js';
@@ -126,9 +126,8 @@ function notUnderData(name: string): InputError {
 
 /** The only links that may lead out are those from a Hugging Face snapshot to its own blobs. */
 async function staysWithin(root: string, path: string): Promise<boolean> {
-  const isWithin = (place: string): boolean => place === root || isInside(root, place);
-  const target = isWithin(path) ? await realpath(path).catch(() => undefined) : undefined;
+  const target = isWithin(root, path) ? await realpath(path).catch(() => undefined) : undefined;
   if (target === undefined) return false;
-  if (isWithin(target)) return true;
-  return isWithin(await realpath(dirname(path))) && (await hubCacheOf(path)) !== undefined;
+  if (isWithin(root, target)) return true;
+  return isWithin(root, await realpath(dirname(path))) && (await hubCacheOf(path)) !== undefined;
 }

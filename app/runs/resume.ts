@@ -19,7 +19,7 @@ export interface ClaimedRun {
 }
 
 /** What a command asks for. */
-export interface Wanted {
+interface Wanted {
   settings: RunSettings;
   namesTools: boolean;
 }

@@ -12,7 +12,7 @@ const LOOK_INTERVAL_MS = 500;
 const WATCH_INTERVAL_MS = 1000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
-export interface SchedulerOptions extends DeskOptions {
+interface SchedulerOptions extends DeskOptions {
   /** How many jobs may run at once. */
   maxJobs?: number;
   agentsOf(job: Job): Promise<Agents>;
@@ -40,7 +40,10 @@ export class Scheduler {
     this.lookout = new Lookout(desk, options.home, warn);
     this.jobs = new Jobs({
       ...options,
-      ...{ backend, agendas, desk, warn },
+      backend,
+      agendas,
+      desk,
+      warn,
       beforeEnd: async ({ kind }) => (kind === 'event' ? this.lookAtFilesNow() : undefined),
     });
     this.chores = {

@@ -16,7 +16,10 @@ export async function serveSchedules(
     const { Scheduler } = await import('./scheduler.js');
     const { formatNotification } = await import('./notifications.js');
     return Scheduler.start({
-      ...{ home, environment, now: Date.now, warn: say },
+      home,
+      environment,
+      now: Date.now,
+      warn: say,
       agentsOf: async (job) => (await import('./agents.js')).agentsOf(job, home, say),
       onNotification: (notification) => say(formatNotification(notification)),
     });

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { Prices, Tier } from '../../protocol/usage.js';
-import { ServerConfigs } from './mcp.js';
+import { ServerConfigs, TimeoutSeconds } from './mcp.js';
 import { readOptionalText } from './text-file.js';
 import { parseYaml } from './yaml-file.js';
 
@@ -18,7 +18,7 @@ const TierConfig = z.strictObject({
   context_window: z.int().positive().optional(),
   max_output_tokens: z.int().positive().optional(),
   options: z.record(z.string(), z.json()).optional(),
-  timeout_seconds: z.number().positive().max(86_400).optional(),
+  timeout_seconds: TimeoutSeconds.optional(),
   retries: z.int().nonnegative().optional(),
   prices: Prices.optional(),
 });

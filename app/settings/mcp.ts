@@ -1,5 +1,8 @@
 import { z } from 'zod';
 
+const MAX_TIMEOUT_SECONDS = 86_400;
+export const TimeoutSeconds = z.number().positive().max(MAX_TIMEOUT_SECONDS);
+
 /** YAML reads a port or `true` as no text, though a program gets text. */
 const Word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
@@ -19,7 +22,7 @@ export const ServerConfig = z
     /** A path that is added to `url`. */
     endpoint: z.string().optional(),
     headers: z.record(z.string(), Word).optional(),
-    timeout: z.number().positive().max(86_400).optional(),
+    timeout: TimeoutSeconds.optional(),
     autoApprove: z.array(z.string()).optional(),
     disabled: z.boolean().optional(),
   })

@@ -20,7 +20,7 @@ export interface Call {
 }
 
 /** A model call and those of its tool calls that were reached, or a helper's reply. */
-export type Episode =
+type Episode =
   | { kind: 'exchange'; step: string; turn: string; thought: Thought; calls: Call[] }
   | { kind: 'advice'; role: string; advice: Advice };
 

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { encode } from '../../protocol/codec.js';
+import { encode, hashOf } from '../../protocol/codec.js';
 import type { Files } from '../../runtime/actor.js';
 import type { Plan } from '../driver/messages.js';
 import type { ScenarioData, ScenarioTask } from './messages.js';
@@ -8,7 +7,7 @@ import type { LoadedScenario } from './scenario/load.js';
 /** Of what the scenarios say, and not of how their files are laid out. */
 export function hashScenarios(scenarios: readonly LoadedScenario[]): string {
   const contents = scenarios.map(({ name, scenario }) => [name, scenario]);
-  return createHash('sha256').update(JSON.stringify(contents)).digest('hex');
+  return hashOf(JSON.stringify(contents));
 }
 
 /** Stores the scenarios, so that no node reads their files. Returns the plan's hash. */

@@ -4,6 +4,7 @@ import type { KeyRange, Keyspace } from '../actor.js';
 import type { CallMain } from '../threads/calls.js';
 
 const MAX_KEY_BYTES = 1024;
+const SHOWN_KEY_CHARS = 80;
 
 /** An actor's stored keyspace, under the changes that its current message has made. */
 export class DraftKeyspace implements Keyspace {
@@ -72,7 +73,7 @@ export class DraftKeyspace implements Keyspace {
 /** LMDB reads control characters as separators, so a key with one could overwrite another. */
 function checkKey(key: string): void {
   if (key !== '' && Buffer.byteLength(key) <= MAX_KEY_BYTES && !/[\p{Cc}\p{Cs}]/u.test(key)) return;
-  const shown = JSON.stringify(key.slice(0, 80));
+  const shown = JSON.stringify(key.slice(0, SHOWN_KEY_CHARS));
   throw new Error(
     `A key is 1 to ${MAX_KEY_BYTES} bytes of text with no control character: ${shown}`,
   );

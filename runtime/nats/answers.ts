@@ -11,7 +11,7 @@ const Signal = z.union([
   z.object({ kind: z.literal('suspended'), reason: z.string(), message: z.string() }),
 ]);
 
-export interface OpenAsk {
+interface OpenAsk {
   letter: Letter;
   /** In the asked actor's inbox, once it is there. */
   position?: number;

@@ -9,7 +9,7 @@ import type { Lane, Lanes } from './lanes.js';
 import { Turns } from './turns.js';
 import { Wakes, type WakeParts } from './wakes.js';
 
-export interface DeliveryParts extends WakeParts {
+interface DeliveryParts extends WakeParts {
   lanes: Lanes;
   leaseMs?: number;
   /** How often to look for what a crash or a lost signal has left waiting. */

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { deadline, type ObjectStore } from 'nats';
+import { hashOf } from '../../protocol/codec.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { FileStore } from '../backend.js';
-import { hashOf, type LocalFiles } from '../store/files.js';
+import type { LocalFiles } from '../store/files.js';
 import type { Broker } from './broker.js';
 import { brokerFailure, isPassing } from './errors.js';
 import { FILES_BUCKET } from './names.js';

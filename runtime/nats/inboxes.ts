@@ -8,7 +8,7 @@ import { laneOf, type Lanes } from './lanes.js';
 import { addressIn, STREAMS, SUBJECTS } from './names.js';
 import type { Parcels } from './parcels.js';
 
-export interface StoredMail {
+interface StoredMail {
   position: number;
   /** Undefined if this release cannot read it. */
   envelope: Envelope | undefined;

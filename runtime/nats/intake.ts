@@ -10,7 +10,7 @@ import type { Wakes } from './wakes.js';
 /** In case the word of a new lane was lost. */
 const LIST_LANES_MS = 5000;
 
-export interface IntakeParts {
+interface IntakeParts {
   broker: Broker;
   lanes: Lanes;
   wakes: Wakes;
@@ -75,23 +75,25 @@ export class Intake {
       stream: STREAMS.wake,
       consumer: lane.name,
       leaseMs: () => lane.leaseMs,
-      hasRoom: () => this.countBusy(lane, 0) < this.consumer.concurrencyOf(lane.role),
+      hasRoom: () => this.busyIn(lane) < this.consumer.concurrencyOf(lane.role),
       take: (wake) => void this.take(lane, wake),
     });
     this.served.set(lane.name, { lane, puller });
   }
 
   private async take(lane: Lane, wake: Pulled): Promise<void> {
-    this.countBusy(lane, 1);
+    this.busy.set(slotsOf(lane), this.busyIn(lane) + 1);
     await this.parts.wakes.handle(wake, (lease) => this.consumer.take(lease));
-    this.countBusy(lane, -1);
+    this.busy.set(slotsOf(lane), this.busyIn(lane) - 1);
     for (const { puller } of this.served.values()) puller.pull();
   }
 
-  private countBusy({ role, depth }: Lane, change: number): number {
-    const key = `${role} ${depth}`;
-    const count = (this.busy.get(key) ?? 0) + change;
-    this.busy.set(key, count);
-    return count;
+  private busyIn(lane: Lane): number {
+    return this.busy.get(slotsOf(lane)) ?? 0;
   }
+}
+
+/** Lanes that differ only in their needs share their slots. */
+function slotsOf({ role, depth }: Lane): string {
+  return `${role} ${depth}`;
 }

@@ -8,6 +8,8 @@ import { API_ERROR, apiErrorOf } from './errors.js';
 import { STREAMS, SUBJECTS } from './names.js';
 
 export const DEFAULT_LEASE_MS = 30_000;
+/** Each node has one pull out on a consumer, and the default would allow only 512 nodes. */
+const MAX_WAITING_PULLS = 100_000;
 
 /** Wake-ups that the same nodes can take, and that share the same slots there. */
 const Lane = z.object({ role: z.string(), depth: z.int(), needs: z.array(z.string()) });
@@ -57,7 +59,7 @@ export async function ensureConsumer(
     ack_wait: nanos(leaseMs),
     // The default of 1,000 counts all nodes' messages together, and waiting parents could use it up.
     max_ack_pending: -1,
-    max_waiting: 100_000,
+    max_waiting: MAX_WAITING_PULLS,
   };
   await broker
     .persist(() => consumers.add(stream, config))

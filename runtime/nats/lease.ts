@@ -12,7 +12,7 @@ import type { Pulled } from './puller.js';
 /** A driver's inbox can be long, and its first message need not wait for the last to be read. */
 const MAX_MAIL_PER_COLLECT = 64;
 
-export interface LeaseParts {
+interface LeaseParts {
   broker: Broker;
   inboxes: NatsInboxes;
   journal: NatsJournal;

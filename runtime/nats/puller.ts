@@ -6,6 +6,12 @@ const PULL_MS = 1000;
 const LOST_PULL_MS = PULL_MS + 500;
 const AFTER_REFUSAL_MS = 200;
 const EXPIRED = 408;
+const BEATS_PER_LEASE = 4;
+/** An ack's subject has a domain and an account before the stream, or else is this short. */
+const SHORT_ACK_TOKENS = 9;
+/** Where its numbers start. */
+const DELIVERY_TOKEN = { short: 4, long: 6 };
+const NANOS_PER_MS = 1e6;
 
 /** One delivery of a message from a work queue. */
 export class Pulled {
@@ -27,15 +33,13 @@ export class Pulled {
     this.subject = message.subject;
     this.data = message.data;
     this.ackSubject = message.reply ?? '';
-    // The longer form of the subject has a domain and an account before the stream.
     const tokens = this.ackSubject.split('.');
-    const [delivery = 0, sequence = 0, , time = 0] = tokens
-      .slice(tokens.length === 9 ? 4 : 6)
-      .map(Number);
+    const first = DELIVERY_TOKEN[tokens.length === SHORT_ACK_TOKENS ? 'short' : 'long'];
+    const [delivery = 0, sequence = 0, , time = 0] = tokens.slice(first).map(Number);
     this.delivery = delivery;
     this.sequence = sequence;
-    this.storedAt = new Date(time / 1e6);
-    this.heartbeat = setInterval(() => this.reply('+WPI'), leaseMs / 4);
+    this.storedAt = new Date(time / NANOS_PER_MS);
+    this.heartbeat = setInterval(() => this.reply('+WPI'), leaseMs / BEATS_PER_LEASE);
   }
 
   /** Deletes the message, even if it has since been delivered to another node. */
@@ -59,7 +63,7 @@ export class Pulled {
   }
 }
 
-export interface PullOptions {
+interface PullOptions {
   stream: string;
   consumer: string;
   leaseMs(): number;

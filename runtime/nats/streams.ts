@@ -26,7 +26,7 @@ const REPLICAS_ON_A_CLUSTER = 3;
 /** Kept in the description of the scopes stream, where every server version has room for it. */
 const Identity = z.object({ format: z.int(), id: z.uuid() });
 
-export interface StreamOptions {
+interface StreamOptions {
   /** Without it, existing streams stay as they are, and new ones get 3 on a NATS cluster. */
   replicas?: number;
   inboxCapacity: number;

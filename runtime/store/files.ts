@@ -1,16 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { hashOf } from '../../protocol/codec.js';
 import type { FileStore } from '../backend.js';
 import { diskFailure, isDiskFull } from '../errors.js';
 
 const SHA256 = /^[0-9a-f]{64}$/;
 const CACHE = 'cache';
-
-export function hashOf(bytes: Uint8Array): string {
-  return createHash('sha256').update(bytes).digest('hex');
-}
 
 /** Flushes a file's content, or a folder's list of names. */
 export async function flush(path: string): Promise<void> {

@@ -32,6 +32,7 @@ const FIRST_MAP_BYTES = 2 ** 30;
 
 /** A record over half a page gets whole pages to itself. An existing store keeps the size it has. */
 const PAGE_BYTES = 8192;
+const MAX_TABLES = 32;
 
 const AFTER_EVERY_KEY = Buffer.from([0xff]);
 
@@ -158,7 +159,7 @@ function openEnvironment(folder: string): RootDatabase {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return open({
       path: join(folder, STORE_FILE),
-      maxDbs: 32,
+      maxDbs: MAX_TABLES,
       mapSize: FIRST_MAP_BYTES,
       pageSize: PAGE_BYTES,
       // A write then resolves only after its flush, and a full disk rejects it.

@@ -111,7 +111,11 @@ function fenceIn(todo_id: string, { agentId, idempotencyKey, expectedVersion }: 
 function todoIn(text: string, flags: PartFlags): AddTodo {
   const { check, priority, blocks, after } = flags;
   return {
-    ...{ text, check, priority, blocks, after },
+    text,
+    check,
+    priority,
+    blocks,
+    after,
     task_class: flags.class,
     write_scope: flags.scope,
     guards: flags.guard,

@@ -30,7 +30,8 @@ export async function runsList(options: RunsOptions): Promise<ExitCode> {
 
 export async function runsRemove(runIds: string[], options: RemoveOptions): Promise<ExitCode> {
   const { olderThan } = options;
-  if (runIds.length > 0 === (olderThan !== undefined)) {
+  const hasIds = runIds.length > 0;
+  if (hasIds === (olderThan !== undefined)) {
     throw new InputError('Give either run ids or --older-than.');
   }
   const removed = await withRuns(options, async (runs) => {

@@ -91,7 +91,10 @@ export function showNotifications({ user, json, all }: NotificationOptions): Pro
   return withOrganiser(user, async (organiser) => {
     const found = await organiser.takeNotifications(all ? 'all' : 'unread');
     const notifications = found.map(({ id, at, title, text, isRead }) => ({
-      ...{ id, at: new Date(at).toISOString(), title, text },
+      id,
+      at: new Date(at).toISOString(),
+      title,
+      text,
       read: isRead,
     }));
     const none = `There are no ${all ? '' : 'unread '}notifications.`;

@@ -12,6 +12,7 @@ import { showActivity } from '../chat/activity.js';
 import { Approver } from '../chat/approver.js';
 import { Screen } from '../chat/screen.js';
 import { isInteractive, Terminal } from '../chat/terminal.js';
+import { table } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 
@@ -42,12 +43,11 @@ export async function listSkills(query: string | undefined, options: ListOptions
 }
 
 function formatSkills(skills: SkillInfo[]): string {
-  const width = Math.max(...skills.map(({ name }) => name.length));
-  const lines = skills.map(
-    ({ name, description }) =>
-      `${oneLine(name).padEnd(width)}  ${oneLine(description, MAX_DESCRIPTION_CHARS)}`,
-  );
-  return lines.join('\n') || 'No skill matches.';
+  const rows = skills.map(({ name, description }) => [
+    oneLine(name),
+    oneLine(description, MAX_DESCRIPTION_CHARS),
+  ]);
+  return table(rows).join('\n') || 'No skill matches.';
 }
 
 export async function runSkill(name: string, task: string, options: RunOptions): Promise<ExitCode> {

@@ -1,7 +1,16 @@
 import type { Command } from 'commander';
 import type { PartFlags, PartAction } from '../commands/goal-parts.js';
-import { commaList, count, group, lowerCase, onGoal } from './flags.js';
-import { withFence, withGuards, withScope, type GoalOptions } from './flags.js';
+import {
+  commaList,
+  count,
+  group,
+  lowerCase,
+  onGoal,
+  withFence,
+  withGuards,
+  withScope,
+  type GoalOptions,
+} from './flags.js';
 
 const MOVES = [
   ['done', 'close a todo as done'],

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hashOf } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
 import { readInputFile } from './files.js';
 import { readJsonl } from './jsonl.js';
@@ -10,7 +10,7 @@ import { readTask, type Split, type Task } from './task.js';
 export { checkAttachments } from './attachments.js';
 export { DUMMY_TASK_ID, type Split, type Task } from './task.js';
 
-export interface Dataset extends Location {
+interface Dataset extends Location {
   /** Of the metadata file's bytes. Copies of GAIA differ. */
   sha256: string;
   /** In the file's order. */
@@ -35,7 +35,7 @@ export async function loadDataset(path: string, split?: Split): Promise<Dataset>
   problems.throwIfAny();
   if (tasks.size === 0) throw new InputError(`${metadataPath} is empty: it holds no tasks.`);
 
-  const sha256 = createHash('sha256').update(bytes).digest('hex');
+  const sha256 = hashOf(bytes);
   return { ...location, sha256, tasks: [...tasks.values()] };
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hashOf } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
 import { quote } from './problems.js';
 import { DUMMY_TASK_ID, LEVELS, toLevel, type Task } from './task.js';
@@ -75,7 +75,7 @@ function stratify(tasks: Task[]): Task[] {
   const placed = LEVELS.flatMap((level) =>
     tasks
       .filter((task) => task.level === level)
-      .map((task) => ({ task, hash: createHash('sha256').update(task.id).digest('hex') }))
+      .map((task) => ({ task, hash: hashOf(task.id) }))
       .sort((a, b) => (a.hash < b.hash ? -1 : 1))
       .map(({ task }, rank, peers) => ({ task, position: (rank + 0.5) / peers.length })),
   );

@@ -15,7 +15,7 @@ const CourseResult = z.object({
   message: z.string().default(''),
 });
 
-export interface CourseSubmission {
+interface CourseSubmission {
   /** The course's own service, unless set. */
   url?: string;
   /** A Hugging Face user name. */

@@ -10,7 +10,7 @@ import { Hub, type HubFile } from './hub.js';
 
 const PARALLEL_FILES = 4;
 
-export interface DownloadProgress {
+interface DownloadProgress {
   /** The file just finished, relative to the folder. */
   path: string;
   /** It was there already. */

@@ -12,7 +12,7 @@ const CATEGORIES = new Map([
 ]);
 
 /** The memory under test. `index` is a conversation's place in the file: keep each one apart. */
-export interface Retriever {
+interface Retriever {
   ingest(index: number, session: Session): Promise<unknown>;
   /** The ids of the turns found, best first. */
   search(index: number, query: string, topK: number): Promise<string[]>;

@@ -1,6 +1,12 @@
 import { html, type Markup } from '../../report/markup.js';
-import { cpuMsPerStep, figureOf, memoryKbPerTask, ranked, storeKbPerStep } from '../figures.js';
-import type { Figure } from '../figures.js';
+import {
+  cpuMsPerStep,
+  figureOf,
+  memoryKbPerTask,
+  ranked,
+  storeKbPerStep,
+  type Figure,
+} from '../figures.js';
 import { CONTENDERS, type Measurement, type Results } from '../results.js';
 import { formatNumber } from './markdown.js';
 

@@ -1,5 +1,11 @@
-import { cpuMsPerStep, figureOf, memoryKbPerTask, ranked, storeKbPerStep } from '../figures.js';
-import type { Figure } from '../figures.js';
+import {
+  cpuMsPerStep,
+  figureOf,
+  memoryKbPerTask,
+  ranked,
+  storeKbPerStep,
+  type Figure,
+} from '../figures.js';
 import { CONTENDERS, type Measurement, type Results } from '../results.js';
 import { stepsOf } from '../workload.js';
 import { formatCount, formatNumber, table } from './markdown.js';

@@ -1,5 +1,10 @@
-import { cpuMsPerStep, figureOf, memoryKbPerTask, storeKbPerStep } from '../figures.js';
-import type { Figure } from '../figures.js';
+import {
+  cpuMsPerStep,
+  figureOf,
+  memoryKbPerTask,
+  storeKbPerStep,
+  type Figure,
+} from '../figures.js';
 import type { Contender, Measurement, Results, ScenarioName } from '../results.js';
 import { SCENARIOS } from '../scenarios.js';
 import { formatNumber, table } from './markdown.js';
