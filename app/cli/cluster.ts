@@ -17,7 +17,7 @@ export function addClusterCommands(program: Command): void {
     .addHelpText('after', example('lilith cluster init --replicas 3'))
     .action(async (options: InitOptions) => {
       const { clusterInit } = await import('./commands/cluster.js');
-      process.exitCode = await clusterInit(options);
+      await clusterInit(options);
     });
   cluster
     .command('status')
@@ -27,6 +27,6 @@ export function addClusterCommands(program: Command): void {
     .addHelpText('after', example('lilith cluster status --nats nats://127.0.0.1:4222'))
     .action(async (options: RunsOptions) => {
       const { clusterStatus } = await import('./commands/cluster.js');
-      process.exitCode = await clusterStatus(options);
+      await clusterStatus(options);
     });
 }

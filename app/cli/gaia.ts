@@ -117,7 +117,7 @@ function addScore(gaia: Command): void {
     .addHelpText('after', example('lilith gaia score answers.jsonl --data ./gaia'))
     .action(async (answers: string, options: ScoreOptions) => {
       const { gaiaScore } = await import('./commands/gaia-score.js');
-      process.exitCode = await gaiaScore(answers, options);
+      await gaiaScore(answers, options);
     });
 }
 
@@ -148,7 +148,7 @@ function addDownload(gaia: Command): void {
     .addHelpText('after', example('HF_TOKEN=... lilith gaia download ./gaia'))
     .action(async (folder: string | undefined, options: DownloadOptions) => {
       const { gaiaDownload } = await import('./commands/gaia-download.js');
-      process.exitCode = await gaiaDownload(folder, options);
+      await gaiaDownload(folder, options);
     });
 }
 
@@ -167,6 +167,6 @@ function addSubmit(gaia: Command): void {
     )
     .action(async (source: string, options: SubmitOptions) => {
       const { gaiaSubmit } = await import('./commands/gaia-submit.js');
-      process.exitCode = await gaiaSubmit(source, options);
+      await gaiaSubmit(source, options);
     });
 }

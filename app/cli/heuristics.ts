@@ -16,7 +16,7 @@ export function addHeuristicsCommands(program: Command): void {
     .addHelpText('after', example('lilith heuristics import rules.json'))
     .action(async (file: string, options: RunsOptions) => {
       const { heuristicsImport } = await import('./commands/heuristics.js');
-      process.exitCode = await heuristicsImport(file, options);
+      await heuristicsImport(file, options);
     });
   heuristics
     .command('export')
@@ -26,7 +26,7 @@ export function addHeuristicsCommands(program: Command): void {
     .addHelpText('after', example('lilith heuristics export > rules.json'))
     .action(async (options: RunsOptions) => {
       const { heuristicsExport } = await import('./commands/heuristics.js');
-      process.exitCode = await heuristicsExport(options);
+      await heuristicsExport(options);
     });
   heuristics
     .command('report')
@@ -36,6 +36,6 @@ export function addHeuristicsCommands(program: Command): void {
     .addHelpText('after', example('lilith heuristics report --json'))
     .action(async (options: RunsOptions) => {
       const { heuristicsReport } = await import('./commands/heuristics.js');
-      process.exitCode = await heuristicsReport(options);
+      await heuristicsReport(options);
     });
 }

@@ -21,6 +21,6 @@ export function addHistoryCommands(program: Command): void {
     .addHelpText('after', usage)
     .action(async (options: HygieneOptions) => {
       const { trajectoryHygiene } = await import('./commands/hygiene.js');
-      process.exitCode = await trajectoryHygiene(options);
+      await trajectoryHygiene(options);
     });
 }

@@ -53,6 +53,6 @@ function addLocomo(nm2: Command): void {
     .addHelpText('after', example('lilith nm2 locomo locomo10.json'))
     .action(async (file: string, options: { json?: boolean }) => {
       const { nm2Locomo } = await import('./commands/nm2-locomo.js');
-      process.exitCode = await nm2Locomo(file, options);
+      await nm2Locomo(file, options);
     });
 }

@@ -57,6 +57,6 @@ export function addCancelCommand(benchmark: Command): void {
     .addHelpText('after', example(command))
     .action(async (runId: string, options: RunsOptions) => {
       const { runCancel } = await import('./commands/run-cancel.js');
-      process.exitCode = await runCancel(runId, options);
+      await runCancel(runId, options);
     });
 }

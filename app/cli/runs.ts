@@ -14,7 +14,7 @@ export function addRunsCommands(program: Command): void {
     .addHelpText('after', example('lilith runs list --json'))
     .action(async (options: RunsOptions) => {
       const { runsList } = await import('./commands/runs.js');
-      process.exitCode = await runsList(options);
+      await runsList(options);
     });
   runs
     .command('rm')
@@ -30,6 +30,6 @@ export function addRunsCommands(program: Command): void {
     .addHelpText('after', example('lilith runs rm first second'))
     .action(async (runIds: string[], options: RemoveOptions) => {
       const { runsRemove } = await import('./commands/runs.js');
-      process.exitCode = await runsRemove(runIds, options);
+      await runsRemove(runIds, options);
     });
 }

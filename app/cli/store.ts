@@ -13,6 +13,6 @@ export function addStoreCommands(program: Command): void {
     .addHelpText('after', usage)
     .action(async (options: { json?: boolean }) => {
       const { storeCompact } = await import('./commands/store.js');
-      process.exitCode = await storeCompact(options);
+      await storeCompact(options);
     });
 }

@@ -2,25 +2,23 @@ import { countOf } from '../../../benchmarks/report/format.js';
 import { liveNodes, type NodeState } from '../../cluster/presence.js';
 import { statusOf, type ClusterStatus, type QueueStatus } from '../../cluster/status.js';
 import { indent, oneLine, paragraphs, table } from '../display/text.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 import { withCluster, type RunsOptions } from '../with-runs.js';
 
 export interface InitOptions extends RunsOptions {
   replicas?: number;
 }
 
-export async function clusterInit(options: InitOptions): Promise<ExitCode> {
+export async function clusterInit(options: InitOptions): Promise<void> {
   const { server } = await withCluster(options, ({ backend }) => statusOf(backend, []));
   printResult(server, options.json, () => `The streams are in place. ${describeServer(server)}`);
-  return EXIT.done;
 }
 
-export async function clusterStatus(options: RunsOptions): Promise<ExitCode> {
+export async function clusterStatus(options: RunsOptions): Promise<void> {
   const status = await withCluster(options, async ({ backend }) =>
     statusOf(backend, await liveNodes(backend.broker)),
   );
   printResult(status, options.json, formatStatus);
-  return EXIT.done;
 }
 
 function describeServer({ version, replicas }: ClusterStatus['server']): string {

@@ -4,7 +4,7 @@ import { downloadDataset } from '../../../benchmarks/gaia/services/download.js';
 import { Home, loadEnvironment } from '../../settings/environment.js';
 import { oneLine } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
-import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { printResult, say } from '../output.js';
 
 export interface DownloadOptions {
   split?: Split;
@@ -14,7 +14,7 @@ export interface DownloadOptions {
 export async function gaiaDownload(
   given: string | undefined,
   options: DownloadOptions,
-): Promise<ExitCode> {
+): Promise<void> {
   const environment = await loadEnvironment();
   const folder = resolve(given ?? new Home(environment).gaiaData);
   await downloadDataset(
@@ -31,5 +31,4 @@ export async function gaiaDownload(
   );
   say("GAIA's authors ask that it not be shared again. Give this folder to `lilith gaia run`:");
   printResult({ folder }, options.json, () => folder);
-  return EXIT.done;
 }

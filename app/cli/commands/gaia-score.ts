@@ -7,7 +7,7 @@ import type { TaskReport } from '../../../benchmarks/report/schema.js';
 import { scoreTasks } from '../../../benchmarks/report/score.js';
 import { formatScore } from '../display/summary.js';
 import { oneLine } from '../display/text.js';
-import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { printResult, say } from '../output.js';
 
 const SHOWN_ID_COLUMNS = 80;
 
@@ -20,7 +20,7 @@ export interface ScoreOptions {
 
 type Marked = Pick<TaskReport, 'task_id' | 'level' | 'status' | 'answer' | 'correct'>;
 
-export async function gaiaScore(answersPath: string, options: ScoreOptions): Promise<ExitCode> {
+export async function gaiaScore(answersPath: string, options: ScoreOptions): Promise<void> {
   const dataset = await loadDataset(options.data, options.split);
   const selected = new Set(
     selectTasks(dataset.tasks, { levels: parseLevels(options.level ?? 'all') }),
@@ -44,7 +44,6 @@ export async function gaiaScore(answersPath: string, options: ScoreOptions): Pro
   }
 
   printResult({ ...scoreTasks(tasks), tasks }, options.json, formatScore);
-  return EXIT.done;
 }
 
 function mark({ id, level, truth }: Task, answer: string | undefined): Marked {

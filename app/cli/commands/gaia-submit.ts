@@ -4,7 +4,7 @@ import { countOf } from '../../../benchmarks/report/format.js';
 import { findReport } from '../../gaia/find-report.js';
 import { oneLine } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
-import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { printResult, say } from '../output.js';
 import { withRuns } from '../with-runs.js';
 
 export interface SubmitOptions {
@@ -14,7 +14,7 @@ export interface SubmitOptions {
   json?: boolean;
 }
 
-export async function gaiaSubmit(source: string, options: SubmitOptions): Promise<ExitCode> {
+export async function gaiaSubmit(source: string, options: SubmitOptions): Promise<void> {
   const isFile = /\.jsonl$/i.test(source);
   const { answers, label } = isFile
     ? { answers: await readAnswers(source), label: null }
@@ -24,7 +24,6 @@ export async function gaiaSubmit(source: string, options: SubmitOptions): Promis
     say(`No answer was sent for ${countOf(unanswered.length, 'question')} of the course's.`);
   }
   printResult({ ...result, label }, options.json, describe);
-  return EXIT.done;
 }
 
 async function answersOfRun(

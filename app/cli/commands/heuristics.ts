@@ -1,10 +1,10 @@
 import { countOf } from '../../../benchmarks/report/format.js';
 import { formatHealth, healthOf } from '../../heuristics/health.js';
 import { readLibrary } from '../../heuristics/library.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 import { withRuns, type RunsOptions } from '../with-runs.js';
 
-export async function heuristicsImport(path: string, options: RunsOptions): Promise<ExitCode> {
+export async function heuristicsImport(path: string, options: RunsOptions): Promise<void> {
   const { readRuleFile } = await import('../../heuristics/rule-file.js');
   const { importRules } = await import('../../heuristics/import.js');
   const rules = await readRuleFile(path);
@@ -13,16 +13,13 @@ export async function heuristicsImport(path: string, options: RunsOptions): Prom
   );
   const text = `Read ${countOf(rules.length, 'rule')}: ${added} added, ${updated} updated, ${unchanged} unchanged.`;
   printResult({ added, updated, unchanged }, options.json, () => text);
-  return EXIT.done;
 }
 
-export async function heuristicsExport(options: RunsOptions): Promise<ExitCode> {
+export async function heuristicsExport(options: RunsOptions): Promise<void> {
   printResult(await withRuns(options, ({ backend }) => readLibrary(backend)), true, String);
-  return EXIT.done;
 }
 
-export async function heuristicsReport(options: RunsOptions): Promise<ExitCode> {
+export async function heuristicsReport(options: RunsOptions): Promise<void> {
   const rules = await withRuns(options, ({ backend }) => readLibrary(backend));
   printResult(healthOf(rules), options.json, formatHealth);
-  return EXIT.done;
 }

@@ -4,7 +4,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { audit } from '../../goals/audit.js';
 import { loadEnvironment, type Environment } from '../../settings/environment.js';
 import { paragraphs, table } from '../display/text.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 import type { RunsOptions } from '../with-runs.js';
 
 export interface HygieneOptions extends RunsOptions {
@@ -13,7 +13,7 @@ export interface HygieneOptions extends RunsOptions {
   limit: number;
 }
 
-export async function trajectoryHygiene(options: HygieneOptions): Promise<ExitCode> {
+export async function trajectoryHygiene(options: HygieneOptions): Promise<void> {
   const { goalId, runId } = options;
   if ((goalId === undefined) === (runId === undefined)) {
     throw new InputError('Give either --goal-id or --run-id.');
@@ -24,7 +24,6 @@ export async function trajectoryHygiene(options: HygieneOptions): Promise<ExitCo
     throw error instanceof GoalRefusal ? new InputError(error.message) : error;
   });
   printResult(hygiene, options.json, formatHygiene);
-  return EXIT.done;
 }
 
 /** A folder's own settings count for goals only once it is trusted. */

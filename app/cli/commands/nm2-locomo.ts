@@ -4,13 +4,12 @@ import { measureLocomo, type LocomoReport } from '../../nm2/locomo.js';
 import { loadEnvironment } from '../../settings/environment.js';
 import { paragraphs, table } from '../display/text.js';
 import { interruptSignal } from '../interrupt.js';
-import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { printResult, say } from '../output.js';
 
-export async function nm2Locomo(file: string, { json }: { json?: boolean }): Promise<ExitCode> {
+export async function nm2Locomo(file: string, { json }: { json?: boolean }): Promise<void> {
   const report = await measureLocomo(file, await loadEnvironment(), interruptSignal());
   for (const problem of report.problems) say(`Warning: ${problem}`);
   printResult(report, json, format);
-  return EXIT.done;
 }
 
 function format(report: LocomoReport): string {

@@ -2,10 +2,10 @@ import { driverOf } from '../../../benchmarks/driver/messages.js';
 import { letterFromOutside } from '../../../protocol/envelope.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Runs } from '../../runs/runs.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 import { withCluster, withRuns, type RunsOptions } from '../with-runs.js';
 
-export async function runCancel(runId: string, options: RunsOptions): Promise<ExitCode> {
+export async function runCancel(runId: string, options: RunsOptions): Promise<void> {
   const cancelled = await (options.nats === undefined
     ? withRuns(options, (runs) => cancel(runs, runId))
     : withCluster(options, (runs) => cancelInCluster(runs, runId)));
@@ -13,7 +13,6 @@ export async function runCancel(runId: string, options: RunsOptions): Promise<Ex
     ? `Run ${runId} is being cancelled. Its finished tasks stay.`
     : `Run ${runId} is not running.`;
   printResult({ run_id: runId, cancelled }, options.json, () => text);
-  return EXIT.done;
 }
 
 async function cancel(runs: Runs, runId: string): Promise<boolean> {

@@ -3,7 +3,7 @@ import { finishedBefore, jobsDone, type RunListing } from '../../../benchmarks/d
 import { InputError } from '../../../protocol/errors.js';
 import type { Runs, RunStatus } from '../../runs/runs.js';
 import { oneLine, table } from '../display/text.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 import { withRuns, type RunsOptions } from '../with-runs.js';
 
 export interface RemoveOptions extends RunsOptions {
@@ -20,15 +20,14 @@ interface RunRow {
   started_at: string;
 }
 
-export async function runsList(options: RunsOptions): Promise<ExitCode> {
+export async function runsList(options: RunsOptions): Promise<void> {
   const rows = await withRuns(options, async (runs) =>
     (await runs.newestFirst()).map((listing) => rowOf(runs, listing)),
   );
   printResult(rows, options.json, formatRows);
-  return EXIT.done;
 }
 
-export async function runsRemove(runIds: string[], options: RemoveOptions): Promise<ExitCode> {
+export async function runsRemove(runIds: string[], options: RemoveOptions): Promise<void> {
   const { olderThan } = options;
   const hasIds = runIds.length > 0;
   if (hasIds === (olderThan !== undefined)) {
@@ -45,7 +44,6 @@ export async function runsRemove(runIds: string[], options: RemoveOptions): Prom
   printResult({ removed }, options.json, () =>
     removed.length > 0 ? `Removed ${removed.join(', ')}.` : 'Nothing to remove.',
   );
-  return EXIT.done;
 }
 
 async function named(runs: Runs, runIds: string[]): Promise<RunListing[]> {

@@ -5,7 +5,7 @@ import { formatSize } from '../../../actors/tools/files/sizes.js';
 import { compactStore } from '../../../runtime/store/compaction.js';
 import { STORE_FILE } from '../../../runtime/store/store.js';
 import { Home, loadEnvironment } from '../../settings/environment.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
+import { printResult } from '../output.js';
 
 interface Row {
   folder: string;
@@ -13,7 +13,7 @@ interface Row {
   bytes_after: number;
 }
 
-export async function storeCompact({ json }: { json?: boolean }): Promise<ExitCode> {
+export async function storeCompact({ json }: { json?: boolean }): Promise<void> {
   const home = new Home(await loadEnvironment());
   const stores: Row[] = [];
   for (const folder of await storesIn(home)) {
@@ -25,7 +25,6 @@ export async function storeCompact({ json }: { json?: boolean }): Promise<ExitCo
     json,
     () => stores.map(describe).join('\n') || `${home.root} has no store.`,
   );
-  return EXIT.done;
 }
 
 /** The home's own, and its copy of each cluster that it has met. */
