@@ -27,7 +27,7 @@ commit, check in, 提交
 branch, checkout, switch, 分支, 切换
 shell, bash, command, terminal, script, cli, 命令, 终端, 脚本, 指令, 終端
 shell, install, dependency, kill, process, port, zip, unzip, compress, copy, build, 安装, 依赖, 进程, 端口, 压缩, 解压, 复制, 编译
-web, internet, online, google, news, weather, 网上, 网络, 上网, 互联网, 联网, 新闻, 天气, 網路
+web, internet, online, google, news, weather, 网上, 网络, 上网, 互联网, 联网, 新闻, 天气, 查资料, 網路
 url, page, webpage, website, site, link, 网页, 网址, 链接, 网站, 页面, 網頁
 fetch, download, scrape, crawl, 抓取, 下载, 爬取, 获取
 notebook, jupyter, ipynb, cell, 笔记本, 单元格

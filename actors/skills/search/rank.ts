@@ -10,6 +10,9 @@ const NAME_WEIGHT = 3;
 /** Between the words of `ReadFile` or `KBSearch`, but not inside `PDFs`. */
 const HUMP = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g;
 
+/** It splits a verb in speech, as in 截个图. */
+const MEASURE_WORD = /[个個](?!人)/g;
+
 /** Keeps the number of a concept apart from a number in a text. */
 const CONCEPT_MARK = '\0';
 
@@ -43,7 +46,7 @@ export function rank<Item extends Described>(items: readonly Item[], query: stri
 
 /** Chinese counts by pairs of characters, since one alone says too little. */
 function termsIn(text: string): string[] {
-  const plain = normalise(text.replace(HUMP, ' '));
+  const plain = normalise(text.replace(HUMP, ' ').replace(MEASURE_WORD, ''));
   const words = wordsOf(plain);
   const own = words.flatMap((word, at) =>
     word.isCharacter ? (pairEndingAt(words, at) ?? []) : word.term,

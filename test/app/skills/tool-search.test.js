@@ -20,6 +20,7 @@ const CASES = [
   ['KBSearch', 'kb_search'],
   ['show my to-do list', 'task_list'],
   ['记住我的生日', 'memory_store'],
+  ['截个图', 'screenshot'],
   ['文件操作', 'read_file|write_file|edit_file|list_files'],
   ['运行单元测试', 'run_tests'],
   ['提交代码', 'git_commit'],
