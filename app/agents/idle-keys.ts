@@ -36,6 +36,10 @@ export function warnOfIdleKeys({ config, yaml }: Declaration, type: Type, loadin
   if (type === 'router' && router?.classifier) {
     note('systemPrompt', 'has no effect beside router.classifier.');
   }
+  const members = config.chain?.steps ?? config.parallel?.agents;
+  if (members?.every((member) => typeof member === 'string') && !config.parallel?.mergePrompt) {
+    note('model', 'a skill that is named as a member keeps its own model.');
+  }
   if (model?.conversation === false) {
     note('model.maxHistoryTokens', 'has no effect with conversation: false.');
   }

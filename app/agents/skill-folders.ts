@@ -13,6 +13,7 @@ import type { Declarations } from './declarations.js';
 import { aliasesAmong, toolNamed } from './tool-names.js';
 
 const PLACES_IN_A_FOLDER = ['.lilith/skills', '.agents/skills', '.claude/skills', 'skills'];
+const FILE_NAMES = ['SKILL.md', 'skill.md'];
 const MAX_SKILLS_IN_A_PLACE = 500;
 const MAX_CHARS = 200_000;
 const MAX_STEPS = 30;
@@ -63,7 +64,9 @@ async function skillFilesIn(place: string, loading: Loading): Promise<string[]> 
   if (names.length > MAX_SKILLS_IN_A_PLACE) {
     loading.warn(`${place}: only its first ${MAX_SKILLS_IN_A_PLACE} folders are read.`);
   }
-  return names.slice(0, MAX_SKILLS_IN_A_PLACE).map((name) => join(place, name, 'SKILL.md'));
+  return names
+    .slice(0, MAX_SKILLS_IN_A_PLACE)
+    .flatMap((name) => FILE_NAMES.map((file) => join(place, name, file)));
 }
 
 async function addSkill(
@@ -106,11 +109,11 @@ async function readSkillFile(path: string): Promise<{ yaml: YamlValue; body: str
   return { yaml: await parseYaml(quoted(header), path), body: text.slice(whole.length).trim() };
 }
 
-/** A description often has a colon in it and no quotes, which other hosts accept and YAML does not. */
+/** These often hold colons or brackets and no quotes, which other hosts accept and YAML does not. */
 function quoted(header: string): string {
   return header.replace(
-    /^description:[ \t]+([^\s"'|>].*)$(?!\n+[ \t])/m,
-    (_, text: string) => `description: ${JSON.stringify(text)}`,
+    /^(description|argument-hint):[ \t]+([^\s"'|>].*)$(?!\n+[ \t])/gm,
+    (_, key: string, text: string) => `${key}: ${JSON.stringify(text)}`,
   );
 }
 

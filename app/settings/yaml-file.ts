@@ -60,7 +60,9 @@ export async function parseYaml(text: string, path: string): Promise<YamlValue> 
   const errorAt = (offset: number | undefined, problem: string): InputError =>
     new InputError(`${path}:${lineAt(offset)}: ${problem}`);
 
-  const [syntaxError] = document.errors;
+  // Else `!include prompt.txt` would be read as the text `prompt.txt`.
+  const unknownTags = document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  const [syntaxError] = [...document.errors, ...unknownTags];
   if (syntaxError) {
     const hint = /(:|^ *)\u00a0/m.test(text) ? '. The file has no-break spaces for spaces.' : '';
     throw errorAt(syntaxError.pos[0], syntaxError.message + hint);

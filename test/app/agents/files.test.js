@@ -142,6 +142,7 @@ const FAULTS = [
   ['an unknown skill', `${REACT}subAgents:\n  a:\n    skill: b`, /:5: .*no skill named b/],
   ['a missing file', `${REACT}subAgents:\n  a:\n    config: a.yml`, /:5: .*a.yml is no file/],
   ['a missing prompt', `${REACT}subAgents:\n  a:\n    inline: {type: react}`, /:5: .*systemPrompt/],
+  ['an unknown tag', 'type: simple\nsystemPrompt: !include a.txt', /:2: .*!include/],
   ['a missing type', 'systemPrompt: Work.', /:1: type: is required/],
   ['a server with no program', `${REACT}mcpServers:\n  a: {args: [b]}`, /:4: .*a command or/],
   ['code as a validator', `${REACT}guard:\n  validator: eval(x)`, /:4: .*never run as code/],
@@ -169,7 +170,8 @@ for (const [fault, yaml, message] of FAULTS) {
 
 test('SKILL.md folders become skills, and a broken one stops nothing', async () => {
   const { skill, said } = await loadFrom({
-    'home/skills/tidy/SKILL.md': '---\nname: tidy\ndescription: Use when: untidy\n---\nTidy up.',
+    'home/skills/tidy/skill.md':
+      '---\nname: tidy\nargument-hint: [a] [b]\ndescription: Use when: untidy\n---\nTidy up.',
     'work/.claude/skills/ship/SKILL.md':
       '\uFEFF---\r\ndescription: Ships\r\nallowed-tools: Grep, Bash(git add:*) Task\r\n---\r\nShip.',
     'work/.agents/skills/bad/SKILL.md': '---\ndescription: Bad\nallowed-tools: 5\n---\n',
