@@ -1,4 +1,4 @@
-import { CLEAN_UP_TURN, FAIL_SAFE_TURN } from '../../actors/loop/step-names.js';
+import { CLEAN_UP_TURN, FAIL_SAFE_TURN, turnNumberOf } from '../../actors/loop/step-names.js';
 import type { Thought } from '../../actors/loop/thinker.js';
 import type { Address } from '../../protocol/address.js';
 import type { JournalRecord } from '../../protocol/journal.js';
@@ -50,7 +50,15 @@ function thoughtEvents(turn: string, thought: Thought): TraceEvent[] {
   if (thought.kind === 'refused') return notes(thought.cause);
   const { message, usage } = thought.reply;
   const tokens = tokensOf({ [thought.tier]: usage });
-  return [{ kind: 'reply', purpose: purposeOf(turn), text: message.text, tokens }];
+  return [
+    {
+      kind: 'reply',
+      purpose: purposeOf(turn),
+      turn: turnNumberOf(turn),
+      text: message.text,
+      tokens,
+    },
+  ];
 }
 
 function purposeOf(turn: string): 'turn' | 'fail-safe' | 'clean-up' {

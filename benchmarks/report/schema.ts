@@ -169,7 +169,14 @@ export type TraceEvent = Happening & {
 type Happening =
   /** Something that Lilith told the model, or did to its view. */
   | { kind: 'note'; text: string }
-  | { kind: 'reply'; purpose: 'turn' | 'fail-safe' | 'clean-up'; text: string; tokens: Tokens }
+  | {
+      kind: 'reply';
+      purpose: 'turn' | 'fail-safe' | 'clean-up';
+      /** Its number among its agent's turns, if it is one. */
+      turn?: number;
+      text: string;
+      tokens: Tokens;
+    }
   | {
       kind: 'tool';
       name: string;

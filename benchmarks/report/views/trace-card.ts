@@ -28,7 +28,7 @@ function ownCardOf(event: TraceEvent): Card {
     case 'reply':
       return {
         style: 'reply',
-        title: REPLY_TITLES[event.purpose],
+        title: event.turn === undefined ? REPLY_TITLES[event.purpose] : `Turn ${event.turn}`,
         remark: formatTokens(event.tokens),
         texts: [event.text],
       };
