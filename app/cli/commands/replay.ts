@@ -15,14 +15,14 @@ const ANSWER_COLUMNS = 60;
 export function replay(runId: string, options: RunsOptions): Promise<ExitCode> {
   return withRuns(options, async (runs) => {
     const listing = await runs.require(runId);
-    if (!isFinished(listing)) {
-      const done = `${jobsDone(listing)} of ${listing.header.jobs} trials are done`;
-      throw new InputError(`${runId} has not finished: ${done}. Replay it once it has.`);
-    }
     if (!isRunOf('gaia', listing)) {
       throw new InputError(
         `Only runs of \`lilith gaia\` can be replayed, and ${runId} is not one.`,
       );
+    }
+    if (!isFinished(listing)) {
+      const done = `${jobsDone(listing)} of ${listing.header.jobs} trials are done`;
+      throw new InputError(`${runId} has not finished: ${done}. Replay it once it has.`);
     }
     printResult(await replayRun(runs.backend, listing), options.json, formatReplay);
     return EXIT.done;

@@ -1,3 +1,4 @@
+import { benchmarkOf } from '../../../../benchmarks/driver/benchmarks.js';
 import { summaryCards } from '../../../../benchmarks/nm2/report/page.js';
 import { diffRuns, type RunDiff } from '../../../../benchmarks/report/diff.js';
 import { html, type Markup } from '../../../../benchmarks/report/markup.js';
@@ -80,7 +81,7 @@ async function comparison(visit: Visit): Promise<Markup> {
 
   const b = await sources.views.named(query.get('b') ?? ids[0]);
   const others = listings.filter(({ scope }) => scope !== b.listing.scope);
-  const alike = others.filter(({ scope }) => scope.startsWith(b.benchmark));
+  const alike = others.filter(({ scope }) => benchmarkOf(scope) === b.benchmark);
   const earlier = alike.find(({ header }) => header.startedAt < b.report.started_at);
   const a = await sources.views.named(
     query.get('a') ?? (earlier ?? alike[0] ?? others[0])?.header.runId,
