@@ -36,6 +36,8 @@ export interface CompactionSettings {
   needs: string[];
   /** The cheap tier's. */
   windowTokens: number | null;
+  /** Says whether this step was taken, where that is settled already. */
+  wasTaken?: (stepName: string) => boolean | undefined;
 }
 
 export function compactionFor(team?: Team, level?: Level): CompactionSettings | undefined {
@@ -74,9 +76,10 @@ export class Compaction implements ViewKeeper {
   }
 
   async tidy(stepName: string): Promise<void> {
-    const { view, goal, windowTokens } = this.parts;
+    const { view, goal, windowTokens, wasTaken } = this.parts;
     const budget = Math.min(view.besideTools(this.parts.budgetBytes), view.maxBytes);
-    const plan = view.bytes > budget ? planFor(view, budget) : undefined;
+    const isDue = wasTaken?.(stepName) ?? view.bytes > budget;
+    const plan = isDue ? planFor(view, budget) : undefined;
     if (!plan) return;
 
     const { summaryBytes, ledgerBytes, listBytes } = sharesOf(plan.notesBytes);

@@ -64,6 +64,7 @@ async function runTask(
   const spawn =
     team &&
     spawnTool({ context, workplace, payer, profile: assignment.profile, needs: team.needs.agent });
+  const compaction = compactionFor(team, level);
   const agent = assembleAgent({
     context,
     workplace,
@@ -78,7 +79,7 @@ async function runTask(
     tools: profile.tools,
     toolbox: spawn ? parts.toolbox.with(spawn) : parts.toolbox,
     windowTokens: profile.contextWindowTokens,
-    compaction: compactionFor(team, level),
+    compaction: compaction && { ...compaction, wasTaken: forked?.wasTaken },
     around: forked?.around,
   });
 

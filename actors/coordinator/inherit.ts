@@ -1,19 +1,26 @@
 import type { ActorRef } from '../../protocol/contract.js';
+import { subAgentContract } from '../../protocol/delegation.js';
 import type { Outcome } from '../../protocol/envelope.js';
 import type { Past } from '../../protocol/task.js';
+import type { Advice } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { replyIn } from '../../runtime/reply.js';
+import { subAgentStepName, thinkStepName, turnNumberOf } from '../loop/step-names.js';
 import type { Action } from '../loop/tool-runner.js';
 import type { WorkplaceStep } from '../workplace/workplace.js';
 
 /** These change only the workspace, cost nothing and reach no network. */
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];
 
+interface Heir {
+  context: ActorContext;
+  around: (step: WorkplaceStep) => WorkplaceStep;
+  /** Undefined from the fork on. Before it, a prompt of another length must move no compaction. */
+  wasTaken: (stepName: string) => boolean | undefined;
+}
+
 /** Makes a forked task take its earlier steps from another run. They enter its own journal. */
-export function inherit(
-  past: Past,
-  context: ActorContext,
-): { context: ActorContext; around: (step: WorkplaceStep) => WorkplaceStep } {
+export function inherit(past: Past, context: ActorContext): Heir {
   const steps = new Map(past.steps);
   /** By role: what each helper last replied before the fork, which its new actor cannot know. */
   const lastReplies = new Map<string, unknown>();
@@ -30,7 +37,8 @@ export function inherit(
       return context.ask(name, to, earlier ? { ...body, earlier } : body, options);
     }
     const reply = replyIn(await context.step(name, 'read', () => steps.get(name) as Outcome), to);
-    if ((reply as { trouble?: string }).trouble === undefined) lastReplies.set(role, reply);
+    const isAdvice = role !== subAgentContract.role && (reply as Advice).trouble === undefined;
+    if (isAdvice) lastReplies.set(role, reply);
     return reply;
   }
 
@@ -40,18 +48,27 @@ export function inherit(
       if (!steps.has(name)) return step(name, effect, action, options);
       const stored = steps.get(name);
       const [tool = ''] = options?.input?.split(' ', 1) ?? [];
-      const take = async (signal: AbortSignal): Promise<unknown> =>
-        options?.changesFiles ? rebuild(stored as Action, tool, () => action(signal)) : stored;
+      // With its sub-agent's reply at hand, a spawn only copies the files that were written.
+      const isRepeatable = REPEATABLE_TOOLS.includes(tool) || steps.has(subAgentStepName(name));
+      const take = async (signal: AbortSignal): Promise<unknown> => {
+        if (!options?.changesFiles || (stored as Action).outcome === 'refused') return stored;
+        const again = isRepeatable ? ((await action(signal)) as Action) : undefined;
+        return withWarningIfOther(stored as Action, again, tool);
+      };
       return step(name, 'read', take as typeof action, options);
     };
 
-  return { context: { ...context, ask }, around };
+  function wasTaken(name: string): boolean | undefined {
+    if (steps.has(name)) return true;
+    const isEarlier = steps.has(thinkStepName(`turn-${turnNumberOf(name)}`));
+    return isEarlier ? false : undefined;
+  }
+
+  return { context: { ...context, ask }, around, wasTaken };
 }
 
-/** Brings the workspace to where the call left it. The model sees what it saw the first time. */
-async function rebuild(stored: Action, tool: string, run: () => unknown): Promise<Action> {
-  if (stored.outcome === 'refused') return stored;
-  const again = REPEATABLE_TOOLS.includes(tool) ? ((await run()) as Action) : undefined;
+/** The model sees what it saw the first time, whatever the call gave when it ran again. */
+function withWarningIfOther(stored: Action, again: Action | undefined, tool: string): Action {
   if (again?.text === stored.text) return stored;
   const why = again ? 'gave another result when it ran again' : 'was not run again';
   const warning = `An earlier ${tool} call ${why}, so the fork's files may differ from the original's.`;

@@ -24,10 +24,18 @@ export function subAgentStepName(callStep: string): string {
   return `${callStep}/sub-agent`;
 }
 
-/** The number of the turn that a step, or a turn's name, belongs to. */
+/** The number of the turn that a step, or a turn's name, belongs to. Not for a sub-agent's step. */
 export function turnNumberOf(name: string): number | undefined {
   const number = /^turn-(\d+)(?:\/[^/]+)?$/.exec(name)?.[1];
   return number === undefined ? undefined : Number(number);
+}
+
+export function isCompactStep(name: string): boolean {
+  return /^[^/]+\/compact-\d+$/.test(name);
+}
+
+export function isSuperviseStep(name: string): boolean {
+  return /^[^/]+\/supervise$/.test(name);
 }
 
 export function isCallStep(name: string): boolean {

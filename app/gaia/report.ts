@@ -45,8 +45,13 @@ async function completeReport(runs: Runs, run: GaiaRun, stoppedBecause?: string)
 /** Against the latest earlier run on the same data that finished some of the same tasks. */
 async function changesSinceLastRun(runs: Runs, report: Report): Promise<Changes | null> {
   if (report.correct === null) return null;
+  const { fork } = report.settings;
+  // A fork has one task, so as a baseline it would hide the changes in all the others.
+  const isBaseline = ({ header }: RunListing<Settings>): boolean =>
+    fork ? header.runId === fork.run_id : !header.settings.fork;
   const comparable = (await runs.newestFirst())
     .filter((listing) => isRunOf('gaia', listing))
+    .filter(isBaseline)
     .filter(
       ({ header }) =>
         header.startedAt < report.started_at &&

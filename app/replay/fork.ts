@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
+import type { Contents } from '../../actors/workplace/contents.js';
 import type { PlannedTask } from '../../benchmarks/driver/messages.js';
 import type { GaiaRun } from '../../benchmarks/driver/report.js';
 import { pastBefore, turnsIn } from '../../benchmarks/replay/past.js';
@@ -10,11 +12,13 @@ import { Profile } from '../../protocol/task.js';
 import { costOf, totalUsage } from '../../protocol/usage.js';
 import { modelOptionsOf } from '../gaia/agent.js';
 import { openGaiaRun } from '../gaia/report.js';
+import { SAMPLE_MODEL } from '../runs/model-choice.js';
 import type { Runs } from '../runs/runs.js';
 import type { FrozenAgent, Work } from '../runs/start.js';
 import { byTier, type Tiers } from '../settings/models.js';
 
 const SUGGESTED_TASKS = 5;
+const FILES_AT_ONCE = 16;
 
 export interface ForkPoint {
   runId: string;
@@ -28,9 +32,12 @@ export interface ForkPoint {
 /** All that a fork needs of its original, which may be removed afterwards. */
 export interface Original {
   settings: Settings;
-  isScripted: boolean;
+  startedAt: string;
+  /** Set if the fork inherits turns of a scripted model. */
+  label: string | null;
   task: PlannedTask;
-  attachment: Uint8Array | undefined;
+  /** The attachment, and what sub-agents wrote. */
+  files: Uint8Array[];
   profile: Profile;
 }
 
@@ -44,7 +51,7 @@ export async function readOriginal(runs: Runs, point: ForkPoint): Promise<Origin
   const records = journal.local.history(run.agentOf(job));
   checkTurn(point, turnsIn(records));
 
-  const { past, usage } = pastBefore(records, turn);
+  const { past, usage, written } = pastBefore(records, turn);
   const profile = Profile.parse(await run.readFile(run.header.profile));
   const fork = {
     run_id: runId,
@@ -56,14 +63,23 @@ export async function readOriginal(runs: Runs, point: ForkPoint): Promise<Origin
   const alone = { limit: null, task_ids: [taskId], golden: false, repeat: 1, learn: false };
   // A fork has its rules of thumb in its past, and not in its assignment.
   past.hints = profile.past?.hints ?? past.hints;
-  const hash = task.attachment?.hash;
+  const hashes = new Set([task.attachment?.hash ?? [], await withListedFiles(run, written)].flat());
+  const read = async (hash: string): Promise<Uint8Array> =>
+    readFile(await files.pathOf(listing.scope, hash));
   return {
     settings: { ...run.header.settings, ...alone, fork },
-    isScripted: run.header.label !== null,
+    startedAt: run.header.startedAt,
+    label: turn > 1 ? run.header.label : null,
     task,
-    attachment: hash ? await readFile(await files.pathOf(listing.scope, hash)) : undefined,
+    files: await pLimit(FILES_AT_ONCE).map(hashes, read),
     profile: { ...profile, instructions: prompt ?? profile.instructions, learns: false, past },
   };
+}
+
+async function withListedFiles(run: GaiaRun, lists: string[]): Promise<string[]> {
+  const contents = (await Promise.all(lists.map((hash) => run.readFile(hash)))) as Contents[];
+  const files = contents.flat().flatMap(([, item]) => (item.kind === 'file' ? item.hash : []));
+  return [...lists, ...files];
 }
 
 function findTask({ plan, header }: GaiaRun, taskId: string): { task: PlannedTask; job: number } {
@@ -80,15 +96,20 @@ function checkTurn({ taskId, turn }: ForkPoint, turns: number): void {
   if (turn > turns) throw new InputError(`--at must be a turn of ${taskId}, from 1 to ${turns}.`);
 }
 
+export function isOfSample({ settings }: Original): boolean {
+  return settings.models.agent === SAMPLE_MODEL;
+}
+
 export function toolsOf({ settings }: Original): string[] {
   return settings.tools.filter((name) => name !== SPAWN_TOOL);
 }
 
 /** A run of the one task, with these models. */
 export function forkOf(
-  { settings: old, task, attachment, profile, isScripted }: Original,
+  original: Original,
   { tiers, unconfined }: { tiers: Tiers; unconfined: boolean },
 ): { work: Work; agent: FrozenAgent } {
+  const { settings: old, task, files, profile, label } = original;
   const models = byTier((tier) => tiers[tier].model);
   const settings = { ...old, models, model_options: modelOptionsOf(tiers), unconfined };
   return {
@@ -97,14 +118,15 @@ export function forkOf(
       settings,
       needs: [],
       namesTools: true,
+      label,
     },
     work: {
       benchmark: 'gaia',
       data: settings,
       taskCount: 1,
-      isSample: isScripted,
+      isSample: isOfSample(original),
       async storePlan(put) {
-        if (attachment) await put(attachment);
+        for (const bytes of files) await put(bytes);
         return put(encode({ tasks: [task], repeat: 1 }));
       },
     },

@@ -41,6 +41,8 @@ export interface FrozenAgent<Settings extends AgentSettings = AgentSettings> {
   needs: string[];
   /** False if it has whatever tools there are. */
   namesTools: boolean;
+  /** For a score that rests on a scripted model other than its own. */
+  label?: string | null;
 }
 
 interface NewRun {
@@ -70,7 +72,7 @@ export async function newHeader({ files, scopes }: Backend, run: NewRun): Promis
     runId,
     startedAt: new Date().toISOString(),
     version: VERSION,
-    label: labelOf(agent.settings.models.agent ?? ''),
+    label: labelOf(agent.settings.models.agent ?? '') ?? agent.label ?? null,
     settings,
     jobs: run.taskCount * data.repeat,
     plan,

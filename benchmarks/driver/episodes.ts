@@ -1,4 +1,10 @@
-import { callStepName, subAgentStepName, turnOfThinkStep } from '../../actors/loop/step-names.js';
+import {
+  callStepName,
+  isCompactStep,
+  isSuperviseStep,
+  subAgentStepName,
+  turnOfThinkStep,
+} from '../../actors/loop/step-names.js';
 import type { Thought } from '../../actors/loop/thinker.js';
 import { interruptedAction, type Action } from '../../actors/loop/tool-runner.js';
 import type { ToolCall } from '../../actors/model/model.js';
@@ -9,8 +15,6 @@ import type { JournalRecord } from '../../protocol/journal.js';
 import type { Effort } from '../../protocol/task.js';
 import { compactorContract, supervisorContract, type Advice } from '../../protocol/team.js';
 import { addUsage, type UsageByTier } from '../../protocol/usage.js';
-
-const HELPER_ROLES = [supervisorContract.role, compactorContract.role];
 
 export interface Call {
   call: ToolCall;
@@ -43,10 +47,8 @@ export function episodesIn(records: JournalRecord[]): Episode[] {
   }
 
   return [...steps].flatMap(([name, value]): Episode[] => {
-    const { role } = partsOf(asked.get(name) ?? '');
-    if (HELPER_ROLES.includes(role)) {
-      return [{ kind: 'advice', role, advice: adviceIn(value as Outcome) }];
-    }
+    const role = helperRoleOf(name);
+    if (role) return [{ kind: 'advice', role, advice: adviceIn(value as Outcome) }];
     const turn = turnOfThinkStep(name);
     if (turn === undefined) return [];
     const thought = value as Thought;
@@ -54,6 +56,12 @@ export function episodesIn(records: JournalRecord[]): Episode[] {
     const calls = made.flatMap((call, index) => reached(call, callStepName(turn, index)));
     return [{ kind: 'exchange', step: name, turn, thought, calls }];
   });
+}
+
+/** By the step's name, since a fork has replies from helpers that it never asked. */
+function helperRoleOf(name: string): string | undefined {
+  if (isSuperviseStep(name)) return supervisorContract.role;
+  return isCompactStep(name) ? compactorContract.role : undefined;
 }
 
 function adviceIn(outcome: Outcome): Advice {

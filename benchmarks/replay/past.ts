@@ -1,5 +1,6 @@
-import { compactStepName, turnNumberOf } from '../../actors/loop/step-names.js';
+import { compactStepName, subAgentStepName, turnNumberOf } from '../../actors/loop/step-names.js';
 import { interruptedAction } from '../../actors/loop/tool-runner.js';
+import type { Findings } from '../../protocol/delegation.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { Assignment, type Past } from '../../protocol/task.js';
 import { addUsage, NO_USAGE, type UsageByTier } from '../../protocol/usage.js';
@@ -12,11 +13,17 @@ export function turnsIn(records: JournalRecord[]): number {
     .reduce((most, number) => Math.max(most, number), 0);
 }
 
-/** What a task did before a turn, with its costs struck out, and those costs. */
-export function pastBefore(
-  records: JournalRecord[],
-  turn: number,
-): { past: Past; usage: UsageByTier } {
+interface Inheritance {
+  /** With its costs struck out. */
+  past: Past;
+  /** Those costs. */
+  usage: UsageByTier;
+  /** The hashes of the lists of files that its sub-agents wrote. */
+  written: string[];
+}
+
+/** What a task did before a turn. */
+export function pastBefore(records: JournalRecord[], turn: number): Inheritance {
   const isEarlier = (name: string): boolean =>
     (turnNumberOf(name) ?? Infinity) < turn || name === compactStepName(`turn-${turn}`);
   const earlier = records.filter((record) => 'name' in record && isEarlier(record.name));
@@ -29,9 +36,17 @@ export function pastBefore(
     steps.set(record.name, paidAlready(record.value as Stored));
     usage = addUsage(usage, (record.value as Stored).delegated ?? {});
   }
+  const written: string[] = [];
+  const errands = new Set([...steps.keys()].map(subAgentStepName));
+  for (const record of records) {
+    if (record.type !== 'step' || !errands.has(record.name)) continue;
+    steps.set(record.name, paidAlready(record.value as Stored));
+    const { files } = (record.value as { value?: Findings }).value ?? {};
+    if (files) written.push(files);
+  }
   const begin = records.find((record) => record.type === 'begin');
   const { hints } = Assignment.parse(begin?.letter.body);
-  return { past: { hints: hints ?? [], steps: [...steps] }, usage };
+  return { past: { hints: hints ?? [], steps: [...steps] }, usage, written };
 }
 
 /** The parts of a thought, an action or a helper's outcome that cost something. */

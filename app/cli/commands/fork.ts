@@ -1,7 +1,7 @@
 import { countOf, formatCost } from '../../../benchmarks/report/format.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
-import { forkOf, readOriginal, toolsOf, type Original } from '../../replay/fork.js';
+import { forkOf, isOfSample, readOriginal, toolsOf, type Original } from '../../replay/fork.js';
 import { chooseModel } from '../../runs/model-choice.js';
 import { checkRunId, Runs } from '../../runs/runs.js';
 import { requirePrices } from '../../settings/models.js';
@@ -34,13 +34,13 @@ export async function fork(runId: string, taskId: string, options: ForkOptions):
 
   const tools = await chooseTools(user, { names: toolsOf(original), plugins, allowUnconfined });
   if (tools.missing) throw new InputError(`The fork needs the run's tools. ${tools.missing}`);
-  const model = await chooseModel(user, { isSampleEnough: original.isScripted });
+  const model = await chooseModel(user, { isSampleEnough: isOfSample(original) });
   try {
     const { tiers } = model;
     if (options.maxCost !== undefined) requirePrices(tiers, user.file.path);
     const unconfined = tools.settings.sandbox?.kind === 'unconfined';
     const { work, agent } = forkOf(original, { tiers, unconfined });
-    const forkId = options.runId ?? forkIdOf(runId, JSON.stringify(agent.settings));
+    const forkId = options.runId ?? forkIdOf(runId, [original.startedAt, agent.settings]);
     say(model.note ? `${model.note}\n${describe(original)}` : describe(original));
     return await Runs.use(user.home, async (runs) => {
       await refuseOtherRun(runs, forkId, runId);
@@ -52,10 +52,11 @@ export async function fork(runId: string, taskId: string, options: ForkOptions):
   }
 }
 
-/** The same command again finds the same fork, so nothing is paid twice. */
-function forkIdOf(runId: string, settings: string): string {
+/** The same command again finds the same fork, unless the original was started anew. */
+function forkIdOf(runId: string, identity: unknown): string {
   const stem = runId.slice(0, KEPT_ID_CHARS).replace(/\.$/, '');
-  return `${stem}-fork-${fingerprint(settings).slice(0, SUFFIX_CHARS)}`;
+  const suffix = fingerprint(JSON.stringify(identity)).slice(0, SUFFIX_CHARS);
+  return `${stem}-fork-${suffix}`;
 }
 
 async function refuseOtherRun(runs: Runs, forkId: string, originalId: string): Promise<void> {
@@ -66,6 +67,7 @@ async function refuseOtherRun(runs: Runs, forkId: string, originalId: string): P
 
 function describe({ settings: { fork } }: Original): string {
   const { turn, inherited_model_calls: calls = 0, inherited_cost_usd: cost = null } = fork ?? {};
+  if (calls === 0) return `Going on from turn ${turn}.`;
   const worth = cost === null ? '' : `, worth ${formatCost(cost)},`;
   return `Going on from turn ${turn}. ${countOf(calls, 'model call')}${worth} will not be made again.`;
 }

@@ -33,6 +33,12 @@ export function heading(report: Report): Markup {
   </header>`;
 }
 
+function forkRemark({ settings: { fork } }: Report): Markup | null {
+  if (!fork) return null;
+  const remark = `A fork of ${fork.run_id} at turn ${fork.turn}. Cost, tokens and model calls count from there.`;
+  return html`<p class="muted">${remark}</p>`;
+}
+
 export function usageCard(report: Report): Markup {
   const trials = report.tasks.flatMap(trialsOf);
   const toolCalls = sum(trials.map((trial) => trial.tool_calls));
@@ -41,6 +47,7 @@ export function usageCard(report: Report): Markup {
   const { input, cached, output } = report.tokens;
   return html`<section class="card" id="usage">
     <h2>Cost and effort</h2>
+    ${forkRemark(report)}
     <dl class="figures">
       ${figure('Cost', formatCost(report.cost_usd), costCaveat(report))}
       ${figure('Tokens in', formatCount(input), `${formatCount(cached)} cached`)}

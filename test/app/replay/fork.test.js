@@ -4,25 +4,39 @@ import { answers, calls, fails, says } from '../support/model.js';
 import { CENT_A_CALL, tasks, withProject } from '../support/project.js';
 import { lineOf, LONG_FILE, readLine, saysJson } from '../team/support.js';
 
-const FLAGS = ['--tools', 'read_file,write_file', '--context-budget', '16', '--no-heuristics'];
+const FLAGS = [
+  '--tools',
+  'read_file,write_file,spawn_sub_agent',
+  '--context-budget',
+  '16',
+  '--no-heuristics',
+];
 const FORK = ['fork', 'r1', 't1', '--at', '11', '--run-id', 'f', '--json'];
 const LAST_LINE = 18;
 
+const read = (path) => ['read_file', { path }];
 const note = (content) => ['write_file', { path: 'note.txt', content }];
+
+const SPAWN = ['spawn_sub_agent', { kind: 'compute', task: 'Errand', allow_write: true }];
+
+function subAgent({ turn }) {
+  return turn > 0 ? says('Done.') : calls(['write_file', { path: 'sub.txt', content: 'handed' }]);
+}
 
 /** Reads a line a turn. It writes its note early, and again after the turn that is forked. */
 function original(request) {
+  if (request.question.includes('Errand')) return subAgent(request);
   const line = lineOf(request);
   if (line === 12) return answers('wrong');
-  const writes = { 2: [note('early')], 11: [note('late')] }[line] ?? [];
+  const writes = { 2: [note('early')], 3: [SPAWN], 11: [note('late')] }[line] ?? [];
   return calls(...writes, readLine(line + 1));
 }
 
 function forked(request) {
   const line = lineOf(request);
-  if (line === LAST_LINE) return calls(['read_file', { path: 'note.txt' }]);
+  if (line === LAST_LINE) return calls(read('sub.txt'), read('note.txt'));
   if (line > 0) return calls(readLine(line + 1));
-  return answers(/early/.test(request.results.at(-1)) ? '42' : '7');
+  return answers(/handed.*early/s.test(request.results.slice(-2).join()) ? '42' : '7');
 }
 
 function advise({ helper, last }) {
@@ -35,9 +49,10 @@ test('a fork goes on with the files and notes of its turn, and pays only from th
   withProject(tasks(1, { Level: 2, file_name: 'long.txt' }), async (project, model) => {
     await project.write('data/long.txt', LONG_FILE);
     await project.write('lilith.yml', CENT_A_CALL);
+    project.env.LILITH_MODEL = 'scripted-first';
     Object.assign(model, { decide: original, advise });
     assert.is((await project.report(FLAGS)).correct, 0);
-    const eleventh = model.requests[10];
+    const eleventh = model.requests.find((request) => lineOf(request) === 10);
     const tooLate = await project.lilith(['fork', 'r1', 't1', '--at', '14']);
     assert.equal([tooLate.code, /from 1 to 13/.test(tooLate.stderr)], [2, true]);
 
@@ -60,6 +75,21 @@ test('a fork goes on with the files and notes of its turn, and pays only from th
     assert.is(Math.round(json.cost_usd * 100), paid);
     assert.ok(json.settings.fork.inherited_model_calls > 10);
     assert.equal((await project.lilith(['replay', 'f', '--json'])).json.diverged, []);
+
+    assert.match(json.label, 'scripted');
+    assert.not.match(stderr, 'files may differ');
+    const { trace } = await project.detail('t1', 'f');
+    const inherited = trace.slice(
+      0,
+      trace.findIndex(({ turn }) => turn === 11),
+    );
+    assert.ok(inherited.some(({ kind }) => kind === 'verdict'));
+    assert.ok(inherited.some(({ ledger }) => ledger?.length > 0));
+    assert.match(await project.read('home/runs/f/report.html'), /fork of r1 at turn 11.*Turn 11/s);
+
+    model.decide = () => answers('42');
+    const next = await project.report(FLAGS, { id: 'r2' });
+    assert.is(next.since_last_run.run_id, 'r1', 'a fork is no baseline');
   }));
 
 test.run();
