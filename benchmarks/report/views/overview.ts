@@ -33,10 +33,9 @@ export function heading(report: Report): Markup {
   </header>`;
 }
 
-function forkRemark({ settings: { fork } }: Report): Markup | null {
+function forkFigure({ settings: { fork } }: Report): Markup | null {
   if (!fork) return null;
-  const remark = `A fork of ${fork.run_id} at turn ${fork.turn}. Cost, tokens and model calls count from there.`;
-  return html`<p class="muted">${remark}</p>`;
+  return figure('Paid from', `turn ${fork.turn}`, `a fork of ${fork.run_id}`);
 }
 
 export function usageCard(report: Report): Markup {
@@ -47,9 +46,8 @@ export function usageCard(report: Report): Markup {
   const { input, cached, output } = report.tokens;
   return html`<section class="card" id="usage">
     <h2>Cost and effort</h2>
-    ${forkRemark(report)}
     <dl class="figures">
-      ${figure('Cost', formatCost(report.cost_usd), costCaveat(report))}
+      ${figure('Cost', formatCost(report.cost_usd), costCaveat(report))} ${forkFigure(report)}
       ${figure('Tokens in', formatCount(input), `${formatCount(cached)} cached`)}
       ${figure('Tokens out', formatCount(output), tokensCaveat(report))}
       ${figure('Model calls', formatCount(report.model_calls), `${formatCount(failSafes)} fail-safe`)}

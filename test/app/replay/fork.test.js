@@ -85,7 +85,7 @@ test('a fork goes on with the files and notes of its turn, and pays only from th
     );
     assert.ok(inherited.some(({ kind }) => kind === 'verdict'));
     assert.ok(inherited.some(({ ledger }) => ledger?.length > 0));
-    assert.match(await project.read('home/runs/f/report.html'), /fork of r1 at turn 11.*Turn 11/s);
+    assert.match(await project.read('home/runs/f/report.html'), /a fork of r1.*Turn 11/s);
 
     model.decide = () => answers('42');
     const next = await project.report(FLAGS, { id: 'r2' });
