@@ -14,7 +14,8 @@ const Warn = z.custom<(warning: string) => void>((value) => typeof value === 'fu
 
 const PluginPath = z
   .union([z.string(), z.instanceof(URL)])
-  .transform((given) => (/^file:/.test(`${given}`) ? fileURLToPath(given) : resolve(`${given}`)))
+  .transform(String)
+  .transform((given) => (given.startsWith('file:') ? fileURLToPath(given) : resolve(given)))
   .refine((path) => !isThisProgram(path), 'must be a module of its own, and not the program');
 
 export const OpenOptions = z.strictObject({
