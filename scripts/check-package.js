@@ -1,20 +1,15 @@
 // Installs the package outside the checkout, as users do, and runs it there on two versions of Node.
-import { parseArgs } from 'node:util';
 import { withFolder } from '../test/support/folder.js';
 import { checkContents, whileReadOnly } from './check-package/contents.js';
 import { commit, install, pack } from './check-package/install.js';
 import { checkData, checkExamples, checkMainJobs, checkTypes } from './check-package/jobs.js';
 import { findOtherNode, withForeignCode } from './check-package/other-node.js';
 
-const { values } = parseArgs({ options: { all: { type: 'boolean' } } });
-
-/** Between them the first two have each source and each place. `--all` adds the rest. */
+/** From Git, a global install is `npm pack` of the URL and then the first: see docs/package.md. */
 const INSTALLS = [
-  { source: 'tarball', place: 'project' },
-  { source: 'git', place: 'global' },
   { source: 'tarball', place: 'global' },
   { source: 'git', place: 'project' },
-].slice(0, values.all ? undefined : 2);
+];
 
 function step(title, work) {
   return work().catch((cause) => {

@@ -34,11 +34,7 @@ export async function commit(folder) {
 export async function install(spec, place, folder) {
   await mkdir(folder);
   if (place === 'global') {
-    // Without it, npm links the package to a clone that it then removes.
-    const fromGit = spec.startsWith('git+') ? ['--install-links'] : [];
-    await run('npm', ['install', '-g', '--prefix', folder, ...fromGit, ...FLAGS, spec], {
-      cwd: folder,
-    });
+    await run('npm', ['install', '-g', '--prefix', folder, ...FLAGS, spec], { cwd: folder });
     return { folder, root: join(folder, 'lib/node_modules/lilith'), bin: join(folder, 'bin') };
   }
   await writeFile(join(folder, 'package.json'), '{ "private": true, "type": "module" }\n');
