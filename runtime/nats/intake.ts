@@ -23,6 +23,8 @@ interface IntakeParts {
 export class Intake {
   private readonly served = new Map<string, { lane: LaneState; puller: Puller }>();
   private readonly busy = new Map<string, number>();
+  /** Wake-ups that have not yet become a lease, nor been settled. */
+  private readonly claiming = new Set<Promise<void>>();
   private readonly review: Chore;
   private readonly changes: Subscription;
   private serves: (lane: Lane) => boolean = () => false;
@@ -50,6 +52,8 @@ export class Intake {
     this.review.stop();
     this.changes.unsubscribe();
     await this.leaveUnservedLanes();
+    // One that is cut off would keep its actor from every other node until its lease ran out.
+    await this.parts.broker.unlessStalled(Promise.all(this.claiming));
   }
 
   private async leaveUnservedLanes(): Promise<void> {
@@ -83,7 +87,15 @@ export class Intake {
 
   private async take(lane: Lane, wake: Pulled): Promise<void> {
     this.busy.set(slotsOf(lane), this.busyIn(lane) + 1);
-    await this.parts.wakes.handle(wake, (lease) => this.consumer.take(lease));
+    let endClaim = (): void => {};
+    const claim = new Promise<void>((resolve) => (endClaim = resolve));
+    this.claiming.add(claim);
+    await this.parts.wakes.handle(wake, (lease) => {
+      this.consumer.take(lease);
+      endClaim();
+    });
+    endClaim();
+    this.claiming.delete(claim);
     this.busy.set(slotsOf(lane), this.busyIn(lane) - 1);
     for (const { puller } of this.served.values()) puller.pull();
   }
