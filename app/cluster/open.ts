@@ -37,7 +37,9 @@ function parseServer(text: string): URL {
   throw new InputError(`A NATS address looks like ${DEFAULT_URL}. Separate several with commas.`);
 }
 
-type ClusterOptions = Pick<NatsOptions, 'replicas' | 'leaseMs' | 'warn'> & { urls?: string };
+type ClusterOptions = Pick<NatsOptions, 'replicas' | 'leaseMs' | 'isReadOnly' | 'warn'> & {
+  urls?: string;
+};
 
 export function openCluster(
   environment: Environment,

@@ -20,7 +20,7 @@ interface AuditOptions {
   nats?: string;
 }
 
-/** Reads a compact index, and leaves the home as it was. */
+/** Reads a compact index, and leaves the home or cluster as it was. */
 export async function audit(
   environment: Environment,
   subject: Subject,
@@ -57,7 +57,8 @@ async function inCluster<Result>(
   const { openCluster } = await import('../cluster/open.js');
   const LILITH_HOME = await mkdtemp(join(tmpdir(), 'lilith-audit-'));
   try {
-    return await read(await openCluster({ ...environment, LILITH_HOME }, { urls, warn: () => {} }));
+    const options = { urls, isReadOnly: true, warn: () => {} };
+    return await read(await openCluster({ ...environment, LILITH_HOME }, options));
   } finally {
     await rm(LILITH_HOME, { recursive: true, force: true });
   }

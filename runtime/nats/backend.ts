@@ -25,6 +25,8 @@ export interface NatsOptions extends Partial<typeof DEFAULTS> {
   requestSubjects: string[];
   replicas?: number;
   leaseMs?: number;
+  /** Makes and changes no stream. */
+  isReadOnly?: boolean;
   warn(problem: string): void;
 }
 

@@ -32,6 +32,8 @@ interface StreamOptions {
   inboxCapacity: number;
   /** Subjects on which requests wait until a node takes them. */
   requestSubjects: string[];
+  /** Makes and changes no stream. */
+  isReadOnly?: boolean;
 }
 
 type Layout = Partial<StreamConfig> & { name: string };
@@ -85,7 +87,11 @@ export async function ensureStreams(broker: Broker, options: StreamOptions): Pro
   try {
     await broker.manager.getAccountInfo();
     const first = await infoOf(broker, STREAMS.scopes);
-    if (first) identityOf(first);
+    const id = first && identityOf(first);
+    if (options.isReadOnly) {
+      if (id) return id;
+      throw new InputError("This NATS server has none of Lilith's streams.");
+    }
     const usual = cluster ? REPLICAS_ON_A_CLUSTER : 1;
     const replicas = options.replicas ?? first?.config.num_replicas ?? usual;
     checkServerVersion(version, replicas);

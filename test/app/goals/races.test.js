@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { audit } from '../../../dist/app/goals/audit.js';
 import { Goals } from '../../../dist/app/goals/goals.js';
 import { openGoalHost } from '../../../dist/app/goals/open.js';
 import { fenceOf } from '../../actors/goal/support.js';
@@ -61,6 +62,31 @@ test('racing agents on one home never hold overlapping leases', () =>
 
 testWithNats(test)('racing agents in a cluster never hold overlapping leases', () =>
   withNats({}, ({ url }) => withFolder({}, (folder) => race(folder, ['one', 'two'], url))),
+);
+
+testWithNats(test)('commands that end while others wait are all answered, and act once', () =>
+  withNats({}, ({ url }) =>
+    withFolder({}, async (folder) => {
+      const open = (home) => openGoalHost({ LILITH_HOME: join(folder, home) }, { nats: url });
+      const rowsOfGoal = async () =>
+        (await audit({ LILITH_HOME: folder }, { goal_id: 'g' }, { limit: 100, nats: url })).rows;
+      await rowsOfGoal().then(assert.unreachable, (error) =>
+        assert.match(error.message, 'none of'),
+      );
+
+      const first = await open('first');
+      await new Goals(first).create({ goal_id: 'g', objective: 'Race.', folder });
+      await first.close();
+      const hosts = await Promise.all(['a', 'b', 'c'].map(open));
+      const addAndEnd = async (host, place) => {
+        const add = () => new Goals(host).send('g', 'addTodo', { text: 'Work.' });
+        await Promise.all(Array.from({ length: 1 + 4 * place }, add)).finally(host.close);
+      };
+      await Promise.all(hosts.map(addAndEnd));
+
+      assert.is(await rowsOfGoal(), 1 + 1 + 5 + 9);
+    }),
+  ),
 );
 
 test.run();
