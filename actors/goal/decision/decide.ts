@@ -3,6 +3,7 @@ import type { Observer } from '../messages.js';
 import type { Draft } from '../rules/draft.js';
 import type { Todo } from '../state.js';
 import { classify } from './classify.js';
+import { diagnosticsOf } from './diagnostics.js';
 import type { Decision } from './shape.js';
 import { statusOf } from './status.js';
 import { termsOf } from './terms.js';
@@ -37,7 +38,7 @@ export function decide(draft: Draft, observer: Observer): Decision {
     ...terms,
     action_packet: { summary: renderSummary(fields), fields },
     evidence: duty ? evidenceFor(draft, todo) : [],
-    diagnostics: { ...status, recent_history: draft.recent },
+    diagnostics: diagnosticsOf(draft, status, observer),
   };
 }
 

@@ -76,6 +76,14 @@ export interface GoalStatus {
   turns: Omit<Turn, 'task'>[];
 }
 
+export interface Diagnostics extends GoalStatus {
+  /** The programs that open todos need, as they were found on the agent's PATH. */
+  capabilities: { available: string[]; missing: string[] };
+  /** A subject is a todo's id, or `goal`. */
+  warnings: { code: string; message: string; subjects: string[] }[];
+  recent_history: HistoryRow[];
+}
+
 /** Whether an agent should run, on what terms, and all that this was decided from. */
 export interface Decision extends Terms {
   schema_version: 'lilith_decision_v0';
@@ -87,5 +95,5 @@ export interface Decision extends Terms {
   action_packet: { summary: string; fields: Record<string, string> };
   /** What earlier turns reported, the most telling first. It is untrusted, and binds nobody. */
   evidence: { source: string; text: string }[];
-  diagnostics: GoalStatus & { recent_history: HistoryRow[] };
+  diagnostics: Diagnostics;
 }
