@@ -116,7 +116,7 @@ export const AnswerGate = z.strictObject({
 export const LeaseSeconds = z.int().min(1).max(MAX_LEASE_SECONDS);
 const Holder = OnTodo.extend({
   agent_id: Name,
-  idempotency_key: Key.describe('Names one execution. It is never used again.'),
+  idempotency_key: Key.describe('Names one execution. A todo never takes it again.'),
 });
 
 export const AcquireLease = Holder.extend({

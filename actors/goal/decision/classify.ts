@@ -58,12 +58,14 @@ function whenAllIsClosed(draft: Draft): Verdict {
 }
 
 function workOn(frontier: Frontier, { capabilities }: Observer): Verdict | undefined {
-  // Half-changed files come first, and work that needs no repair before work that does.
-  const rank = (todo: Todo): string =>
-    `${todo.is_stale ? 0 : 1}${missingCapabilities(todo, capabilities).length ? 1 : 0}${todo.priority}`;
-  const [todo] = withCode(frontier, 'ready')
+  const ready = withCode(frontier, 'ready')
     .map((entry) => entry.todo)
-    .sort((left, right) => rank(left).localeCompare(rank(right)));
+    .sort((left, right) => left.priority.localeCompare(right.priority));
+  // Half-changed files come first, and work that needs no repair before work that does.
+  const stale = ready.filter(({ is_stale }) => is_stale);
+  const candidates = stale.length > 0 ? stale : ready;
+  const isEquipped = (todo: Todo): boolean => missingCapabilities(todo, capabilities).length === 0;
+  const todo = candidates.find(isEquipped) ?? candidates[0];
   if (!todo) return undefined;
 
   const { todo_id, failures } = todo;
@@ -93,10 +95,8 @@ function whyWait(frontier: Frontier): Verdict {
   if (forUser.length > 0) return { decision: 'user_gate', reason: explain(forUser) };
 
   const blocked = withCode(frontier, 'blocked');
+  if (blocked.length > 0) return { decision: 'blocked', reason: explain(blocked) };
   const monitors = withCode(frontier, 'not_due');
-  if (blocked.length > 0) {
-    return { decision: 'blocked', reason: explain(blocked) };
-  }
   const [not_before] = monitors.map(({ todo }) => todo.next_due_at).sort();
   return { decision: 'monitor_quiet_skip', reason: explain(monitors), not_before };
 }

@@ -124,8 +124,5 @@ function answersFor({ todos }: Draft, todo?: Todo): string[] {
   return todos
     .filter(({ task_class, status }) => task_class === 'user_gate' && status === 'done')
     .filter((gate) => concerns(gate, todo?.todo_id ?? PLAN))
-    .map(({ text, note = 'Approved.' }) => {
-      const question = JSON.stringify(oneLine(text, MAX_QUESTION_CHARS));
-      return `The user's answer to ${question}: ${note}`;
-    });
+    .map(({ text, note = 'Approved.' }) => `The user's answer to ${JSON.stringify(text)}: ${note}`);
 }

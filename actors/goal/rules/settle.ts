@@ -13,6 +13,8 @@ import { addPlan, requireSoundPlan } from './plans.js';
 import { insertTodo, setStatus } from './todos.js';
 
 const MAX_RESULT_CHARS = 1500;
+/** An approved question is among the guards of every later turn. */
+const MAX_PROBLEM_IN_A_QUESTION_CHARS = 200;
 const MAX_TODO_FAILURES = 6;
 const MAX_PLAN_FAILURES = 3;
 /** So many plans, or turns of mere progress on one todo, and the user is asked whether to go on. */
@@ -107,10 +109,8 @@ function fail(draft: Draft, todo: Todo | undefined, problem: string): void {
     setStatus(draft, todo, 'blocked', `${failures} turns failed validation. The last: ${problem}`);
   } else if (!todo && failures >= MAX_PLAN_FAILURES) {
     draft.goal.failures = 0;
-    askUser(
-      draft,
-      `Planning or the review failed ${failures} times. Try again? The last: ${problem}`,
-    );
+    const last = oneLine(problem, MAX_PROBLEM_IN_A_QUESTION_CHARS);
+    askUser(draft, `Planning or the review failed ${failures} times. Try again? The last: ${last}`);
   }
 }
 

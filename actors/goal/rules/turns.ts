@@ -1,12 +1,12 @@
 import { MAX_TASK_CHARS } from '../../../protocol/skills.js';
 import { decide } from '../decision/decide.js';
+import { quotaOf } from '../decision/quota.js';
 import type { Decision } from '../decision/shape.js';
 import { envelopeOf } from '../envelope/envelope.js';
 import { actionLabel } from '../history.js';
 import type { BeginTurn } from '../messages.js';
 import { refuse } from '../refusal.js';
 import { PLAN, todoIn, turnIn, type Turn } from '../state.js';
-import { quotaOf } from '../decision/quota.js';
 import { log, type Draft } from './draft.js';
 import { isWarranted, leaseOf } from './lapse.js';
 import { conflictWith, grant } from './leases.js';

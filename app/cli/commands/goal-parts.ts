@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { AddTodo, Fence } from '../../../actors/goal/inputs.js';
+import type { AddTodo, Fence, ReleaseLease } from '../../../actors/goal/inputs.js';
+import { refuse } from '../../../actors/goal/refusal.js';
 import type { LeaseResult } from '../../../actors/goal/rules/leases.js';
 import type { Todo } from '../../../actors/goal/state.js';
 import { DEFAULT_AGENT, type Goals } from '../../goals/goals.js';
@@ -62,8 +63,7 @@ function send(
 ): Promise<Todo | LeaseResult> {
   const { text, check, priority, blocks, note, to = '', ttlSeconds: ttl_seconds } = flags;
   const fence = fenceIn(subject, flags);
-  const { agent_id = DEFAULT_AGENT, idempotency_key = '' } = fence;
-  const holder = { ...fence, agent_id, idempotency_key };
+  const { agent_id = DEFAULT_AGENT } = fence;
   switch (action) {
     case 'add':
       return goals.send(id, 'addTodo', todoIn(subject, flags));
@@ -87,13 +87,13 @@ function send(
         ttl_seconds,
       });
     case 'renew':
-      return goals.send(id, 'renewLease', { ...holder, ttl_seconds });
+      return goals.send(id, 'renewLease', { ...holderIn(fence), ttl_seconds });
     case 'transfer': {
       const heir = { to_agent_id: to, new_idempotency_key: flags.newKey ?? '' };
-      return goals.send(id, 'transferLease', { ...holder, ...heir, ttl_seconds });
+      return goals.send(id, 'transferLease', { ...holderIn(fence), ...heir, ttl_seconds });
     }
     case 'release':
-      return goals.send(id, 'releaseLease', holder);
+      return goals.send(id, 'releaseLease', holderIn(fence));
     default:
       return goals.send(id, 'moveTodo', { ...fence, status: STATUSES[action], note });
   }
@@ -106,6 +106,13 @@ function fenceIn(todo_id: string, { agentId, idempotencyKey, expectedVersion }: 
     idempotency_key: idempotencyKey,
     expected_version: expectedVersion,
   };
+}
+
+function holderIn({ agent_id = DEFAULT_AGENT, idempotency_key, ...fence }: Fence): ReleaseLease {
+  if (idempotency_key === undefined) {
+    refuse('lease_cas_mismatch', "Give the lease's --key. See `lilith goal lease list`.");
+  }
+  return { ...fence, agent_id, idempotency_key };
 }
 
 function todoIn(text: string, flags: PartFlags): AddTodo {

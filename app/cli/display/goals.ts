@@ -48,10 +48,15 @@ export function formatStatus({ goal, quota, todos, gates, leases }: GoalStatus):
 
 export function todoLines(todos: GoalStatus['todos']): string[] {
   const rows = todos.flatMap((todo) => [
-    [todo.todo_id, statusWord(todo), oneLine(todo.text, DETAIL_COLUMNS)],
+    [todo.todo_id, statusWord(todo), textOf(todo)],
     ...detailsOf(todo).map((detail) => ['', '', `· ${oneLine(detail, DETAIL_COLUMNS)}`]),
   ]);
   return table(rows);
+}
+
+/** Nobody should answer a question of which they have seen only the start. */
+function textOf({ text, standing }: GoalStatus['todos'][number]): string {
+  return oneLine(text, standing.code === 'for_user' ? Infinity : DETAIL_COLUMNS);
 }
 
 function detailsOf(todo: GoalStatus['todos'][number]): string[] {
@@ -106,13 +111,15 @@ export function describeLease(lease: LeaseResult): string {
 export function nextSteps(decision: Decision, options: GoalOptions): string[] {
   const command = commandFor(decision.goal_id, options);
   const { not_before } = decision.scheduler;
-  const { goal, todos, gates } = decision.diagnostics;
+  const { goal, todos, gates, leases } = decision.diagnostics;
   switch (decision.decision) {
     case 'complete':
       return goal.check ? [] : ["It has no check of its own, so that is the agent's verdict."];
     case 'user_gate':
       return [
-        ...indent(decision.user.actions),
+        ...[...gates, ...todos]
+          .filter(({ standing }) => standing.code === 'for_user')
+          .map((todo) => `  ${todo.todo_id}: ${textOf(todo)}`),
         gates.some(({ status }) => status === 'open')
           ? `To answer: ${command("gate approve ID --note 'ANSWER'")}, or gate reject`
           : `Once it is done: ${command('todo done ID')}`,
@@ -123,6 +130,10 @@ export function nextSteps(decision: Decision, options: GoalOptions): string[] {
           `To retry: ${command('todo reopen ID')}`,
         todos.some(({ task_class, status }) => task_class === 'blocker' && status === 'open') &&
           `To lift a blocker: ${command('todo done ID')}`,
+        leases.some(({ status }) => status === 'active') &&
+          `To end a lease: ${command('lease release ID --agent-id OWNER --key KEY --expected-version N')}`,
+        todos.some(({ status, claimed_by }) => status === 'open' && claimed_by) &&
+          `To clear a claim: ${command('todo unclaim ID')}`,
         gates.some(({ status }) => status === 'blocked') &&
           `To go on after all: ${command('gate approve ID')}`,
       ].filter((step) => step !== false);

@@ -65,6 +65,33 @@ test("an agent's question holds its todo, and the answer binds the next turn", (
   assert.match(goal.begin().task, 'Port 8080.');
 });
 
+test('an approval binds with all the conditions of its question, however long', () => {
+  const goal = new TestGoal();
+  const question = `May I drop ${'one more table, '.repeat(50)}but only after a backup?`;
+  goal.add('Migrate');
+  goal.send('openGate', { question });
+
+  goal.send('answerGate', { gate_id: 'g1', decision: 'approve' });
+  assert.match(JSON.parse(goal.begin().task).boundary.guards[0], question);
+});
+
+test('the full decision says which programs were found, and which work nothing checks', () => {
+  const goal = new TestGoal({ check: 'make' });
+  goal.add('Build', { required_capabilities: ['cargo', 'git'], check: 'make' });
+  assert.equal(goal.decide().diagnostics.warnings, []);
+  goal.send('addTodo', { text: 'Tidy', check: 'true' }, 'agent');
+
+  const { capabilities, warnings } = goal.decide('ada', ['git']).diagnostics;
+  assert.equal(capabilities, { available: ['git'], missing: ['cargo'] });
+  assert.equal(
+    warnings.map(({ code, subjects }) => [code, subjects]),
+    [
+      ['no_check', ['t2']],
+      ['check_only_proposed', ['t2']],
+    ],
+  );
+});
+
 test('a turn whose lease ran out resumes, unless another agent has had its todo', () => {
   const goal = new TestGoal();
   goal.add('Edit');
