@@ -55,6 +55,8 @@ export class EmbeddedDelivery implements Delivery {
   private readonly leases = new Map<Address, EmbeddedLease>();
   /** Asks that another process may handle or erase, by their message ids. */
   private readonly openAsks = new Map<string, Address>();
+  /** Mail for shared scopes that is being stored, and has not yet woken its actor. */
+  private readonly arriving = new Set<Envelope>();
   private readonly sharing: Sharing;
   private looking: Promise<void> | undefined;
   private consumer: Consumer | undefined;
@@ -68,8 +70,7 @@ export class EmbeddedDelivery implements Delivery {
   ) {
     this.sharing = new Sharing(claims, inboxes, {
       recover: (scope) => this.recover(scope),
-      isBusy: (scope) =>
-        [...this.leases.keys()].some((address) => partsOf(address).scope === scope),
+      isBusy: (scope) => this.isBusy(scope),
     });
   }
 
@@ -86,10 +87,15 @@ export class EmbeddedDelivery implements Delivery {
   async send(envelope: Envelope): Promise<void> {
     const { id, kind, to } = envelope;
     const isToShared = isShared(partsOf(to).scope);
-    await this.inboxes.add(envelope);
-    if (kind === 'ask' && (isToShared || !this.serves(to))) this.openAsks.set(id, to);
-    if (isToShared && this.consumer && !this.isStopped) await this.sharing.demand(to);
-    this.wake(to);
+    if (isToShared) this.arriving.add(envelope);
+    try {
+      await this.inboxes.add(envelope);
+      if (kind === 'ask' && (isToShared || !this.serves(to))) this.openAsks.set(id, to);
+      if (isToShared && this.consumer && !this.isStopped) await this.sharing.demand(to);
+      this.wake(to);
+    } finally {
+      this.arriving.delete(envelope);
+    }
   }
 
   answer(messageId: string, answer: Answer): void {
@@ -106,6 +112,12 @@ export class EmbeddedDelivery implements Delivery {
     clearInterval(this.poll);
     this.isStopped = true;
     await this.looking;
+  }
+
+  /** A scope that was let go under arriving mail would leave that mail with nobody to wake for it. */
+  private isBusy(scope: string): boolean {
+    const addresses = [...this.leases.keys(), ...[...this.arriving].map(({ to }) => to)];
+    return addresses.some((address) => partsOf(address).scope === scope);
   }
 
   private serves(address: Address): boolean {

@@ -102,6 +102,20 @@ test("a runtime resumes, cancels and erases runs, and takes a plugin's own zod",
     });
   }));
 
+test('a run that is asked for again at once, after it was put aside, always goes on', () =>
+  withProject([], (project, model) =>
+    withRuntime(project, {}, async (runtime) => {
+      // Often enough that some ask arrives just as the stuck scope is let go.
+      for (let round = 0; round < 40; round++) {
+        const job = { id: `run-${round}`, task: 'Go.' };
+        model.decide = () => fails(401, { message: 'Wrong key' });
+        assert.match(await failureOf(runtime.runAgent(job)), /^Suspended/);
+        model.decide = () => says('Done.');
+        assert.is((await runtime.runAgent(job)).answer, 'Done.');
+      }
+    }),
+  ));
+
 test('wrong options are refused with their names', async () => {
   const open = (options) => failureOf(lilith.openRuntime(options));
   assert.match(await open({ name: 'a/b', plugin: [] }), /^InputError.*"plugin".*at name/s);
