@@ -5,7 +5,7 @@ import { commit, install, pack } from './check-package/install.js';
 import { checkData, checkExamples, checkMainJobs, checkTypes } from './check-package/jobs.js';
 import { findOtherNode, withForeignCode } from './check-package/other-node.js';
 
-/** From Git, a global install is `npm pack` of the URL and then the first: see docs/package.md. */
+/** A global install from Git is left out, since npm itself can fail it: see docs/package.md. */
 const INSTALLS = [
   { source: 'tarball', place: 'global' },
   { source: 'git', place: 'project' },
