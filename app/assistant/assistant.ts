@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import { BroadcastChannel, receiveMessageOnPort } from 'node:worker_threads';
+import { BroadcastChannel } from 'node:worker_threads';
 import { memoryIn, userScopeName } from '../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../actors/organiser/address.js';
 import type { Activity } from '../../actors/skills/activity.js';
@@ -11,6 +11,7 @@ import type { Site } from '../../protocol/site.js';
 import { skillContract, type Catalogue, type SkillResult } from '../../protocol/skills.js';
 import { EmbeddedBackend } from '../../runtime/embedded/backend.js';
 import { Runtime } from '../../runtime/runtime.js';
+import { unheardOn } from '../../runtime/threads/unheard.js';
 import { NO_MODEL_IS_SET } from '../settings/models.js';
 import { flushTraces, startTracing } from '../telemetry/tracing.js';
 import { Approvals } from './approvals.js';
@@ -148,8 +149,7 @@ export class Assistant {
 
   /** A reply comes by another way than the news before it, and may overtake it. */
   private hearTheRest(): void {
-    const next = (): { message: unknown } | undefined => receiveMessageOnPort(this.news as never);
-    for (let waiting = next(); waiting; waiting = next()) this.hear(waiting.message as News);
+    for (const news of unheardOn(this.news)) this.hear(news as News);
   }
 }
 

@@ -16,7 +16,7 @@ export function addTrustCommands(program: Command): void {
     .description('trust a folder, but not the folders inside it')
     .argument('[folder]', 'the folder', '.')
     .option('--json', 'print the result as JSON')
-    .addHelpText('after', example('lilith trust add ~/work/site'))
+    .addHelpText('after', example('lilith trust add ~/projects/site'))
     .action(run('trustAdd'));
   trust
     .command('list')
@@ -31,6 +31,6 @@ export function addTrustCommands(program: Command): void {
     .description('stop trusting a folder')
     .argument('[folder]', 'the folder', '.')
     .option('--json', 'print the result as JSON')
-    .addHelpText('after', example('lilith trust remove ~/work/site'))
+    .addHelpText('after', example('lilith trust remove ~/projects/site'))
     .action(run('trustRemove'));
 }

@@ -6,11 +6,11 @@ import { agentContract } from '../../protocol/agent.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
 import { InputError } from '../../protocol/errors.js';
-import { totalUsage } from '../../protocol/usage.js';
 import type { Scopes } from '../../runtime/backend.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import type { Home } from '../settings/environment.js';
-import { HOW_TO_SET_A_MODEL, type Tiers } from '../settings/models.js';
+import { NO_MODEL_IS_SET, type Tiers } from '../settings/models.js';
+import { outcomeOf } from '../skills/outcome.js';
 import { needsOfAgent } from './needs.js';
 import { AskOptions, checked, RunOptions } from './options.js';
 import type { AgentOutcome } from './types.js';
@@ -48,7 +48,7 @@ export class Client {
     const options = checked(RunOptions, given, 'runAgent');
     const { id = randomUUID(), task, instructions, maxToolCalls = null, signal } = options;
     const { tools = this.parts.tools } = options;
-    if (!tiers) throw new InputError(`No model is set. ${HOW_TO_SET_A_MODEL}`);
+    if (!tiers) throw new InputError(NO_MODEL_IS_SET);
     this.refuseUnknown(tools);
 
     const to = refTo(agentContract, await this.scope(), fingerprint(id));
@@ -60,13 +60,7 @@ export class Client {
       throw new InputError(`The run ${id} had another task. Give each task an id of its own.`);
     }
     for (const warning of reply.warnings ?? []) warn(warning);
-    return {
-      answer: reply.text,
-      ok: reply.isDone,
-      tool_calls: reply.toolCalls,
-      model_calls: totalUsage(reply.usage).calls,
-      seconds: reply.seconds,
-    };
+    return outcomeOf(reply);
   }
 
   async erase(): Promise<void> {

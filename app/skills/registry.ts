@@ -1,15 +1,10 @@
 import { rank } from '../../actors/skills/search/rank.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
-import {
-  listedSkills,
-  MAX_TASK_CHARS,
-  type Catalogue,
-  type SkillResult,
-} from '../../protocol/skills.js';
-import { totalUsage } from '../../protocol/usage.js';
+import { listedSkills, MAX_TASK_CHARS, type Catalogue } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
 import type { Assistant } from '../assistant/assistant.js';
+import { outcomeOf } from './outcome.js';
 import type {
   RegisteredSkill,
   SkillInfo,
@@ -95,9 +90,4 @@ export class AssistantRegistry implements SkillRegistry {
 function checkTask(task: unknown): void {
   if (typeof task === 'string' && task.trim() !== '' && task.length <= MAX_TASK_CHARS) return;
   throw new InputError(`A skill's task is text of 1 to ${MAX_TASK_CHARS} characters.`);
-}
-
-function outcomeOf({ text, isDone, toolCalls, usage, seconds }: SkillResult): SkillOutcome {
-  const { calls } = totalUsage(usage);
-  return { answer: text, ok: isDone, tool_calls: toolCalls, model_calls: calls, seconds };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { BroadcastChannel, receiveMessageOnPort, setEnvironmentData } from 'node:worker_threads';
+import { BroadcastChannel, setEnvironmentData } from 'node:worker_threads';
 import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, type Tracer } from '@opentelemetry/api';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import {
@@ -8,6 +8,7 @@ import {
   type SpanExporter,
 } from '@opentelemetry/sdk-trace-base';
 import { messageOf } from '../../protocol/errors.js';
+import { unheardOn } from '../../runtime/threads/unheard.js';
 import { VERSION } from '../version.js';
 import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './span.js';
 
@@ -57,9 +58,7 @@ export async function exportSpans(
   let isWaitedOut = false;
   return {
     async flush() {
-      const waiting = (): { message: unknown } | undefined =>
-        receiveMessageOnPort(channel as never);
-      for (let span = waiting(); span; span = waiting()) take(span.message);
+      for (const span of unheardOn(channel)) take(span);
       if (isWaitedOut) return;
       // The provider does not wait for a batch that is already on its way.
       const sent = Promise.allSettled([provider.forceFlush(), exporter.forceFlush?.()]);

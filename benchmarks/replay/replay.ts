@@ -1,12 +1,10 @@
 import pLimit from 'p-limit';
-import { decode } from '../../protocol/codec.js';
 import { TaskResult } from '../../protocol/task.js';
 import type { Backend } from '../../runtime/backend.js';
 import { Suspended } from '../../runtime/errors.js';
 import { judge } from '../driver/benchmarks.js';
 import type { RunListing } from '../driver/listing.js';
-import { driverOf, type Plan } from '../driver/messages.js';
-import { KEYS, trialOf, workerOf, type JobState } from '../driver/state.js';
+import { trialOf } from '../driver/state.js';
 import { StoredRun } from '../driver/stored-run.js';
 import { isCorrect } from '../gaia/scorer.js';
 import { OffJournal, playBack } from './playback.js';
@@ -42,15 +40,10 @@ export interface Replay {
 
 /** Runs the latest attempt of each trial of a finished GAIA run again, from its journal. */
 export async function replayRun(backend: Backend, listing: RunListing): Promise<Replay> {
-  const { scope, header } = listing;
-  const { plan } = await StoredRun.open(backend, listing);
-  const states = backend.journal.local
-    .entries(driverOf(scope).address, KEYS.jobs)
-    .map(([, bytes]) => decode(bytes) as JobState)
-    .sort((left, right) => left.job - right.job);
-  const trials = await pLimit(TRIALS_AT_ONCE).map(states, (state) =>
-    compare(state, { backend, scope, plan }),
-  );
+  const { header } = listing;
+  const run = await StoredRun.open(backend, listing);
+  const jobs = Array.from({ length: header.jobs }, (_, job) => job);
+  const trials = await pLimit(TRIALS_AT_ONCE).map(jobs, (job) => compare(backend, run, job));
   const scored = trials.filter(({ replayed }) => typeof replayed?.correct === 'boolean');
   return {
     run_id: header.runId,
@@ -66,15 +59,13 @@ export async function replayRun(backend: Backend, listing: RunListing): Promise<
   };
 }
 
-async function compare(
-  state: JobState,
-  { backend, scope, plan }: { backend: Backend; scope: string; plan: Plan },
-): Promise<Comparison> {
-  const { task, trial } = trialOf(plan, state.job);
-  const stored = { answer: answerIn(state.result), correct: state.correct ?? null };
+async function compare(backend: Backend, run: StoredRun, job: number): Promise<Comparison> {
+  const { task, trial } = trialOf(run.plan, job);
+  const then = run.trial(job);
+  const stored = { answer: then.answer, correct: then.correct };
   const known = { task_id: task.id, trial, stored };
   try {
-    const outcome = await playBack(backend, workerOf(scope, state).address);
+    const outcome = await playBack(backend, run.agentOf(job));
     if (outcome.kind === 'failed') return { ...known, replayed: null, reason: outcome.cause };
     const result = TaskResult.parse(outcome.kind === 'replied' ? outcome.value : undefined);
     const correct = judge(task, result, isCorrect);
@@ -86,8 +77,8 @@ async function compare(
   }
 }
 
-function answerIn(result: TaskResult | undefined): string | null {
-  return result?.kind === 'answered' ? result.answer : null;
+function answerIn(result: TaskResult): string | null {
+  return result.kind === 'answered' ? result.answer : null;
 }
 
 function differs({ stored, replayed }: Comparison): boolean {
