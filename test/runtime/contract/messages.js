@@ -241,8 +241,8 @@ export function promiseMessages(test, withRig) {
 
   test("a long-lived actor's journal is trimmed, and it forgets neither state nor replies", () =>
     withRig(async (rig) => {
-      // Enough for a second snapshot, which replaces the first.
-      const ids = Array.from({ length: 1050 }, (_, index) => `add-${index}`);
+      // Enough for a second snapshot, which replaces the first, however the flushes fall.
+      const ids = Array.from({ length: 1550 }, (_, index) => `add-${index}`);
       await Promise.all(ids.map((id) => rig.runtime.ask(rig.counter(), 1, id)));
 
       for (const losesCache of [false, true]) {

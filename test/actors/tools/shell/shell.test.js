@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { test } from 'uvu';
@@ -78,10 +79,12 @@ test("the death of Lilith's process leaves no child", () =>
     const caller = `
       const { runProgram } = await import('${module}');
       const options = { folder: '.', environment: process.env, timeLimitMs: Infinity };
-      await runProgram(['bash', '-c', '${START_CHILD} wait'], { ...options, signal: new AbortController().signal });`;
+      runProgram(['bash', '-c', '${START_CHILD} wait'], { ...options, signal: new AbortController().signal });
+      console.log('watched');`;
     const cwd = desk.path('.');
     const child = spawn(process.execPath, ['--input-type=module', '-e', caller], { cwd });
-    await started;
+    // The command can get going before its reaper has been told its id.
+    await Promise.all([started, once(child.stdout, 'data')]);
     child.kill('SIGKILL');
     await gone;
   }));
