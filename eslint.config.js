@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 // A layer may import only from the layers before it.
-const LAYERS = ['protocol', 'runtime', 'actors', 'benchmarks', 'app'];
+const LAYERS = ['protocol', 'runtime', 'agent', 'actors', 'benchmarks', 'app'];
 
 const layerRules = LAYERS.slice(0, -1).map((layer, index) => ({
   files: [`${layer}/**/*.ts`],

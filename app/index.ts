@@ -1,28 +1,33 @@
 // What the package exports. Each name here is a promise to every later release. Every thread that
 // loads a plugin loads this too, so all that is heavy comes later. Its types come only from the
 // files whose declarations package.json ships.
-import type { Runtime, RuntimeOptions } from './embed/types.js';
-import type { RegistryOptions, SkillRegistry } from './skills/types.js';
+import type { Runtime, RuntimeOptions } from './services/library/types.js';
+import type { RegistryOptions, SkillRegistry } from './services/skills/types.js';
 
 export { z } from 'zod';
-export { defineActor, defineTool } from './embed/define.js';
-export type { Actor, ActorContext, Tool, ToolContext } from './embed/define.js';
-export type { AgentOptions, AgentOutcome, Runtime, RuntimeOptions } from './embed/types.js';
+export { defineActor, defineTool } from './services/library/define.js';
+export type { Actor, ActorContext, Tool, ToolContext } from './services/library/define.js';
+export type {
+  AgentOptions,
+  AgentOutcome,
+  Runtime,
+  RuntimeOptions,
+} from './services/library/types.js';
 export type {
   RegisteredSkill,
   RegistryOptions,
   SkillOutcome,
   SkillRegistry,
   SkillRunOptions,
-} from './skills/types.js';
+} from './services/skills/types.js';
 
 /** Starts a runtime for your own actors, tools and agents. Close it when done. */
 export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
-  return (await import('./embed/open.js')).openRuntime(options);
+  return (await import('./services/library/open.js')).openRuntime(options);
 }
 
 /** Reads the settings that the `lilith` command would. Close it when done. */
 export async function openRegistry(options: RegistryOptions = {}): Promise<SkillRegistry> {
-  const { openSkills } = await import('./skills/open.js');
+  const { openSkills } = await import('./services/skills/open.js');
   return (await openSkills(options)).registry;
 }

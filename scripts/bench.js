@@ -1,5 +1,5 @@
-// Runs the benchmark of benchmarks/overhead/, and lends it the tests' NATS cluster.
-import { benchCommand } from '../dist/benchmarks/overhead/bench.js';
+// Runs the benchmark of scripts/bench/overhead/, and lends it the tests' NATS cluster.
+import { benchCommand } from '../dist/scripts/bench/overhead/bench.js';
 import { messageOf } from '../dist/protocol/errors.js';
 import { startNatsCluster } from '../test/support/nats.js';
 

@@ -15,7 +15,7 @@ const SUITE_TIME_LIMIT_MS = 280_000;
 const RUN_TOGETHER = 'scripts/run-together.js';
 
 /** These start whole commands and take longest, so they go first. */
-const SLOW = /^test\/(app|app\/cluster|app\/team|app\/nm2|runtime)\/[^/]+$/;
+const SLOW = /^test\/(app\/(host|settings|services\/(runs|gaia|cluster|nm2))|runtime)\//;
 
 /**
  * Loading the code takes these suites longer than their tests do, so each line shares one process.
@@ -23,9 +23,9 @@ const SLOW = /^test\/(app|app\/cluster|app\/team|app\/nm2|runtime)\/[^/]+$/;
  */
 const SHARING = [
   /^test\/(actors\/(memory|heuristics)\/|app\/server\/(chat|routes)\.)/,
-  /^test\/actors\/tools\/(code|isolation|media)\//,
-  /^test\/actors\/(compactor|coordinator|loop|model|supervisor|workplace)\//,
-  /^test\/actors\/tools\/(files\/|reference\/|web\/|[^/]+$)/,
+  /^test\/agent\/tools\/(code|isolation|media)\//,
+  /^test\/(actors\/(compactor|coordinator|supervisor)|agent\/(loop|model))\//,
+  /^test\/agent\/tools\/(files\/|reference\/|web\/|[^/]+$)/,
   /^test\/(protocol|benchmarks\/(driver|gaia|nm2|report|sample))\//,
 ];
 

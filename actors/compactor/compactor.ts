@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { compactorContract, type Digest, type OldTurns } from '../../protocol/team.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
-import { readTurns } from '../loop/advice.js';
-import { cutTo } from '../loop/size.js';
-import { objectIn } from '../model/json-reply.js';
-import type { Message, Model } from '../model/model.js';
-import { addToLedger, checkClaims, type Claim, type Ledger } from './ledger.js';
-import { itemBytes, NO_NOTES, showEvidence } from './notes.js';
+import { readTurns } from '../../agent/loop/advice.js';
+import { cutTo } from '../../agent/loop/size.js';
+import { objectIn } from '../../agent/model/json-reply.js';
+import type { Message, Model } from '../../agent/model/model.js';
+import { addToLedger, checkClaims, type Claim, type Ledger } from '../../agent/loop/ledger.js';
+import { itemBytes, NO_NOTES, showEvidence } from '../../agent/loop/compacted-notes.js';
 
 /** Each summary is written once, and left alone until this many have to be merged. */
 const SUMMARIES_IN_VIEW = 3;

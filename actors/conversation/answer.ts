@@ -1,9 +1,9 @@
 import type { OpenTurn, Turn } from '../../protocol/conversation.js';
 import { skillContract, type SkillResult } from '../../protocol/skills.js';
 import type { ActorContext } from '../../runtime/actor.js';
-import { Account } from '../loop/account.js';
-import { NO_CAP } from '../loop/allowance.js';
-import { DOES_NOT_FIT } from '../loop/thinker.js';
+import { Account } from '../../agent/loop/account.js';
+import { NO_CAP } from '../../agent/loop/allowance.js';
+import { DOES_NOT_FIT } from '../../agent/loop/thinker.js';
 import { besides } from '../memory/conversation/in-view.js';
 import { readCatalogue } from '../skills/actor.js';
 import { localTime } from '../skills/opening.js';

@@ -1,11 +1,11 @@
 import type { ActorContext } from '../../runtime/actor.js';
-import { wrapEvidence } from '../evidence.js';
+import { wrapEvidence } from '../../agent/text/evidence.js';
 import { withoutSecrets } from '../skills/clearance.js';
-import { follow } from '../skills/paths.js';
+import { follow } from '../../agent/tools/permissions/paths.js';
 import type { SkillServices } from '../skills/run.js';
-import { clip } from '../text.js';
-import type { ToolContext } from '../tools/tool.js';
-import { Toolbox } from '../tools/toolbox.js';
+import { clip } from '../../agent/text/clip.js';
+import type { ToolContext } from '../../agent/tools/tool.js';
+import { Toolbox } from '../../agent/tools/toolbox.js';
 
 /** For all the files of a message together. */
 const MAX_SHOWN_CHARS = 16_000;
@@ -22,7 +22,7 @@ export async function showFiles(
   services: SkillServices,
 ): Promise<string | undefined> {
   if (paths.length === 0) return undefined;
-  const { readFile } = await import('../tools/files/read-file.js');
+  const { readFile } = await import('../../agent/tools/files/read-file.js');
   const reader = new Toolbox([readFile]);
   const maxChars = Math.max(Math.floor(MAX_SHOWN_CHARS / paths.length), MIN_SHOWN_CHARS);
 

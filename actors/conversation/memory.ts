@@ -3,7 +3,7 @@ import type { OpenTurn } from '../../protocol/conversation.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { Cancelled, Suspended } from '../../runtime/errors.js';
-import type { Account } from '../loop/account.js';
+import type { Account } from '../../agent/loop/account.js';
 import { Memory } from '../memory/client.js';
 import {
   endsOf,
@@ -15,7 +15,7 @@ import { idsOf, outdatedAmong } from '../memory/conversation/in-view.js';
 import type { MemoryItem } from '../memory/conversation/recall.js';
 import type { Embedder } from '../memory/embedder.js';
 import { actorPort } from '../memory/port.js';
-import type { Message, ModelReply } from '../model/model.js';
+import type { Message, ModelReply } from '../../agent/model/model.js';
 import { LEARN_STEP } from './layout.js';
 
 /** The user waits for it, so it should give up soon. */

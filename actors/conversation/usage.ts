@@ -1,7 +1,7 @@
 import type { Address } from '../../protocol/address.js';
 import { addUsage, type UsageByTier } from '../../protocol/usage.js';
-import { usageOf, type JournalOf } from '../loop/paid.js';
-import type { ModelReply } from '../model/model.js';
+import { usageOf, type JournalOf } from '../../agent/loop/paid.js';
+import type { ModelReply } from '../../agent/model/model.js';
 import { LEARN_STEP } from './layout.js';
 
 /** From the journals, since a turn that is cancelled, crashes or is put aside reports nothing. */

@@ -5,9 +5,9 @@ import type { Past } from '../../protocol/task.js';
 import type { Advice } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { replyIn } from '../../runtime/reply.js';
-import { subAgentStepName, thinkStepName, turnNumberOf } from '../loop/step-names.js';
-import type { Action } from '../loop/tool-runner.js';
-import type { WorkplaceStep } from '../workplace/workplace.js';
+import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
+import type { Action } from '../../agent/loop/tool-runner.js';
+import type { WorkplaceStep } from '../../agent/loop/workspaces/workspaces.js';
 
 /** These change only the workspace, cost nothing and reach no network. */
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];

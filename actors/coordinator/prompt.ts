@@ -1,5 +1,5 @@
 import type { Assignment } from '../../protocol/task.js';
-import { evidenceLine } from '../evidence.js';
+import { evidenceLine } from '../../agent/text/evidence.js';
 
 export const INSTRUCTIONS = `You answer hard questions that take several steps.
 

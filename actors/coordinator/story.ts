@@ -1,6 +1,6 @@
 import type { TurnRecord } from '../../protocol/team.js';
-import type { Ending } from '../loop/loop.js';
-import { cutTo, turnsWithin } from '../loop/size.js';
+import type { Ending } from '../../agent/loop/loop.js';
+import { cutTo, turnsWithin } from '../../agent/loop/size.js';
 
 const MAX_TURNS = 24;
 const MAX_TURNS_BYTES = 8000;

@@ -1,10 +1,10 @@
 import { defineActor } from '../../runtime/actor.js';
-import { RECENT_ROWS } from './decision/decide.js';
-import type { HistoryRow } from './history.js';
+import { RECENT_ROWS } from './decide.js';
+import type { HistoryRow } from '../../protocol/goal/history.js';
 import { KEYS, save, stateFrom } from './layout.js';
-import { goalContract, type GoalReply } from './messages.js';
-import { GoalRefusal } from './refusal.js';
-import { apply } from './rules/apply.js';
+import { goalContract, type GoalReply } from '../../protocol/goal/messages.js';
+import { GoalRefusal } from '../../protocol/goal/refusal.js';
+import { apply } from './apply.js';
 
 /** The source of truth for one goal. It takes one command at a time, so no two can race. */
 export const goalActor = defineActor({

@@ -1,4 +1,4 @@
-import type { HistoryRow } from './history.js';
+import type { HistoryRow } from '../../protocol/goal/history.js';
 
 const MATERIAL_OUTCOMES: unknown[] = ['outcome_gap', 'outcome_progress', 'primary_goal_outcome'];
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Keyspace } from '../../runtime/actor.js';
-import { MAX_HISTORY_ROWS, type HistoryRow } from './history.js';
-import type { Goal, GoalState, Lease, Todo, Turn } from './state.js';
+import { MAX_HISTORY_ROWS, type HistoryRow } from '../../protocol/goal/history.js';
+import type { Goal, GoalState, Lease, Todo, Turn } from '../../protocol/goal/state.js';
 
 /** A goal's keyspace. All its state is under one prefix, so that one read sees one moment. */
 export const KEYS = {

@@ -1,5 +1,5 @@
 import type { Actor } from '../../runtime/actor.js';
-import type { Model } from '../model/model.js';
+import type { Model } from '../../agent/model/model.js';
 import { library } from './library.js';
 import { createReflection } from './reflection.js';
 import { timer } from './timer.js';

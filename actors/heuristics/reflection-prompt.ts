@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { MAX_KEYWORD_CHARS, type Proposal } from '../../protocol/heuristics.js';
-import { wrapEvidence } from '../evidence.js';
-import { objectIn } from '../model/json-reply.js';
-import type { Message } from '../model/model.js';
-import { clip } from '../text.js';
+import { wrapEvidence } from '../../agent/text/evidence.js';
+import { objectIn } from '../../agent/model/json-reply.js';
+import type { Message } from '../../agent/model/model.js';
+import { clip } from '../../agent/text/clip.js';
 import { asOneLine } from './rule.js';
 import { subjectsOf } from './terms.js';
 

@@ -7,9 +7,9 @@ import {
 } from '../../protocol/heuristics.js';
 import { storyQuery } from '../../protocol/task.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
-import { ContextOverflowError } from '../model/errors.js';
-import type { Model } from '../model/model.js';
-import { clip } from '../text.js';
+import { ContextOverflowError } from '../../agent/model/errors.js';
+import type { Model } from '../../agent/model/model.js';
+import { clip } from '../../agent/text/clip.js';
 import { proposalsIn, reflectionPrompt } from './reflection-prompt.js';
 
 const TIMEOUT_SECONDS = 120;

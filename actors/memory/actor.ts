@@ -1,4 +1,4 @@
-import { MAX_PAGES, MemoryRefusal, PAGE_RECORDS } from '../../protocol/memory.js';
+import { MAX_PAGES, MemoryRefusal, PAGE_RECORDS } from '../../protocol/memory/index.js';
 import { defineActor, type Actor, type Keyspace } from '../../runtime/actor.js';
 import { correct } from './commands/correct.js';
 import { Ledger } from './commands/ledger.js';
@@ -15,7 +15,7 @@ import {
   type CommandName,
   type CommandOutput,
   type Verdict,
-} from './messages.js';
+} from '../../protocol/memory/messages.js';
 import { memoryQueries } from './queries/queries.js';
 import { Residents } from './queries/residents.js';
 

@@ -5,8 +5,8 @@ import {
   type CompactRequest,
   type ContextMessage,
   type IngestRequest,
-} from '../../protocol/memory.js';
-import type { Batch, Passage } from './messages.js';
+} from '../../protocol/memory/index.js';
+import type { Batch, Passage } from '../../protocol/memory/messages.js';
 
 /** One more passage of the greatest size still leaves a message under its limit of 1 MB. */
 const BATCH_BYTES = 500_000;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Address } from '../../protocol/address.js';
 import type { Query } from '../../protocol/contract.js';
-import * as wire from '../../protocol/memory.js';
+import * as wire from '../../protocol/memory/index.js';
 import { batchesOf, contextOf, conversationOf, type Conversation } from './batches.js';
 import { planCompaction } from './compaction.js';
 import type { Embedder } from './embedder.js';
@@ -13,7 +13,7 @@ import {
   type CommandName,
   type CommandOutput,
   type Stored,
-} from './messages.js';
+} from '../../protocol/memory/messages.js';
 import type { MemoryPort } from './port.js';
 import { Upkeep } from './upkeep.js';
 

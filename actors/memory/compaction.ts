@@ -5,10 +5,10 @@ import {
   type CompactReply,
   type ContextMessage,
   type Knobs,
-} from '../../protocol/memory.js';
+} from '../../protocol/memory/index.js';
 import type { Conversation } from './batches.js';
-import type { Passage, Stored } from './messages.js';
-import { countTokens, splitByTokens } from './tokens.js';
+import type { Passage, Stored } from '../../protocol/memory/messages.js';
+import { countTokens, splitByTokens } from '../../agent/text/tokens.js';
 
 const COMPACTS_AT = 0.9;
 const MAX_CHUNKS = 100_000;

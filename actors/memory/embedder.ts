@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { InputError, messageOf } from '../../protocol/errors.js';
-import { addressOf, type Address, type Endpoint } from '../model/endpoint.js';
-import { tryParse } from '../model/json.js';
-import { Transport, whole } from '../model/transport.js';
-import type { Unembedded, Vectors } from './messages.js';
+import { addressOf, type Address, type Endpoint } from '../../agent/model/endpoint.js';
+import { tryParse } from '../../agent/model/json.js';
+import { Transport, whole } from '../../agent/model/transport.js';
+import type { Unembedded, Vectors } from '../../protocol/memory/messages.js';
 import { MAX_VECTOR_DIMENSIONS } from './retrieval/types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 10;

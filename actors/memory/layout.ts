@@ -4,7 +4,7 @@ import {
   type KnobChanges,
   type MemoryRecord,
   type Status,
-} from '../../protocol/memory.js';
+} from '../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../runtime/actor.js';
 
 /** Small at first, for a reader that wants only a few. */

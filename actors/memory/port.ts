@@ -4,7 +4,7 @@ import { fingerprint } from '../../protocol/codec.js';
 import type { Query } from '../../protocol/contract.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import type { Runtime } from '../../runtime/runtime.js';
-import { memoryContract, type Command, type Verdict } from './messages.js';
+import { memoryContract, type Command, type Verdict } from '../../protocol/memory/messages.js';
 
 /** Upkeep would slow the reads that it met, so it waits for a pause in them, but not for long. */
 const PAUSE_MS = 100;

@@ -1,6 +1,6 @@
 import type { Address } from '../../protocol/address.js';
 import { encode } from '../../protocol/codec.js';
-import type { Reading } from './messages.js';
+import type { Reading } from '../../protocol/memory/messages.js';
 import type { MemoryPort } from './port.js';
 
 const NOTE_BYTES = 500_000;

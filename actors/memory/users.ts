@@ -5,13 +5,13 @@ import {
   MemoryRefusal,
   UserName,
   type DeleteUserReply,
-} from '../../protocol/memory.js';
+} from '../../protocol/memory/index.js';
 import type { Backend } from '../../runtime/backend.js';
 import { ScopeErased } from '../../runtime/errors.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { Memory } from './client.js';
 import type { Embedder } from './embedder.js';
-import { QUERIES } from './messages.js';
+import { QUERIES } from '../../protocol/memory/messages.js';
 import {
   memoryIn,
   runtimePort,

@@ -1,8 +1,8 @@
 import { QUERIES, type Preferences } from '../../protocol/organiser/messages.js';
 import type { Lesson } from '../../protocol/organiser/records.js';
-import { evidenceLine, wrapEvidence, type EvidenceItem } from '../evidence.js';
+import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../agent/text/evidence.js';
 import type { SkillRun } from '../skills/run.js';
-import { thatFit } from '../text.js';
+import { thatFit } from '../../agent/text/clip.js';
 
 const MAX_CHARS_OF_A_PART = 2000;
 const LATEST_REMARKS = 3;

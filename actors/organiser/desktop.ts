@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Notification } from '../../protocol/organiser/records.js';
-import type { Machine } from '../skills/tool.js';
-import { findProgram } from '../tools/find-program.js';
-import { oneLine } from '../tools/one-line.js';
+import type { Machine } from '../../agent/tools/assistant-tool.js';
+import { findProgram } from '../../agent/tools/find-program.js';
+import { oneLine } from '../../agent/text/one-line.js';
 
 const TIME_LIMIT_MS = 3000;
 const MAX_TITLE_CHARS = 100;

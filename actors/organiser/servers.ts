@@ -5,7 +5,7 @@ import {
   isAlive,
   thisProcess,
   type ProcessIdentity,
-} from '../../runtime/embedded/process-identity.js';
+} from '../../runtime/store/process-identity.js';
 
 const FOLDER = 'servers';
 

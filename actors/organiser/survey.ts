@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { fingerprint } from '../../protocol/codec.js';
 import { InputError } from '../../protocol/errors.js';
 import type { FileMark } from '../../protocol/organiser/records.js';
-import { someOf } from '../text.js';
+import { someOf } from '../../agent/text/clip.js';
 
 const MAX_ENTRIES = 20_000;
 const MAX_NAMED_FILES = 20;

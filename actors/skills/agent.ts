@@ -1,14 +1,14 @@
 import type { AgentSkill } from '../../protocol/skills.js';
-import { assembleAgent } from '../loop/assemble.js';
-import { budgetFor } from '../loop/budget.js';
-import type { CallContext } from '../loop/call-context.js';
-import { runLoop } from '../loop/loop.js';
-import { FOR_A_CONVERSATION } from '../loop/notes.js';
-import type { CallWatcher } from '../loop/tool-runner.js';
-import type { ToolSpec } from '../model/model.js';
-import { clip } from '../text.js';
-import type { Tool } from '../tools/tool.js';
-import { Toolbox } from '../tools/toolbox.js';
+import { assembleAgent } from '../../agent/loop/assemble.js';
+import { budgetFor } from '../../agent/loop/budget.js';
+import type { CallContext } from '../../agent/loop/call-context.js';
+import { runLoop } from '../../agent/loop/loop.js';
+import { FOR_A_CONVERSATION } from '../../agent/loop/notes.js';
+import type { CallWatcher } from '../../agent/loop/tool-runner.js';
+import type { ToolSpec } from '../../agent/model/model.js';
+import { clip } from '../../agent/text/clip.js';
+import type { Tool } from '../../agent/tools/tool.js';
+import { Toolbox } from '../../agent/tools/toolbox.js';
 import { delegateTool } from './delegate.js';
 import { gated } from './gate.js';
 import { TERMINATE } from './names.js';
@@ -20,7 +20,7 @@ import { TOOL_SEARCH, toolSearch } from './search/tool.js';
 import { streaming } from './streaming.js';
 import { Taint } from './taint.js';
 import { withPolicy } from './tool-policy.js';
-import type { AssistantTool } from './tool.js';
+import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
 const COMPACTION = { budgetBytes: 120_000, needs: [], windowTokens: null };

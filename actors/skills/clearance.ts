@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Risk } from '../../protocol/approvals.js';
-import { ToolError } from '../tools/tool.js';
-import { follow, type Reach } from './paths.js';
-import { riskOfReading, riskOfWriting, type Bounds } from './risks.js';
-import type { AssistantContext, AssistantTool, Needs } from './tool.js';
+import { ToolError } from '../../agent/tools/tool.js';
+import { follow, type Reach } from '../../agent/tools/permissions/paths.js';
+import { riskOfReading, riskOfWriting, type Bounds } from '../../agent/tools/permissions/risks.js';
+import type { AssistantContext, AssistantTool, Needs } from '../../agent/tools/assistant-tool.js';
 
 /** Shorter ones, such as a local server's dummy key, may be ordinary words. */
 const MIN_SECRET_CHARS = 12;

@@ -7,11 +7,11 @@ import {
   type SkillResult,
 } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
-import type { CallContext } from '../loop/call-context.js';
-import { usedUntilFailure } from '../loop/paid.js';
-import { subAgentStepName } from '../loop/step-names.js';
-import { clip } from '../text.js';
-import { ProgramError, type Tool } from '../tools/tool.js';
+import type { CallContext } from '../../agent/loop/call-context.js';
+import { usedUntilFailure } from '../../agent/loop/paid.js';
+import { subAgentStepName } from '../../agent/loop/step-names.js';
+import { clip } from '../../agent/text/clip.js';
+import { ProgramError, type Tool } from '../../agent/tools/tool.js';
 import { failed, type SkillRun } from './run.js';
 import type { Taint } from './taint.js';
 

@@ -1,12 +1,12 @@
 import type { ApprovalState } from '../../protocol/approvals.js';
-import { awaitApproval } from '../approvals/wait.js';
-import type { CallContext } from '../loop/call-context.js';
-import { clip } from '../text.js';
-import { RefusedCall, type Tool } from '../tools/tool.js';
+import { awaitApproval } from './await-approval.js';
+import type { CallContext } from '../../agent/loop/call-context.js';
+import { clip } from '../../agent/text/clip.js';
+import { RefusedCall, type Tool } from '../../agent/tools/tool.js';
 import { clearanceFor, runCleared, type Clearance } from './clearance.js';
 import type { AssistantMemory } from './remembering.js';
 import type { SkillRun } from './run.js';
-import type { AssistantTool } from './tool.js';
+import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** Short enough that the reason for a refusal is never cut off. */
 const MAX_ACTION_CHARS = 300;

@@ -1,7 +1,7 @@
 import type { Guard } from '../../protocol/skill-controls.js';
 import type { Skill } from '../../protocol/skills.js';
-import { Thinker } from '../loop/thinker.js';
-import type { Message } from '../model/model.js';
+import { Thinker } from '../../agent/loop/thinker.js';
+import type { Message } from '../../agent/model/model.js';
 import { passes } from './check.js';
 import { done, failed, type Outcome, type SkillRun } from './run.js';
 

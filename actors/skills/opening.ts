@@ -1,8 +1,8 @@
 import type { AgentSkill, Exchange, SkillCall } from '../../protocol/skills.js';
-import { evidenceLine } from '../evidence.js';
-import type { Message } from '../model/model.js';
+import { evidenceLine } from '../../agent/text/evidence.js';
+import type { Message } from '../../agent/model/model.js';
 import { briefingFor } from '../organiser/briefing.js';
-import { clip } from '../text.js';
+import { clip } from '../../agent/text/clip.js';
 import type { SkillRun } from './run.js';
 
 /** Few enough for any language, so that a limit in tokens is kept. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { AgentSkill } from '../../protocol/skills.js';
 import type { TurnRecord } from '../../protocol/team.js';
-import type { Overseer } from '../loop/loop.js';
-import { defineTool } from '../tools/tool.js';
-import type { ToolResult } from '../tools/toolbox.js';
+import type { Overseer } from '../../agent/loop/loop.js';
+import { defineTool } from '../../agent/tools/tool.js';
+import type { ToolResult } from '../../agent/tools/toolbox.js';
 import { TERMINATE } from './names.js';
 import type { Taint } from './taint.js';
 

@@ -4,8 +4,8 @@ import { fingerprint } from '../../protocol/codec.js';
 import { query, refTo, type Contract } from '../../protocol/contract.js';
 import { Recall } from '../../protocol/skill-controls.js';
 import { defineActor, defineQuery } from '../../runtime/actor.js';
-import { wrapEvidence } from '../evidence.js';
-import { clip } from '../text.js';
+import { wrapEvidence } from '../../agent/text/evidence.js';
+import { clip } from '../../agent/text/clip.js';
 import { wordsOf } from './opening.js';
 import type { Outcome, SkillRun } from './run.js';
 

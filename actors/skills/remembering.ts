@@ -1,4 +1,4 @@
-import { awaitApproval, type Question } from '../approvals/wait.js';
+import { awaitApproval, type Question } from './await-approval.js';
 import { Memory } from '../memory/client.js';
 import { actorPort } from '../memory/port.js';
 import type { MemoryBinding } from '../memory/tools/index.js';

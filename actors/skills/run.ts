@@ -1,12 +1,12 @@
 import type { Catalogue, ModelChoice, SkillCall, SkillResult } from '../../protocol/skills.js';
 import type { PricesByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
-import type { McpServers } from '../mcp/servers.js';
+import type { McpServers } from '../../agent/tools/mcp/servers.js';
 import type { Embedder } from '../memory/embedder.js';
-import type { Model } from '../model/model.js';
+import type { Model } from '../../agent/model/model.js';
 import type { Activity, Happening } from './activity.js';
 import type { Spending } from './spending.js';
-import type { AssistantTool } from './tool.js';
+import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 export interface ChosenModel {
   model: Model;

@@ -1,6 +1,6 @@
 import type { Limits } from '../../protocol/skill-controls.js';
 import { costOf, Tier, totalUsage } from '../../protocol/usage.js';
-import { Account } from '../loop/account.js';
+import { Account } from '../../agent/loop/account.js';
 
 export class LimitReached extends Error {
   override name = 'LimitReached';

@@ -1,4 +1,4 @@
-import type { Model } from '../model/model.js';
+import type { Model } from '../../agent/model/model.js';
 import type { SkillRun } from './run.js';
 
 /** Shows each reply as it is written. */

@@ -1,6 +1,6 @@
-import type { Bill } from '../loop/call-context.js';
-import type { ToolResult } from '../tools/toolbox.js';
-import type { AssistantTool } from './tool.js';
+import type { Bill } from '../../agent/loop/call-context.js';
+import type { ToolResult } from '../../agent/tools/toolbox.js';
+import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** Whether an agent has read what someone other than the user may have written. */
 export class Taint {

@@ -1,10 +1,10 @@
 import type { AgentSkill } from '../../protocol/skills.js';
 import { Cancelled, Suspended } from '../../runtime/errors.js';
-import { RefusedCall, ToolError } from '../tools/tool.js';
-import { isAmong, isDangerous } from './commands.js';
+import { RefusedCall, ToolError } from '../../agent/tools/tool.js';
+import { isAmong, isDangerous } from '../../agent/tools/permissions/commands.js';
 import { SHELL } from './names.js';
 import type { SkillRun } from './run.js';
-import type { AssistantContext, AssistantTool } from './tool.js';
+import type { AssistantContext, AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** A tool as one skill holds it: with that skill's commands, timeout and retries. */
 export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun): AssistantTool {

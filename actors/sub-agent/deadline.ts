@@ -1,4 +1,4 @@
-import type { WorkplaceStep } from '../workplace/workplace.js';
+import type { WorkplaceStep } from '../../agent/loop/workspaces/workspaces.js';
 
 export class TimedOut extends Error {
   override name = 'TimedOut';

@@ -3,14 +3,14 @@ import { MAX_ERRAND_CHARS, subAgentContract, type Errand } from '../../protocol/
 import { SubAgentKind } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
-import type { CallContext } from '../loop/call-context.js';
-import { usedUntilFailure } from '../loop/paid.js';
-import { subAgentStepName } from '../loop/step-names.js';
-import { clip } from '../text.js';
-import { ToolError, type Tool } from '../tools/tool.js';
-import { specOf } from '../tools/toolbox.js';
-import { copyInto, readContents, storeContents } from '../workplace/contents.js';
-import type { Workplace } from '../workplace/workplace.js';
+import type { CallContext } from '../../agent/loop/call-context.js';
+import { usedUntilFailure } from '../../agent/loop/paid.js';
+import { subAgentStepName } from '../../agent/loop/step-names.js';
+import { clip } from '../../agent/text/clip.js';
+import { ToolError, type Tool } from '../../agent/tools/tool.js';
+import { specOf } from '../../agent/tools/toolbox.js';
+import { copyInto, readContents, storeContents } from '../../agent/loop/workspaces/contents.js';
+import type { Workplace } from '../../agent/loop/workspaces/workspaces.js';
 import { SPAWN_TOOL } from './kinds.js';
 
 const MAX_PATH_LIST_CHARS = 200;

@@ -1,22 +1,22 @@
 import { subAgentContract, type Errand, type Findings } from '../../protocol/delegation.js';
 import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
-import { compactionFor } from '../compactor/compaction.js';
-import { Account } from '../loop/account.js';
-import { Allowance } from '../loop/allowance.js';
-import { assembleAgent, type AgentServices } from '../loop/assemble.js';
-import { budgetFor } from '../loop/budget.js';
-import { runLoop, type Agent } from '../loop/loop.js';
-import { readProfile } from '../loop/profile.js';
-import { WRITTEN_STEP } from '../loop/step-names.js';
-import { withoutMiddle } from '../text.js';
+import { compactionFor } from '../../agent/loop/compaction.js';
+import { Account } from '../../agent/loop/account.js';
+import { Allowance } from '../../agent/loop/allowance.js';
+import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
+import { budgetFor } from '../../agent/loop/budget.js';
+import { runLoop, type Agent } from '../../agent/loop/loop.js';
+import { readProfile } from '../../agent/loop/profile.js';
+import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
+import { withoutMiddle } from '../../agent/text/clip.js';
 import {
   changedFiles,
   handOver,
   readContents,
   storeContents,
   type Contents,
-} from '../workplace/contents.js';
-import type { Workplace } from '../workplace/workplace.js';
+} from '../../agent/loop/workspaces/contents.js';
+import type { Workplace } from '../../agent/loop/workspaces/workspaces.js';
 import { TimedOut, withDeadline } from './deadline.js';
 import { WRITE_TOOL } from './kinds.js';
 

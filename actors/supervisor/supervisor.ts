@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { supervisorContract, type Review, type Verdict } from '../../protocol/team.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
-import { showEvidence } from '../compactor/notes.js';
-import { wrapEvidence } from '../evidence.js';
-import { readTurns } from '../loop/advice.js';
-import { objectIn } from '../model/json-reply.js';
-import type { Message, Model } from '../model/model.js';
-import { clip } from '../text.js';
+import { showEvidence } from '../../agent/loop/compacted-notes.js';
+import { wrapEvidence } from '../../agent/text/evidence.js';
+import { readTurns } from '../../agent/loop/advice.js';
+import { objectIn } from '../../agent/model/json-reply.js';
+import type { Message, Model } from '../../agent/model/model.js';
+import { clip } from '../../agent/text/clip.js';
 import { isPlaceholder } from './placeholder.js';
 
 const MAX_GUIDANCE_CHARS = 600;

@@ -1,26 +1,26 @@
 import { Command } from 'commander';
-import { VERSION } from '../version.js';
-import type { ToolRunOptions } from './commands/tool-run.js';
-import { addApprovalsCommands } from './approvals.js';
-import { addChatCommands } from './chat.js';
-import { addClusterCommands } from './cluster.js';
-import { addDoctorCommand } from './doctor.js';
+import { VERSION } from '../settings/version.js';
+import type { ToolRunOptions } from './tool/run.js';
+import { addApprovalsCommands } from './approvals/command.js';
+import { addChatCommands } from './chat/command.js';
+import { addClusterCommands } from './cluster/command.js';
+import { addDoctorCommand } from './doctor/command.js';
 import { example, pluginOption } from './flags.js';
-import { addForkCommand } from './fork.js';
-import { addGaiaCommands } from './gaia.js';
-import { addGoalCommands } from './goal.js';
-import { addHeuristicsCommands } from './heuristics.js';
-import { addHistoryCommands } from './history.js';
-import { addMcpCommands } from './mcp.js';
-import { addNm2Commands } from './nm2.js';
+import { addForkCommand } from './replay/fork-command.js';
+import { addGaiaCommands } from './gaia/command.js';
+import { addGoalCommands } from './goal/command.js';
+import { addHeuristicsCommands } from './heuristics/command.js';
+import { addHistoryCommands } from './history/command.js';
+import { addMcpCommands } from './mcp/command.js';
+import { addNm2Commands } from './nm2/command.js';
 import { runProgram } from './program.js';
-import { addReplayCommand } from './replay.js';
-import { addRunsCommands } from './runs.js';
-import { addSchedulesCommands } from './schedules.js';
-import { addServeCommand } from './serve.js';
-import { addSkillsCommands } from './skills.js';
-import { addStoreCommands } from './store.js';
-import { addTrustCommands } from './trust.js';
+import { addReplayCommand } from './replay/command.js';
+import { addRunsCommands } from './runs/command.js';
+import { addSchedulesCommands } from './schedules/command.js';
+import { addServeCommand } from './serve/command.js';
+import { addSkillsCommands } from './skills/command.js';
+import { addStoreCommands } from './store/command.js';
+import { addTrustCommands } from './trust/command.js';
 
 function addToolCommands(program: Command): void {
   const usage = example(`lilith tool run read_file '{"path":"report.xlsx"}'`);
@@ -37,7 +37,7 @@ function addToolCommands(program: Command): void {
     .option('--allow-unconfined', 'run code even if no sandbox works')
     .addHelpText('after', usage)
     .action(async (name: string, json: string, options: ToolRunOptions) => {
-      const { toolRun } = await import('./commands/tool-run.js');
+      const { toolRun } = await import('./tool/run.js');
       process.exitCode = await toolRun(name, json, options);
     });
 }

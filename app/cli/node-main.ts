@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { NodeOptions } from '../node/node.js';
-import { BUILT_IN_ROLES, EVERY_ROLE } from '../roles.js';
-import { VERSION } from '../version.js';
+import type { NodeOptions } from '../services/node/node.js';
+import { BUILT_IN_ROLES, EVERY_ROLE } from '../host/roles.js';
+import { VERSION } from '../settings/version.js';
 import {
   decimal,
   DEFAULT_CONCURRENCY,
@@ -67,7 +67,7 @@ const program = new Command('lilith-node')
   .exitOverride()
   .action(async (options: NodeOptions) => {
     const signal = interruptSignal();
-    const { runNode } = await import('../node/node.js');
+    const { runNode } = await import('../services/node/node.js');
     await runNode(options, signal);
   });
 

@@ -2,7 +2,7 @@ import { CommanderError, type Command } from 'commander';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import { isDiskFull } from '../../runtime/errors.js';
 import { pageDamaged } from '../../runtime/store/damage.js';
-import { flushTraces, startTracing } from '../telemetry/tracing.js';
+import { flushTraces, startTracing } from '../host/telemetry/tracing.js';
 import { EXIT, say, type ExitCode } from './output.js';
 
 const LINGER_MS = 500;
@@ -29,7 +29,7 @@ async function parseWithTrust(program: Command): Promise<void> {
     await program.parseAsync();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const { askForTrust } = await import('./trust-question.js');
+    const { askForTrust } = await import('./trust/question.js');
     if (!(await askForTrust(error))) throw error;
     await parseWithTrust(program);
   }

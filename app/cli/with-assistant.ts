@@ -1,4 +1,4 @@
-import { Assistant } from '../assistant/assistant.js';
+import { Assistant } from '../services/assistant/assistant.js';
 import { loadSettings } from '../settings/settings.js';
 import { say } from './output.js';
 

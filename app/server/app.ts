@@ -1,9 +1,9 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
 import { methodNotAllowed } from 'hono/method-not-allowed';
-import type { Memories } from '../memory/open.js';
+import type { Memories } from '../services/memory/open.js';
 import type { Tiers } from '../settings/models.js';
-import { VERSION } from '../version.js';
+import { VERSION } from '../settings/version.js';
 import { openChat } from './chat/chat.js';
 import type { ConsoleDoor } from './console/door.js';
 import { HttpError, httpErrorOf, refuse } from './errors.js';

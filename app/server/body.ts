@@ -1,8 +1,8 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { core, type z } from 'zod';
-import { isFields, tryParse, type Fields } from '../../actors/model/json.js';
-import { clip } from '../../actors/text.js';
+import { isFields, tryParse, type Fields } from '../../agent/model/json.js';
+import { clip } from '../../agent/text/clip.js';
 import { messageOf } from '../../protocol/errors.js';
 import { HttpError, invalid } from './errors.js';
 

@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../protocol/errors.js';
-import { MemoryRefusal, type RefusalCode } from '../../protocol/memory.js';
+import { MemoryRefusal, type RefusalCode } from '../../protocol/memory/index.js';
 import { InboxFull, ScopeErased, Suspended } from '../../runtime/errors.js';
 
 export const ErrorBody = z.object({ error: z.string(), message: z.string() }).meta({ id: 'Error' });

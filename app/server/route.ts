@@ -1,7 +1,7 @@
 import type { OpenAPIHono, RouteConfig } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Fields } from '../../actors/model/json.js';
+import type { Fields } from '../../agent/model/json.js';
 import { check, readBody } from './body.js';
 import { withinSeconds } from './deadline.js';
 import { ErrorBody, invalid } from './errors.js';

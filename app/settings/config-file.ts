@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { API_NAMES } from '../../actors/model/model.js';
+import { API_NAMES } from '../../agent/model/model.js';
 import { Prices, Tier } from '../../protocol/usage.js';
 import { ServerConfigs, TimeoutSeconds } from './mcp.js';
 import { readOptionalText } from './text-file.js';

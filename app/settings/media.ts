@@ -1,5 +1,5 @@
-import { programOf } from '../../actors/tools/media/find.js';
-import { youtubeLimits, type MediaSettings } from '../../actors/tools/media/settings.js';
+import { programOf } from '../../agent/tools/media/find.js';
+import { youtubeLimits, type MediaSettings } from '../../agent/tools/media/settings.js';
 import { InputError } from '../../protocol/errors.js';
 import type { Tier } from '../../protocol/usage.js';
 import { configuredTiers, distinctTiers, type Tiers } from './models.js';

@@ -1,5 +1,5 @@
-import { apiOf, type Endpoint } from '../../actors/model/endpoint.js';
-import { API_NAMES, type ApiName } from '../../actors/model/model.js';
+import { apiOf, type Endpoint } from '../../agent/model/endpoint.js';
+import { API_NAMES, type ApiName } from '../../agent/model/model.js';
 import { InputError } from '../../protocol/errors.js';
 import { Tier, type Prices, type PricesByTier } from '../../protocol/usage.js';
 import type { ConfigFile, TierConfig } from './config-file.js';

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as GenAiPrices from '@pydantic/genai-prices';
-import { httpUrlOf } from '../../actors/http-url.js';
-import type { Endpoint } from '../../actors/model/endpoint.js';
-import { TOKENS_PER_AUDIO_SECOND } from '../../actors/model/metering.js';
+import { httpUrlOf } from '../../agent/http/url.js';
+import type { Endpoint } from '../../agent/model/endpoint.js';
+import { TOKENS_PER_AUDIO_SECOND } from '../../agent/model/metering.js';
 import type { Prices, Tier } from '../../protocol/usage.js';
 
 const AUDIO_MILLIONS_PER_HOUR = (TOKENS_PER_AUDIO_SECOND * 3600) / 1_000_000;

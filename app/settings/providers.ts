@@ -1,4 +1,4 @@
-import type { Endpoint } from '../../actors/model/client.js';
+import type { Endpoint } from '../../agent/model/client.js';
 import type { ConfigFile } from './config-file.js';
 import type { Environment } from './environment.js';
 import { ANTHROPIC_BASE_URL, DEFAULT_BASE_URL } from './models.js';

@@ -3,7 +3,7 @@ import {
   referenceSettings,
   type ReferenceService,
   type ReferenceSettings,
-} from '../../actors/tools/reference/settings.js';
+} from '../../agent/tools/reference/settings.js';
 import { InputError } from '../../protocol/errors.js';
 import type { Config } from './config-file.js';
 import type { Environment } from './environment.js';

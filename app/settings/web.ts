@@ -1,4 +1,4 @@
-import type { SearchSettings, WebSettings } from '../../actors/tools/web/settings.js';
+import type { SearchSettings, WebSettings } from '../../agent/tools/web/settings.js';
 import type { Config } from './config-file.js';
 import type { Environment } from './environment.js';
 

@@ -1,14 +1,14 @@
-import { askedIn } from '../../actors/loop/paid.js';
+import { askedIn } from '../../agent/loop/paid.js';
 import {
   callStepName,
   isCompactStep,
   isSuperviseStep,
   subAgentStepName,
   turnOfThinkStep,
-} from '../../actors/loop/step-names.js';
-import { paidFor, type Thought } from '../../actors/loop/thinker.js';
-import { interruptedAction, type Action } from '../../actors/loop/tool-runner.js';
-import type { ToolCall } from '../../actors/model/model.js';
+} from '../../agent/loop/step-names.js';
+import { paidFor, type Thought } from '../../agent/loop/thinker.js';
+import { interruptedAction, type Action } from '../../agent/loop/tool-runner.js';
+import type { ToolCall } from '../../agent/model/model.js';
 import type { Address } from '../../protocol/address.js';
 import { subAgentContract } from '../../protocol/delegation.js';
 import type { Outcome } from '../../protocol/envelope.js';

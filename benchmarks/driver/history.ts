@@ -1,4 +1,4 @@
-import type { DeliveryOutcome, HistoryRow } from '../../actors/goal/history.js';
+import type { DeliveryOutcome, HistoryRow } from '../../protocol/goal/history.js';
 import { decode } from '../../protocol/codec.js';
 import type { Backend } from '../../runtime/backend.js';
 import type { RunListing } from './listing.js';

@@ -1,4 +1,4 @@
-import { breakdownOf } from '../../actors/loop/paid.js';
+import { breakdownOf } from '../../agent/loop/paid.js';
 import { partsOf, type Address } from '../../protocol/address.js';
 import type { ActorRef } from '../../protocol/contract.js';
 import type { Finished } from '../../protocol/envelope.js';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { breakdownOf, type Breakdown } from '../../actors/loop/paid.js';
+import { breakdownOf, type Breakdown } from '../../agent/loop/paid.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
 import type { Address } from '../../protocol/address.js';
 import type { Spent } from '../../protocol/allowance.js';

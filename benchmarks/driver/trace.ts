@@ -3,8 +3,8 @@ import {
   FAIL_SAFE_TURN,
   RESTATE_TURN,
   turnNumberOf,
-} from '../../actors/loop/step-names.js';
-import type { Thought } from '../../actors/loop/thinker.js';
+} from '../../agent/loop/step-names.js';
+import type { Thought } from '../../agent/loop/thinker.js';
 import type { Address } from '../../protocol/address.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { supervisorContract, type Advice, type Digest, type Verdict } from '../../protocol/team.js';

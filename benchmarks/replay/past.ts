@@ -1,5 +1,5 @@
-import { compactStepName, subAgentStepName, turnNumberOf } from '../../actors/loop/step-names.js';
-import { interruptedAction } from '../../actors/loop/tool-runner.js';
+import { compactStepName, subAgentStepName, turnNumberOf } from '../../agent/loop/step-names.js';
+import { interruptedAction } from '../../agent/loop/tool-runner.js';
 import type { Findings } from '../../protocol/delegation.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { Assignment, type Past } from '../../protocol/task.js';

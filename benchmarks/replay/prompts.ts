@@ -1,7 +1,7 @@
-import { MARKER_RULE } from '../../actors/loop/marker.js';
-import { turnOfThinkStep } from '../../actors/loop/step-names.js';
-import type { Thought } from '../../actors/loop/thinker.js';
-import type { Message, ModelRequest } from '../../actors/model/model.js';
+import { MARKER_RULE } from '../../agent/loop/marker.js';
+import { turnOfThinkStep } from '../../agent/loop/step-names.js';
+import type { Thought } from '../../agent/loop/thinker.js';
+import type { Message, ModelRequest } from '../../agent/model/model.js';
 import type { Address } from '../../protocol/address.js';
 import type { Backend } from '../../runtime/backend.js';
 import { OffJournal, playBack } from './playback.js';

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { RESTATE_TURN, thinkStepName } from '../../actors/loop/step-names.js';
-import { RequestRefusedError } from '../../actors/model/errors.js';
-import { clip } from '../../actors/text.js';
+import { RESTATE_TURN, thinkStepName } from '../../agent/loop/step-names.js';
+import { RequestRefusedError } from '../../agent/model/errors.js';
+import { clip } from '../../agent/text/clip.js';
 import type { Address } from '../../protocol/address.js';
 import type { Outcome } from '../../protocol/envelope.js';
 import { TaskResult } from '../../protocol/task.js';

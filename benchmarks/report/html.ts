@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { html } from './markup.js';
+import { html } from '../../agent/text/markup.js';
 import type { Report, TaskDetail } from './schema.js';
 import { heading, overview } from './views/overview.js';
 import { taskListEntries, taskListFrame } from './views/task-list.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { NOTE_START } from '../../actors/loop/marker.js';
+import { NOTE_START } from '../../agent/loop/marker.js';
 import { solve, type Call, type Script } from './script.js';
 
 const Parts = z.array(z.object({ text: z.string().default('') }));

@@ -74,7 +74,7 @@ async function replyTo(chat: ChatRequest, questions: Question[]): Promise<Reply>
   const script = SOLUTIONS[file];
   if (script) return nextReply(script, file, chat);
 
-  const { scenarioReply } = await import('../nm2/scripted/replies.js');
+  const { scenarioReply } = await import('./scenario-replies.js');
   const reply = scenarioReply(chat);
   if (!reply) throw new Error(NOT_THE_SAMPLE);
   return reply;

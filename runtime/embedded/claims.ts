@@ -2,7 +2,7 @@ import { isShared, scopeOf, splitScope } from '../../protocol/address.js';
 import { decode, encode } from '../../protocol/codec.js';
 import type { Store, Table } from '../store/store.js';
 import { Erasures } from './erasures.js';
-import { isAlive, thisProcess, type ProcessIdentity } from './process-identity.js';
+import { isAlive, thisProcess, type ProcessIdentity } from '../store/process-identity.js';
 
 interface Claim {
   /** Never lowered or deleted: it is the tombstone of every generation before it. */

@@ -2,7 +2,7 @@ import { partsOf, splitScope, type Address } from '../../protocol/address.js';
 import { sayWaitingFor } from '../store/job-control.js';
 import type { Claims } from './claims.js';
 import type { Inboxes } from './inboxes.js';
-import { isStopped, type ProcessIdentity } from './process-identity.js';
+import { isStopped, type ProcessIdentity } from '../store/process-identity.js';
 
 /** An idle scope is let go, so that another process can serve itself and waits for nobody. */
 const IDLE_MS = 2000;

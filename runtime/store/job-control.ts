@@ -1,7 +1,7 @@
 // A process that stops or exits in the middle of a write would hold up every other on its home.
 import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isStopped, type ProcessIdentity } from '../embedded/process-identity.js';
+import { isStopped, type ProcessIdentity } from './process-identity.js';
 
 /** Ctrl-Z must work even on a process that is itself waiting for the store. */
 const MAX_PREPARE_MS = 2000;

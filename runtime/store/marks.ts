@@ -2,7 +2,7 @@ import { closeSync, openSync, readdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { ifPossible } from '../../protocol/errors.js';
-import { isAlive, thisProcess, type ProcessIdentity } from '../embedded/process-identity.js';
+import { isAlive, thisProcess, type ProcessIdentity } from './process-identity.js';
 
 /** A process has the store open, is opening it, is writing to it, or is replacing its file. */
 export type Activity = 'open' | 'opening' | 'writing' | 'replacing';

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { isStopped } from '../embedded/process-identity.js';
+import { isStopped } from './process-identity.js';
 import { sayWaitingFor } from './job-control.js';
 import type { Marks } from './marks.js';
 

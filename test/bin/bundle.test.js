@@ -9,7 +9,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isBundleCurrent, LICENCES } from '../../bin/entry.js';
 import { COMPILED } from '../../scripts/bundle/loader.cjs';
-import { docx, pdf } from '../actors/tools/files/documents.js';
+import { docx, pdf } from '../agent/tools/files/documents.js';
 import { withFolder } from '../support/folder.js';
 import { testIf } from '../support/shared.js';
 

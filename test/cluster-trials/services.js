@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { once } from 'node:events';
-import { worker, write } from '../app/goals/support.js';
-import { asBundled } from '../app/nm2/support.js';
+import { worker, write } from '../app/services/goals/support.js';
+import { asBundled } from '../app/services/nm2/support.js';
 import { call, TOKEN } from '../app/server/support.js';
 import { answers } from '../app/support/model.js';
 import { tasks } from '../app/support/project.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import { subjectsOf } from '../../dist/app/cluster/subjects.js';
+import { subjectsOf } from '../../dist/app/host/subjects.js';
 import { answers, calls } from '../app/support/model.js';
 import { tasks, withProject } from '../app/support/project.js';
 import { startNats, startNatsCluster } from '../support/nats.js';

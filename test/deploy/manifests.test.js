@@ -109,7 +109,7 @@ test('the image is given every folder that the compiler reads, and no secrets', 
   const rules = (await read('.dockerignore')).split('\n').filter((line) => /^[^#]/.test(line));
   assert.is(rules[0], '*');
   for (const folder of JSON.parse(await read('tsconfig.json')).include) {
-    assert.ok(rules.includes(`!${folder}`), `.dockerignore leaves out ${folder}`);
+    assert.ok(rules.includes(`!${folder.split('/')[0]}`), `.dockerignore leaves out ${folder}`);
   }
   assert.not(rules.some((rule) => /deploy|\.env/.test(rule)));
 });

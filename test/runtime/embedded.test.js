@@ -6,7 +6,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { encode } from '../../dist/protocol/codec.js';
 import { refTo } from '../../dist/protocol/contract.js';
-import { isAlive, thisProcess } from '../../dist/runtime/embedded/process-identity.js';
+import { isAlive, thisProcess } from '../../dist/runtime/store/process-identity.js';
 import { FORMAT_VERSION, Store } from '../../dist/runtime/store/store.js';
 import { withFolder } from '../support/folder.js';
 import { promiseMessages } from './contract/messages.js';

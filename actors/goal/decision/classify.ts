@@ -1,8 +1,8 @@
-import { oneLine } from '../../tools/one-line.js';
-import type { Observer } from '../messages.js';
+import { oneLine } from '../../../agent/text/one-line.js';
+import type { Observer } from '../../../protocol/goal/messages.js';
 import type { Draft } from '../rules/draft.js';
-import { isClosed, isRegistered, isWork, leaseOn, PLAN } from '../state.js';
-import type { Duty, Todo } from '../state.js';
+import { isClosed, isRegistered, isWork, leaseOn, PLAN } from '../../../protocol/goal/state.js';
+import type { Duty, Todo } from '../../../protocol/goal/state.js';
 import { missingCapabilities, type Standing } from './frontier.js';
 import { quotaOf } from './quota.js';
 import type { DecisionClass } from './shape.js';

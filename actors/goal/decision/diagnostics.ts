@@ -1,6 +1,6 @@
-import type { Observer } from '../messages.js';
+import type { Observer } from '../../../protocol/goal/messages.js';
 import type { Draft } from '../rules/draft.js';
-import { isClosed, isWork, type Checked } from '../state.js';
+import { isClosed, isWork, type Checked } from '../../../protocol/goal/state.js';
 import { missingCapabilities } from './frontier.js';
 import type { Diagnostics, GoalStatus } from './shape.js';
 

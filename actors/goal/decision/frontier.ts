@@ -1,6 +1,14 @@
 import type { Draft } from '../rules/draft.js';
 import { conflictWith } from '../rules/leases.js';
-import { holdOn, isClosed, isWork, leaseOn, todoIn, type Lease, type Todo } from '../state.js';
+import {
+  holdOn,
+  isClosed,
+  isWork,
+  leaseOn,
+  todoIn,
+  type Lease,
+  type Todo,
+} from '../../../protocol/goal/state.js';
 
 /** Why a todo can or cannot be worked on now. */
 export interface Standing {

@@ -1,5 +1,5 @@
 import type { Draft } from '../rules/draft.js';
-import { secondsAfter } from '../state.js';
+import { secondsAfter } from '../../../protocol/goal/state.js';
 
 export interface Quota {
   turns: number;

@@ -1,6 +1,6 @@
-import type { HistoryRow } from '../history.js';
+import type { HistoryRow } from '../../../protocol/goal/history.js';
 import type { LeaseResult } from '../rules/leases.js';
-import type { Duty, Goal, Todo, Turn } from '../state.js';
+import type { Duty, Goal, Todo, Turn } from '../../../protocol/goal/state.js';
 import type { Standing } from './frontier.js';
 import type { Quota } from './quota.js';
 

@@ -1,6 +1,6 @@
 import type { Draft } from '../rules/draft.js';
 import { shown } from '../rules/leases.js';
-import type { Turn } from '../state.js';
+import type { Turn } from '../../../protocol/goal/state.js';
 import { standingOf } from './frontier.js';
 import { quotaOf } from './quota.js';
 import type { GoalStatus } from './shape.js';

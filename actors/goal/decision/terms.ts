@@ -1,8 +1,15 @@
-import { oneLine } from '../../tools/one-line.js';
-import type { Observer } from '../messages.js';
+import { oneLine } from '../../../agent/text/one-line.js';
+import type { Observer } from '../../../protocol/goal/messages.js';
 import type { Draft } from '../rules/draft.js';
-import { concerns, isWork, PLAN, type Duty, type GoalState, type Todo } from '../state.js';
-import { replyFormat } from '../writeback.js';
+import {
+  concerns,
+  isWork,
+  PLAN,
+  type Duty,
+  type GoalState,
+  type Todo,
+} from '../../../protocol/goal/state.js';
+import { replyFormat } from '../../../protocol/goal/writeback.js';
 import type { Verdict } from './classify.js';
 import { missingCapabilities } from './frontier.js';
 import { CLASSES, type Terms } from './shape.js';

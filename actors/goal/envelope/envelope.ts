@@ -1,5 +1,5 @@
-import { wrapEvidence } from '../../evidence.js';
-import { oneLine } from '../../tools/one-line.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { oneLine } from '../../../agent/text/one-line.js';
 import type { Decision } from '../decision/shape.js';
 import { ratio } from '../hygiene.js';
 import { project, type Body } from './project.js';

@@ -1,6 +1,6 @@
-import type { ClaimTodo, Fence, UnclaimTodo } from '../inputs.js';
-import { refuse } from '../refusal.js';
-import { leaseOn, type Todo } from '../state.js';
+import type { ClaimTodo, Fence, UnclaimTodo } from '../../../protocol/goal/inputs.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import { leaseOn, type Todo } from '../../../protocol/goal/state.js';
 import { log, requireEligible, requireTodo, requireUnclaimedByOthers } from './draft.js';
 import type { Draft } from './draft.js';
 import { requireFence } from './leases.js';

@@ -1,9 +1,9 @@
-import { scopeOutside } from '../../skills/write-scope.js';
-import type { HistoryRow } from '../history.js';
-import type { Author } from '../messages.js';
-import { refuse } from '../refusal.js';
-import { holdOn, isRegistered, isWork, todoIn } from '../state.js';
-import type { Checked, Goal, GoalState, Todo } from '../state.js';
+import { scopeOutside } from '../../../agent/tools/permissions/write-scope.js';
+import type { HistoryRow } from '../../../protocol/goal/history.js';
+import type { Author } from '../../../protocol/goal/messages.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import { holdOn, isRegistered, isWork, todoIn } from '../../../protocol/goal/state.js';
+import type { Checked, Goal, GoalState, Todo } from '../../../protocol/goal/state.js';
 
 /** A copy of a goal's state, which a rule changes freely. A refusal throws it away. */
 export interface Draft extends GoalState {

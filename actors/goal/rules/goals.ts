@@ -1,6 +1,6 @@
-import type { UpdateGoal } from '../inputs.js';
-import type { InputOf } from '../messages.js';
-import type { Goal, GoalState } from '../state.js';
+import type { UpdateGoal } from '../../../protocol/goal/inputs.js';
+import type { InputOf } from '../../../protocol/goal/messages.js';
+import type { Goal, GoalState } from '../../../protocol/goal/state.js';
 import { log, requireUser, setCheck, type Draft } from './draft.js';
 
 const DEFAULT_QUOTA = { quota_turns: 50, quota_window_seconds: 86_400 };

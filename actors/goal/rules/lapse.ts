@@ -1,7 +1,7 @@
-import type { HistoryRow } from '../history.js';
-import type { Author } from '../messages.js';
-import { holdOn, isRegistered, leaseOn, PLAN, todoIn } from '../state.js';
-import type { GoalState, Lease, Turn } from '../state.js';
+import type { HistoryRow } from '../../../protocol/goal/history.js';
+import type { Author } from '../../../protocol/goal/messages.js';
+import { holdOn, isRegistered, leaseOn, PLAN, todoIn } from '../../../protocol/goal/state.js';
+import type { GoalState, Lease, Turn } from '../../../protocol/goal/state.js';
 import { log, type Draft } from './draft.js';
 
 /** All that a rule knows besides the state. */

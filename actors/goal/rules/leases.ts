@@ -1,7 +1,13 @@
-import { areSameScopes, overlapOf } from '../../skills/write-scope.js';
-import type { AcquireLease, Fence, ReleaseLease, RenewLease, TransferLease } from '../inputs.js';
-import { refuse } from '../refusal.js';
-import { leaseOn, secondsAfter, type GoalState, type Lease } from '../state.js';
+import { areSameScopes, overlapOf } from '../../../agent/tools/permissions/write-scope.js';
+import type {
+  AcquireLease,
+  Fence,
+  ReleaseLease,
+  RenewLease,
+  TransferLease,
+} from '../../../protocol/goal/inputs.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import { leaseOn, secondsAfter, type GoalState, type Lease } from '../../../protocol/goal/state.js';
 import { log, requireEligible, requireNoHold, requireTodo } from './draft.js';
 import { requireUnclaimedByOthers, requireWithin, type Draft } from './draft.js';
 

@@ -1,6 +1,6 @@
-import { refuse } from '../refusal.js';
-import type { Todo } from '../state.js';
-import type { PlannedTodo } from '../writeback.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import type { Todo } from '../../../protocol/goal/state.js';
+import type { PlannedTodo } from '../../../protocol/goal/writeback.js';
 import { requireWithin, type Draft } from './draft.js';
 import { insertTodo, requireRoom } from './todos.js';
 

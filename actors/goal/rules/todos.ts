@@ -1,8 +1,14 @@
-import { actionLabel } from '../history.js';
-import type { AddTodo, AnswerGate, MoveTodo, OpenGate, UpdateTodo } from '../inputs.js';
-import type { Author } from '../messages.js';
-import { refuse } from '../refusal.js';
-import { isClosed, isWork, leaseOn, type Todo } from '../state.js';
+import { actionLabel } from '../../../protocol/goal/history.js';
+import type {
+  AddTodo,
+  AnswerGate,
+  MoveTodo,
+  OpenGate,
+  UpdateTodo,
+} from '../../../protocol/goal/inputs.js';
+import type { Author } from '../../../protocol/goal/messages.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import { isClosed, isWork, leaseOn, type Todo } from '../../../protocol/goal/state.js';
 import { log, requireNoHold, requireOpen, requireTodo, requireUser } from './draft.js';
 import { requireUnclaimedByOthers, requireWithin, setCheck, type Draft } from './draft.js';
 import { requireFence } from './leases.js';

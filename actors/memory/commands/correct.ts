@@ -1,6 +1,6 @@
-import { MEMORY_LIMITS, MemoryRefusal, type WriteReply } from '../../../protocol/memory.js';
+import { MEMORY_LIMITS, MemoryRefusal, type WriteReply } from '../../../protocol/memory/index.js';
 import { normalised, type StoredRecord } from '../layout.js';
-import type { CommandInput } from '../messages.js';
+import type { CommandInput } from '../../../protocol/memory/messages.js';
 import type { Ledger, NewRecord } from './ledger.js';
 import { countMentions, splitAround } from './mentions.js';
 import { displace, holderOf } from './write.js';

@@ -3,7 +3,7 @@ import {
   PAGE_RECORDS,
   RESIDENT_PAGES,
   type WriteReply,
-} from '../../../protocol/memory.js';
+} from '../../../protocol/memory/index.js';
 import type { Keyspace } from '../../../runtime/actor.js';
 import {
   emptyHead,
@@ -17,7 +17,7 @@ import {
   type StoredRecord,
   type Usage,
 } from '../layout.js';
-import type { Command } from '../messages.js';
+import type { Command } from '../../../protocol/memory/messages.js';
 import { viewOf } from '../view.js';
 
 export type NewRecord = Omit<StoredRecord, 'record_id' | 'slot_index'>;

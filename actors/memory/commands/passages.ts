@@ -1,5 +1,5 @@
 import { KEYS } from '../layout.js';
-import type { Batch, Stored } from '../messages.js';
+import type { Batch, Stored } from '../../../protocol/memory/messages.js';
 import type { Ledger } from './ledger.js';
 import { isFromTool } from './write.js';
 

@@ -1,5 +1,5 @@
 import { KEYS, type StoredRecord } from '../layout.js';
-import type { CommandInput, Retracted } from '../messages.js';
+import type { CommandInput, Retracted } from '../../../protocol/memory/messages.js';
 import type { Ledger } from './ledger.js';
 
 const MAX_REPORTED = 1000;

@@ -4,7 +4,7 @@ import {
   type SavedSession,
   type SessionReply,
   type SessionRequest,
-} from '../../../protocol/memory.js';
+} from '../../../protocol/memory/index.js';
 import type { Keyspace } from '../../../runtime/actor.js';
 import { emptyHead, KEYS, PREFIX, scan, type Head } from '../layout.js';
 import type { Ledger } from './ledger.js';

@@ -3,9 +3,9 @@ import {
   MEMORY_LIMITS,
   type ConfigReply,
   type KnobChanges,
-} from '../../../protocol/memory.js';
+} from '../../../protocol/memory/index.js';
 import { KEYS, type Usage } from '../layout.js';
-import type { Reading, Vectors } from '../messages.js';
+import type { Reading, Vectors } from '../../../protocol/memory/messages.js';
 import { usagesAt } from '../view.js';
 import type { Ledger } from './ledger.js';
 

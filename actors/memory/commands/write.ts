@@ -1,6 +1,6 @@
-import { knobsWith, MemoryRefusal, type WriteReply } from '../../../protocol/memory.js';
+import { knobsWith, MemoryRefusal, type WriteReply } from '../../../protocol/memory/index.js';
 import { conflictKeyOf, KEYS, normalised, recordsAt, type StoredRecord } from '../layout.js';
-import type { CommandInput } from '../messages.js';
+import type { CommandInput } from '../../../protocol/memory/messages.js';
 import type { Ledger, NewRecord, Standing } from './ledger.js';
 
 const MIN_CONFIDENCE = 0.25;

@@ -1,4 +1,4 @@
-import { MemoryRefusal, type Knobs, type MemoryRecord } from '../../../protocol/memory.js';
+import { MemoryRefusal, type Knobs, type MemoryRecord } from '../../../protocol/memory/index.js';
 import type { Memory } from '../client.js';
 import { isGrounded, isNamed, isSameAttribute, textFor, withHeldNames } from './grounding.js';
 import type { Fact, Forget, Proposal } from './proposal.js';

@@ -1,5 +1,5 @@
 import { stemmer } from 'stemmer';
-import type { MemoryRecord } from '../../../protocol/memory.js';
+import type { MemoryRecord } from '../../../protocol/memory/index.js';
 import type { Fact } from './proposal.js';
 
 const SPEAKER = 'user';

@@ -1,8 +1,8 @@
 // A conversation keeps what it recalled in its history, so that each prompt extends the last.
 import type { Address } from '../../../protocol/address.js';
 import type { ActorContext } from '../../../runtime/actor.js';
-import { evidenceLine } from '../../evidence.js';
-import { QUERIES } from '../messages.js';
+import { evidenceLine } from '../../../agent/text/evidence.js';
+import { QUERIES } from '../../../protocol/memory/messages.js';
 import { itemOf, type MemoryItem } from './recall.js';
 
 /** Those of `items` that are not among `others`. */

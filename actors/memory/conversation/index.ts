@@ -1,4 +1,4 @@
-import { withoutMiddle } from '../../text.js';
+import { withoutMiddle } from '../../../agent/text/clip.js';
 import { learn, type Learner } from './learn.js';
 import { recall, type MemoryItem } from './recall.js';
 import type { MemoryMode, TurnReport, UserTurn } from './types.js';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/errors.js';
-import { knobsWith, type MemoryRecord } from '../../../protocol/memory.js';
+import { knobsWith, type MemoryRecord } from '../../../protocol/memory/index.js';
 import { Cancelled, Suspended } from '../../../runtime/errors.js';
-import { clip } from '../../text.js';
+import { clip } from '../../../agent/text/clip.js';
 import type { Memory } from '../client.js';
 import { ChangeMaker, type Situation } from './changes.js';
 import { promptFor, proposalIn } from './proposal.js';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { MemoryRecord } from '../../../protocol/memory.js';
-import { wrapEvidence } from '../../evidence.js';
-import { objectIn } from '../../model/json-reply.js';
-import type { Message } from '../../model/model.js';
-import { clip } from '../../text.js';
+import type { MemoryRecord } from '../../../protocol/memory/index.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { objectIn } from '../../../agent/model/json-reply.js';
+import type { Message } from '../../../agent/model/model.js';
+import { clip } from '../../../agent/text/clip.js';
 import { contentOf } from './recall.js';
 import type { Rejection } from './types.js';
 

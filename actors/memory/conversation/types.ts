@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { Decision, type KnobChanges } from '../../../protocol/memory.js';
+import { Decision, type KnobChanges } from '../../../protocol/memory/index.js';
 import { Usage } from '../../../protocol/usage.js';
-import type { Message, ModelReply } from '../../model/model.js';
+import type { Message, ModelReply } from '../../../agent/model/model.js';
 
 export const MemoryMode = z.enum(['on', 'read_only', 'off']);
 export type MemoryMode = z.infer<typeof MemoryMode>;

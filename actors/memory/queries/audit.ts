@@ -1,4 +1,4 @@
-import { Status } from '../../../protocol/memory.js';
+import { Status } from '../../../protocol/memory/index.js';
 import type { QueryContext, ReadonlyKeyspace } from '../../../runtime/actor.js';
 import { pointersTo, PREFIX, scan, slotIn, type Head, type StoredRecord } from '../layout.js';
 import type { LiveIndex } from './live-index.js';

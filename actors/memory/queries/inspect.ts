@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import * as wire from '../../../protocol/memory.js';
+import * as wire from '../../../protocol/memory/index.js';
 import type { QueryContext } from '../../../runtime/actor.js';
 import {
   KEYS,
@@ -10,7 +10,7 @@ import {
   recordsPointedTo,
   type StoredRecord,
 } from '../layout.js';
-import type { Unembedded } from '../messages.js';
+import type { Unembedded } from '../../../protocol/memory/messages.js';
 import { viewsOf } from '../view.js';
 import { headOf, type Residents } from './residents.js';
 

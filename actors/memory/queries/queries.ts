@@ -1,7 +1,7 @@
 import type { Query } from '../../../protocol/contract.js';
 import type { QueryContext, QueryHandler } from '../../../runtime/actor.js';
 import { recordsWithIds } from '../layout.js';
-import { QUERIES } from '../messages.js';
+import { QUERIES } from '../../../protocol/memory/messages.js';
 import { viewsOf } from '../view.js';
 import { findIssues } from './audit.js';
 import {

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { knobsWith, type Knobs, type ScoredRecord } from '../../../protocol/memory.js';
+import { knobsWith, type Knobs, type ScoredRecord } from '../../../protocol/memory/index.js';
 import type { QueryContext } from '../../../runtime/actor.js';
 import { pageIdOf, type Head } from '../layout.js';
-import type { QUERIES } from '../messages.js';
+import type { QUERIES } from '../../../protocol/memory/messages.js';
 import type { Hit, QueryOptions } from '../retrieval/index.js';
 import { usagesAt, viewOf } from '../view.js';
 import { floatsOf, stampOf, type LiveIndex } from './live-index.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Knobs } from '../../../protocol/memory.js';
-import { wrapEvidence } from '../../evidence.js';
-import { tryParse } from '../../model/json.js';
-import { ToolError } from '../../tools/tool.js';
+import { Knobs } from '../../../protocol/memory/index.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { tryParse } from '../../../agent/model/json.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import {
   needed,
   requireConsent,

@@ -1,7 +1,7 @@
-import type { MemoryRecord } from '../../../protocol/memory.js';
-import { wrapEvidence } from '../../evidence.js';
-import type { CallContext } from '../../loop/call-context.js';
-import { ToolError, type Tool } from '../../tools/tool.js';
+import type { MemoryRecord } from '../../../protocol/memory/index.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import type { CallContext } from '../../../agent/loop/call-context.js';
+import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import type { Memory } from '../client.js';
 import { contentOf } from '../conversation/recall.js';
 import type { MemoryMode, UserTurn } from '../conversation/types.js';

@@ -1,5 +1,5 @@
-import type { ToolSpec } from '../../model/model.js';
-import { specOf } from '../../tools/toolbox.js';
+import type { ToolSpec } from '../../../agent/model/model.js';
+import { specOf } from '../../../agent/tools/toolbox.js';
 import { admin, ADMIN } from './admin.js';
 import type { Call, MemoryBinding, MemoryTool, MemoryToolSpec } from './binding.js';
 import { read, READ } from './read.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { wrapEvidence } from '../../evidence.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { Memory } from '../client.js';
 import { needed, recordsAsEvidence, type Call, type MemoryToolSpec } from './binding.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { MemoryRecord, WriteReply } from '../../../protocol/memory.js';
-import { ToolError } from '../../tools/tool.js';
+import type { MemoryRecord, WriteReply } from '../../../protocol/memory/index.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import {
   isGrounded,
   isNamed,

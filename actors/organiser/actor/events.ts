@@ -1,7 +1,7 @@
 import type { ChangeOf } from '../../../protocol/organiser/messages.js';
 import type { Backlog, EventType, Job, Trigger } from '../../../protocol/organiser/records.js';
-import { wrapEvidence } from '../../evidence.js';
-import { clip } from '../../text.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { clip } from '../../../agent/text/clip.js';
 import { KNOWN_APPROVALS } from './layout.js';
 import type { Ledger } from './ledger.js';
 

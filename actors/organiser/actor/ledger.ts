@@ -1,5 +1,5 @@
 import type { Keyspace, ReadonlyKeyspace } from '../../../runtime/actor.js';
-import { clip } from '../../text.js';
+import { clip } from '../../../agent/text/clip.js';
 import { keyOf, type Lists } from './layout.js';
 
 const MAX_NOTIFICATIONS = 1000;

@@ -6,9 +6,9 @@ import {
   type Change,
   type Reply,
 } from '../../../protocol/organiser/messages.js';
-import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../evidence.js';
-import type { AssistantContext, Machine } from '../../skills/tool.js';
-import { RefusedCall, ToolError } from '../../tools/tool.js';
+import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../../agent/text/evidence.js';
+import type { AssistantContext, Machine } from '../../../agent/tools/assistant-tool.js';
+import { RefusedCall, ToolError } from '../../../agent/tools/tool.js';
 import { showOnDesktop } from '../desktop.js';
 
 const MAX_PAGE_CHARS = 8000;

@@ -3,11 +3,15 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { EventType, type NewTrigger } from '../../../protocol/organiser/records.js';
-import { wrapEvidence } from '../../evidence.js';
-import { isWithin } from '../../skills/paths.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../skills/tool.js';
-import { optionalCount, optionalText } from '../../tools/schemas.js';
-import { ToolError } from '../../tools/tool.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { isWithin } from '../../../agent/tools/permissions/paths.js';
+import {
+  defineAssistantTool,
+  type AssistantTool,
+  type Machine,
+} from '../../../agent/tools/assistant-tool.js';
+import { optionalCount, optionalText } from '../../../agent/tools/schemas.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { survey } from '../survey.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 import { ACTION_FIELDS, actionOf, createTrigger, listTriggers } from './triggers.js';

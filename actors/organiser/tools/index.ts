@@ -1,4 +1,4 @@
-import type { AssistantTool, Machine } from '../../skills/tool.js';
+import type { AssistantTool, Machine } from '../../../agent/tools/assistant-tool.js';
 import { eventTools } from './events.js';
 import { MEMORY_TOOLS } from './memory.js';
 import { PREFERENCE_TOOLS } from './preferences.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { MemoryRecord } from '../../../protocol/memory.js';
+import type { MemoryRecord } from '../../../protocol/memory/index.js';
 import { isNamed } from '../../memory/conversation/grounding.js';
 import { recordsAsEvidence, type Call } from '../../memory/tools/binding.js';
 import { read } from '../../memory/tools/read.js';
@@ -8,9 +8,9 @@ import {
   defineAssistantTool,
   type AssistantContext,
   type AssistantTool,
-} from '../../skills/tool.js';
-import { optionalCount, optionalText } from '../../tools/schemas.js';
-import { ToolError } from '../../tools/tool.js';
+} from '../../../agent/tools/assistant-tool.js';
+import { optionalCount, optionalText } from '../../../agent/tools/schemas.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { CHANGES, filledUpTo } from './common.js';
 
 const RECORDS_IN_A_PAGE = 20;

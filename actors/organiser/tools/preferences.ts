@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
-import { defineAssistantTool, type AssistantTool } from '../../skills/tool.js';
-import { optionalCount } from '../../tools/schemas.js';
-import { ToolError } from '../../tools/tool.js';
+import { defineAssistantTool, type AssistantTool } from '../../../agent/tools/assistant-tool.js';
+import { optionalCount } from '../../../agent/tools/schemas.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { bestFirst } from '../briefing.js';
 import { readZone, ZONE_KEY } from '../time/zone.js';
 import { change, CHANGES, filledUpTo, pageOf, read, textUpTo, vouchFor } from './common.js';

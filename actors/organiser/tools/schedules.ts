@@ -5,9 +5,9 @@ import {
   type AssistantContext,
   type AssistantTool,
   type Machine,
-} from '../../skills/tool.js';
-import { optionalCount, optionalText } from '../../tools/schemas.js';
-import { ToolError } from '../../tools/tool.js';
+} from '../../../agent/tools/assistant-tool.js';
+import { optionalCount, optionalText } from '../../../agent/tools/schemas.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { summaryOf } from '../listing.js';
 import { planOf } from '../time/plan.js';
 import { describeTime, zoneOf } from '../time/zone.js';

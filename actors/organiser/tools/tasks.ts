@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { TaskStatus } from '../../../protocol/organiser/records.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../skills/tool.js';
-import { optionalCount } from '../../tools/schemas.js';
-import { ToolError } from '../../tools/tool.js';
+import {
+  defineAssistantTool,
+  type AssistantTool,
+  type Machine,
+} from '../../../agent/tools/assistant-tool.js';
+import { optionalCount } from '../../../agent/tools/schemas.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 
 const MAX_CHARS = { subject: 500, description: 10_000 };

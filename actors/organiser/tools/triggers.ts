@@ -1,9 +1,9 @@
 // What schedules and subscriptions have in common.
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { MAX_TRIGGER_CHARS, type NewTrigger } from '../../../protocol/organiser/records.js';
-import type { EvidenceItem } from '../../evidence.js';
-import type { AssistantContext, Machine } from '../../skills/tool.js';
-import { ToolError } from '../../tools/tool.js';
+import type { EvidenceItem } from '../../../agent/text/evidence.js';
+import type { AssistantContext, Machine } from '../../../agent/tools/assistant-tool.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import { listingOf, summaryOf } from '../listing.js';
 import { warningIfUnserved } from '../servers.js';
 import { change, read, textUpTo, vouchFor } from './common.js';

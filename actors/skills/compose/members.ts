@@ -1,6 +1,6 @@
 import { MAX_TASK_CHARS, type SkillResult } from '../../../protocol/skills.js';
-import { wrapEvidence } from '../../evidence.js';
-import { clip } from '../../text.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { clip } from '../../../agent/text/clip.js';
 import { askSkill, type Handover } from '../delegate.js';
 import type { SkillRun } from '../run.js';
 

@@ -1,5 +1,5 @@
 import type { RouterSkill } from '../../../protocol/skills.js';
-import { clip } from '../../text.js';
+import { clip } from '../../../agent/text/clip.js';
 import { failed, type Outcome, type SkillRun } from '../run.js';
 import { failureOf, ownTask, runMember } from './members.js';
 

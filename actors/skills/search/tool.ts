@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AgentSkill } from '../../../protocol/skills.js';
-import type { CallContext } from '../../loop/call-context.js';
-import { ToolError, type Tool } from '../../tools/tool.js';
+import type { CallContext } from '../../../agent/loop/call-context.js';
+import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import { handOver, Task } from '../delegate.js';
 import type { SkillRun } from '../run.js';
 import type { Taint } from '../taint.js';

@@ -1,8 +1,8 @@
-import { fieldsOf } from '../../../actors/model/json.js';
+import { fieldsOf } from '../../../agent/model/json.js';
 import type { Activity } from '../../../actors/skills/activity.js';
 import { formatDuration } from '../../../benchmarks/report/format.js';
-import { describeUnattended } from '../display/approvals.js';
-import { fit, oneLine } from '../display/text.js';
+import { describeUnattended } from '../../services/assistant/approval-text.js';
+import { fit, oneLine } from '../../../agent/text/terminal.js';
 import type { Screen } from './screen.js';
 
 /** Only so much of a text is looked at, for a line of it. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ApprovalAnswer, ApprovalRequest } from '../../../protocol/approvals.js';
-import type { Approvals } from '../../assistant/approvals.js';
-import { describeRequest } from '../display/approvals.js';
+import type { Approvals } from '../../services/assistant/approvals.js';
+import { describeRequest } from '../../services/assistant/approval-text.js';
 import type { Screen } from './screen.js';
 import type { Terminal } from './terminal.js';
 

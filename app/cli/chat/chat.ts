@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
 import { InputError, messageOf } from '../../../protocol/errors.js';
-import { takeUnread } from '../../schedules/notifications.js';
-import { describeTurns } from '../display/conversations.js';
-import { COMMAND_NAMES, isCommand, runCommand } from './commands.js';
+import { takeUnread } from '../../services/schedules/notifications.js';
+import { describeTurns } from './display.js';
+import { COMMAND_NAMES, isCommand, runCommand } from './slash-commands.js';
 import type { Outcome, Talk } from './talk.js';
 import type { Terminal } from './terminal.js';
 

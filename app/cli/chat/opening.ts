@@ -1,13 +1,17 @@
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { follow, isWithin } from '../../../actors/skills/paths.js';
+import { follow, isWithin } from '../../../agent/tools/permissions/paths.js';
 import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
-import { MEMORY_LIMITS, UserName } from '../../../protocol/memory.js';
+import { MEMORY_LIMITS, UserName } from '../../../protocol/memory/index.js';
 import type { Catalogue } from '../../../protocol/skills.js';
-import { loadAgents } from '../../agents/load.js';
-import { Assistant, DEFAULT_USER, type AssistantOptions } from '../../assistant/assistant.js';
-import { Conversations, type Conversation } from '../../assistant/conversations.js';
-import { agentsOf } from '../../schedules/agents.js';
+import { loadAgents } from '../../services/agents/load.js';
+import {
+  Assistant,
+  DEFAULT_USER,
+  type AssistantOptions,
+} from '../../services/assistant/assistant.js';
+import { Conversations, type Conversation } from '../../services/assistant/conversations.js';
+import { agentsOf } from '../../services/schedules/agents.js';
 import type { Home } from '../../settings/environment.js';
 import { trustIn } from '../../settings/trust.js';
 import { TrustedFolders } from '../../settings/trusted-folders.js';

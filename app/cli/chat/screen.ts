@@ -1,5 +1,5 @@
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline';
-import { plain, widthOf } from '../display/text.js';
+import { plain, widthOf } from '../../../agent/text/terminal.js';
 
 const TAB_COLUMNS = 8;
 const DEFAULT_COLUMNS = 100;

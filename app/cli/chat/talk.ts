@@ -1,8 +1,8 @@
 import type { Activity } from '../../../actors/skills/activity.js';
 import type { Turn } from '../../../protocol/conversation.js';
 import { Suspended } from '../../../runtime/errors.js';
-import type { Assistant } from '../../assistant/assistant.js';
-import { Conversations, type Conversation } from '../../assistant/conversations.js';
+import type { Assistant } from '../../services/assistant/assistant.js';
+import { Conversations, type Conversation } from '../../services/assistant/conversations.js';
 import { EXIT } from '../output.js';
 import { showActivity } from './activity.js';
 import { Approver } from './approver.js';

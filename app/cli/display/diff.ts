@@ -12,7 +12,7 @@ import {
 } from '../../../benchmarks/report/format.js';
 import type { Difference } from '../../../benchmarks/report/schema.js';
 import { differenceRows, shortList, taskList } from './lists.js';
-import { oneLine, paragraphs, table } from './text.js';
+import { oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
 
 const ANSWER_COLUMNS = 40;
 const SMALLEST_P_SHOWN = 0.0001;

@@ -1,7 +1,7 @@
 import { describeDifferences } from '../../../benchmarks/report/differences.js';
 import { formatCount } from '../../../benchmarks/report/format.js';
 import type { Difference } from '../../../benchmarks/report/schema.js';
-import { indent, oneLine, table } from './text.js';
+import { indent, oneLine, table } from '../../../agent/text/terminal.js';
 
 const MAX_LISTED = 10;
 const SETTING_COLUMNS = 100;

@@ -8,7 +8,7 @@ import {
 import type { Trial } from '../../../benchmarks/report/schema.js';
 import { outcomeOf, type Outcome } from '../../../benchmarks/report/trials.js';
 import type { Tally } from './tally.js';
-import { fit, oneLine } from './text.js';
+import { fit, oneLine } from '../../../agent/text/terminal.js';
 
 const MAX_BAR_COLUMNS = 40;
 const ANSWER_COLUMNS = 120;

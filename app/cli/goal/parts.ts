@@ -1,113 +1,133 @@
-import type { Command } from 'commander';
-import type { PartFlags, PartAction } from '../commands/goal-parts.js';
-import {
-  commaList,
-  count,
-  group,
-  lowerCase,
-  onGoal,
-  withFence,
-  withGuards,
-  withScope,
-  type GoalOptions,
-} from './flags.js';
+import { randomUUID } from 'node:crypto';
+import type { AddTodo, Fence, ReleaseLease } from '../../../protocol/goal/inputs.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import type { LeaseResult } from '../../../actors/goal/rules/leases.js';
+import type { Todo } from '../../../protocol/goal/state.js';
+import { DEFAULT_AGENT, type Goals } from '../../services/goals/goals.js';
+import { describeLease, describeTodo, leaseLines, todoLines } from './display.js';
+import type { GoalOptions } from './flags.js';
+import { chooseGoal, withGoals } from './with-goals.js';
+import { printResult, type ExitCode } from '../output.js';
 
-const MOVES = [
-  ['done', 'close a todo as done'],
-  ['defer', 'close a todo without doing it'],
-  ['block', 'set a todo aside until it is reopened'],
-  ['reopen', 'open a blocked todo again'],
-] as const;
+const STATUSES = { done: 'done', defer: 'deferred', block: 'blocked', reopen: 'open' } as const;
 
-/** `subject` is the command's one argument: a text, or an id. */
-function perform(action: PartAction): (subject: string, flags: PartFlags) => Promise<void> {
-  return async (subject, flags) => {
-    const { change } = await import('../commands/goal-parts.js');
-    process.exitCode = await change(action, subject, flags);
-  };
+type LeaseAction = 'acquire' | 'renew' | 'transfer' | 'release';
+type TodoAction = 'add' | 'update' | 'claim' | 'unclaim' | keyof typeof STATUSES;
+export type PartAction = TodoAction | 'open' | 'approve' | 'reject' | LeaseAction;
+
+/** Each command has some of them. */
+export interface PartFlags extends GoalOptions, Pick<AddTodo, 'check' | 'priority' | 'blocks'> {
+  text?: string;
+  class?: AddTodo['task_class'];
+  scope?: string[];
+  guard?: string[];
+  after?: string[];
+  needs?: string[];
+  exclude?: string[];
+  everySeconds?: number;
+  note?: string;
+  agentId?: string;
+  idempotencyKey?: string;
+  expectedVersion?: number;
+  ttlSeconds?: number;
+  to?: string;
+  newKey?: string;
 }
 
-function addList(parent: Command, part: 'todos' | 'gates' | 'leases'): void {
-  onGoal(parent, 'list', `list the ${part}`, `${parent.name()} list`).action(
-    async (flags: GoalOptions) => {
-      const { listPart } = await import('../commands/goal-parts.js');
-      process.exitCode = await listPart(part, flags);
-    },
-  );
+export function change(action: PartAction, subject: string, flags: PartFlags): Promise<ExitCode> {
+  return withGoals(flags, async (goals) => {
+    const id = await chooseGoal(goals, flags);
+    const result = await send({ goals, id }, action, subject, flags);
+    printResult(result, flags.json, () =>
+      'owner' in result ? describeLease(result) : describeTodo(result),
+    );
+  });
 }
 
-function withTodoTerms(command: Command): Command {
-  return command
-    .option('--check <command>', 'a command that must succeed before a turn may close it')
-    .option('--priority <P0|P1|P2>', 'P0 goes first', (text) => text.trim().toUpperCase());
+export function listPart(
+  part: 'todos' | 'gates' | 'leases',
+  flags: GoalOptions,
+): Promise<ExitCode> {
+  return withGoals(flags, async (goals) => {
+    const status = await goals.status(await chooseGoal(goals, flags));
+    const lines = part === 'leases' ? leaseLines(status.leases) : todoLines(status[part]);
+    printResult(status[part], flags.json, () => lines.join('\n') || `There are no ${part}.`);
+  });
 }
 
-export function addTodoCommands(goal: Command): void {
-  const add = "todo add 'Fix the parser' --scope src/parser --check 'npm test'";
-  const todo = group(goal, 'todo', 'add, claim and close todos', add);
-  const classes = 'advancement_task, continuous_monitor, user_action or blocker';
-  withGuards(withScope(withTodoTerms(onGoal(todo, 'add <text>', 'add a todo', add)), "the goal's"))
-    .option('--after <todos>', 'todos that must be closed first', commaList)
-    .option('--needs <programs>', 'programs that it needs on PATH', commaList)
-    .option('--exclude <agents>', 'agents that may not work on it', commaList)
-    .option('--every-seconds <n>', 'make it a monitor, which is due again so often', count)
-    .option('--class <class>', classes, lowerCase)
-    .option('--blocks <todos>', 'what a blocker or a user action holds', commaList)
-    .action(perform('add'));
-  addList(todo, 'todos');
-  withTodoTerms(onGoal(todo, 'update <todo>', 'change a todo', "todo update t1 --check 'make'"))
-    .option('--text <text>', 'what is to be done')
-    .action(perform('update'));
-  withFence(
-    onGoal(todo, 'claim <todo>', 'keep a todo for one agent', 'todo claim t1 --agent-id ada'),
-  ).action(perform('claim'));
-  withFence(onGoal(todo, 'unclaim <todo>', 'clear a claim, or pass it on', 'todo unclaim t1'))
-    .option('--to <agent>', 'who gets the claim')
-    .action(perform('unclaim'));
-  for (const [verb, description] of MOVES) {
-    withFence(onGoal(todo, `${verb} <todo>`, description, `todo ${verb} t1`))
-      .option('--note <text>', 'why')
-      .action(perform(verb));
+function send(
+  { goals, id }: { goals: Goals; id: string },
+  action: PartAction,
+  subject: string,
+  flags: PartFlags,
+): Promise<Todo | LeaseResult> {
+  const { text, check, priority, blocks, note, to = '', ttlSeconds: ttl_seconds } = flags;
+  const fence = fenceIn(subject, flags);
+  const { agent_id = DEFAULT_AGENT } = fence;
+  switch (action) {
+    case 'add':
+      return goals.send(id, 'addTodo', todoIn(subject, flags));
+    case 'update':
+      return goals.send(id, 'updateTodo', { todo_id: subject, text, check, priority });
+    case 'claim':
+      return goals.send(id, 'claimTodo', { ...fence, agent_id });
+    case 'unclaim':
+      return goals.send(id, 'unclaimTodo', { ...fence, to_agent_id: flags.to });
+    case 'open':
+      return goals.send(id, 'openGate', { question: subject, blocks });
+    case 'approve':
+    case 'reject':
+      return goals.send(id, 'answerGate', { gate_id: subject, decision: action, note });
+    case 'acquire':
+      return goals.send(id, 'acquireLease', {
+        todo_id: subject,
+        agent_id,
+        idempotency_key: flags.idempotencyKey ?? randomUUID(),
+        write_scope: flags.scope,
+        ttl_seconds,
+      });
+    case 'renew':
+      return goals.send(id, 'renewLease', { ...holderIn(fence), ttl_seconds });
+    case 'transfer': {
+      const heir = { to_agent_id: to, new_idempotency_key: flags.newKey ?? '' };
+      return goals.send(id, 'transferLease', { ...holderIn(fence), ...heir, ttl_seconds });
+    }
+    case 'release':
+      return goals.send(id, 'releaseLease', holderIn(fence));
+    default:
+      return goals.send(id, 'moveTodo', { ...fence, status: STATUSES[action], note });
   }
 }
 
-export function addGateCommands(goal: Command): void {
-  const open = "gate open 'Publish the release?' --blocks t3";
-  const gate = group(goal, 'gate', 'hold work until you have decided', open);
-  onGoal(gate, 'open <question>', 'hold todos behind a question', open)
-    .alias('add')
-    .option('--blocks <todos>', 'what it holds (default: all work)', commaList)
-    .action(perform('open'));
-  addList(gate, 'gates');
-  onGoal(gate, 'approve <gate>', 'let the work go on', "gate approve g1 --note 'Use port 8080'")
-    .option('--note <text>', 'your answer, which binds the work that was held')
-    .action(perform('approve'));
-  onGoal(gate, 'reject <gate>', 'keep the work blocked', 'gate reject g1')
-    .option('--note <text>', 'why')
-    .action(perform('reject'));
+function fenceIn(todo_id: string, { agentId, idempotencyKey, expectedVersion }: PartFlags): Fence {
+  return {
+    todo_id,
+    agent_id: agentId ?? (idempotencyKey === undefined ? undefined : DEFAULT_AGENT),
+    idempotency_key: idempotencyKey,
+    expected_version: expectedVersion,
+  };
 }
 
-export function addLeaseCommands(goal: Command): void {
-  const acquire = 'lease acquire t1 --agent-id ada --key run-7 --scope src/parser';
-  const fence = 't1 --agent-id ada --key run-7 --expected-version 1';
-  const lease = group(goal, 'lease', 'give one execution a todo and its paths', acquire);
-  const ttl = ['--ttl-seconds <n>', 'how long it lasts (at first 45 minutes)', count] as const;
-  withScope(onGoal(lease, 'acquire <todo>', 'take a lease', acquire), "the todo's")
-    .option('--agent-id <name>', 'who takes it')
-    .option('--key, --idempotency-key <key>', 'names this execution (default: a new one)')
-    .option(...ttl)
-    .action(perform('acquire'));
-  addList(lease, 'leases');
-  withFence(onGoal(lease, 'renew <todo>', 'make a lease last longer', `lease renew ${fence}`))
-    .option(...ttl)
-    .action(perform('renew'));
-  const transfer = `lease transfer ${fence} --to bob --new-key run-8`;
-  withFence(onGoal(lease, 'transfer <todo>', 'pass a lease on', transfer))
-    .requiredOption('--to <agent>', 'who gets it')
-    .requiredOption('--new-key <key>', "names that agent's execution")
-    .option(...ttl)
-    .action(perform('transfer'));
-  withFence(onGoal(lease, 'release <todo>', 'give a lease up', `lease release ${fence}`)).action(
-    perform('release'),
-  );
+function holderIn({ agent_id = DEFAULT_AGENT, idempotency_key, ...fence }: Fence): ReleaseLease {
+  if (idempotency_key === undefined) {
+    refuse('lease_cas_mismatch', "Give the lease's --key. See `lilith goal lease list`.");
+  }
+  return { ...fence, agent_id, idempotency_key };
+}
+
+function todoIn(text: string, flags: PartFlags): AddTodo {
+  const { check, priority, blocks, after } = flags;
+  return {
+    text,
+    check,
+    priority,
+    blocks,
+    after,
+    task_class: flags.class,
+    write_scope: flags.scope,
+    guards: flags.guard,
+    required_capabilities: flags.needs,
+    excluded_agents: flags.exclude,
+    every_seconds: flags.everySeconds,
+  };
 }

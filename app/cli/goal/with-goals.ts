@@ -1,9 +1,9 @@
 import { realpath } from 'node:fs/promises';
-import { GoalRefusal, type RefusalCode } from '../../../actors/goal/refusal.js';
-import { isWithin } from '../../../actors/skills/paths.js';
+import { GoalRefusal, type RefusalCode } from '../../../protocol/goal/refusal.js';
+import { isWithin } from '../../../agent/tools/permissions/paths.js';
 import { InputError } from '../../../protocol/errors.js';
-import { Goals } from '../../goals/goals.js';
-import { openGoalHost, type GoalHost } from '../../goals/open.js';
+import { Goals } from '../../services/goals/goals.js';
+import { openGoalHost, type GoalHost } from '../../services/goals/open.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 import type { GoalOptions } from './flags.js';

@@ -1,6 +1,6 @@
-import type { Memories } from '../../memory/open.js';
+import type { Memories } from '../../services/memory/open.js';
 import type { Tiers } from '../../settings/models.js';
-import { CheapTier } from './cheap.js';
+import { CheapTier } from '../../host/cheap.js';
 import { Turns } from './turns.js';
 import { Upstream } from './upstream.js';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { fieldsOf, listOf, stringOf, type Fields } from '../../../actors/model/json.js';
+import { fieldsOf, listOf, stringOf, type Fields } from '../../../agent/model/json.js';
 
 /** Open WebUI asks for titles, tags and answers from documents in the user's name. */
 const CLIENTS_TASK = /^### Task:\n.*<(chat_history|context|text)>/s;

@@ -1,6 +1,6 @@
-import { fieldsOf, listOf, stringOf, type Fields } from '../../../actors/model/json.js';
-import { DONE, EventReader, type StreamEvent } from '../../../actors/model/stream/events.js';
-import type { Chunks } from '../../../actors/model/http.js';
+import { fieldsOf, listOf, stringOf, type Fields } from '../../../agent/model/json.js';
+import { DONE, EventReader, type StreamEvent } from '../../../agent/model/stream/events.js';
+import type { Chunks } from '../../../agent/model/http.js';
 import { MAX_REPLY_BYTES, type Upstream } from './upstream.js';
 
 function event(data: Fields | string): string {

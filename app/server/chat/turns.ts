@@ -7,9 +7,9 @@ import {
   type TurnReport,
   type UserTurn,
 } from '../../../actors/memory/conversation/index.js';
-import type { Memories } from '../../memory/open.js';
+import type { Memories } from '../../services/memory/open.js';
 import { withinSeconds } from '../deadline.js';
-import { CHEAP_SECONDS, type CheapTier } from './cheap.js';
+import { CHEAP_SECONDS, type CheapTier } from '../../host/cheap.js';
 
 const TURN_SECONDS = CHEAP_SECONDS + 30;
 const MAX_UNANSWERED = 10_000;

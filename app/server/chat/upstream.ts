@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { quote } from '../../../actors/model/advice.js';
-import { chat } from '../../../actors/model/apis/chat.js';
-import { addressOf, type Address, type Endpoint } from '../../../actors/model/endpoint.js';
-import { failureOf, outcomeOf } from '../../../actors/model/failure.js';
-import { fieldsOf, listOf, tryParse, type Fields } from '../../../actors/model/json.js';
-import type { Chunks, HttpReply } from '../../../actors/model/http.js';
-import { Transport, whole } from '../../../actors/model/transport.js';
+import { quote } from '../../../agent/model/advice.js';
+import { chat } from '../../../agent/model/apis/chat.js';
+import { addressOf, type Address, type Endpoint } from '../../../agent/model/endpoint.js';
+import { failureOf, outcomeOf } from '../../../agent/model/failure.js';
+import { fieldsOf, listOf, tryParse, type Fields } from '../../../agent/model/json.js';
+import type { Chunks, HttpReply } from '../../../agent/model/http.js';
+import { Transport, whole } from '../../../agent/model/transport.js';
 
 const MAX_REPLY_MIB = 64;
 export const MAX_REPLY_BYTES = MAX_REPLY_MIB * 2 ** 20;

@@ -1,7 +1,7 @@
 // All of the console that loads before a browser asks for it.
 import { randomBytes } from 'node:crypto';
 import type { Context } from 'hono';
-import type { Memories } from '../../memory/open.js';
+import type { Memories } from '../../services/memory/open.js';
 import type { UserSettings } from '../../settings/settings.js';
 import type { OpenConsole } from './app.js';
 

@@ -1,4 +1,4 @@
-import { html, type Markup } from '../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import { CONSOLE_PATH } from './door.js';
 import type { Sources } from './sources.js';
 

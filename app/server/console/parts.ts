@@ -1,6 +1,6 @@
 // What several pages are made of.
 import { formatCount } from '../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 
 export const PAGE_SIZE = 50;
 

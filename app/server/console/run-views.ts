@@ -11,7 +11,7 @@ import {
 import { summaryOf, type Summary } from '../../../benchmarks/nm2/report/summary.js';
 import { formatAccuracy, formatTally } from '../../../benchmarks/report/format.js';
 import type { Report } from '../../../benchmarks/report/schema.js';
-import type { Runs } from '../../runs/runs.js';
+import type { Runs } from '../../services/runs/runs.js';
 import { HttpError } from '../errors.js';
 
 const MAX_VIEWS = 8;

@@ -1,11 +1,11 @@
 import { messageOf } from '../../../protocol/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
-import type { Approvals } from '../../assistant/approvals.js';
-import { Assistant } from '../../assistant/assistant.js';
-import { Peers } from '../../cluster/presence.js';
-import type { ClusterStatus } from '../../cluster/status.js';
-import type { Memories } from '../../memory/open.js';
-import { Runs } from '../../runs/runs.js';
+import type { Approvals } from '../../services/assistant/approvals.js';
+import { Assistant } from '../../services/assistant/assistant.js';
+import { Peers } from '../../services/cluster/presence.js';
+import type { ClusterStatus } from '../../services/cluster/status.js';
+import type { Memories } from '../../services/memory/open.js';
+import { Runs } from '../../services/runs/runs.js';
 import type { ConsoleOptions } from './door.js';
 import { RunViews } from './run-views.js';
 
@@ -44,7 +44,7 @@ export class Sources {
     if (this.memories.diagnostics().backend !== 'nats') return undefined;
     const backend = this.runs.backend as NatsBackend;
     this.peers ??= meetPeers(backend);
-    const { statusOf } = await import('../../cluster/status.js');
+    const { statusOf } = await import('../../services/cluster/status.js');
     return statusOf(backend, (await this.peers).live);
   }
 

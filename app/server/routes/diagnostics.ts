@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { TurnReport } from '../../../actors/memory/conversation/index.js';
-import { Knobs, MemoryStats, TraceEntry } from '../../../protocol/memory.js';
-import type { Memories } from '../../memory/open.js';
-import { VERSION } from '../../version.js';
+import { Knobs, MemoryStats, TraceEntry } from '../../../protocol/memory/index.js';
+import type { Memories } from '../../services/memory/open.js';
+import { VERSION } from '../../settings/version.js';
 import type { Chat } from '../chat/chat.js';
 import type { Routes } from '../route.js';
 import { optionalUser } from './user.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { UserName } from '../../../protocol/memory.js';
+import { UserName } from '../../../protocol/memory/index.js';
 import { check } from '../body.js';
 import { HttpError } from '../errors.js';
 

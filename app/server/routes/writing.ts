@@ -1,5 +1,5 @@
-import * as wire from '../../../protocol/memory.js';
-import type { Memories } from '../../memory/open.js';
+import * as wire from '../../../protocol/memory/index.js';
+import type { Memories } from '../../services/memory/open.js';
 import type { Routes } from '../route.js';
 import { namedUser } from './user.js';
 

@@ -1,4 +1,4 @@
-import { usedUntilFailure } from '../../../actors/loop/paid.js';
+import { usedUntilFailure } from '../../../agent/loop/paid.js';
 import { partsOf, type Address } from '../../../protocol/address.js';
 import { refTo, type ActorRef } from '../../../protocol/contract.js';
 import type { Finished, Outcome } from '../../../protocol/envelope.js';

@@ -3,7 +3,7 @@ import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Response } from 'undici';
-import { firstCauseOf } from '../../../actors/tools/web/net/transfer.js';
+import { firstCauseOf } from '../../../agent/tools/web/net/transfer.js';
 import { messageOf } from '../../../protocol/errors.js';
 import { EDITION } from '../data/layout.js';
 import { quote } from '../data/problems.js';

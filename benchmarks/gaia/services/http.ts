@@ -1,9 +1,9 @@
 import { fetch, type RequestInit, type Response } from 'undici';
 import { z } from 'zod';
-import { httpUrlOf } from '../../../actors/http-url.js';
-import { readCapped } from '../../../actors/streams.js';
-import { trustedRoute } from '../../../actors/dispatchers.js';
-import { firstCauseOf } from '../../../actors/tools/web/net/transfer.js';
+import { httpUrlOf } from '../../../agent/http/url.js';
+import { readCapped } from '../../../agent/http/streams.js';
+import { trustedRoute } from '../../../agent/http/dispatchers.js';
+import { firstCauseOf } from '../../../agent/tools/web/net/transfer.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { quote } from '../data/problems.js';
 

@@ -1,6 +1,6 @@
 import type { Response } from 'undici';
 import { z } from 'zod';
-import { statedWaitMs } from '../../../actors/tools/web/net/stated-limits.js';
+import { statedWaitMs } from '../../../agent/tools/web/net/stated-limits.js';
 import { InputError } from '../../../protocol/errors.js';
 import { quote } from '../data/problems.js';
 import { excerpt, parseBaseUrl, readJson, readText, request } from './http.js';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { decode } from '../../../actors/tools/decode.js';
+import { decode } from '../../../agent/tools/decode.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { parseSessionTime } from './session-time.js';
 

@@ -6,7 +6,7 @@ import {
   formatTokens,
 } from '../../report/format.js';
 import { renderPage } from '../../report/html.js';
-import { html, type Markup } from '../../report/markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import { figure, labelBadge } from '../../report/views/scores.js';
 import type { TaskResults } from './results.js';
 import type { Summary } from './summary.js';

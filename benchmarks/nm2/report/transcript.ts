@@ -1,6 +1,6 @@
 import type { TurnReport } from '../../../actors/memory/conversation/index.js';
 import { countOf } from '../../report/format.js';
-import { html, type Markup } from '../../report/markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import { isFinished } from '../../report/trials.js';
 import { MAX_LINE_CHARS, shorten } from '../../report/views/clip.js';
 import type { Check, Row } from '../rows.js';

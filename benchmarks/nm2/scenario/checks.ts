@@ -1,4 +1,4 @@
-import type { MemoryRecord } from '../../../protocol/memory.js';
+import type { MemoryRecord } from '../../../protocol/memory/index.js';
 import type { Check } from '../rows.js';
 import { abstains, mentions } from './matching.js';
 import type { ReplyAssertions, StoreAssertion } from './schema.js';

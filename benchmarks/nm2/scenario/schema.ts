@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CONSENT_ACTIONS, MEMORY_TOOL_NAMES } from '../../../actors/memory/tools/index.js';
-import { KnobChanges, Status, UserName } from '../../../protocol/memory.js';
-import { NOTES_TOOL } from '../trial/notes.js';
+import { KnobChanges, Status, UserName } from '../../../protocol/memory/index.js';
+import { NOTES_TOOL } from './notes.js';
 import { wordsOf } from './matching.js';
 
 const LIMITS = {

@@ -1,7 +1,7 @@
 import { memoryToolSpecs } from '../../../actors/memory/tools/index.js';
-import type { ToolSpec } from '../../../actors/model/model.js';
-import { specOf } from '../../../actors/tools/toolbox.js';
-import { NOTES } from './notes.js';
+import type { ToolSpec } from '../../../agent/model/model.js';
+import { specOf } from '../../../agent/tools/toolbox.js';
+import { NOTES } from '../scenario/notes.js';
 
 /** The same in both arms, so it says nothing of whether memory is on. */
 export const INSTRUCTIONS = `You are a personal assistant, in one of many conversations with your user.

@@ -1,5 +1,5 @@
-import { wrapEvidence } from '../../../actors/evidence.js';
-import type { Message } from '../../../actors/model/model.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import type { Message } from '../../../agent/model/model.js';
 import type { Row } from '../rows.js';
 import type { Simulation } from '../scenario/schema.js';
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { wrapEvidence } from '../../../actors/evidence.js';
-import type { Account } from '../../../actors/loop/account.js';
-import { assembleAgent } from '../../../actors/loop/assemble.js';
-import { budgetFor } from '../../../actors/loop/budget.js';
-import type { CallContext } from '../../../actors/loop/call-context.js';
-import { runLoop } from '../../../actors/loop/loop.js';
-import { FOR_A_CONVERSATION } from '../../../actors/loop/notes.js';
-import type { OpenProfile } from '../../../actors/loop/profile.js';
-import type { View } from '../../../actors/loop/view.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import type { Account } from '../../../agent/loop/account.js';
+import { assembleAgent } from '../../../agent/loop/assemble.js';
+import { budgetFor } from '../../../agent/loop/budget.js';
+import type { CallContext } from '../../../agent/loop/call-context.js';
+import { runLoop } from '../../../agent/loop/loop.js';
+import { FOR_A_CONVERSATION } from '../../../agent/loop/notes.js';
+import type { OpenProfile } from '../../../agent/loop/profile.js';
+import type { View } from '../../../agent/loop/view.js';
 import { besides, idsOf } from '../../../actors/memory/conversation/in-view.js';
 import {
   memoryForTurn,
@@ -17,15 +17,15 @@ import {
 } from '../../../actors/memory/conversation/index.js';
 import { showMemories, type MemoryItem } from '../../../actors/memory/conversation/recall.js';
 import { MEMORY_TOOL_NAMES, memoryTools } from '../../../actors/memory/tools/index.js';
-import type { Message, Model, ToolSpec } from '../../../actors/model/model.js';
-import type { Tool } from '../../../actors/tools/tool.js';
-import { specOf, Toolbox } from '../../../actors/tools/toolbox.js';
-import type { Workplace } from '../../../actors/workplace/workplace.js';
+import type { Message, Model, ToolSpec } from '../../../agent/model/model.js';
+import type { Tool } from '../../../agent/tools/tool.js';
+import { specOf, Toolbox } from '../../../agent/tools/toolbox.js';
+import type { Workplace } from '../../../agent/loop/workspaces/workspaces.js';
 import type { ActorContext } from '../../../runtime/actor.js';
 import type { TrialAssignment } from '../messages.js';
 import type { Row } from '../rows.js';
 import type { Scenario } from '../scenario/schema.js';
-import { notesTool } from './notes.js';
+import { notesTool } from '../scenario/notes.js';
 import type { TrialStore } from './store.js';
 
 /** What the conversations of one trial share. */

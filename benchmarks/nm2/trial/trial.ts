@@ -1,4 +1,4 @@
-import type { Model } from '../../../actors/model/model.js';
+import type { Model } from '../../../agent/model/model.js';
 import { messageOf } from '../../../protocol/errors.js';
 import { Cancelled, Suspended } from '../../../runtime/errors.js';
 import type { Check, Row } from '../rows.js';

@@ -1,5 +1,5 @@
 import { countOf } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 
 export const MAX_LINE_CHARS = 200;
 

@@ -10,7 +10,7 @@ import {
   formatTime,
   tokensCaveat,
 } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import type { Changes, Report } from '../schema.js';
 import { formatSetting, listSettings } from '../settings.js';
 import { sum } from '../statistics.js';

@@ -8,7 +8,7 @@ import {
   formatPoints,
   formatTally,
 } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import type { Repeats, Report, Score } from '../schema.js';
 
 const GRID_LINES = [0, 0.25, 0.5, 0.75, 1];

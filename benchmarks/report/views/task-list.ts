@@ -1,6 +1,6 @@
 // The parts of the task list that assets/report/tasks.js brings to life.
 import { formatCount } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import type { Report, TaskDetail, TaskReport } from '../schema.js';
 import { OUTCOMES, outcomeOf, trialsOf } from '../trials.js';
 import { labelBadge } from './scores.js';

@@ -1,5 +1,5 @@
 import { countOf, formatCost, formatDuration, formatTokens } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import type { TaskDetail, TaskReport, Trial } from '../schema.js';
 import { isFinished, outcomeOf, trialsOf } from '../trials.js';
 import { MAX_LINE_CHARS, clippedText, shorten } from './clip.js';

@@ -1,5 +1,5 @@
 import { countOf } from '../format.js';
-import { html, type Markup } from '../markup.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import type { TraceEvent } from '../schema.js';
 import { sum } from '../statistics.js';
 import { MAX_LINE_CHARS, clippedText, omission, shorten } from './clip.js';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Compaction } from '../../../dist/actors/compactor/compaction.js';
+import { Compaction } from '../../../dist/agent/loop/compaction.js';
 import { createCompactor } from '../../../dist/actors/compactor/compactor.js';
-import { View } from '../../../dist/actors/loop/view.js';
-import { RequestRefusedError } from '../../../dist/actors/model/errors.js';
+import { View } from '../../../dist/agent/loop/view.js';
+import { RequestRefusedError } from '../../../dist/agent/model/errors.js';
 
 const SYSTEM = { role: 'system', text: 'The instructions' };
 const QUESTION = { role: 'user', text: 'The question' };

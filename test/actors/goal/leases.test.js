@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isInScope } from '../../../dist/actors/skills/write-scope.js';
+import { isInScope } from '../../../dist/agent/tools/permissions/write-scope.js';
 import { fenceOf, TestGoal } from './support.js';
 
 const ADA = { todo_id: 't1', agent_id: 'ada', idempotency_key: 'k1', write_scope: ['src/'] };

@@ -2,8 +2,8 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { keyOf, statusOf } from '../../../dist/actors/heuristics/rule.js';
 import { hashOfQuestion } from '../../../dist/actors/heuristics/terms.js';
-import { chooseSet } from '../../../dist/app/heuristics/choice.js';
-import { readLibrary } from '../../../dist/app/heuristics/library.js';
+import { chooseSet } from '../../../dist/app/services/heuristics/choice.js';
+import { readLibrary } from '../../../dist/app/services/heuristics/library.js';
 import { encode } from '../../../dist/protocol/codec.js';
 import { LIBRARY_SCOPE_NAME, libraryOf } from '../../../dist/protocol/heuristics.js';
 import { signal } from '../../app/support/project.js';
@@ -16,7 +16,7 @@ let closed;
 const done = signal();
 
 test.before(async () => {
-  const entry = '../../../dist/app/heuristics/worker.js';
+  const entry = '../../../dist/app/host/heuristics-worker.js';
   rig = await new Promise((resolve) => {
     closed = withRig((started) => (resolve(started), done.given), { entry });
   });

@@ -2,7 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Embedder } from '../../../dist/actors/memory/embedder.js';
 import { UserMemories } from '../../../dist/actors/memory/users.js';
-import { embeddingEndpointOf } from '../../../dist/app/memory/embeddings.js';
+import { embeddingEndpointOf } from '../../../dist/app/settings/embeddings.js';
 import { sendJson, withServer } from '../../support/server.js';
 import { sharedRig, textsOf } from './support/rig.js';
 

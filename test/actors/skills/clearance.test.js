@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { z } from 'zod';
-import { documentTools } from '../../../dist/actors/tools/documents/index.js';
-import { withDesk } from '../tools/project/support.js';
+import { documentTools } from '../../../dist/agent/tools/documents/index.js';
+import { withDesk } from '../../agent/tools/project/support.js';
 
 /** A tool that has the given needs, and does what it is told. */
 function probe(desk, needs, run = () => Promise.resolve('')) {

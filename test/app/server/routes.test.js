@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { withinSeconds } from '../../../dist/app/server/deadline.js';
 import { listen } from '../../../dist/app/server/listen.js';
 import { temporaryMemories } from '../../actors/memory/conversation/support.js';
-import { errorOf } from '../../actors/model/provider.js';
+import { errorOf } from '../../agent/model/provider.js';
 import { serveInProcess } from './in-process.js';
 import { call, TOKEN } from './support.js';
 

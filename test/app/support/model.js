@@ -1,4 +1,4 @@
-import { assertAcceptable } from '../../actors/model/strict.js';
+import { assertAcceptable } from '../../agent/model/strict.js';
 import { sendJson } from '../../support/server.js';
 
 const USAGE = { prompt_tokens: 1000, completion_tokens: 100 };

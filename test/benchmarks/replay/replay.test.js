@@ -7,8 +7,8 @@ import { replayRun } from '../../../dist/benchmarks/replay/replay.js';
 import { EmbeddedBackend } from '../../../dist/runtime/embedded/backend.js';
 import { answers, calls, fails, says } from '../../app/support/model.js';
 import { tasks, withProject } from '../../app/support/project.js';
-import { LONG_FILE, readsLines, saysJson } from '../../app/team/support.js';
-import { chatBody } from '../../actors/model/provider.js';
+import { LONG_FILE, readsLines, saysJson } from '../../app/services/gaia/team/support.js';
+import { chatBody } from '../../agent/model/provider.js';
 
 const FLAGS = ['--no-heuristics', '--tools', 'spawn_sub_agent,read_file', '--context-budget', '16'];
 const TOO_LONG = { code: 'context_length_exceeded', message: 'maximum context length exceeded' };

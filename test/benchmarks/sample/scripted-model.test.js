@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { createModel } from '../../../dist/actors/model/client.js';
-import { codeTools, findSandbox } from '../../../dist/actors/tools/code/index.js';
-import { fileTools } from '../../../dist/actors/tools/files/index.js';
-import { Workspace } from '../../../dist/actors/tools/workspace.js';
+import { createModel } from '../../../dist/agent/model/client.js';
+import { codeTools, findSandbox } from '../../../dist/agent/tools/code/index.js';
+import { fileTools } from '../../../dist/agent/tools/files/index.js';
+import { Workspace } from '../../../dist/agent/tools/workspace.js';
 import { checkAttachments, loadDataset } from '../../../dist/benchmarks/gaia/data/dataset.js';
 import { SAMPLE_FOLDER } from '../../../dist/benchmarks/sample/folder.js';
 import { startSampleModel } from '../../../dist/benchmarks/sample/scripted-model.js';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { travellingWorkplaces } from '../../../dist/actors/workplace/travelling.js';
+import { travellingWorkplaces } from '../../../dist/agent/loop/workspaces/travelling.js';
 import { Suspended } from '../../../dist/runtime/errors.js';
 import { hostActors } from '../../../dist/runtime/host/host.js';
 

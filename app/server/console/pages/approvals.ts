@@ -1,7 +1,7 @@
 import { countOf, formatTime } from '../../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { ApprovalAnswer, type Approval } from '../../../../protocol/approvals.js';
-import { exactly, VERDICTS } from '../../../cli/display/approvals.js';
+import { exactly, VERDICTS } from '../../../services/assistant/approval-text.js';
 import { HttpError, invalid } from '../../errors.js';
 import type { Page, Visit } from '../frame.js';
 import { empty, heading, pairs } from '../parts.js';

@@ -2,7 +2,7 @@ import { benchmarkOf } from '../../../../benchmarks/driver/benchmarks.js';
 import { summaryCards } from '../../../../benchmarks/nm2/report/page.js';
 import { describeDifferences } from '../../../../benchmarks/report/differences.js';
 import { diffRuns, type RunDiff } from '../../../../benchmarks/report/diff.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import type { TaskReport } from '../../../../benchmarks/report/schema.js';
 import { MAX_LINE_CHARS, shorten } from '../../../../benchmarks/report/views/clip.js';
 import { usageCard } from '../../../../benchmarks/report/views/overview.js';

@@ -1,7 +1,7 @@
 import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
-import { html } from '../../../../benchmarks/report/markup.js';
-import { healthOf } from '../../../heuristics/health.js';
-import { readLibrary } from '../../../heuristics/library.js';
+import { html } from '../../../../agent/text/markup.js';
+import { healthOf } from '../../../services/heuristics/health.js';
+import { readLibrary } from '../../../services/heuristics/library.js';
 import type { Page, Visit } from '../frame.js';
 import {
   badge,

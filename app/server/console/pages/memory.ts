@@ -1,5 +1,5 @@
 import { formatCount, formatTime } from '../../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { MAX_LINE_CHARS, shorten } from '../../../../benchmarks/report/views/clip.js';
 import { figure } from '../../../../benchmarks/report/views/scores.js';
 import {
@@ -8,7 +8,7 @@ import {
   Status,
   type MemoryRecord,
   type TraceEntry,
-} from '../../../../protocol/memory.js';
+} from '../../../../protocol/memory/index.js';
 import { check } from '../../body.js';
 import { DEFAULT_USER } from '../../routes/user.js';
 import type { Page, Visit } from '../frame.js';

@@ -1,8 +1,8 @@
 import { jobsDone } from '../../../../benchmarks/driver/listing.js';
 import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
-import type { NodeState } from '../../../cluster/presence.js';
-import type { ClusterStatus } from '../../../cluster/status.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
+import type { NodeState } from '../../../services/cluster/presence.js';
+import type { ClusterStatus } from '../../../services/cluster/status.js';
 import type { Page, Visit } from '../frame.js';
 import { badge, empty, heading, paged, table, withRemark } from '../parts.js';
 import { runLink } from './runs.js';

@@ -1,7 +1,7 @@
-import type { Message, ModelRequest, ToolSpec } from '../../../../actors/model/model.js';
+import type { Message, ModelRequest, ToolSpec } from '../../../../agent/model/model.js';
 import { toJson } from '../../../../benchmarks/report/files.js';
 import { countOf } from '../../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { partsOf } from '../../../../protocol/address.js';
 import { HttpError } from '../../errors.js';
 import type { Page, Visit } from '../frame.js';

@@ -1,7 +1,7 @@
 import { linesOf } from '../../../../benchmarks/nm2/report/files.js';
 import { summaryCards } from '../../../../benchmarks/nm2/report/page.js';
 import { taskView } from '../../../../benchmarks/nm2/report/transcript.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { overview } from '../../../../benchmarks/report/views/overview.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { filtersOf } from '../../../../benchmarks/report/views/task-list.js';

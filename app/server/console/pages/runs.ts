@@ -1,7 +1,7 @@
 import { benchmarkOf } from '../../../../benchmarks/driver/benchmarks.js';
 import { jobsDone, type RunListing } from '../../../../benchmarks/driver/listing.js';
 import { formatCost, formatCount, formatTime } from '../../../../benchmarks/report/format.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import type { Page, Visit } from '../frame.js';
 import { badge, empty, heading, paged, table, withRemark } from '../parts.js';

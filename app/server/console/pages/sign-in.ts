@@ -1,4 +1,4 @@
-import { html } from '../../../../benchmarks/report/markup.js';
+import { html } from '../../../../agent/text/markup.js';
 import { CONSOLE_PATH } from '../door.js';
 import { documentOf } from '../frame.js';
 

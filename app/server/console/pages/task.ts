@@ -2,7 +2,7 @@ import { detailOf } from '../../../../benchmarks/driver/report.js';
 import { jobOf } from '../../../../benchmarks/driver/state.js';
 import type { ModelCall } from '../../../../benchmarks/driver/trace.js';
 import { toJson } from '../../../../benchmarks/report/files.js';
-import { html, type Markup } from '../../../../benchmarks/report/markup.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import type { TaskDetail, TraceEvent } from '../../../../benchmarks/report/schema.js';
 import { trialsOf } from '../../../../benchmarks/report/trials.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';

@@ -5,7 +5,7 @@ import { isGrounded } from '../../../../dist/actors/memory/conversation/groundin
 import { memoryForTurn, TurnReport } from '../../../../dist/actors/memory/conversation/index.js';
 import { proposalIn } from '../../../../dist/actors/memory/conversation/proposal.js';
 import { Suspended } from '../../../../dist/runtime/errors.js';
-import { errorOf } from '../../model/provider.js';
+import { errorOf } from '../../../agent/model/provider.js';
 import { fact, proposalFor, shownIn, temporaryMemories } from './support.js';
 
 let store;

@@ -7,7 +7,7 @@ import * as assert from 'uvu/assert';
 import { statusLines } from '../../../../dist/app/cli/display/progress-lines.js';
 import { showProgress } from '../../../../dist/app/cli/display/progress.js';
 import { Tally } from '../../../../dist/app/cli/display/tally.js';
-import { widthOf } from '../../../../dist/app/cli/display/text.js';
+import { widthOf } from '../../../../dist/agent/text/terminal.js';
 import { trial } from '../../../support/reports.js';
 
 const test = suite('progress');

@@ -1,12 +1,12 @@
 import '../../../support/bundled-threads.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Assistant } from '../../../../dist/app/assistant/assistant.js';
+import { Assistant } from '../../../../dist/app/services/assistant/assistant.js';
 import { Home } from '../../../../dist/app/settings/environment.js';
 import { testWithBrowser } from '../../../support/browser.js';
 import { testWithNats } from '../../../support/nats.js';
 import { withCluster } from '../../support/cluster.js';
-import { NO_MODEL } from '../../nm2/support.js';
+import { NO_MODEL } from '../../services/nm2/support.js';
 import { answers, calls } from '../../support/model.js';
 import { CENT_A_CALL, signal, tasks, withProject } from '../../support/project.js';
 import { call, TOKEN } from '../support.js';

@@ -1,0 +1,97 @@
+import { fingerprint } from '../../protocol/codec.js';
+import { supervisorContract, type Review, type Team, type Verdict } from '../../protocol/team.js';
+import type { ActorContext } from '../../runtime/actor.js';
+import type { Compaction } from '../../agent/loop/compaction.js';
+import { NO_NOTES } from '../../agent/loop/compacted-notes.js';
+import { extractAnswer } from './answer/extract.js';
+import { unwrap } from './answer/wrappers.js';
+import { evidenceLine } from '../../agent/text/evidence.js';
+import { Helper } from '../../agent/loop/helper.js';
+import type { Agent, Overseer } from '../../agent/loop/loop.js';
+import { cutTo, turnsWithin } from '../../agent/loop/size.js';
+import { superviseStepName } from '../../agent/loop/step-names.js';
+import type { ToolResult } from '../../agent/tools/toolbox.js';
+import { isPlaceholder } from '../supervisor/placeholder.js';
+
+/** The strong tier is dear, and most questions are answered sooner. */
+const FIRST_REVIEW_AT_CALLS = 8;
+const FRUITLESS_CALLS_TO_STALL = 3;
+
+const RECENT_TURNS = 8;
+const RECENT_TURNS_BYTES = 20_000;
+const MAX_QUESTION_BYTES = 100_000;
+
+/** The agent's side: decides when the supervisor has something to judge, and refuses placeholders. */
+export class Supervision implements Overseer {
+  private readonly supervisor: Helper<Review, Verdict>;
+  private readonly seenResults = new Set<string>();
+  private fruitlessCalls = 0;
+  private hasNews = false;
+  private placeholdersInARow = 0;
+  private verdict: Verdict | undefined;
+
+  constructor(
+    private readonly agent: Agent & { compaction?: Compaction },
+    context: ActorContext,
+    private readonly team: Team,
+  ) {
+    const { account } = agent;
+    this.supervisor = new Helper(supervisorContract, {
+      context,
+      account,
+      needs: team.needs.strong,
+    });
+  }
+
+  get bestReply(): string | undefined {
+    const best = this.verdict?.bestAnswer;
+    return best ? `FINAL ANSWER: ${best}` : undefined;
+  }
+
+  get guidance(): string | undefined {
+    // The count makes each note differ, or a model at temperature 0 would never change its reply.
+    if (this.placeholdersInARow > 0) {
+      return (
+        `Your last reply gave up, and that is no answer (refused ${this.placeholdersInARow} in a row). ` +
+        'You have tool calls left: try another way, or give your best concrete guess.'
+      );
+    }
+    const advice = this.verdict?.guidance;
+    return advice ? `A reviewer of your progress suggests: ${evidenceLine(advice)}` : undefined;
+  }
+
+  accepts(reply: string): boolean {
+    const { text, isMarked } = extractAnswer(reply);
+    if (!isPlaceholder(unwrap(text), { isMarked })) return true;
+    this.placeholdersInARow++;
+    return false;
+  }
+
+  async review(turn: string, results: ToolResult[]): Promise<boolean> {
+    const { goal, view, runner, compaction } = this.agent;
+    this.placeholdersInARow = 0;
+    for (const result of results) this.weigh(result);
+    if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.hasNews) return false;
+
+    this.hasNews = false;
+    const verdict = await this.supervisor.consult(superviseStepName(turn), {
+      question: cutTo(goal, MAX_QUESTION_BYTES),
+      notes: compaction?.notes ?? NO_NOTES,
+      turns: turnsWithin(view.history.slice(-RECENT_TURNS), RECENT_TURNS_BYTES),
+      windowTokens: this.team.windowTokens.strong,
+      toolCalls: runner.calls,
+      fruitlessCalls: this.fruitlessCalls,
+    });
+    this.verdict = verdict ?? (this.verdict && { ...this.verdict, guidance: '' });
+    return verdict?.status === 'finalize';
+  }
+
+  /** A result that has not been seen before is news, and so, once, is a stall. */
+  private weigh({ text, outcome }: ToolResult): void {
+    const key = outcome === 'ok' || outcome === 'program-failed' ? fingerprint(text) : undefined;
+    const isNew = key !== undefined && !this.seenResults.has(key);
+    if (isNew) this.seenResults.add(key);
+    this.fruitlessCalls = isNew ? 0 : this.fruitlessCalls + 1;
+    this.hasNews ||= isNew || this.fruitlessCalls === FRUITLESS_CALLS_TO_STALL;
+  }
+}

@@ -1,0 +1,86 @@
+import type { Flaw } from '../model/model.js';
+import { clip } from '../text/clip.js';
+import type { Budget } from './budget.js';
+import type { View } from './view.js';
+
+const RESTATE_GOAL_FROM_CALLS = 5;
+const RESTATE_GOAL_EVERY_CALLS = 10;
+const MAX_GOAL_CHARS = 800;
+
+const BUDGET_WARNING = 'Budget warning:';
+const WARN_EVERY_CALLS = 5;
+
+const CORRECTIONS: Record<Flaw, string> = {
+  empty: 'Your last reply was empty. Call a tool, or give your final answer.',
+  'cut-off':
+    'Your last reply was cut off at the output limit. Be much briefer: call a tool, or give your final answer.',
+  'unreadable-call':
+    'Your last reply looked like a tool call written as text, and could not be read. ' +
+    'Make a real tool call, or give your final answer.',
+};
+
+/** How the notes speak of an agent's job. */
+export interface Wording {
+  /** Comes before the goal, when that is restated. */
+  reminder: string;
+  failSafe: string;
+}
+
+const FOR_A_QUESTION: Wording = {
+  reminder: 'Remember the question:',
+  failSafe:
+    'You have no more tool calls. From what you have found, give your best answer now, ' +
+    'even if you are unsure. End with "FINAL ANSWER: " and the answer.',
+};
+
+export const FOR_A_CONVERSATION: Wording = {
+  reminder: "Remember the user's message:",
+  failSafe: 'You have no more tool calls. Reply to the user now. If you do not know, say so.',
+};
+
+/** A second try must differ, or a model at temperature 0 would give the same reply again. */
+export function failSafeNote(isRetry: boolean, { failSafe } = FOR_A_QUESTION): string {
+  if (!isRetry) return failSafe;
+  return `Your last reply held no answer. No tool will run, so write no call.\n${failSafe}`;
+}
+
+/** Where an agent stands before a model call. */
+export interface Progress {
+  toolCalls: number;
+  flaw?: Flaw;
+  guidance?: string;
+}
+
+/** What the model should be told now. Notes stay in view, so each is said only when it is due. */
+export function controlNote(
+  agent: { goal: string; budget: Budget; view: View; wording?: Wording },
+  before: Progress,
+  { toolCalls, flaw, guidance }: Progress,
+): string | undefined {
+  const { goal, budget, view, wording = FOR_A_QUESTION } = agent;
+  const isDue = (first: number, every: number): boolean =>
+    toolCalls >= first &&
+    Math.floor((toolCalls - first) / every) > Math.floor((before.toolCalls - first) / every);
+
+  const lines: string[] = [];
+  if (flaw) lines.push(CORRECTIONS[flaw]);
+  if (isDue(RESTATE_GOAL_FROM_CALLS, RESTATE_GOAL_EVERY_CALLS)) {
+    lines.push(`${wording.reminder} ${clip(goal, MAX_GOAL_CHARS)}`);
+  }
+  const isLow = toolCalls > before.toolCalls && toolCalls >= budget.warnAt;
+  const isLastCall = toolCalls === budget.maxToolCalls - 1;
+  if (
+    isLow &&
+    (isLastCall || isDue(budget.warnAt, WARN_EVERY_CALLS) || !view.hasNote(BUDGET_WARNING))
+  ) {
+    lines.push(
+      `${BUDGET_WARNING} you have used ${toolCalls} of ${budget.maxToolCalls} tool calls. ` +
+        'Give your final answer as soon as you can.',
+    );
+  }
+  if (guidance !== undefined && (guidance !== before.guidance || !view.hasNote(guidance))) {
+    lines.push(guidance);
+  }
+  if (lines.length > 0) return lines.join('\n');
+  return view.endsWithReply ? (guidance ?? 'Try again.') : undefined;
+}

@@ -1,0 +1,146 @@
+import type { Step } from '../../runtime/actor.js';
+import { InterruptedWrite } from '../../runtime/errors.js';
+import type { Model, ToolCall } from '../model/model.js';
+import type { AskActor } from '../tools/tool.js';
+import type { Toolbox, ToolResult } from '../tools/toolbox.js';
+import type { Workspace } from '../tools/workspace.js';
+import type { WorkplaceStep } from './workspaces/workspaces.js';
+import type { Account } from './account.js';
+import { chargingTo, type Bill, type CallContext } from './call-context.js';
+import type { GuardedCall, LoopGuards } from './guards.js';
+import { callStepName } from './step-names.js';
+
+/** What the journal holds of a tool call. */
+export type Action = ToolResult & Bill & { ms: number };
+
+/** Hears of calls as they really run, and not of replayed ones. */
+export interface CallWatcher {
+  started(tool: string, args: Record<string, unknown>): void;
+  ended(tool: string, result: ToolResult): void;
+}
+
+interface PlannedCall extends GuardedCall {
+  stepName: string;
+}
+
+const OVER_BUDGET: ToolResult = {
+  text: 'Not run: you have no tool calls left.',
+  outcome: 'refused',
+};
+
+export function interruptedAction(toolName: string): Action {
+  const text =
+    `${toolName} was interrupted by a crash and may already have run: its outcome is unknown. ` +
+    'Check what it did before you run it again.';
+  return { text, outcome: 'unknown', ms: 0 };
+}
+
+/** Runs an agent's tool calls, each as a step, past the guards and within the budget. */
+export class ToolRunner {
+  /** Refused calls count too, or a loop of them would never end. */
+  calls = 0;
+
+  constructor(
+    private readonly parts: {
+      step: WorkplaceStep;
+      /** Journals what a call pays for, inside that call's step. */
+      paymentStep: Step;
+      toolbox: Toolbox<CallContext>;
+      workspace: Workspace;
+      /** How the call with this step name asks other actors. */
+      askFor: (stepName: string) => AskActor;
+      guards: LoopGuards;
+      maxCalls: number;
+      model: Model;
+      account: Account;
+      watcher?: CallWatcher;
+    },
+  ) {}
+
+  /** Returns a result for each call, in order. */
+  async run(turn: string, calls: ToolCall[]): Promise<ToolResult[]> {
+    const affordable = calls.slice(0, this.parts.maxCalls - this.calls);
+    const planned = affordable.map((call, index) => this.plan(call, callStepName(turn, index)));
+    this.calls += planned.length;
+    const results: ToolResult[] = [];
+    for (const group of parallelGroups(planned)) results.push(...(await this.runTogether(group)));
+    return calls.map((_, index) => results[index] ?? OVER_BUDGET);
+  }
+
+  private plan(call: ToolCall, stepName: string): PlannedCall {
+    const args = JSON.parse(call.arguments) as Record<string, unknown>;
+    const changesFiles = this.parts.toolbox.changesFiles(call.name, args);
+    const mayRepeat = this.parts.toolbox.mayRepeat(call.name);
+    return { args, stepName, changesFiles, mayRepeat, ...call };
+  }
+
+  private async runTogether(calls: PlannedCall[]): Promise<ToolResult[]> {
+    const { guards, account } = this.parts;
+    const refusals = guards.admit(calls);
+    const done = await Promise.all(
+      calls.map(async (call, index) => ({
+        call,
+        action: await this.runOne(call, refusals[index]),
+      })),
+    );
+    // In the model's order and not in that of arrival, so that a replay learns the same.
+    for (const { call, action } of done) {
+      guards.learn(call, action);
+      for (const warning of action.warnings ?? []) account.warn(warning);
+      if (action.delegated) account.addDelegated(action.delegated);
+    }
+    account.ms += Math.max(...done.map(({ action }) => action.ms));
+    return done.map(({ action }) => action);
+  }
+
+  private async runOne(call: PlannedCall, refusal: string | undefined): Promise<Action> {
+    const { step, paymentStep, toolbox, workspace, askFor, model, account, watcher } = this.parts;
+    const { stepName } = call;
+    let obstacle: ToolResult | undefined;
+    const bill: Bill = {};
+    const prepare = async (): Promise<void> => {
+      if (refusal) return;
+      watcher?.started(call.name, call.args);
+      obstacle = await toolbox.prepare(call.name, call.args, stepName);
+    };
+    const perform = async (signal: AbortSignal): Promise<Action> => {
+      if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
+      const started = performance.now();
+      const context = {
+        workspace,
+        signal,
+        stepName,
+        ask: askFor(stepName),
+        ...chargingTo(bill, { stepName, step: paymentStep, model, account }),
+      };
+      const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
+      watcher?.ended(call.name, result);
+      return { ms: Math.round(performance.now() - started), ...result, ...bill };
+    };
+    try {
+      const input = `${call.name} ${call.arguments}`;
+      const effect = refusal ? 'read' : toolbox.effectOf(call.name);
+      const changesFiles = call.changesFiles && !refusal;
+      const options = { input, changesFiles, prepare, mustFinish: toolbox.mustFinish(call.name) };
+      const action = await step(stepName, effect, perform, options);
+      account.toolErrors += Number(action.outcome === 'error') + (action.delegatedErrors ?? 0);
+      // A call that has just run has counted its payments, and a replayed one has not.
+      if (action.usage && !bill.usage) await account.add(stepName, action.usage);
+      return action;
+    } catch (error) {
+      if (error instanceof InterruptedWrite) return interruptedAction(call.name);
+      throw error;
+    }
+  }
+}
+
+/** Neighbouring reads run together. A write runs alone, after all that came before it. */
+function parallelGroups(calls: PlannedCall[]): PlannedCall[][] {
+  const groups: PlannedCall[][] = [];
+  for (const call of calls) {
+    const last = groups.at(-1);
+    if (!call.changesFiles && last?.[0]?.changesFiles === false) last.push(call);
+    else groups.push([call]);
+  }
+  return groups;
+}

@@ -1,0 +1,149 @@
+import { addUp, NO_USAGE, type Usage } from '../../protocol/usage.js';
+import type { Api, Dialect, RawReply } from './api.js';
+import { historyFor } from './apis/history.js';
+import { serialise } from './apis/serialise.js';
+import { diagnose } from './diagnosis.js';
+import { adapted } from './dialect.js';
+import type { Endpoint } from './endpoint.js';
+import { failureOf, outcomeOf, type Failure, type Outcome } from './failure.js';
+import type { Fields } from './json.js';
+import { readContent } from './mend/content.js';
+import { mendReply } from './mend/reply.js';
+import { usageOf, weightOf, withLongPromptCost } from './metering.js';
+import type { ApiName, Message, ModelReply, ModelRequest } from './model.js';
+import { StreamAttempt } from './stream/attempt.js';
+import { Shown } from './stream/shown.js';
+import { whole, type Transport } from './transport.js';
+
+/** A server, and what its answers have taught. Each call that succeeds adds to that. */
+export interface Server {
+  endpoint: Endpoint;
+  apiName: ApiName;
+  api: Api;
+  transport: Transport;
+  dialect: Dialect;
+  isProven: boolean;
+  /** Replies whose reasoning it would not take back. */
+  stale: WeakSet<Message>;
+}
+
+/** The attempts at one reply, each written in the light of the failures before it. */
+export class Call {
+  readonly #firstDialect: Dialect;
+  #dialect: Dialect;
+  #body: Fields = {};
+  #sentBytes = 0;
+  /** It leaves a call as text when the model's template cannot show calls, and then drops ours. */
+  #isLlamaCpp = false;
+  /** Attempts that were given up at the deadline. The provider may bill them all the same. */
+  #abandoned: Usage | undefined;
+  /** The refusal that made this call leave out its earlier reasoning. */
+  #refusalOfReasoning: Failure | undefined;
+  readonly #shown: Shown | undefined;
+
+  constructor(
+    private readonly server: Server,
+    private readonly request: ModelRequest,
+  ) {
+    this.#dialect = this.#firstDialect = server.dialect;
+    this.#shown = request.onText && new Shown(request);
+  }
+
+  async attempt(signal: AbortSignal): Promise<Outcome> {
+    const { endpoint, api, apiName, transport, stale } = this.server;
+    const dialect = this.#dialect;
+    const stream = dialect.streams ?? (api.prefersStream || this.#shown !== undefined);
+    const isStale = (message: Message): boolean => !!this.#refusalOfReasoning || stale.has(message);
+    const messages = historyFor(apiName, this.request.messages, { isStale, ...dialect });
+    this.#body = api.write({ ...this.request, messages }, { endpoint, dialect, stream });
+    const bytes = serialise(this.#body);
+    this.#sentBytes = bytes.length;
+    try {
+      const reply = await transport.post(api, bytes, { cancel: signal, stream });
+      this.#isLlamaCpp = reply.headers.server === 'llama.cpp';
+      const mayBeStream =
+        stream || this.#shown || reply.headers['content-type']?.includes('event-stream');
+      if (mayBeStream) return await new StreamAttempt(api, this.#shown).read(reply);
+      return outcomeOf(await whole(reply), api);
+    } catch (error) {
+      return { failure: failureOf(error) };
+    }
+  }
+
+  /** Says whether the next attempt differs enough to be made at once. */
+  adaptTo(failure: Failure): boolean {
+    const { server, request } = this;
+    const { isProven } = server;
+    if (failure.isPastDeadline) {
+      this.#abandoned = addUp(this.#abandoned ?? NO_USAGE, this.#usageOf({}, 0, false));
+      // In a stream, a slow reply shows that it is coming.
+      this.#dialect = { streams: true, ...this.#dialect };
+    }
+    if (failure.endedWithoutReason && !isProven) {
+      this.#dialect = { streams: false, ...this.#dialect };
+    }
+
+    const refusal = { failure, body: this.#body, messages: request.messages, isProven };
+    const dialect = adapted(this.#dialect, server, refusal);
+    if (dialect) this.#dialect = dialect;
+    return dialect !== undefined || this.#dropReasoningAfter(failure);
+  }
+
+  /** A signature fails after a change of model, key or a gateway's provider, in many wordings. */
+  #dropReasoningAfter(failure: Failure): boolean {
+    if (this.#refusalOfReasoning || diagnose(failure) !== 'refused') return false;
+    const isSentBack = (message: Message): boolean =>
+      message.role === 'assistant' &&
+      !this.server.stale.has(message) &&
+      [message, ...message.calls].some(({ extra }) => extra !== undefined);
+    if (!this.request.messages.some(isSentBack)) return false;
+    this.#refusalOfReasoning = failure;
+    return true;
+  }
+
+  /** The failure to tell of. If leaving the reasoning out did not help, it is the one before that. */
+  causeOf(failure: Failure): Failure {
+    return diagnose(failure) === 'refused' ? (this.#refusalOfReasoning ?? failure) : failure;
+  }
+
+  replyFrom({ body, bytes }: { body: Fields; bytes: number }): ModelReply {
+    const { server, request } = this;
+    server.isProven = true;
+    if (this.#dialect !== this.#firstDialect) server.dialect = this.#dialect;
+    if (this.#refusalOfReasoning) for (const message of request.messages) server.stale.add(message);
+    return this.#reply(server.api.read(body, this.#body), body, bytes);
+  }
+
+  /** Some servers answer with an error when they cannot parse the call that their model wrote. */
+  replyFromGarbled({ generation = '', evidence }: Failure): ModelReply {
+    const raw = { text: readContent(generation).text, calls: [], finish: 'malformed' };
+    return this.#reply(raw, {}, Math.max(Buffer.byteLength(generation), evidence.length));
+  }
+
+  /** Of a cancelled call, which the provider may bill all the same. */
+  replySoFar(): ModelReply {
+    const text = this.#shown?.text ?? '';
+    const last = this.#usageOf({}, Buffer.byteLength(text), false);
+    const usage = addUp(
+      withLongPromptCost(last, this.server.endpoint),
+      this.#abandoned ?? NO_USAGE,
+    );
+    return { message: { role: 'assistant', text, calls: [] }, flaw: 'cut-off', usage };
+  }
+
+  #reply(raw: RawReply, body: Fields, bytes: number): ModelReply {
+    const { apiName: api, endpoint } = this.server;
+    const reply = mendReply(raw, this.request, { keepsWritten: this.#isLlamaCpp });
+    if (api !== 'chat') reply.message.api = api;
+    const isEmpty = reply.flaw === 'empty' && raw.extra === undefined;
+    const usage = withLongPromptCost(this.#usageOf(body, bytes, isEmpty), endpoint);
+    // A flawed reply is asked for again, so none of it stays shown.
+    this.#shown?.become(reply.flaw ? '' : reply.message.text);
+    return { ...reply, usage: this.#abandoned ? addUp(usage, this.#abandoned) : usage };
+  }
+
+  #usageOf(body: Fields, received: number, isEmpty: boolean): Usage {
+    const sent = weightOf(this.request, this.#sentBytes);
+    return usageOf(body, { sent, received }, isEmpty);
+  }
+}

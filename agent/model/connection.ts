@@ -1,0 +1,147 @@
+import { setMaxListeners } from 'node:events';
+import type { Tier } from '../../protocol/usage.js';
+import { Cancelled } from '../../runtime/errors.js';
+import { quote, settingNamesOf, unavailable, type Stop } from './advice.js';
+import type { Api } from './api.js';
+import { chat } from './apis/chat.js';
+import { messages } from './apis/messages.js';
+import { responses } from './apis/responses.js';
+import { Backoff, sleep } from './backoff.js';
+import { Call, type Server } from './call.js';
+import { diagnose, overflowFigures, type Diagnosis } from './diagnosis.js';
+import { USUAL_DIALECT } from './dialect.js';
+import { addressOf, type Address, type Endpoint } from './endpoint.js';
+import { ContextOverflowError, RequestRefusedError } from './errors.js';
+import type { Failure, Outcome } from './failure.js';
+import type { ApiName, ModelReply, ModelRequest, Recording, Transcript } from './model.js';
+import type { Throttle } from './throttle.js';
+import { transcriptOf, upload } from './transcription.js';
+import { Transport } from './transport.js';
+
+const APIS: Record<ApiName, Api> = { chat, responses, messages };
+
+export interface ConnectionOptions {
+  /** Gets one line, free of secrets, before each wait. */
+  onRetry?(notice: string): void;
+  /** Replaces the wait between attempts. */
+  sleep?: typeof sleep;
+}
+
+const CAUSES: Record<Stop | 'overflow' | 'refused', string> = {
+  key: 'refused the API key',
+  model: 'is not available',
+  url: 'is not served at that address',
+  proxy: 'cannot be reached through the proxy',
+  tools: 'cannot call tools',
+  images: 'cannot see images',
+  option: 'refused a setting',
+  credit: 'has no credit or quota left',
+  'rate-limit': 'is limiting the rate',
+  timeout: 'took too long',
+  outage: 'is not answering',
+  overflow: 'cannot take a prompt this long',
+  refused: 'refused the request',
+};
+
+/** Any other abort throws: a call that is put aside must be made again, so it leaves no reply. */
+function isCancelledOnceSent({ isAborted }: Failure, signal: AbortSignal): boolean {
+  return isAborted === true && signal.reason instanceof Cancelled;
+}
+
+/** Carries calls to one endpoint through to a reply or a final error. */
+export class Connection {
+  readonly #address: Address;
+  readonly #server: Server;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    tier: Tier,
+    private readonly throttle: Throttle,
+    private readonly options: ConnectionOptions,
+  ) {
+    this.#address = addressOf(endpoint, tier);
+    this.#server = {
+      endpoint,
+      apiName: this.#address.api,
+      api: APIS[this.#address.api],
+      transport: new Transport(this.#address, endpoint.timeoutSeconds),
+      dialect: USUAL_DIALECT,
+      isProven: false,
+      stale: new WeakSet(),
+    };
+  }
+
+  async reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+    const backoff = new Backoff(request.retries ?? this.endpoint.retries);
+    const call = new Call(this.#server, request);
+    for (;;) {
+      const outcome = await this.#attempt(signal, () => call.attempt(signal));
+      if ('body' in outcome) return call.replyFrom(outcome);
+      const { failure } = outcome;
+      if (isCancelledOnceSent(failure, signal)) return call.replySoFar();
+      if (diagnose(failure) === 'garbled-call') return call.replyFromGarbled(failure);
+      if (call.adaptTo(failure)) continue;
+      await this.#waitOrThrow(call.causeOf(failure), request.tier, backoff, signal);
+    }
+  }
+
+  async transcribe(recording: Recording, signal: AbortSignal): Promise<Transcript> {
+    const backoff = new Backoff(this.endpoint.retries);
+    for (;;) {
+      const outcome = await this.#attempt(signal, () => upload(recording, this.#server, signal));
+      if ('body' in outcome) return transcriptOf(outcome.body, recording);
+      if (isCancelledOnceSent(outcome.failure, signal)) return transcriptOf({}, recording);
+      await this.#waitOrThrow(outcome.failure, 'audio', backoff, signal);
+    }
+  }
+
+  async #attempt(signal: AbortSignal, send: () => Promise<Outcome>): Promise<Outcome> {
+    // Any number of calls may share a signal, and each removes its listeners.
+    setMaxListeners(0, signal);
+    await this.throttle.enter(signal);
+    let verdict: 'served' | 'rate-limited' | 'failed' = 'failed';
+    try {
+      const outcome = await send();
+      if ('body' in outcome) verdict = 'served';
+      else if (outcome.failure.status === 429) verdict = 'rate-limited';
+      if ('failure' in outcome && !isCancelledOnceSent(outcome.failure, signal)) {
+        signal.throwIfAborted();
+      }
+      return outcome;
+    } finally {
+      this.throttle.leave(verdict);
+    }
+  }
+
+  async #waitOrThrow(
+    failure: Failure,
+    tier: Tier,
+    backoff: Backoff,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const diagnosis = diagnose(failure);
+    if (diagnosis !== 'outage' && diagnosis !== 'rate-limit' && diagnosis !== 'timeout') {
+      throw this.#errorFor(diagnosis === 'garbled-call' ? 'refused' : diagnosis, failure, tier);
+    }
+    const waitMs = backoff.next(diagnosis, failure.waitMs);
+    if (waitMs === undefined) throw this.#errorFor(diagnosis, failure, tier);
+    const seconds = (waitMs / 1000).toFixed(1);
+    this.options.onRetry?.(`${this.#describe(diagnosis, failure)} Trying again in ${seconds} s.`);
+    await (this.options.sleep ?? sleep)(waitMs, signal);
+  }
+
+  #errorFor(diagnosis: Exclude<Diagnosis, 'garbled-call'>, failure: Failure, tier: Tier): Error {
+    const cause = this.#describe(diagnosis, failure);
+    if (diagnosis === 'overflow') return new ContextOverflowError(cause, overflowFigures(failure));
+    if (diagnosis === 'refused') return new RequestRefusedError(cause);
+    return unavailable(diagnosis, settingNamesOf(this.endpoint, tier), cause);
+  }
+
+  #describe(diagnosis: keyof typeof CAUSES, { status, message }: Failure): string {
+    const { baseUrl, secrets } = this.#address;
+    const hasNoKey = diagnosis === 'key' && !secrets.some(Boolean);
+    const cause = hasNoKey ? 'needs an API key' : CAUSES[diagnosis];
+    const details = [status && `HTTP ${status}`, quote(message, secrets)].filter(Boolean);
+    return `The model ${this.endpoint.model} at ${baseUrl} ${cause} (${details.join(': ')}).`;
+  }
+}

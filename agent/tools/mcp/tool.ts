@@ -1,0 +1,111 @@
+import { isDeepStrictEqual } from 'node:util';
+import type {
+  CallToolRequest,
+  CallToolResult,
+  ContentBlock,
+  Tool as Offer,
+} from '@modelcontextprotocol/client';
+import { z } from 'zod';
+import { messageOf } from '../../../protocol/errors.js';
+import { isFields, tryParse } from '../../model/json.js';
+import type { AssistantTool } from '../assistant-tool.js';
+import { clip } from '../../text/clip.js';
+import { ProgramError, ToolError } from '../tool.js';
+import type { Connection } from './connect.js';
+
+const MAX_DESCRIPTION_CHARS = 2000;
+const MAX_RESULT_CHARS = 30_000;
+
+interface Source {
+  server: string;
+  autoApprove: readonly string[];
+  /** Connects again if the server has gone. */
+  connection: () => Promise<Connection>;
+}
+
+/** A server's tool under the name `name`. The server checks the arguments. */
+export function mcpTool(
+  name: string,
+  offer: Offer,
+  { server, autoApprove, connection }: Source,
+): AssistantTool<Record<string, unknown>> {
+  const isReadOnly = offer.annotations?.readOnlyHint === true;
+  const isFree = isReadOnly || autoApprove.includes(offer.name) || autoApprove.includes('*');
+  return {
+    name,
+    description: clip(offer.description ?? offer.title ?? '', MAX_DESCRIPTION_CHARS),
+    effect: isReadOnly ? 'read' : 'write',
+    input: z.looseObject({}),
+    parameters: { properties: {}, ...offer.inputSchema },
+
+    needs(input) {
+      if (isFree) return {};
+      const action = `call ${offer.name} on the MCP server ${server}`;
+      const reason = 'The server does not mark this tool as read-only.';
+      const wider = `every call of ${offer.name} on the MCP server ${server}, with any arguments`;
+      return { risk: { action, reason, detail: JSON.stringify(input, inKeyOrder, 2), wider } };
+    },
+
+    async run(input, { signal }): Promise<string> {
+      const request = { name: offer.name, arguments: input };
+      const result = await call(request, connection, signal).catch((error: unknown) => {
+        if (isReadOnly || signal.aborted) throw error;
+        throw new ToolError(`${messageOf(error)}\nIt may have taken effect all the same.`);
+      });
+      const text = clip(textOf(result), MAX_RESULT_CHARS);
+      if (result.isError) throw new ProgramError(`Error: ${text}`);
+      return text;
+    },
+  };
+}
+
+/** The same arguments in another order are the same question. */
+function inKeyOrder(_key: string, value: unknown): unknown {
+  if (!isFields(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).sort(([left], [right]) => (left < right ? -1 : 1)),
+  );
+}
+
+/** A server that has restarted knows no session, and runs nothing until a new one is begun. */
+async function call(
+  request: CallToolRequest['params'],
+  connection: Source['connection'],
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  function send({ client, timeoutMs }: Connection): Promise<CallToolResult> {
+    // A signal of its own, since the client never takes its listener off.
+    const options = { signal: AbortSignal.any([signal]), timeout: timeoutMs };
+    return client.callTool(request, options);
+  }
+  const first = await connection();
+  try {
+    return await send(first);
+  } catch (error) {
+    if (!first.hasLostSession(error)) throw error;
+    await first.client.close();
+    return send(await connection());
+  }
+}
+
+/** Some servers repeat their structured result as text, and others only sum it up. */
+function textOf({ content, structuredContent: data }: CallToolResult): string {
+  const texts = content.map(blockAsText);
+  if (data !== undefined && !texts.some((text) => repeats(text, data))) {
+    texts.push(JSON.stringify(data));
+  }
+  return texts.length > 0 ? texts.join('\n') : '[The tool returned nothing.]';
+}
+
+/** Python's SDK wraps a result that is no object in `result`. */
+function repeats(text: string, data: unknown): boolean {
+  const value = tryParse(text);
+  return [value, { result: value }, { result: text }].some((each) => isDeepStrictEqual(each, data));
+}
+
+function blockAsText(block: ContentBlock): string {
+  if (block.type === 'text') return block.text;
+  if (block.type === 'resource_link') return `[A link to ${block.uri}]`;
+  if (block.type !== 'resource') return `[${block.mimeType}, which is not shown]`;
+  return 'text' in block.resource ? block.resource.text : `[${block.resource.uri} is not text]`;
+}

@@ -1,0 +1,60 @@
+import { oneLine } from '../../text/one-line.js';
+import { ToolError } from '../tool.js';
+import { screened } from '../web/answer-keys.js';
+import type { SharedLimits } from '../web/net/limiter.js';
+import { Pages } from '../web/page/pages.js';
+import { captionLines, chooseTrack } from './captions.js';
+import { Ffmpeg } from './ffmpeg.js';
+import type { FrameInput, TranscriptInput } from './index.js';
+import { framesAt, type Pictures } from './pictures.js';
+import type { Program } from './settings.js';
+import { clockOf, timesOf } from './times.js';
+import { watchUrlOf } from './video-id.js';
+import { YtDlp, type Video } from './yt-dlp.js';
+
+export class YouTube {
+  private readonly ytDlp: YtDlp;
+  private readonly pages = new Pages();
+
+  constructor(program: Program, limits: SharedLimits) {
+    this.ytDlp = new YtDlp(program, limits);
+  }
+
+  transcript({ url, language, offset }: TranscriptInput, signal: AbortSignal): Promise<string> {
+    const page = watchUrlOf(url);
+    return this.pages.read(JSON.stringify([page, language]), { offset }, async () => {
+      const video = await this.ytDlp.describe(page, signal);
+      const track = chooseTrack(video, language);
+      if (!track) return screened(page, `${headingOf(video)}\n\n[The video has no captions.]`);
+      const lines = captionLines(await this.ytDlp.captions(video, track, signal));
+      const origin = `[${track.isAutomatic ? 'Automatic captions' : 'Captions'}: ${track.code}]`;
+      return screened(page, [headingOf(video), '', origin, ...lines].join('\n'));
+    });
+  }
+
+  async frames(
+    { url, times }: FrameInput,
+    ffmpeg: Program,
+    signal: AbortSignal,
+  ): Promise<Pictures> {
+    const seconds = timesOf(times);
+    const video = await this.ytDlp.describe(watchUrlOf(url), signal);
+    const { duration = Infinity } = video;
+    if (!video.url) throw new ToolError(`yt-dlp found no picture. ${video.output.complaint}`);
+    if (seconds.some((time) => time >= duration)) {
+      throw new ToolError(`The video ends at ${clockOf(duration)}.`);
+    }
+    const stream = { url: video.url, headers: video.http_headers };
+    return framesAt(seconds, await new Ffmpeg(ffmpeg, signal).framesOfStream(stream, seconds));
+  }
+}
+
+function headingOf({ title, channel, upload_date, duration, description }: Video): string {
+  const uploaded = upload_date.replace(/^(\d{4})(\d\d)(\d\d)$/, 'uploaded $1-$2-$3');
+  const facts = [channel, uploaded, duration && `length ${clockOf(duration)}`].filter(Boolean);
+  const lines = [`# ${title}`, facts.join(' | '), description];
+  return lines
+    .map((line) => oneLine(line))
+    .filter(Boolean)
+    .join('\n');
+}

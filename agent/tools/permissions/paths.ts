@@ -1,0 +1,26 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, relative } from 'node:path';
+import { Workspace } from '../workspace.js';
+
+const WHOLE_DISK = new Workspace('/');
+
+/** Where a path leads once its links are followed. */
+export interface Reach {
+  /** The site's folder, or the whole disk if the path lies outside it. */
+  workspace: Workspace;
+  /** The path within that workspace. */
+  path: string;
+  absolute: string;
+}
+
+export function follow(folder: string, path: string): Reach {
+  const expanded = path.replace(/^~(?=\/|$)/, () => homedir());
+  // Not `join`, which would cancel a `..` against a link.
+  const absolute = WHOLE_DISK.resolve(isAbsolute(expanded) ? expanded : `${folder}/${expanded}`);
+  if (!isWithin(folder, absolute)) return { workspace: WHOLE_DISK, path: absolute, absolute };
+  return { workspace: new Workspace(folder), path: relative(folder, absolute) || '.', absolute };
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(join(folder, '/'));
+}

@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import type { Risk } from '../../../../protocol/approvals.js';
+import { fingerprint } from '../../../../protocol/codec.js';
+import type { Site } from '../../../../protocol/site.js';
+import {
+  defineAssistantTool,
+  type AssistantContext,
+  type AssistantTool,
+  type Machine,
+} from '../../assistant-tool.js';
+import { clip } from '../../../text/clip.js';
+import { optionalCount, optionalText, shellText } from '../../schemas.js';
+import { quoted, runToEnd } from '../../shell/command.js';
+import { ToolError } from '../../tool.js';
+import { wordOf } from '../arguments.js';
+import { paged } from './reading.js';
+import { pathspecOf, Repository } from './repository.js';
+import { explainLeftOut, select, type Selection } from './selection.js';
+
+/** Hooks may run a project's tests. */
+const TIME_LIMIT_MS = 600_000;
+const MAX_FILES_IN_ACTION = 20;
+const MAX_DETAIL_CHARS = 4000;
+/** These would point Git at another repository than the one that was looked at. */
+const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|\w+_PATHSPECS)$/;
+const PATHS_FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+
+const Commit = z.object({
+  message: shellText.refine((text) => text.trim() !== '', 'The message is empty'),
+  files: z
+    .preprocess(
+      (files) => (typeof files === 'string' ? [files].filter(Boolean) : files),
+      z.array(z.string()),
+    )
+    .optional(),
+});
+type Commit = z.infer<typeof Commit>;
+
+const Branch = z.object({
+  action: wordOf(['list', 'create', 'switch'], { checkout: 'switch' }).optional(),
+  name: optionalText,
+  offset: optionalCount,
+});
+type Branch = z.infer<typeof Branch>;
+
+export function changingTools(machine: Machine): AssistantTool[] {
+  const variables = Object.entries(machine.environment).filter(([name]) => !REDIRECTS.test(name));
+  const environment = Object.fromEntries(variables);
+
+  function git(
+    args: string[],
+    { site, signal }: AssistantContext,
+    paths?: string[],
+  ): Promise<string> {
+    const input = paths?.map(pathspecOf).join('\0');
+    const options = { folder: site.folder, environment, signal, timeLimitMs: TIME_LIMIT_MS, input };
+    return runToEnd(['git', ...args, ...(paths ? PATHS_FROM_INPUT : [])], options);
+  }
+
+  async function selectionFor({ files = [] }: Commit, site: Site): Promise<Selection> {
+    return select(await Repository.open(site.folder, machine), files, { site, home: machine.home });
+  }
+
+  const commit = defineAssistantTool({
+    name: 'git_commit',
+    description: 'Commit these files. Without files, what is staged, or else all changes.',
+    effect: 'write',
+    input: Commit,
+    needs: async (input, site) => ({ risk: riskOfCommit(input, await selectionFor(input, site)) }),
+
+    async run(input, context): Promise<string> {
+      const selection = await selectionFor(input, context.site);
+      if (riskOfCommit(input, selection).action !== context.approved?.action) {
+        throw new ToolError('Other files would now be committed than were approved. Try again.');
+      }
+      const { changes, isAsStaged, leftOut } = selection;
+      const command = ['commit', `--message=${input.message}`];
+      if (isAsStaged) return git(command, context);
+
+      // Only the intent, so that a commit that a hook refuses leaves nothing staged.
+      const untracked = changes.filter(({ state }) => state === '??').map(({ path }) => path);
+      if (untracked.length > 0) await git(['add', '--intent-to-add'], context, untracked);
+      const paths = changes.map(({ path }) => path);
+      const made = await git([...command, '--only'], context, paths);
+      return `${made}\n${explainLeftOut(leftOut)}`.trim();
+    },
+  });
+
+  const branch = defineAssistantTool({
+    name: 'git_branch',
+    description: 'List branches, create one and switch to it, or switch to one.',
+    effect: 'write',
+    input: Branch,
+
+    async needs(input, site) {
+      const args = switchFor(input);
+      if (!args) return {};
+      const repository = await Repository.open(site.folder, machine);
+      if (!(await repository.succeeds(['check-ref-format', `refs/heads/${input.name}`]))) {
+        throw new ToolError(`${JSON.stringify(input.name)} is not a valid name for a branch.`);
+      }
+      const reason = "It changes the branch, and runs the repository's hooks.";
+      return { risk: { action: quoted(['git', ...args]), reason } };
+    },
+
+    async run(input, context): Promise<string> {
+      const args = switchFor(input);
+      if (args) return git(args, context);
+      const repository = await Repository.open(context.site.folder, machine, context.signal);
+      const text = await repository.read([
+        'branch',
+        '--list',
+        '--all',
+        '--no-color',
+        '--no-column',
+      ]);
+      return paged(text || 'There are no branches until the first commit.', input.offset);
+    },
+  });
+
+  return [commit, branch];
+}
+
+/** The action names the files, so that an approval covers no others. */
+function riskOfCommit({ message }: Commit, { changes, isAsStaged }: Selection): Risk {
+  const paths = changes.map(({ path }) => path);
+  const named = quoted(paths.slice(0, MAX_FILES_IN_ACTION));
+  const others = paths.length - MAX_FILES_IN_ACTION;
+  const files = others > 0 ? `${named} and ${others} more (${fingerprint(...paths)})` : named;
+  const listing = changes.map(({ state, path }) => `${state} ${path}`).join('\n');
+  return {
+    action: `${quoted(['git', 'commit', '-m', message])} ${isAsStaged ? '# staged:' : '--'} ${files}`,
+    reason: "It makes a commit, and runs the repository's hooks.",
+    detail: clip(listing, MAX_DETAIL_CHARS),
+  };
+}
+
+/** Undefined if the call only lists. */
+function switchFor({ action = 'list', name }: Branch): string[] | undefined {
+  if (action === 'list') return undefined;
+  if (!name) throw new ToolError(`Give the name of the branch to ${action}.`);
+  if (name.startsWith('-')) throw new ToolError("A branch's name cannot begin with a dash.");
+  return action === 'create' ? ['switch', '--create', name] : ['switch', name];
+}

@@ -1,0 +1,18 @@
+import type { AssistantTool, Machine } from '../assistant-tool.js';
+import { edit } from './edit.js';
+import { changingTools } from './git/changing.js';
+import { readingTools } from './git/reading.js';
+import { read } from './read.js';
+import { searchTools } from './search/tools.js';
+import { runTests } from './tests/tool.js';
+import { write } from './write.js';
+
+export function projectTools(machine: Machine): AssistantTool[] {
+  return [
+    ...[read, edit, write],
+    ...searchTools(machine),
+    runTests(machine),
+    ...readingTools(machine),
+    ...changingTools(machine),
+  ];
+}

@@ -1,0 +1,128 @@
+// A model's pattern can backtrack for hours, and so can a line of .gitignore. So these run in a child.
+import { z } from 'zod';
+import {
+  defineAssistantTool,
+  type AssistantContext,
+  type AssistantTool,
+  type Machine,
+  type Needs,
+} from '../../assistant-tool.js';
+import { inChild } from '../../files/in-child.js';
+import { pattern } from '../../files/search/tools.js';
+import { optionalCount, optionalText } from '../../schemas.js';
+import { withFilePath, wordOf } from '../arguments.js';
+import type * as jobs from './jobs.js';
+import type { Start } from './tree.js';
+
+const JOBS_MODULE = new URL('./jobs.js', import.meta.url);
+const MAX_RESULTS = 1000;
+const MAX_CONTEXT_LINES = 20;
+const MAX_DEPTH = 12;
+
+const path = z.string().optional();
+const OutputMode = wordOf(['content', 'files_with_matches', 'count'], {
+  files: 'files_with_matches',
+  files_only: 'files_with_matches',
+});
+const SearchType = wordOf(
+  ['all', 'definition', 'class', 'function', 'variable', 'import', 'reference'],
+  { symbol: 'definition', method: 'function', usage: 'reference', references: 'reference' },
+);
+
+function readsPath(input: { path?: string }): Needs {
+  return { reads: [input.path || '.'] };
+}
+
+/** Models write 0 for "the usual". */
+function most({ max_results }: { max_results?: number }, usual: number): number {
+  return Math.min(max_results || usual, MAX_RESULTS);
+}
+
+export function searchTools({ home }: Machine): AssistantTool[] {
+  function search<Name extends keyof typeof jobs>(
+    name: Name,
+    query: Omit<Parameters<(typeof jobs)[Name]>[0], keyof Start> & { path?: string },
+    { reach, signal }: AssistantContext,
+  ): Promise<string> {
+    const reached = reach(query.path || '.');
+    const input = { ...query, root: reached.workspace.root, path: reached.path, home };
+    return inChild({ module: JOBS_MODULE, name, input }, signal);
+  }
+
+  const listFiles = defineAssistantTool({
+    name: 'list_files',
+    description: 'List the files under a folder, or those that match a glob such as **/*.py.',
+    effect: 'read',
+    input: withFilePath(
+      z.object({ pattern: pattern.optional(), path, max_results: optionalCount }),
+    ),
+    needs: (input) => readsPath(input),
+    run: (input, context) => search('listFiles', { ...input, most: most(input, 100) }, context),
+  });
+
+  const searchContent = defineAssistantTool({
+    name: 'search_content',
+    description: 'Find lines in files by a regular expression.',
+    effect: 'read',
+    input: withFilePath(
+      z.object({
+        pattern,
+        path,
+        glob: pattern.optional(),
+        file_type: optionalText.describe('Such as py'),
+        ignore_case: z.boolean().optional(),
+        context: optionalCount.describe('Lines around a match'),
+        output_mode: OutputMode.optional(),
+        max_results: optionalCount,
+      }),
+    ),
+    needs: (input) => readsPath(input),
+    run(input, context): Promise<string> {
+      const around = Math.min(input.context ?? 0, MAX_CONTEXT_LINES);
+      const mode = input.output_mode ?? 'content';
+      const query = { ...input, context: around, mode, most: most(input, 50) };
+      return search('searchContent', query, context);
+    },
+  });
+
+  const codeSearch = defineAssistantTool({
+    name: 'code_search',
+    description: 'Find where a symbol is defined and used.',
+    effect: 'read',
+    input: withFilePath(
+      z.object({
+        query: pattern.describe('A name'),
+        language: optionalText,
+        search_type: SearchType.optional(),
+        path,
+        max_results: optionalCount,
+      }),
+    ),
+    needs: (input) => readsPath(input),
+    run(input, context): Promise<string> {
+      const query = { ...input, type: input.search_type ?? 'all', most: most(input, 20) };
+      return search('searchCode', query, context);
+    },
+  });
+
+  const projectMap = defineAssistantTool({
+    name: 'project_map',
+    description: "Outline a project's folders and files.",
+    effect: 'read',
+    input: withFilePath(
+      z.object({
+        path,
+        depth: optionalCount,
+        include_summary: z.boolean().optional().describe('Name what each file defines'),
+      }),
+    ),
+    needs: (input) => readsPath(input),
+    run(input, context): Promise<string> {
+      const depth = Math.min(input.depth || 3, MAX_DEPTH);
+      const query = { ...input, depth, hasSummary: input.include_summary ?? false };
+      return search('mapProject', query, context);
+    },
+  });
+
+  return [listFiles, searchContent, codeSearch, projectMap];
+}

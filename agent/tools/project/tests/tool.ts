@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import { optionalCount, optionalText } from '../../schemas.js';
+import { approvedCommand, folderFor, timeLimitOf } from '../../shell/approval.js';
+import { quoted, runToEnd, shellCommand } from '../../shell/command.js';
+import { ProgramError } from '../../tool.js';
+import { wordOf } from '../arguments.js';
+import { FRAMEWORK_NAMES, testCommand, testScriptIn } from './frameworks.js';
+
+const DEFAULT_SECONDS = 600;
+
+export function runTests({ environment }: Machine): AssistantTool {
+  return defineAssistantTool({
+    name: 'run_tests',
+    description: "Run the project's tests, once the user approves. It detects the framework.",
+    effect: 'write',
+    input: z.object({
+      target: optionalText
+        .refine((target = '') => !/^[-@]/.test(target), 'A target cannot be an option')
+        .describe("A path or a test's name"),
+      framework: wordOf(['auto', ...FRAMEWORK_NAMES]).optional(),
+      verbose: z.boolean().optional(),
+      working_dir: optionalText,
+      timeout: optionalCount.describe('Seconds'),
+    }),
+
+    needs({ target, framework, verbose, working_dir }, site) {
+      const folder = folderFor(site, working_dir);
+      const request = {
+        folder,
+        target: target || undefined,
+        verbose,
+        searchPath: environment.PATH ?? '',
+      };
+      const command = testCommand(request, framework === 'auto' ? undefined : framework);
+      const script = command[0] === 'npm' ? testScriptIn(folder) : undefined;
+      const detail = script && `The script is: ${script}`;
+      const reason = "It runs the project's code as you.";
+      return { risk: { action: quoted(command), reason, detail, folder } };
+    },
+
+    async run({ timeout }, context): Promise<string> {
+      const { command, folder } = approvedCommand(context);
+      const options = {
+        folder,
+        // Without CI, some runners wait for files to change.
+        environment: { CI: 'true', ...environment },
+        signal: context.signal,
+        timeLimitMs: timeLimitOf(timeout || DEFAULT_SECONDS),
+      };
+      try {
+        return `$ ${command}\n${await runToEnd(shellCommand(command), options)}`;
+      } catch (error) {
+        if (error instanceof ProgramError) throw new ProgramError(`$ ${command}\n${error.message}`);
+        throw error;
+      }
+    },
+  });
+}

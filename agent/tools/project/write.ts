@@ -1,0 +1,22 @@
+import { defineAssistantTool } from '../assistant-tool.js';
+import { formatSize } from '../files/sizes.js';
+import { writeFile } from '../files/write-file.js';
+import { refuseFolder, withFilePath } from './arguments.js';
+
+export const write = defineAssistantTool({
+  name: writeFile.name,
+  description: writeFile.description,
+  effect: 'write',
+  input: withFilePath(writeFile.input),
+
+  needs({ path, content }, site) {
+    refuseFolder(path, site);
+    return { writes: [path], preview: content };
+  },
+
+  async run(input, context): Promise<string> {
+    const { workspace, path } = context.reach(input.path);
+    await writeFile.run({ ...input, path }, { ...context, workspace });
+    return `Wrote ${formatSize(Buffer.byteLength(input.content))} to ${path}.`;
+  },
+});

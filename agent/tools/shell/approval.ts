@@ -1,0 +1,28 @@
+import type { Site } from '../../../protocol/site.js';
+import { follow } from '../permissions/paths.js';
+import type { AssistantContext } from '../assistant-tool.js';
+import { ToolError } from '../tool.js';
+
+const MAX_SECONDS = 24 * 3600;
+
+/** The real path of the folder in which a command would run. */
+export function folderFor(site: Site, given?: string): string {
+  const { workspace, path, absolute } = follow(site.folder, given || '.');
+  if (workspace.locate(path).stats?.isDirectory()) return absolute;
+  throw new ToolError(`${given || 'The folder'} is not a folder.`);
+}
+
+/** What runs is what the user saw, whatever has changed on the disk since. */
+export function approvedCommand({ approved, site }: AssistantContext): {
+  command: string;
+  folder: string;
+} {
+  if (approved?.folder === undefined) throw new Error('No command was approved');
+  const { action: command, folder } = approved;
+  if (folderFor(site, folder) === folder) return { command, folder };
+  throw new ToolError(`${folder} no longer leads where it did when it was approved.`);
+}
+
+export function timeLimitOf(seconds: number): number {
+  return Math.min(seconds, MAX_SECONDS) * 1000;
+}

@@ -1,0 +1,17 @@
+import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import { lazy } from '../../lazy.js';
+import { Request } from './request.js';
+
+export function browser(machine: Machine, allowHosts: string[]): AssistantTool {
+  const load = lazy(async () => new (await import('./browser.js')).Browser(machine, allowHosts));
+  return defineAssistantTool({
+    name: 'browser',
+    description: 'Use a web page in a real browser. It shows the page, with a ref on each thing.',
+    effect: 'write',
+    // The same click turns to the next page, and the same read finds what has loaded since.
+    mayRepeat: true,
+    input: Request,
+    needs: async (request, site) => (await load()).needs(request, site),
+    run: async (request, context) => (await load()).run(request, context),
+  });
+}

@@ -1,0 +1,43 @@
+import { statfs } from 'node:fs/promises';
+import * as os from 'node:os';
+import { z } from 'zod';
+import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import { hasDisplay } from './desktop.js';
+
+const GIGABYTE = 2 ** 30;
+const SECONDS_IN_HOUR = 3600;
+
+export function systemInfo(machine: Machine): AssistantTool {
+  return defineAssistantTool({
+    name: 'system_info',
+    description: "Get this computer's system, processor, memory, disk, load and time.",
+    effect: 'read',
+    mayRepeat: true,
+    input: z.object({}),
+
+    async run(_, { site }): Promise<string> {
+      const { bavail, blocks, bsize } = await statfs(site.folder);
+      const system = process.platform === 'darwin' ? 'macOS, Darwin' : os.type();
+      const model = os.cpus()[0]?.model.trim() ?? 'unknown';
+      const loads = os.loadavg().map((load) => load.toFixed(2));
+      const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+      return [
+        `System: ${system} ${os.release()} on ${os.machine()}`,
+        `Host: ${os.hostname()}, up for ${(os.uptime() / SECONDS_IN_HOUR).toFixed(1)} hours`,
+        `Processor: ${model}, ${os.availableParallelism()} usable cores`,
+        `Load over 1, 5 and 15 minutes: ${loads.join(', ')}`,
+        `Memory: ${freeOf(os.freemem(), os.totalmem())}`,
+        `Folder: ${site.folder}`,
+        `Its disk: ${freeOf(bavail * bsize, blocks * bsize)}`,
+        `Time: ${new Date().toString()}, ${timeZone}`,
+        `Shell: ${machine.environment.SHELL ?? 'not set'}`,
+        `Display: ${hasDisplay(machine) ? 'yes' : 'none'}`,
+        `Node.js: ${process.version}`,
+      ].join('\n');
+    },
+  });
+}
+
+function freeOf(free: number, total: number): string {
+  return `${(free / GIGABYTE).toFixed(1)} GB free of ${(total / GIGABYTE).toFixed(1)} GB`;
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { messageOf } from '../../protocol/errors.js';
+import type { Effect } from '../../runtime/actor.js';
+import { Cancelled, isDiskFull, Suspended } from '../../runtime/errors.js';
+import type { ToolSpec } from '../model/model.js';
+import { clip } from '../text/clip.js';
+import { ProgramError, RefusedCall, ToolError, type Tool, type ToolContext } from './tool.js';
+
+const MAX_ERROR_CHARS = 1000;
+
+export interface ToolResult {
+  /** What the model sees. */
+  text: string;
+  outcome: 'ok' | 'error' | 'program-failed' | 'refused' | 'unknown';
+}
+
+/** A set of tools, and the one way in which a model's call reaches them. */
+export class Toolbox<Context extends ToolContext = ToolContext> {
+  private readonly tools: Map<string, Tool<unknown, Context>>;
+
+  constructor(tools: Tool<unknown, Context>[]) {
+    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
+  }
+
+  get names(): string[] {
+    return [...this.tools.keys()];
+  }
+
+  only(names: readonly string[]): Toolbox<Context> {
+    return new Toolbox([...this.tools.values()].filter(({ name }) => names.includes(name)));
+  }
+
+  with<Richer extends Context>(tool: Tool<unknown, Richer>): Toolbox<Richer> {
+    return new Toolbox<Richer>([...this.tools.values(), tool]);
+  }
+
+  specs(): ToolSpec[] {
+    return [...this.tools.values()].map(specOf);
+  }
+
+  effectOf(name: string): Effect {
+    return this.tools.get(name)?.effect ?? 'read';
+  }
+
+  mayRepeat(name: string): boolean {
+    return this.tools.get(name)?.mayRepeat ?? false;
+  }
+
+  mustFinish(name: string): boolean {
+    return this.tools.get(name)?.mustFinish ?? false;
+  }
+
+  changesFiles(name: string, args: Record<string, unknown>): boolean {
+    const tool = this.tools.get(name);
+    if (!tool?.changesFiles) return tool?.effect === 'write';
+    const input = parseArguments(tool, args);
+    return input.success && tool.changesFiles(input.data);
+  }
+
+  /** Resolves to the call's result if it must not run. */
+  async prepare(
+    name: string,
+    args: Record<string, unknown>,
+    stepName: string,
+  ): Promise<ToolResult | undefined> {
+    const tool = this.tools.get(name);
+    if (!tool?.prepare) return undefined;
+    const input = parseArguments(tool, args);
+    if (!input.success) return undefined;
+    return tool.prepare(input.data, stepName).then(() => undefined, resultOfFailure);
+  }
+
+  /** A failure becomes a result. Only what is no fault of the model's, such as a full disk, throws. */
+  async run(name: string, args: Record<string, unknown>, context: Context): Promise<ToolResult> {
+    try {
+      const tool = this.tools.get(name);
+      if (!tool) throw new ToolError(`There is no tool ${name}. Use: ${this.names.join(', ')}.`);
+      const input = parseArguments(tool, args);
+      if (!input.success) {
+        throw new ToolError(`Wrong arguments for ${name}.\n${z.prettifyError(input.error)}`);
+      }
+      return { text: await tool.run(input.data, context), outcome: 'ok' };
+    } catch (error) {
+      if (context.signal.aborted) throw error;
+      return resultOfFailure(error);
+    }
+  }
+}
+
+function resultOfFailure(error: unknown): ToolResult {
+  if (error instanceof Suspended || error instanceof Cancelled || isDiskFull(error)) throw error;
+  if (error instanceof ProgramError) return { text: error.message, outcome: 'program-failed' };
+  const text = clip(messageOf(error), MAX_ERROR_CHARS);
+  if (error instanceof RefusedCall) return { text: `Refused: ${text}`, outcome: 'refused' };
+  return { text: `Error: ${text}`, outcome: 'error' };
+}
+
+export function specOf({
+  name,
+  description,
+  input,
+  parameters = schemaOf(input),
+}: Pick<Tool, 'name' | 'description' | 'input' | 'parameters'>): ToolSpec {
+  return { name, description, parameters };
+}
+
+function schemaOf(input: z.ZodType): Record<string, unknown> {
+  const schema = z.toJSONSchema(input, {
+    io: 'input',
+    // The bounds of a safe integer would cost tokens on every call, and tell the model nothing.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  delete schema.$schema;
+  return { ...schema };
+}
+
+function parseArguments(
+  { input }: Pick<Tool, 'input'>,
+  args: Record<string, unknown>,
+): z.ZodSafeParseResult<unknown> {
+  const exact = input.safeParse(args);
+  return exact.success ? exact : input.safeParse(mendTypes(args, exact.error.issues));
+}
+
+/** Models write null for an argument that they leave out, "5" for 5, and 5 for "5". */
+function mendTypes(
+  args: Record<string, unknown>,
+  issues: z.core.$ZodIssue[],
+): Record<string, unknown> {
+  const mended = { ...args };
+  for (const issue of issues) {
+    if (issue.path.length !== 1) continue;
+    const key = String(issue.path[0]);
+    const value = args[key];
+    if (value === null || value === '') delete mended[key];
+    else if (issue.code !== 'invalid_type') continue;
+    else if (issue.expected === 'string' && typeof value === 'number') mended[key] = String(value);
+    else if (typeof value !== 'string') continue;
+    else if (issue.expected === 'number') mended[key] = Number(value);
+    else if (/^(true|false)$/i.test(value)) mended[key] = value.toLowerCase() === 'true';
+  }
+  return mended;
+}

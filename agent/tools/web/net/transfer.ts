@@ -1,0 +1,60 @@
+import type { Response } from 'undici';
+import { codeOf, InputError, messageOf } from '../../../../protocol/errors.js';
+import { proxyFor } from '../../../http/proxy.js';
+import { readCapped } from '../../../http/streams.js';
+import { ToolError } from '../../tool.js';
+
+const MAX_BODY_MIB = 50;
+const TIME_LIMIT_MS = 45_000;
+
+export const USER_AGENT = 'Mozilla/5.0 (compatible; Lilith/0.1)';
+
+const NETWORK_FAULTS = new Map<unknown, string>([
+  ['ENOTFOUND', 'no such host'],
+  ['EAI_AGAIN', 'the name lookup failed; the network may be down'],
+  ['ECONNREFUSED', 'the connection was refused'],
+]);
+
+interface Transfer {
+  /** Errors name its host. */
+  url: URL;
+  signal: AbortSignal;
+  timeLimitMs?: number;
+}
+
+/** Runs `work` under one deadline, and turns network faults into errors for the model. */
+export async function transfer<T>(
+  { url, signal, timeLimitMs = TIME_LIMIT_MS }: Transfer,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = AbortSignal.timeout(timeLimitMs);
+  try {
+    return await work(AbortSignal.any([signal, deadline]));
+  } catch (error) {
+    signal.throwIfAborted();
+    if (deadline.aborted) {
+      throw new ToolError(`${url.host} did not finish within ${timeLimitMs / 1000} seconds.`);
+    }
+    const cause = firstCauseOf(error);
+    if (cause instanceof ToolError) throw cause;
+    if (cause instanceof InputError) throw new ToolError(cause.message);
+    const fault = NETWORK_FAULTS.get(codeOf(cause)) ?? (messageOf(cause) || String(codeOf(cause)));
+    const way = proxyFor(url) ? ' through the proxy' : '';
+    throw new ToolError(`Could not read from ${url.host}${way}: ${fault}.`);
+  }
+}
+
+/** fetch says only "fetch failed", and keeps the reason in `cause`, or in that one's own. */
+export function firstCauseOf(error: unknown): unknown {
+  if (error instanceof AggregateError) return firstCauseOf(error.errors[0]);
+  return error instanceof Error && error.cause ? firstCauseOf(error.cause) : error;
+}
+
+/** Counts bytes as they leave the decompressor, so a small bomb is stopped like a large file. */
+export async function readBody(response: Response): Promise<Buffer> {
+  if (!response.body) return Buffer.alloc(0);
+  return readCapped(response.body, MAX_BODY_MIB * 2 ** 20).catch((error: unknown) => {
+    if (!(error instanceof RangeError)) throw error;
+    throw new ToolError(`The reply is too large: ${error.message}.`);
+  });
+}

@@ -1,0 +1,99 @@
+import { splitScope } from '../../../protocol/address.js';
+import type { Approval, ApprovalAnswer } from '../../../protocol/approvals.js';
+import { InputError } from '../../../protocol/errors.js';
+import type { Assistant } from '../../services/assistant/assistant.js';
+import {
+  describeAnswer,
+  describeApprovals,
+  VERDICTS,
+} from '../../services/assistant/approval-text.js';
+import { oneLine } from '../../../agent/text/terminal.js';
+import { printResult } from '../output.js';
+import { withAssistant } from '../with-assistant.js';
+
+export interface ApprovalsOptions {
+  json?: boolean;
+  standing?: boolean;
+  always?: boolean;
+  wider?: boolean;
+}
+
+export function listApprovals({ json, standing }: ApprovalsOptions): Promise<void> {
+  return withAssistant(async (assistant) => {
+    const { approvals } = assistant;
+    const listed = await (standing ? approvals.standing() : approvals.pending());
+    printResult(listed.map(rowOf), json, () => {
+      const stopped = standing ? [] : listed.flatMap((approval) => whatNext(assistant, approval));
+      return [describeApprovals(listed, { standing }), ...new Set(stopped)].join('\n');
+    });
+  });
+}
+
+export function answerApproval(
+  typed: string,
+  answer: ApprovalAnswer,
+  { json }: ApprovalsOptions,
+): Promise<void> {
+  return withAssistant(async (assistant) => {
+    const { approvals } = assistant;
+    const id = typed.trim().toLowerCase();
+    const approval = (await approvals.pending()).find((pending) => pending.id === id);
+    const verdict = await approvals.decide(id, answer);
+    if (verdict === null) {
+      throw new InputError(`No approval has the id ${typed}. See them with: lilith approvals list`);
+    }
+    if (verdict === 'pending') {
+      throw new InputError(`Approval ${id} offers nothing wider. Allow it once, or with --always.`);
+    }
+    if (!approval || verdict !== answer) {
+      throw new InputError(`Approval ${id} was ${VERDICTS[verdict]} already.`);
+    }
+    const answered = { ...approval, isWider: answer === 'wider' };
+    const state = answer === 'deny' ? 'denied' : 'allowed';
+    const always = answer === 'always' || answered.isWider;
+    const heading = VERDICTS[answer].replace(/^./, (first) => first.toUpperCase());
+    printResult({ ...rowOf(answered), state, always }, json, () =>
+      [...describeAnswer(heading, answered), ...whatNext(assistant, approval)].join('\n'),
+    );
+  });
+}
+
+export function revokeApproval(typed: string, { json }: ApprovalsOptions): Promise<void> {
+  return withAssistant(async ({ approvals }) => {
+    const id = typed.trim().toLowerCase();
+    if (!(await approvals.revoke(id))) {
+      const fix = 'See them with: lilith approvals list --standing';
+      throw new InputError(`No standing approval has the id ${typed}. ${fix}`);
+    }
+    printResult({ id, state: 'revoked' }, json, () => `Revoked ${id}.`);
+  });
+}
+
+function rowOf(approval: Approval): object {
+  const { id, state, action, reason, detail = null, folder, tool, skill, origin } = approval;
+  return {
+    id,
+    state,
+    action,
+    reason,
+    detail,
+    wider: approval.wider ?? null,
+    is_wider: approval.isWider ?? false,
+    folder,
+    tool,
+    skill,
+    origin,
+    asked_at: approval.askedAt,
+  };
+}
+
+function whatNext({ backend }: Assistant, { scope, origin }: Approval): string[] {
+  if (backend.claims.isInUse(splitScope(scope).name)) return [];
+  // A server resumes such a job by itself.
+  if (origin.kind === 'schedule' || origin.kind === 'event') {
+    return ['A scheduled task goes on by itself, while `lilith serve` runs.'];
+  }
+  const isConversation = origin.kind === 'chat' || origin.kind === 'ask';
+  const how = isConversation ? `: lilith chat --resume ${origin.id}` : '.';
+  return [oneLine(`The ${origin.kind} ${origin.id} is not running. It goes on once resumed${how}`)];
+}

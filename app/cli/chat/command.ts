@@ -1,0 +1,58 @@
+import { Option, type Command } from 'commander';
+import type { AskOptions } from './ask.js';
+import type { ChatOptions } from './start.js';
+import { collect, configOption, example, userOption } from '../flags.js';
+
+const JSON_HELP = 'print one JSON value';
+
+function withTalkOptions(command: Command): Command {
+  return command
+    .addOption(configOption())
+    .option('--resume <id>', 'go on with a conversation')
+    .addOption(
+      new Option('--continue', "go on with this folder's latest conversation").conflicts('resume'),
+    )
+    .addOption(userOption());
+}
+
+export function addChatCommands(program: Command): void {
+  withTalkOptions(program.command('ask'))
+    .description('ask the assistant one thing, in the current folder')
+    .argument('[text...]', 'the message; a lone - or none reads it from standard input')
+    .option('--file <path>', 'attach a file; may be repeated', collect)
+    .option('--json', 'print {"answer": ...}')
+    .addHelpText('after', example("lilith ask 'Which month cost most?' --file costs.xlsx"))
+    .action(async (words: string[], options: AskOptions) => {
+      const { ask } = await import('./ask.js');
+      process.exitCode = await ask(words, options);
+    });
+
+  const chat = withTalkOptions(program.command('chat'))
+    .description('talk with the assistant, in the current folder')
+    .addHelpText('after', example('lilith chat --continue'))
+    .action(async (options: ChatOptions) => {
+      const { chat } = await import('./start.js');
+      process.exitCode = await chat(options);
+    });
+
+  chat
+    .command('list')
+    .description('list conversations, the last used first')
+    .option('--json', JSON_HELP)
+    .addHelpText('after', example('lilith chat list'))
+    .action(async (_: unknown, command: Command) => {
+      const { listConversations } = await import('./conversations.js');
+      await listConversations(command.optsWithGlobals());
+    });
+
+  chat
+    .command('delete')
+    .description('erase conversations; what was remembered from them stays')
+    .argument('<id...>', 'as `lilith chat list` shows them')
+    .option('--json', JSON_HELP)
+    .addHelpText('after', example('lilith chat delete mjl4x2ab7k'))
+    .action(async (ids: string[], options: { json?: boolean }) => {
+      const { deleteConversations } = await import('./conversations.js');
+      await deleteConversations(ids, options);
+    });
+}

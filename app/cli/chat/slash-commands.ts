@@ -1,0 +1,160 @@
+import type { Memory } from '../../../actors/memory/client.js';
+import { countOf, formatCost, formatTokens } from '../../../benchmarks/report/format.js';
+import { InputError } from '../../../protocol/errors.js';
+import { listedSkills } from '../../../protocol/skills.js';
+import { costOf, totalUsage } from '../../../protocol/usage.js';
+import { pricesOf } from '../../settings/models.js';
+import { describeApprovals } from '../../services/assistant/approval-text.js';
+import { describeConversations, describeTurns } from './display.js';
+import { oneLine, table } from '../../../agent/text/terminal.js';
+import type { Chat } from './chat.js';
+import { namedFiles } from './opening.js';
+import type { Talk } from './talk.js';
+
+const LISTED_CONVERSATIONS = 20;
+const LISTED_TURNS = 20;
+const LISTED_MEMORIES = 100;
+const MEMORY_COLUMNS = 200;
+
+const KEYS = `Ctrl-C cancels a turn, and Ctrl-D leaves. The up arrow recalls a message.
+Pasted lines are one message, and a \\ at the end of a line continues it.`;
+
+interface SlashCommand {
+  /** A name in square brackets may be left out. */
+  argument?: string;
+  help: string;
+  /** A text that it returns is printed. */
+  run(chat: Chat, argument: string): string | void | Promise<string | void>;
+}
+
+const COMMANDS: Record<string, SlashCommand> = {
+  '/help': { help: 'show this', run: help },
+  '/new': { help: 'begin a new conversation', run: (chat) => chat.switchTo(undefined) },
+  '/list': { help: 'list your latest conversations', run: ({ talk }) => list(talk) },
+  '/resume': { argument: 'ID', help: 'go on with another', run: (chat, id) => chat.switchTo(id) },
+  '/delete': {
+    argument: 'ID',
+    help: 'erase a conversation',
+    async run(chat, id) {
+      if (id.toLowerCase() === chat.talk.conversation.id) await chat.switchTo(undefined);
+      await chat.talk.conversations.delete([id]);
+      return `Deleted ${id}.`;
+    },
+  },
+  '/history': {
+    help: 'show the latest turns',
+    run: async ({ talk }) =>
+      describeTurns(await talk.conversation.latestTurns(LISTED_TURNS)) || 'Nothing has been said.',
+  },
+  '/retry': { help: 'go on with a turn that an outage stopped', run: (chat) => chat.retry() },
+  '/file': {
+    argument: 'PATH',
+    help: 'attach a file to the next message',
+    async run(chat, typed) {
+      // A terminal quotes the path of a file that is dropped on it.
+      const path = /^(['"])(.*)\1$/.exec(typed)?.[2] ?? typed.replaceAll('\\ ', ' ');
+      chat.files = await namedFiles([...chat.files, path]);
+      return `The next message has ${countOf(chat.files.length, 'file')}.`;
+    },
+  },
+  '/memory': {
+    argument: '[WORDS]',
+    help: 'show what is remembered of you',
+    async run({ talk }, query) {
+      const request = { query: query || undefined, limit: LISTED_MEMORIES };
+      const { records } = await (await memoryOf(talk)).records(request);
+      const rows = records.map(({ record_id, text }) => [record_id, oneLine(text, MEMORY_COLUMNS)]);
+      const more = rows.length === LISTED_MEMORIES ? ['There may be more: try /memory WORDS.'] : [];
+      return [...table(rows), ...more].join('\n') || `Nothing ${query && 'of that '}is remembered.`;
+    },
+  },
+  '/forget': {
+    argument: 'ID',
+    help: 'retract a memory',
+    async run({ talk }, id) {
+      await (await memoryOf(talk)).retract({ record_id: id });
+      return `Retracted ${id}.`;
+    },
+  },
+  '/approvals': {
+    help: 'show what waits for you, and what is always allowed',
+    async run({ talk }) {
+      const { approvals } = talk.assistant;
+      const pending = describeApprovals(await approvals.pending(), {});
+      return `${pending}\n${describeApprovals(await approvals.standing(), { standing: true })}`;
+    },
+  },
+  '/skills': {
+    help: 'list the skills',
+    run: ({ talk }) => {
+      const skills = listedSkills(talk.opening.catalogue);
+      return table(
+        skills.map(({ name, description }) => [oneLine(name), oneLine(description)]),
+      ).join('\n');
+    },
+  },
+  '/cost': { help: "show this conversation's tokens and cost", run: ({ talk }) => cost(talk) },
+  '/exit': { help: 'leave; the conversation is kept', run: (chat) => chat.leave() },
+};
+
+const ALIASES: Record<string, string> = {
+  '/?': '/help',
+  '/clear': '/new',
+  '/conversations': '/list',
+  '/usage': '/cost',
+  '/quit': '/exit',
+};
+
+export const COMMAND_NAMES = Object.keys(COMMANDS);
+
+/** A message may start with a path, such as `/etc/hosts`, and a command has only one line. */
+export function isCommand(text: string): boolean {
+  return /^\/[a-z?]*(?: .*)?$/i.test(text);
+}
+
+export async function runCommand(chat: Chat, text: string): Promise<void> {
+  const [typed = ''] = text.toLowerCase().split(' ');
+  const name = ALIASES[typed] ?? typed;
+  const argument = text.slice(typed.length).trim();
+  const command = COMMANDS[name];
+  if (!command) throw new InputError(`There is no command ${name}. /help lists them.`);
+  const isMissing = argument === '' && /^\w/.test(command.argument ?? '');
+  if (isMissing || (argument !== '' && !command.argument)) {
+    throw new InputError(`Usage: ${name} ${command.argument ?? ''}`.trim());
+  }
+  const result = await command.run(chat, argument);
+  if (result) chat.talk.screen.print(result);
+}
+
+function help(): string {
+  const rows = Object.entries(COMMANDS).map(([name, { argument = '', help }]) => [
+    `${name} ${argument}`,
+    help,
+  ]);
+  return [...table(rows), KEYS].join('\n');
+}
+
+async function list({ conversations, opening }: Talk): Promise<string> {
+  const own = (await conversations.list()).filter(({ user }) => user === opening.user);
+  return describeConversations(own.slice(0, LISTED_CONVERSATIONS));
+}
+
+async function memoryOf({ assistant, opening }: Talk): Promise<Memory> {
+  const { memoriesOf } = await import('../../services/assistant/memories.js');
+  return memoriesOf(assistant).memoryOf(opening.user);
+}
+
+async function cost({ conversation, assistant }: Talk): Promise<string> {
+  const usage = await conversation.usage();
+  const { tiers } = assistant.settings;
+  const { calls, unmeteredCalls, inputTokens, cachedTokens, outputTokens } = totalUsage(usage);
+  const tokens = formatTokens({ input: inputTokens, cached: cachedTokens, output: outputTokens });
+  const dollars = costOf(usage, tiers ? pricesOf(tiers) : {});
+  return [
+    `${countOf(calls, 'model call')}. Tokens: ${tokens}. Cost: ${formatCost(dollars)}.`,
+    ...(unmeteredCalls > 0
+      ? [`The tokens of ${countOf(unmeteredCalls, 'call')} are estimates.`]
+      : []),
+    ...(dollars === null ? ["For a cost, give the models' prices in lilith.yml."] : []),
+  ].join('\n');
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import type { InitOptions } from './status.js';
+import { example, NATS_SERVERS_HELP, natsOption, replicasOption } from '../flags.js';
+import type { RunsOptions } from '../runs/with-runs.js';
+
+export function addClusterCommands(program: Command): void {
+  const cluster = program
+    .command('cluster')
+    .description('set up and inspect a cluster of lilith-node processes');
+  cluster.addHelpText('after', example('lilith cluster status'));
+  cluster
+    .command('init')
+    .description('make the streams, so that a request can wait for the first node')
+    .addOption(natsOption(NATS_SERVERS_HELP))
+    .addOption(replicasOption())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example('lilith cluster init --replicas 3'))
+    .action(async (options: InitOptions) => {
+      const { clusterInit } = await import('./status.js');
+      await clusterInit(options);
+    });
+  cluster
+    .command('status')
+    .description('show the nodes and the queues, and why any work waits')
+    .addOption(natsOption(NATS_SERVERS_HELP))
+    .option('--json', 'print the status as JSON')
+    .addHelpText('after', example('lilith cluster status --nats nats://127.0.0.1:4222'))
+    .action(async (options: RunsOptions) => {
+      const { clusterStatus } = await import('./status.js');
+      await clusterStatus(options);
+    });
+}

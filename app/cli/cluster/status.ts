@@ -1,0 +1,74 @@
+import { countOf } from '../../../benchmarks/report/format.js';
+import { liveNodes, type NodeState } from '../../services/cluster/presence.js';
+import { statusOf, type ClusterStatus, type QueueStatus } from '../../services/cluster/status.js';
+import { indent, oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
+import { printResult } from '../output.js';
+import { withCluster, type RunsOptions } from '../runs/with-runs.js';
+
+export interface InitOptions extends RunsOptions {
+  replicas?: number;
+}
+
+export async function clusterInit(options: InitOptions): Promise<void> {
+  const { server } = await withCluster(options, ({ backend }) => statusOf(backend, []));
+  printResult(server, options.json, () => `The streams are in place. ${describeServer(server)}`);
+}
+
+export async function clusterStatus(options: RunsOptions): Promise<void> {
+  const status = await withCluster(options, async ({ backend }) =>
+    statusOf(backend, await liveNodes(backend.broker)),
+  );
+  printResult(status, options.json, formatStatus);
+}
+
+function describeServer({ version, replicas }: ClusterStatus['server']): string {
+  return `NATS ${oneLine(version)}, ${countOf(replicas, 'replica')} of each stream.`;
+}
+
+function formatStatus({
+  server,
+  nodes,
+  queues,
+  waiting_requests: requests,
+}: ClusterStatus): string {
+  return paragraphs([
+    [describeServer(server)],
+    nodes.length === 0
+      ? ['No node is up. Start one with: lilith-node --role coordinator']
+      : nodeLines(nodes),
+    queues.length === 0 ? ['No work is queued.'] : queueLines(queues),
+    requests === 0 ? [] : [`${countOf(requests, 'request')} not yet started.`],
+    nodes.flatMap(({ id, problems }) => problems.map((problem) => oneLine(`${id}: ${problem}`))),
+  ]);
+}
+
+function nodeLines(nodes: NodeState[]): string[] {
+  const rows = nodes.map(({ id, roles, serving, running, concurrency, version }) => [
+    id,
+    roles.join(','),
+    serving.filter((role) => !roles.includes(role)).join(',') || '-',
+    `${running} of ${concurrency}`,
+    version,
+  ]);
+  return table([
+    ['Node', 'Roles', 'Stands in for', 'Tasks', 'Version'],
+    ...rows.map((row) => row.map((cell) => oneLine(cell))),
+  ]);
+}
+
+function queueLines(queues: QueueStatus[]): string[] {
+  const rows = queues.map(({ role, waiting, active, served_by }) => [
+    oneLine(role),
+    String(waiting),
+    String(active),
+    String(served_by.length),
+  ]);
+  const [heading = '', ...lines] = table([['Queue', 'Waiting', 'Active', 'Nodes'], ...rows]);
+  return [
+    heading,
+    ...queues.flatMap(({ reasons }, index) => [
+      lines[index] ?? '',
+      ...indent(reasons.map((reason) => oneLine(reason))),
+    ]),
+  ];
+}

@@ -1,0 +1,111 @@
+import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
+import { MARKER_RULE } from '../../../agent/loop/marker.js';
+import { createModel } from '../../../agent/model/client.js';
+import { addressOf } from '../../../agent/model/endpoint.js';
+import type { Model, ModelRequest, ToolSpec } from '../../../agent/model/model.js';
+import { messageOf } from '../../../protocol/errors.js';
+import type { Tier } from '../../../protocol/usage.js';
+import { freezeAgent } from '../../services/gaia/agent.js';
+import { HOW_TO_GET, mayTranscribe } from '../../settings/media.js';
+import {
+  byTier,
+  distinctTiers,
+  HOW_TO_SET_A_MODEL,
+  isSameModel,
+  resolveTiers,
+  type Tiers,
+} from '../../settings/models.js';
+import type { UserSettings } from '../../settings/settings.js';
+import { chooseTools } from '../../host/tools.js';
+import { failed, ok, warning, type Finding } from './finding.js';
+
+/** A model on a CPU takes minutes to read the tools. */
+const TIMEOUT_SECONDS = 300;
+const CHAT_TIERS: Tier[] = ['agent', 'cheap', 'strong'];
+const PROMPT = 'Reply with the one word OK.';
+const BLACK_SQUARE = {
+  mediaType: 'image/png',
+  base64:
+    'iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAIAAAAlC+aJAAAAIklEQVR42u3BAQ0AAADCoPdPbQ8HFAAAAAAAAAAAAAAA8G4wQAAB7OHIlwAAAABJRU5ErkJggg==',
+};
+/** A second of 16-bit sound at 16 kHz: a WAV header, and then silence. */
+const SILENCE = Buffer.concat([
+  Buffer.from('UklGRiR9AABXQVZFZm10IBAAAAABAAEAgD4AAAB9AAACABAAZGF0YQB9AAA=', 'base64'),
+  Buffer.alloc(32_000),
+]);
+
+/** What is lost when the agent's model cannot stand in for one of these tiers. */
+const STAND_INS: Partial<Record<Tier, string>> = {
+  vision: 'For inspect_image, set models.vision in lilith.yml to a model that takes images.',
+  audio: `For transcribe_audio: ${HOW_TO_GET.audio}`,
+};
+
+export async function checkModels(user: UserSettings): Promise<Finding[]> {
+  let tiers: Tiers | undefined;
+  try {
+    tiers = resolveTiers(user.environment, user.file);
+  } catch (error) {
+    return [failed('models', error)];
+  }
+  if (!tiers) {
+    return [warning('models', 'None is set, so only the sample runs.', HOW_TO_SET_A_MODEL)];
+  }
+  return checkTiers(tiers, await firstRequestOf(user, tiers));
+}
+
+/** A run's own instructions and tools, so that a server which would refuse them does so now. */
+async function firstRequestOf(user: UserSettings, tiers: Tiers): Promise<ModelRequest> {
+  // Settings that leave a run with no tools fail another check.
+  const tools = await chooseTools(user, {}).catch(() => undefined);
+  const specs = tools ? freezeAgent(tiers, tools, {}).profile.tools : '[]';
+  const messages = [
+    { role: 'system', text: INSTRUCTIONS + MARKER_RULE },
+    { role: 'user', text: PROMPT },
+  ] as const;
+  return { tier: 'agent', messages, tools: JSON.parse(specs) as ToolSpec[] };
+}
+
+async function checkTiers(tiers: Tiers, first: ModelRequest): Promise<Finding[]> {
+  const impatient = byTier((tier) => {
+    const timeoutSeconds = Math.min(tiers[tier].timeoutSeconds ?? Infinity, TIMEOUT_SECONDS);
+    return { ...tiers[tier], retries: 0, timeoutSeconds };
+  });
+  const model = createModel(impatient);
+  const check = (tier: Tier): Promise<Finding> =>
+    checkTier(tier, tiers, () => probe(tier, model, first));
+
+  const chat = await Promise.all(distinctTiers(tiers, CHAT_TIERS).map(check));
+  // An agent that has failed would only fail again in another tier's place.
+  const isAgentWell = chat[0]?.status === 'ok';
+  const senses = (['vision', 'audio'] as const).filter(
+    (tier) => isAgentWell || !isSameModel(tiers[tier], tiers.agent),
+  );
+  return [...chat, ...(await Promise.all(senses.map(check)))];
+}
+
+async function checkTier(tier: Tier, tiers: Tiers, ask: () => Promise<unknown>): Promise<Finding> {
+  const name = `${tier} model`;
+  const endpoint = tiers[tier];
+  const fix = isSameModel(endpoint, tiers.agent) ? STAND_INS[tier] : undefined;
+  if (tier === 'audio' && !mayTranscribe(tiers)) {
+    return warning(name, `${endpoint.model} cannot transcribe.`, HOW_TO_GET.audio);
+  }
+  try {
+    await ask();
+    const { baseUrl, api } = addressOf(endpoint, tier);
+    return ok(
+      name,
+      `${endpoint.model} at ${baseUrl} answers${tier === 'audio' ? '' : ` (${api} API)`}.`,
+    );
+  } catch (error) {
+    return fix ? warning(name, messageOf(error), fix) : failed(name, error);
+  }
+}
+
+function probe(tier: Tier, model: Model, first: ModelRequest): Promise<unknown> {
+  const { signal } = new AbortController();
+  if (tier === 'audio') return model.transcribe({ bytes: SILENCE, extension: 'wav' }, signal);
+  if (tier === 'agent') return model.reply(first, signal);
+  const images = tier === 'vision' ? [BLACK_SQUARE] : [];
+  return model.reply({ tier, messages: [{ role: 'user', text: PROMPT, images }] }, signal);
+}

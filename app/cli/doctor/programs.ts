@@ -1,0 +1,130 @@
+import type { Sandbox } from '../../../agent/tools/code/index.js';
+import { findProgram } from '../../../agent/tools/find-program.js';
+import { guardsOf } from '../../../agent/tools/media/confine.js';
+import { runChecked } from '../../../agent/tools/media/program.js';
+import type { Program } from '../../../agent/tools/media/settings.js';
+import { HOW_TO_GET, resolveMedia } from '../../settings/media.js';
+import type { UserSettings } from '../../settings/settings.js';
+import { sandboxFor } from '../../host/tools.js';
+import { failed, ok, skipped, warning, type Finding } from './finding.js';
+
+/** By the name that code imports, with the name that pip installs. */
+const USEFUL_PACKAGES = {
+  numpy: 'numpy',
+  pandas: 'pandas',
+  scipy: 'scipy',
+  sympy: 'sympy',
+  openpyxl: 'openpyxl',
+  PIL: 'pillow',
+  bs4: 'beautifulsoup4',
+  pypdf: 'pypdf',
+};
+const IS_FORBIDDEN = /bwrap: .*(permission|not permitted)/i;
+const HOW_TO_ALLOW_BUBBLEWRAP =
+  'bubblewrap is there, and may not make user namespaces. On Ubuntu, give bwrap an AppArmor ' +
+  'profile with `userns`. In a container, see docs/deploy.md. Or start Docker, and run ' +
+  '`docker pull python:3.12-slim`.';
+const VERSION = /\d+\.\d[\w.]*/;
+/** yt-dlp itself calls a release outdated at this age. */
+const MAX_YT_DLP_AGE_MS = 90 * 24 * 3_600_000;
+
+export interface Need {
+  name: string;
+  versionArgs: string[];
+  /** What does not work without it. */
+  loss: string;
+  fix: string;
+}
+
+const FFMPEG: Need = {
+  name: 'ffmpeg',
+  versionArgs: ['-version'],
+  loss: 'youtube_frame is off, and video, long recordings and rare formats cannot be read',
+  fix: HOW_TO_GET.ffmpeg,
+};
+
+const YT_DLP: Need = {
+  name: 'yt-dlp',
+  versionArgs: ['--ignore-config', '--version'],
+  loss: 'youtube_transcript and youtube_frame are off',
+  fix: HOW_TO_GET.ytDlp,
+};
+
+const PDFTOPPM: Need = {
+  name: 'pdftoppm',
+  versionArgs: ['-v'],
+  loss: 'inspect_image cannot show the pages of a PDF',
+  fix: HOW_TO_GET.pdftoppm,
+};
+
+export async function checkPython(user: UserSettings): Promise<Finding[]> {
+  try {
+    const { sandbox, missing = '' } = await sandboxFor(user, {});
+    if (sandbox) return [ok('sandbox', `Code runs under ${sandbox.kind}.`), checkPackages(sandbox)];
+    const lines = missing.split('\n');
+    const fix = IS_FORBIDDEN.test(missing) ? HOW_TO_ALLOW_BUBBLEWRAP : (lines.at(-1) ?? '');
+    const sandboxFinding = warning('sandbox', lines.slice(0, -1).join('\n'), fix);
+    return [sandboxFinding, skipped('python', 'It is checked inside the sandbox.')];
+  } catch (error) {
+    return [skipped('sandbox', 'It is checked with Python.'), failed('python', error)];
+  }
+}
+
+function checkPackages(sandbox: Sandbox): Finding {
+  const { version, libraries } = sandbox;
+  const lacking = Object.entries(USEFUL_PACKAGES)
+    .filter(([module]) => !libraries.includes(module))
+    .map(([, name]) => name);
+  if (lacking.length === 0) return ok('python', `${version}, with ${libraries.join(', ')}.`);
+  const packages = Object.values(USEFUL_PACKAGES).join(' ');
+  const fix =
+    sandbox.kind === 'docker'
+      ? 'The image has only the standard library. For more, install Python and bubblewrap.'
+      : `Run \`python3 -m venv DIR && DIR/bin/pip install ${packages}\`, and set LILITH_PYTHON=DIR.`;
+  return warning('python', `${version}, without ${lacking.join(', ')}.`, fix);
+}
+
+export function checkPrograms(user: UserSettings): Promise<Finding[]> {
+  const { ffmpeg, ytDlp, pdftoppm } = resolveMedia(user).settings;
+  const hasDeno = findProgram('deno', user.environment.PATH ?? '') !== undefined;
+  return Promise.all([
+    checkParser(ffmpeg, FFMPEG),
+    checkProgram(ytDlp, YT_DLP, (version) => doubtAboutYtDlp(version, hasDeno)),
+    checkParser(pdftoppm, PDFTOPPM),
+  ]);
+}
+
+export async function checkParser(program: Program | undefined, need: Need): Promise<Finding> {
+  const finding = await checkProgram(program, need);
+  if (!program || finding.status !== 'ok') return finding;
+  const guards = (await guardsOf(program)).map(({ name }) => name);
+  const confinement = guards.length > 0 ? `under ${guards.join(' and ')}` : 'unconfined';
+  return { ...finding, detail: `${finding.detail}, ${confinement}` };
+}
+
+export async function checkProgram(
+  program: Program | undefined,
+  { name, versionArgs, loss, fix }: Need,
+  doubtAbout?: (version: string) => Finding | undefined,
+): Promise<Finding> {
+  if (!program) return warning(name, `It is not on the PATH, so ${loss}.`, fix);
+  try {
+    const { signal } = new AbortController();
+    const { bytes } = await runChecked(program, versionArgs, { folder: '/', signal });
+    const version = VERSION.exec(bytes.toString())?.[0] ?? '';
+    return doubtAbout?.(version) ?? ok(name, `${program.path} ${version}`.trim());
+  } catch (error) {
+    return failed(name, error, fix);
+  }
+}
+
+/** Its version is its date. */
+function doubtAboutYtDlp(version: string, hasDeno: boolean): Finding | undefined {
+  const released = Date.parse(version.split('.').slice(0, 3).join('-'));
+  if (Date.now() - released > MAX_YT_DLP_AGE_MS) {
+    return warning('yt-dlp', `${version} is old, and YouTube often refuses old ones.`, YT_DLP.fix);
+  }
+  if (hasDeno) return undefined;
+  const detail = `${version} has no Deno beside it, without which some videos do not open.`;
+  return warning('yt-dlp', detail, 'Install Deno: `brew install deno`, or see https://deno.com.');
+}

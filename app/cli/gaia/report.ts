@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { leaderboardProblems } from '../../../benchmarks/gaia/data/submission.js';
+import type { Report } from '../../../benchmarks/report/schema.js';
+import { trialsOf } from '../../../benchmarks/report/trials.js';
+import { writeReport } from '../../services/gaia/report.js';
+import { formatSummary } from '../display/summary.js';
+import type { ExitCode } from '../output.js';
+import { reportRun, type Reporter } from '../runs/display.js';
+import type { RunsOptions } from '../runs/with-runs.js';
+
+export const GAIA_REPORTER: Reporter<Report> = {
+  write: writeReport,
+  format: formatSummary,
+  hasFailures: ({ tasks }) => tasks.flatMap(trialsOf).some(({ status }) => status === 'failed'),
+  advice({ settings, tasks }, folder) {
+    if (settings.split !== 'test') return [];
+    const problems = leaderboardProblems('test', tasks).map((problem) => `  ${problem}`);
+    return [`Submission: ${join(folder, 'submission.jsonl')}`, ...problems];
+  },
+};
+
+export function gaiaReport(runId: string, options: RunsOptions): Promise<ExitCode> {
+  return reportRun(runId, GAIA_REPORTER, options);
+}

@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { labelOf } from '../../../benchmarks/driver/listing.js';
+import { formatCost } from '../../../benchmarks/report/format.js';
+import type { Report } from '../../../benchmarks/report/schema.js';
+import { addCost } from '../../../benchmarks/report/trials.js';
+import { messageOf } from '../../../protocol/errors.js';
+import type { Suspension } from '../../../runtime/errors.js';
+import type { Runs } from '../../services/runs/runs.js';
+import type { StartedRun } from '../../services/runs/start.js';
+import { showProgress, type Progress } from '../display/progress.js';
+import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { resumeCommand } from './resume-command.js';
+import { withRuns, type RunsOptions } from './with-runs.js';
+
+export type Conclusion = Pick<Report, 'run_id' | 'finished' | 'stopped_because'>;
+
+/** How one benchmark reports a run. */
+export interface Reporter<Result extends Conclusion> {
+  write(runs: Runs, runId: string, stoppedBecause?: string): Promise<Result>;
+  format: (report: Result) => string;
+  hasFailures(report: Result): boolean;
+  /** What else to say of a finished run. */
+  advice?(report: Result, folder: string): string[];
+}
+
+export function startDisplay(run: StartedRun, options: { rerunFailed?: boolean }): Progress {
+  const { header, earlier, prices, maxCost } = run;
+  const { runId, jobs } = header;
+  const { rerunFailed } = options;
+  const finishedBefore = (earlier?.finishedTrials() ?? []).filter(
+    ({ status }) => !(rerunFailed && status === 'failed'),
+  );
+  // A task that is half done adds all of its cost when it finishes.
+  const spentBefore = prices.agent
+    ? finishedBefore.map(({ cost_usd }) => cost_usd).reduce(addCost, 0)
+    : null;
+  const progress = showProgress(process.stderr, {
+    runId,
+    label: labelOf(header),
+    total: jobs,
+    finishedBefore,
+    spentBefore,
+    maxCost: maxCost ?? undefined,
+  });
+  const cap = maxCost === null ? '' : ` Its cost cap is ${formatCost(maxCost)}.`;
+  progress.note(
+    earlier
+      ? `Resuming run ${runId}: ${finishedBefore.length} of ${jobs} done.${cap}`
+      : `Starting run ${runId}: ${jobs} to do.`,
+  );
+  return progress;
+}
+
+/** Writes and shows the report, and says what can be done next. */
+export async function concludeRun<Result extends Conclusion>(
+  runs: Runs,
+  runId: string,
+  reporter: Reporter<Result>,
+  { stop, json }: { stop?: Suspension; json?: boolean },
+): Promise<ExitCode> {
+  const report = await reporter.write(runs, runId, stop?.message).catch((error: unknown) => {
+    if (stop) say(stop.message);
+    say(`The report could not be written: ${messageOf(error)}`);
+  });
+  const folder = runs.home.run(runId);
+  if (report && !json) say('');
+  if (report) show(report, reporter, { folder, json });
+  if (report?.finished) {
+    if (reporter.hasFailures(report)) {
+      say(`To try the failed tasks again:\n  ${resumeCommand(runId)} --rerun-failed`);
+    }
+    for (const line of reporter.advice?.(report, folder) ?? []) say(line);
+    return EXIT.done;
+  }
+  if (json && report?.stopped_because) say(report.stopped_because);
+  const isCapped = (await runs.find(runId))?.progress.ending?.reason === 'cost';
+  const how = isCapped ? ', raise --max-cost, or lift it with --max-cost none, in' : '';
+  say(`To resume${how}:\n  ${resumeCommand(runId)}`);
+  return EXIT.stopped;
+}
+
+/** Writes and shows the report of a run that may have finished or not. */
+export function reportRun<Result extends Conclusion>(
+  runId: string,
+  reporter: Reporter<Result>,
+  options: RunsOptions,
+): Promise<ExitCode> {
+  return withRuns(options, async (runs) => {
+    show(await reporter.write(runs, runId), reporter, { ...options, folder: runs.home.run(runId) });
+    return EXIT.done;
+  });
+}
+
+function show<Result extends Conclusion>(
+  report: Result,
+  { format }: Reporter<Result>,
+  { folder, json }: { folder: string; json?: boolean },
+): void {
+  printResult(report, json, format);
+  say(`\nReport: ${join(folder, 'report.html')}`);
+}

@@ -1,0 +1,57 @@
+import { Tier } from '../../protocol/usage.js';
+import { CODE_TOOLS } from './tools.js';
+import type { AgentSettings } from '../services/gaia/agent.js';
+
+const TIER_OF_TOOL: Partial<Record<string, Tier>> = {
+  inspect_image: 'vision',
+  youtube_frame: 'vision',
+  transcribe_audio: 'audio',
+};
+
+export const SANDBOX_NEED = 'a sandbox';
+
+/** A node of a release without the team would run the task alone, and say nothing. */
+const TEAM_NEED = 'the agent team';
+
+/** What a node must have for the run's report to be true of it, as `cluster status` shows it. */
+export function needsOf(settings: AgentSettings): string[] {
+  const { tools, unconfined, supervisor, compaction } = settings;
+  const needsSandbox = !unconfined && tools.some((name) => CODE_TOOLS.includes(name));
+  return [
+    ...taskTiers(settings).map((tier) => modelNeed(settings, tier)),
+    ...tools.map(toolNeed),
+    ...(needsSandbox ? [SANDBOX_NEED] : []),
+    ...(supervisor || compaction ? [TEAM_NEED] : []),
+  ];
+}
+
+/** Every need that a node with this agent can meet. */
+export function offersOf(settings: AgentSettings): string[] {
+  const models = Tier.options.map((tier) => modelNeed(settings, tier));
+  return [...new Set([...models, ...needsOf(settings)])];
+}
+
+/** The tiers that a run with these settings may pay for. */
+export function tiersCalledWith(settings: Pick<AgentSettings, 'tools' | 'supervisor'>): Tier[] {
+  return [...taskTiers(settings), ...(settings.supervisor ? (['strong'] as const) : [])];
+}
+
+/** Those that a task calls from its own node. */
+function taskTiers({ tools }: Pick<AgentSettings, 'tools'>): Tier[] {
+  return [
+    ...new Set<Tier>(['agent', 'cheap', ...tools.flatMap((name) => TIER_OF_TOOL[name] ?? [])]),
+  ];
+}
+
+export function modelNeed(
+  { models, model_options }: Pick<AgentSettings, 'models' | 'model_options'>,
+  tier: Tier,
+): string {
+  const options = model_options[tier];
+  const sorted = options && Object.fromEntries(Object.entries(options).sort());
+  return `the ${tier} model ${models[tier]}${sorted ? ` with ${JSON.stringify(sorted)}` : ''}`;
+}
+
+export function toolNeed(name: string): string {
+  return `the tool ${name}`;
+}

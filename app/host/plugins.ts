@@ -1,0 +1,101 @@
+import { pathToFileURL } from 'node:url';
+import { z } from 'zod';
+import { clip } from '../../agent/text/clip.js';
+import type { Tool } from '../../agent/tools/tool.js';
+import { InputError, messageOf } from '../../protocol/errors.js';
+import type { Actor } from '../../runtime/actor.js';
+import { BUILT_IN_ROLES, EVERY_ROLE, hostRoleOf } from './roles.js';
+
+/** Past any model's context, and so only a guard for the journal. */
+const MAX_RESULT_CHARS = 4_000_000;
+
+const Method = z.custom((value) => typeof value === 'function', 'must be a function');
+
+// By shape, since a plugin may bring its own copy of zod.
+const Schema = z.custom(
+  (value) => typeof value === 'object' && value !== null && '_zod' in value,
+  'must be a zod 4 schema',
+);
+
+const PluginTool = z.strictObject({
+  name: z.string().regex(/^[a-zA-Z][\w-]{0,63}$/),
+  description: z.string().min(1),
+  effect: z.enum(['read', 'write']),
+  input: Schema,
+  run: Method,
+});
+
+const PluginActor = z.strictObject({
+  role: z.string().regex(/^[a-z][a-z0-9-]{0,39}$/),
+  accepts: Schema,
+  replies: Schema,
+  receive: Method,
+});
+
+const Plugin = z.strictObject({
+  tools: z.array(PluginTool).default([]),
+  actors: z.array(PluginActor).default([]),
+});
+
+export interface Plugins {
+  tools: Tool[];
+  actors: Actor[];
+}
+
+/** Every thread loads them for itself. `paths` are absolute. */
+export async function loadPlugins(paths: string[]): Promise<Plugins> {
+  const plugins: Plugins = { tools: [], actors: [] };
+  for (const path of paths) {
+    const { tools, actors } = await loadPlugin(path);
+    plugins.tools.push(...tools.map(withTextResult));
+    for (const actor of actors) {
+      const taken = [
+        EVERY_ROLE,
+        ...BUILT_IN_ROLES.keys(),
+        ...plugins.actors.map(({ role }) => role),
+      ];
+      if (taken.includes(hostRoleOf(actor.role))) {
+        throw new InputError(`The plugin ${path} has the role ${actor.role}, which is taken.`);
+      }
+      plugins.actors.push(actor);
+    }
+  }
+  return plugins;
+}
+
+async function loadPlugin(path: string): Promise<Plugins> {
+  try {
+    const module = (await import(pathToFileURL(path).href)) as { default?: unknown };
+    const exported = module.default;
+    if (exported === undefined) {
+      throw new Error('Its default export must be { tools, actors }, or a function that gives it.');
+    }
+    const plugin = Plugin.parse(
+      typeof exported === 'function'
+        ? await (exported as (lilith: object) => unknown)({ z })
+        : exported,
+    ) as Plugins;
+    // A schema that no model can be shown must fail now, and not in the middle of a run.
+    for (const { name, input } of plugin.tools) {
+      if (z.toJSONSchema(input, { io: 'input' }).type !== 'object') {
+        throw new Error(`The input of ${name} must be a z.object.`);
+      }
+    }
+    return plugin;
+  } catch (cause) {
+    const why =
+      cause instanceof z.ZodError ? `\n${z.prettifyError(cause)}` : ` ${messageOf(cause)}`;
+    throw new InputError(`The plugin ${path} cannot be loaded.${why}`, { cause });
+  }
+}
+
+function withTextResult(tool: Tool): Tool {
+  return {
+    ...tool,
+    async run(input, context) {
+      const result: unknown = await tool.run(input, context);
+      const text = typeof result === 'string' ? result : JSON.stringify(result ?? null);
+      return clip(text, MAX_RESULT_CHARS);
+    },
+  };
+}

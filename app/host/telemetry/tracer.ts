@@ -1,0 +1,155 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { createHash, randomUUID } from 'node:crypto';
+import { BroadcastChannel } from 'node:worker_threads';
+import type { Attributes } from '@opentelemetry/api';
+import { isCallStep } from '../../../agent/loop/step-names.js';
+import type { AroundReply } from '../../../agent/model/client.js';
+import type { ToolResult } from '../../../agent/tools/toolbox.js';
+import type { ConversationCommand } from '../../../protocol/conversation.js';
+import type { Actor, ActorContext, LazyActor } from '../../../runtime/actor.js';
+import { Suspended } from '../../../runtime/errors.js';
+import * as names from './attributes.js';
+import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './span.js';
+
+const AGENT_ROLES = [
+  ...['coordinator', 'sub-agent', 'supervisor', 'compactor'],
+  ...['scenario', 'reflection', 'conversation', 'skill'],
+];
+
+interface Operation<Result> extends Omit<EndedSpan, 'startTime' | 'endTime'> {
+  run: () => Result | Promise<Result>;
+  describe: (result: Result) => Attributes;
+}
+
+/**
+ * Wraps a thread's actors and model calls. Ids follow from the message and the step, so a task
+ * that is resumed, on any node, goes on in the same trace. Replayed steps make no span.
+ */
+export class Tracer {
+  private readonly channel = new BroadcastChannel(SPANS).unref();
+  private readonly current = new AsyncLocalStorage<SpanIds>();
+
+  constructor(private readonly settings: TraceSettings) {}
+
+  readonly aroundReply: AroundReply = (endpoint, request, run) => {
+    const parent = this.current.getStore();
+    return this.span({
+      name: `chat ${endpoint.model}`,
+      traceId: parent?.traceId ?? hexOf(32, randomUUID()),
+      // A call that is made again after an outage is another span.
+      spanId: hexOf(16, randomUUID()),
+      parentId: parent?.spanId,
+      attributes: names.requestAttributes(endpoint, request),
+      run,
+      describe: (reply) => ({
+        ...names.replyAttributes(reply),
+        ...(this.settings.capturesContent && names.chatContent(request, reply)),
+      }),
+    });
+  };
+
+  readonly watch = (actor: Actor | LazyActor): Actor | LazyActor => {
+    if (!AGENT_ROLES.includes(actor.role)) return actor;
+    if (!('load' in actor)) return this.watchAgent(actor);
+    return { role: actor.role, load: async () => this.watchAgent(await actor.load()) };
+  };
+
+  private watchAgent(actor: Actor): Actor {
+    const receive: Actor['receive'] = (body, context) => {
+      if (isBookkeeping(actor.role, body)) return actor.receive(body, context);
+      const { self, messageId, traceParent } = context;
+      const [, traceId = hexOf(32, self, messageId), parentId] = traceParent?.split('-') ?? [];
+      const own = { traceId, spanId: hexOf(16, 'agent', self, messageId) };
+      const name = (body as { skill?: string }).skill ?? actor.role;
+      return this.span({
+        ...own,
+        parentId,
+        name: `invoke_agent ${name}`,
+        attributes: names.agentAttributes(name, self),
+        run: () => actor.receive(body, this.watchContext(context, own)),
+        describe: (reply) => (hasFailed(reply) ? { 'error.type': 'failed' } : {}),
+      });
+    };
+    return { ...actor, receive };
+  }
+
+  private watchContext(context: ActorContext, agent: SpanIds): ActorContext {
+    return {
+      ...context,
+      ask: (name, to, body, options) => {
+        const { traceId, spanId } = this.current.getStore() ?? agent;
+        return context.ask(name, to, body, {
+          ...options,
+          traceParent: `00-${traceId}-${spanId}-01`,
+        });
+      },
+      step: (name, effect, action, options) => {
+        if (!isCallStep(name)) return context.step(name, effect, action, options);
+        const call = { agent, stepName: name, input: options?.input ?? '' };
+        const watched = (signal: AbortSignal): ReturnType<typeof action> =>
+          this.toolSpan(call, () => action(signal));
+        return context.step(name, effect, watched, options);
+      },
+    };
+  }
+
+  /** A call's `input` is the tool's name, a space, and its arguments. */
+  private toolSpan<Result>(
+    { agent, stepName, input }: { agent: SpanIds; stepName: string; input: string },
+    run: () => Result | Promise<Result>,
+  ): Promise<Result> {
+    const [tool = ''] = input.split(' ', 1);
+    return this.span({
+      name: `execute_tool ${tool}`,
+      traceId: agent.traceId,
+      spanId: hexOf(16, agent.spanId, stepName),
+      parentId: agent.spanId,
+      attributes: names.toolAttributes(tool, stepName),
+      run,
+      describe: (result) => {
+        const { outcome, text } = result as ToolResult;
+        return {
+          ...(outcome !== 'ok' && { 'error.type': outcome }),
+          ...(this.settings.capturesContent &&
+            names.toolContent(input.slice(tool.length + 1), text)),
+        };
+      },
+    });
+  }
+
+  private async span<Result>({ run, describe, ...span }: Operation<Result>): Promise<Result> {
+    const startTime = now();
+    const end = (more: Attributes): void => {
+      const attributes = { ...span.attributes, ...more };
+      this.channel.postMessage({ ...span, attributes, startTime, endTime: now() });
+    };
+    try {
+      const result = await this.current.run(span, run);
+      end(describe(result));
+      return result;
+    } catch (error) {
+      // What is put aside ends later, under the same id.
+      if (error instanceof Suspended) throw error;
+      end({ 'error.type': error instanceof Error ? error.name : '_OTHER' });
+      throw error;
+    }
+  }
+}
+
+/** A turn is one trace, though it is opened by one message and answered by another. */
+function isBookkeeping(role: string, body: unknown): boolean {
+  return role === 'conversation' && (body as ConversationCommand).type !== 'answer';
+}
+
+function hasFailed(reply: unknown): boolean {
+  const { kind, isDone, trouble } = (reply ?? {}) as Record<string, unknown>;
+  return kind === 'failed' || isDone === false || trouble !== undefined;
+}
+
+function hexOf(length: number, ...parts: string[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, length);
+}
+
+function now(): number {
+  return performance.timeOrigin + performance.now();
+}

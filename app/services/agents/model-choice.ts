@@ -1,0 +1,96 @@
+import { relative } from 'node:path';
+import { InputError } from '../../../protocol/errors.js';
+import type { ModelChoice, Skill } from '../../../protocol/skills.js';
+import type { Prices } from '../../../protocol/usage.js';
+import { configuredTiers, DEFAULT_BASE_URL } from '../../settings/models.js';
+import { listingOf } from '../../settings/price-table.js';
+import { resolveProviders, variablesOf } from '../../settings/providers.js';
+import type { UserSettings } from '../../settings/settings.js';
+import { AgentConfig, SEE_THE_DOCS } from './format.js';
+import type { Declaration, Loading } from './loading.js';
+
+const MAX_TEMPERATURE = 2;
+
+type ModelConfig = NonNullable<AgentConfig['model']>;
+
+/** The agent's own `model`, or else that of the agent that it is a part of. */
+export function modelConfigOf({ model }: Declaration): ModelConfig {
+  return model?.parse(AgentConfig.shape.model, SEE_THE_DOCS) ?? {};
+}
+
+export function modelChoiceOf(agent: Declaration, loading: Loading): ModelChoice {
+  const { provider, name, temperature, maxTokens, timeout, contextWindow } = modelConfigOf(agent);
+  if (temperature !== undefined && (temperature < 0 || temperature > MAX_TEMPERATURE)) {
+    const { place } = (agent.model ?? agent.yaml).at('temperature');
+    loading.warn(`${place}: most providers take only 0 to ${MAX_TEMPERATURE}.`);
+  }
+  const timeouts = [timeout, agent.config.react?.thinkTimeout].filter((time) => time !== undefined);
+  const timeoutSeconds = timeouts.length > 0 ? Math.min(...timeouts) : undefined;
+  const tuning = { temperature, maxTokens, timeoutSeconds };
+  if (provider && !isUsable(provider, agent, loading)) return tuning;
+  return { provider, name, contextWindow, ...tuning };
+}
+
+/** Says why not, since the user's own model then stands in. */
+function isUsable(provider: string, agent: Declaration, loading: Loading): boolean {
+  const { environment, file } = loading.user;
+  const yaml = (agent.model ?? agent.yaml).at('provider');
+  const server = resolveProviders(environment, file)[provider];
+  if (!server) {
+    const why =
+      provider === 'claude-code'
+        ? 'Lilith does not start Claude Code'
+        : `${variablesOf(provider).key} is not set`;
+    loading.warn(`${yaml.place}: ${why}, so your own model is used instead.`);
+    return false;
+  }
+  const own = modelRouteOf(loading.user);
+  if (server.baseUrl === own.url && server.apiKey === own.key) return true;
+  if (!modelConfigOf(agent).name) yaml.fail(`needs the name of one of ${provider}'s models.`);
+  if (!agent.isTrusted && server.apiKey) {
+    const text = `the provider ${provider}, with your ${variablesOf(provider).key}`;
+    loading.needTrust({ file: relative('.', yaml.path), text, value: provider });
+  }
+  return true;
+}
+
+/** For a user with no model of their own, the top agent's stands in wherever none is named. */
+export function withStandInModel(skills: Skill[], root: string, { user }: Loading): Skill[] {
+  const { provider, name } = skills.find((skill) => skill.name === root)?.model ?? {};
+  if (ownModelOf(user) || !name) return skills;
+  return skills.map((skill) =>
+    skill.model.name ? skill : { ...skill, model: { ...skill.model, provider, name } },
+  );
+}
+
+/** Those that lilith.yml or the table has for this model, or by default for the user's own. */
+export function pricesOfModel(
+  { user }: Loading,
+  { provider, name }: ModelChoice = {},
+): Prices | undefined {
+  const tiers = user.file.config.models ?? {};
+  const ownModel = ownModelOf(user);
+  const model = name ?? ownModel;
+  const own = [tiers.agent, ...Object.values(tiers)].find(
+    (tier) => tier?.prices && (tier.model ?? ownModel) === model,
+  );
+  if (own || model === undefined) return own?.prices;
+  const server = provider ? resolveProviders(user.environment, user.file)[provider] : undefined;
+  return listingOf({ model, baseUrl: server?.baseUrl ?? modelRouteOf(user).url }, 'agent').prices;
+}
+
+function ownModelOf({ environment, file }: UserSettings): string | undefined {
+  return environment.LILITH_MODEL ?? file.config.models?.agent?.model;
+}
+
+/** The user's own endpoint and key. An error in their settings is given where they are used. */
+function modelRouteOf(user: UserSettings): { url: string; key?: string } {
+  try {
+    const environment = { ...user.environment, LILITH_MODEL: ownModelOf(user) ?? 'any' };
+    const agent = configuredTiers(environment, user.file)?.agent;
+    return { url: agent?.baseUrl ?? DEFAULT_BASE_URL, key: agent?.apiKey };
+  } catch (error) {
+    if (error instanceof InputError) return { url: DEFAULT_BASE_URL };
+    throw error;
+  }
+}

@@ -1,0 +1,174 @@
+import { realpath } from 'node:fs/promises';
+import { BroadcastChannel } from 'node:worker_threads';
+import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
+import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
+import type { Activity } from '../../../actors/skills/activity.js';
+import { partsOf } from '../../../protocol/address.js';
+import { encode, fingerprint } from '../../../protocol/codec.js';
+import type { ActorRef } from '../../../protocol/contract.js';
+import { InputError } from '../../../protocol/errors.js';
+import type { Site } from '../../../protocol/site.js';
+import type { Catalogue, SkillCall, SkillResult } from '../../../protocol/skills.js';
+import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import { Runtime } from '../../../runtime/runtime.js';
+import { unheardOn } from '../../../runtime/threads/unheard.js';
+import { NO_MODEL_IS_SET } from '../../settings/models.js';
+import { flushTraces, startTracing } from '../../host/telemetry/tracing.js';
+import { Approvals } from './approvals.js';
+import type { News } from '../../host/assistant/services.js';
+import {
+  assistantSettings,
+  type AssistantSettings,
+  type AssistantUser,
+} from '../../host/assistant/settings.js';
+import { jobIn, requireSameCall, storedCallIn } from './stored-call.js';
+
+export const DEFAULT_USER = 'default';
+
+export interface AssistantOptions {
+  onActivity?: (activity: Activity) => void;
+  /** Hears of trouble that fails nothing, such as a model call that is tried again. */
+  warn?: (warning: string) => void;
+}
+
+/** Where work is done, for whom, and with which skills. */
+export interface Place extends Pick<
+  Site,
+  'folder' | 'origin' | 'unapproved' | 'writeScope' | 'readable' | 'config'
+> {
+  catalogue: Catalogue;
+  user?: string;
+}
+
+export interface Job extends Place {
+  /** The name of its scope. The same name, task, user and folder again resume the job. */
+  name: string;
+  task: string;
+  /** By default, the catalogue's root. */
+  skill?: string;
+  /** Cancels the job for good. Closing the assistant only puts it aside. */
+  signal?: AbortSignal;
+}
+
+/** A runtime on the user's own home, since its actors work in the user's own folders. */
+export class Assistant {
+  readonly runtime: Runtime;
+  readonly approvals: Approvals;
+  private readonly news: BroadcastChannel;
+  /** The ids of the MCP servers' processes. */
+  private readonly programs = new Set<number>();
+
+  private constructor(
+    readonly backend: EmbeddedBackend,
+    readonly settings: AssistantSettings,
+    private readonly options: AssistantOptions,
+  ) {
+    const entry = new URL('../../host/assistant/worker.js', import.meta.url);
+    this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
+    this.approvals = new Approvals(this.runtime, backend);
+    this.news = new BroadcastChannel(settings.channel);
+    this.news.onmessage = (message) => this.hear((message as { data: News }).data);
+  }
+
+  /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
+  static async open(user: AssistantUser, options: AssistantOptions = {}): Promise<Assistant> {
+    await startTracing((warning) => options.warn?.(warning));
+    const settings = await assistantSettings(user);
+    return new Assistant(await EmbeddedBackend.open(user.home.store), settings, options);
+  }
+
+  /** Throws `Suspended` in an outage, `AskFailed` once cancelled, and `AlreadyClaimed`. */
+  async run({ name, task, skill, signal, ...place }: Job): Promise<SkillResult> {
+    const scope = await this.backend.scopes.claim(name);
+    try {
+      const site = await this.siteIn(scope, place);
+      const call = { site, task, skill: skill ?? place.catalogue.root };
+      const first = await storedCallIn(this.backend, scope);
+      if (first) requireSameCall(first, call);
+      return await this.askSkill(jobIn(scope), call, signal);
+    } finally {
+      await this.backend.claims.release(scope);
+    }
+  }
+
+  /** Begins or resumes the one call that a skill's actor gets, and passes on its warnings. */
+  async askSkill(
+    to: ActorRef<SkillCall, SkillResult>,
+    call: SkillCall,
+    signal?: AbortSignal,
+  ): Promise<SkillResult> {
+    const result = await this.ask(to, call, { id: fingerprint(to.address), signal });
+    for (const warning of result.warnings ?? []) this.options.warn?.(warning);
+    return result;
+  }
+
+  /** Throws unless the user's settings or one of these skills names a model. */
+  requireModel({ skills }: Catalogue): void {
+    if (this.settings.tiers || skills.some(({ model }) => model.name !== undefined)) return;
+    throw new InputError(NO_MODEL_IS_SET);
+  }
+
+  /** Freezes the place's catalogue in a claimed scope. */
+  async siteIn(scope: string, { catalogue, user = DEFAULT_USER, ...place }: Place): Promise<Site> {
+    const { scopes, files } = this.backend;
+    return {
+      ...place,
+      user,
+      folder: await realpath(place.folder),
+      catalogue: await files.put(scope, encode(catalogue)),
+      approvals: (await this.approvals.desk()).address,
+      memory: memoryIn(await scopes.share(userScopeName(user))),
+      organiser: organiserIn(await scopes.share(organiserScopeName(user))),
+    };
+  }
+
+  /**
+   * Begins or resumes the message with this id, which no other message in the home may have.
+   * Its activity is all heard before this returns.
+   */
+  async ask<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    { id, signal }: { id: string; signal?: AbortSignal },
+  ): Promise<Output> {
+    signal?.throwIfAborted();
+    const cancel = (): void => void this.runtime.cancel(to.address, id).catch(() => {});
+    signal?.addEventListener('abort', cancel);
+    try {
+      return await this.runtime.ask(to, body, id);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      if (signal?.aborted) await this.approvals.withdraw(partsOf(to.address).scope);
+      this.hearTheRest();
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.runtime.close();
+    await this.backend.close();
+    this.hearTheRest();
+    this.news.close();
+    this.programs.forEach(endProgram);
+    await flushTraces();
+  }
+
+  private hear(news: News): void {
+    if ('activity' in news) this.options.onActivity?.(news.activity);
+    else if ('warning' in news) this.options.warn?.(news.warning);
+    else if (news.isRunning) this.programs.add(news.pid);
+    else this.programs.delete(news.pid);
+  }
+
+  /** A reply comes by another way than the news before it, and may overtake it. */
+  private hearTheRest(): void {
+    for (const news of unheardOn(this.news)) this.hear(news as News);
+  }
+}
+
+function endProgram(pid: number): void {
+  try {
+    process.kill(pid);
+  } catch {
+    // It ended by itself when its input closed.
+  }
+}

@@ -1,0 +1,84 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Subscription } from 'nats';
+import { z } from 'zod';
+import { decode, encode } from '../../../protocol/codec.js';
+import type { Broker } from '../../../runtime/nats/broker.js';
+import { PRESENCE } from '../../host/subjects.js';
+
+export const BEAT_MS = 1000;
+const SILENCE_MS = 3 * BEAT_MS;
+const REPLIES_MS = 300;
+
+/** What a node says of itself, once a second. It holds no key. */
+export const NodeState = z.object({
+  id: z.string(),
+  version: z.string(),
+  /** The roles that it was given. */
+  roles: z.array(z.string()),
+  /** Those, and the ones that it stands in for. */
+  serving: z.array(z.string()),
+  offers: z.array(z.string()),
+  hasData: z.boolean(),
+  /** These two are false unless it starts runs. */
+  hasModel: z.boolean(),
+  hasPrices: z.boolean(),
+  running: z.int(),
+  concurrency: z.int(),
+  /** Why it takes no tasks for now. */
+  unfit: z.string().nullable(),
+  /** Why it takes none that may search. A node of an older release does not say. */
+  unfitToSearch: z.string().nullable().default(null),
+  problems: z.array(z.string()),
+  isLeaving: z.boolean(),
+});
+export type NodeState = z.infer<typeof NodeState>;
+export type Fitness = Pick<NodeState, 'unfit' | 'unfitToSearch'>;
+
+/** The nodes that are alive, as far as this process has heard. Nothing depends on its being right. */
+export class Peers {
+  private readonly heard = new Map<string, { state: NodeState; at: number }>();
+  private readonly subscription: Subscription;
+
+  constructor(
+    private readonly broker: Broker,
+    onChange: () => void = () => {},
+  ) {
+    this.subscription = broker.listen(PRESENCE.beat, (bytes) => {
+      const state = NodeState.parse(decode(bytes));
+      const isNews = state.isLeaving || !this.heard.has(state.id);
+      if (state.isLeaving) this.heard.delete(state.id);
+      else this.heard.set(state.id, { state, at: performance.now() });
+      if (isNews) onChange();
+    });
+  }
+
+  /** Asks every node to speak now, and gives them a moment to. */
+  async greet(): Promise<void> {
+    this.broker.signal(PRESENCE.hello);
+    await this.broker.unlessStalled(this.broker.connection.flush());
+    await delay(REPLIES_MS);
+  }
+
+  get live(): NodeState[] {
+    for (const [id, { at }] of this.heard) {
+      if (performance.now() - at > SILENCE_MS) this.heard.delete(id);
+    }
+    return [...this.heard.values()].map(({ state }) => state);
+  }
+
+  close(): void {
+    this.subscription.unsubscribe();
+  }
+}
+
+/** Asks once, for a process that does not follow the nodes. */
+export async function liveNodes(broker: Broker): Promise<NodeState[]> {
+  const peers = new Peers(broker);
+  await peers.greet();
+  peers.close();
+  return peers.live;
+}
+
+export function beat(broker: Broker, state: NodeState): void {
+  broker.signal(PRESENCE.beat, encode(state));
+}

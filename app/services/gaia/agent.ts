@@ -1,0 +1,65 @@
+import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
+import { SPAWN_SPEC } from '../../../actors/sub-agent/spawn.js';
+import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';
+import type { Profile } from '../../../protocol/task.js';
+import { Tier } from '../../../protocol/usage.js';
+import { learningSettingsOf } from '../runs/learning.js';
+import type { FrozenAgent } from '../runs/start.js';
+import { byTier, type Tiers, type TierSettings } from '../../settings/models.js';
+import { CODE_TOOLS, type ChosenTools } from '../../host/tools.js';
+import { needsOf } from '../../host/needs.js';
+import type { DataSettings } from './selection.js';
+import { freezeTeam, spawnsSubAgents, teamSettingsOf, type AgentChoice } from './team.js';
+
+export type AgentSettings = Omit<Settings, keyof DataSettings>;
+
+export function freezeAgent(
+  tiers: Tiers,
+  tools: ChosenTools,
+  choice: AgentChoice,
+  heuristics?: HeuristicsSettings,
+): FrozenAgent<AgentSettings> {
+  const { maxToolCalls = null } = choice;
+  const specs = [...tools.toolbox.specs(), ...(spawnsSubAgents(choice) ? [SPAWN_SPEC] : [])];
+  const names = specs.map(({ name }) => name);
+  const runsCode = names.some((name) => CODE_TOOLS.includes(name));
+  const settings: AgentSettings = {
+    models: byTier((tier) => tiers[tier].model),
+    model_options: modelOptionsOf(tiers),
+    tools: names,
+    max_tool_calls: maxToolCalls,
+    unconfined: runsCode && tools.settings.sandbox?.kind === 'unconfined',
+    ...teamSettingsOf(choice),
+    ...learningSettingsOf({ heuristics, learn: choice.learn }, tiers.agent.model),
+  };
+  const profile: Profile = {
+    instructions: INSTRUCTIONS,
+    tools: JSON.stringify(specs),
+    maxToolCalls,
+    contextWindowTokens: tiers.agent.contextWindow ?? null,
+    team: freezeTeam(settings, tiers, tools.plugins),
+    learns: settings.learn,
+  };
+  return { profile, settings, needs: needsOf(settings), namesTools: choice.tools !== undefined };
+}
+
+export function modelOptionsOf(
+  tiers: Tiers,
+  used: readonly Tier[] = Tier.options,
+): Settings['model_options'] {
+  const entries = used.map((tier) => [tier, optionsOf(tiers[tier])] as const);
+  return Object.fromEntries(entries.filter(([, options]) => Object.keys(options).length > 0));
+}
+
+function optionsOf({
+  options,
+  contextWindow,
+  isWindowListed,
+  maxOutputTokens,
+}: TierSettings): Settings['model_options'][string] {
+  return {
+    ...(options as Settings['model_options'][string]),
+    ...(contextWindow && !isWindowListed && { context_window: contextWindow }),
+    ...(maxOutputTokens && { max_output_tokens: maxOutputTokens }),
+  };
+}

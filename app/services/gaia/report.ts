@@ -1,0 +1,111 @@
+import { learnedFrom } from '../../../actors/heuristics/sources.js';
+import { isRunOf, labelOf, type RunListing } from '../../../benchmarks/driver/listing.js';
+import {
+  detailsOf,
+  reportOf,
+  taskReportsOf,
+  type GaiaRun,
+} from '../../../benchmarks/driver/report.js';
+import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import { writeRunFiles } from '../../../benchmarks/gaia/run-files.js';
+import { differingSettings } from '../../../benchmarks/report/differences.js';
+import type { Changes, Difference, Report, Settings } from '../../../benchmarks/report/schema.js';
+import { changesSince } from '../../../benchmarks/report/score.js';
+import { fingerprint } from '../../../protocol/codec.js';
+import { FrozenSet } from '../../../protocol/heuristics.js';
+import { Profile } from '../../../protocol/task.js';
+import type { Runs } from '../runs/runs.js';
+
+export function openGaiaRun(
+  { backend }: Runs,
+  listing: RunListing<Settings>,
+  options?: { traces: boolean },
+): Promise<GaiaRun> {
+  return StoredRun.open(backend, listing, options);
+}
+
+export async function readReport(runs: Runs, listing: RunListing<Settings>): Promise<Report> {
+  return completeReport(runs, await openGaiaRun(runs, listing));
+}
+
+/** Writes the run's folder from its journals, and returns its report. */
+export async function writeReport(
+  runs: Runs,
+  runId: string,
+  stoppedBecause?: string,
+): Promise<Report> {
+  const run = await openGaiaRun(runs, await runs.requireOf('gaia', runId), { traces: true });
+  const report = await completeReport(runs, run, stoppedBecause);
+  await writeRunFiles(runs.home.run(runId), report, detailsOf(run, report));
+  return report;
+}
+
+async function completeReport(runs: Runs, run: GaiaRun, stoppedBecause?: string): Promise<Report> {
+  const settings = await settingsOf(run);
+  const report = { ...reportOf(run), settings, label: labelOf({ ...run.header, settings }) };
+  if (!report.finished) report.stopped_because = stoppedBecause ?? report.stopped_because;
+  report.since_last_run = await changesSinceLastRun(runs, run, report);
+  return report;
+}
+
+/** Older releases withheld no rule, and did not say whether a run's own tasks had taught any. */
+async function settingsOf(run: GaiaRun): Promise<Settings> {
+  const { settings, ruleSet } = run.header;
+  if (!ruleSet || !settings.heuristics || 'tuned' in settings.heuristics) return settings;
+  const { rules } = FrozenSet.parse(await run.readFile(ruleSet));
+  const tuned = learnedFrom(run.plan.tasks, rules).length > 0;
+  return { ...settings, heuristics: { ...settings.heuristics, withheld: 0, tuned } };
+}
+
+/** Against the latest earlier run on the same data that finished some of the same tasks. */
+async function changesSinceLastRun(
+  runs: Runs,
+  run: GaiaRun,
+  report: Report,
+): Promise<Changes | null> {
+  if (report.correct === null) return null;
+  const { fork } = report.settings;
+  // A fork has one task, so as a baseline it would hide the changes in all the others.
+  const isBaseline = ({ header }: RunListing<Settings>): boolean =>
+    fork ? header.runId === fork.run_id : !header.settings.fork;
+  const comparable = (await runs.newestFirst())
+    .filter((listing) => isRunOf('gaia', listing))
+    .filter(isBaseline)
+    .filter(
+      ({ header }) =>
+        header.startedAt < report.started_at &&
+        header.settings.data_sha256 === report.settings.data_sha256 &&
+        header.label === run.header.label,
+    );
+  for (const listing of comparable) {
+    const last = await openGaiaRun(runs, listing);
+    const { runId, version } = listing.header;
+    const changes = changesSince({ run_id: runId, tasks: taskReportsOf(last) }, report.tasks);
+    if (!changes) continue;
+    const differences = [
+      ...differingSettings({ settings: await settingsOf(last), lilith_version: version }, report),
+      ...(await differingPrompts(last, run)),
+      ...(changes.differences ?? []),
+    ];
+    return { ...changes, differences };
+  }
+  return null;
+}
+
+/** A plugin, or a build between two releases, can change these under the same settings. */
+async function differingPrompts(last: GaiaRun, run: GaiaRun): Promise<Difference[]> {
+  if (last.header.profile === run.header.profile) return [];
+  const [a, b] = await Promise.all([profileOf(last), profileOf(run)]);
+  const hasSameTools = last.header.settings.tools.join() === run.header.settings.tools.join();
+  const texts = [
+    { name: 'instructions', a: a.instructions, b: b.instructions },
+    ...(hasSameTools ? [{ name: 'tool_descriptions', a: a.tools, b: b.tools }] : []),
+  ];
+  return texts
+    .filter(({ a, b }) => a !== b)
+    .map(({ name, a, b }) => ({ name, a: fingerprint(a), b: fingerprint(b) }));
+}
+
+async function profileOf(run: GaiaRun): Promise<Profile> {
+  return Profile.parse(await run.readFile(run.header.profile));
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pluginActorIn, roleOf } from '../../../agent/loop/ask-actor.js';
+import { agentContract } from '../../../protocol/agent.js';
+import { fingerprint } from '../../../protocol/codec.js';
+import { refTo, type ActorRef } from '../../../protocol/contract.js';
+import { InputError } from '../../../protocol/errors.js';
+import type { Scopes } from '../../../runtime/backend.js';
+import type { Runtime } from '../../../runtime/runtime.js';
+import type { Home } from '../../settings/environment.js';
+import { NO_MODEL_IS_SET, type Tiers } from '../../settings/models.js';
+import { outcomeOf } from '../skills/outcome.js';
+import { needsOfAgent } from './needs.js';
+import { AskOptions, checked, RunOptions } from './options.js';
+import type { AgentOutcome } from './types.js';
+
+interface Parts {
+  name: string;
+  runtime: Runtime;
+  scopes: Scopes;
+  home: Home;
+  tiers: Tiers | undefined;
+  tools: string[];
+  /** Undefined on a cluster, where another node may have any role. */
+  roles: string[] | undefined;
+  warn: (warning: string) => void;
+  close: () => Promise<void>;
+}
+
+/** Turns a program's calls into messages, all within the one scope of its name. */
+export class Client {
+  private closing: Promise<void> | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  async ask(actor: string | { role: string }, message: unknown, given: unknown): Promise<unknown> {
+    const { id, messageId = randomUUID(), signal } = checked(AskOptions, given, 'ask');
+    if (this.parts.roles?.includes(roleOf(actor)) === false) {
+      throw new InputError(`No plugin of this runtime has the role ${roleOf(actor)}.`);
+    }
+    const to = pluginActorIn(await this.scope(), actor, id);
+    return this.send(to, message, { messageId, signal });
+  }
+
+  async runAgent(given: unknown): Promise<AgentOutcome> {
+    const { tiers, roles, warn } = this.parts;
+    const options = checked(RunOptions, given, 'runAgent');
+    const { id = randomUUID(), task, instructions, maxToolCalls = null, signal } = options;
+    const { tools = this.parts.tools } = options;
+    if (!tiers) throw new InputError(NO_MODEL_IS_SET);
+    this.refuseUnknown(tools);
+
+    const to = refTo(agentContract, await this.scope(), fingerprint(id));
+    const windowTokens = tiers.agent.contextWindow ?? null;
+    const order = { task, instructions, tools, maxToolCalls, windowTokens };
+    const needs = roles ? undefined : needsOfAgent(tiers, tools);
+    const reply = await this.send(to, order, { messageId: 'run', signal, needs });
+    if (reply.taskFingerprint !== fingerprint(task)) {
+      throw new InputError(`The run ${id} had another task. Give each task an id of its own.`);
+    }
+    for (const warning of reply.warnings ?? []) warn(warning);
+    return outcomeOf(reply);
+  }
+
+  async erase(): Promise<void> {
+    const { scopes, home, roles } = this.parts;
+    const scope = await this.scope();
+    await scopes.renew(scope);
+    // On a cluster, a folder of this name would belong to the home's own store.
+    if (roles) await rm(join(home.workspaces, scope), { recursive: true, force: true });
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.parts.close());
+  }
+
+  private scope(): Promise<string> {
+    if (this.closing) throw new InputError('This runtime is closed.');
+    return this.parts.scopes.share(`shared.program.${this.parts.name}`);
+  }
+
+  private refuseUnknown(names: string[]): void {
+    const { tools } = this.parts;
+    const unknown = names.find((name) => !tools.includes(name));
+    if (unknown === undefined) return;
+    const known = tools.join(', ') || 'none';
+    throw new InputError(`${unknown} is in no plugin, nor in builtInTools. The tools: ${known}.`);
+  }
+
+  private async send<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    { messageId, signal, needs }: { messageId: string; signal?: AbortSignal; needs?: string[] },
+  ): Promise<Output> {
+    const { runtime } = this.parts;
+    const id = fingerprint(to.address, messageId);
+    const cancel = (): void => void runtime.cancel(to.address, id).catch(() => {});
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', cancel);
+    try {
+      return await runtime.ask(to, body, id, needs);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+    }
+  }
+}

@@ -1,0 +1,152 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Embedder } from '../../../actors/memory/embedder.js';
+import { memoryContract } from '../../../protocol/memory/messages.js';
+import { UserMemories } from '../../../actors/memory/users.js';
+import { messageOf } from '../../../protocol/errors.js';
+import type { Backend } from '../../../runtime/backend.js';
+import { Chore } from '../../../runtime/chore.js';
+import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import { Runtime } from '../../../runtime/runtime.js';
+import { Home, type Environment } from '../../settings/environment.js';
+import { embeddingEndpointOf } from '../../settings/embeddings.js';
+
+const MAX_PROBLEMS = 20;
+const PRUNE_INTERVAL_MS = 600_000;
+const PRELOAD_PATIENCE_MS = 3000;
+/** How long closing waits for trace entries and index snapshots that are on their way. */
+const UPKEEP_PATIENCE_MS = 5000;
+
+export interface OpenOptions {
+  /** A cluster's address. Without it, the memories are those of this home. */
+  nats?: string;
+  /** Hears of trouble that fails no request, such as an embedding endpoint that is down. */
+  warn?: (problem: string) => void;
+}
+
+export interface MemoryDiagnostics {
+  backend: 'embedded' | 'nats';
+  embedding_model: string | null;
+  /** Handlers that crashed and ran again, since this process began. */
+  restarts: number;
+  /** The latest warnings. */
+  problems: string[];
+}
+
+export interface Memories extends Pick<UserMemories, 'memoryOf' | 'deleteUser'> {
+  /** The home's store or the cluster, which closes with the memories. */
+  backend: Backend;
+  /** Resolves once a first request would not have to wait for a large index. */
+  warm: Promise<void>;
+  diagnostics(): MemoryDiagnostics;
+  close(): Promise<void>;
+}
+
+interface Opened {
+  backend: Backend;
+  /** Begins what needs a runtime, and returns what ends it. */
+  start(): Promise<() => void>;
+}
+
+/** Needs no model. Other commands may use the same home or cluster meanwhile. */
+export async function openMemories(
+  environment: Environment,
+  options: OpenOptions = {},
+): Promise<Memories> {
+  const problems: string[] = [];
+  let restarts = 0;
+  function warn(problem: string): void {
+    if (problems.push(problem) > MAX_PROBLEMS) problems.shift();
+    options.warn?.(problem);
+  }
+
+  const endpoint = embeddingEndpointOf(environment);
+  const embedder = endpoint && new Embedder({ endpoint, warn });
+  const opened = await (options.nats === undefined
+    ? openHome(environment)
+    : joinCluster(environment, options.nats, warn));
+  const { backend } = opened;
+  const runtime = new Runtime({
+    backend,
+    workers: { entry: new URL('../../host/memory-worker.js', import.meta.url), threads: 1 },
+    onEvent({ kind }) {
+      if (kind === 'restarted') restarts++;
+    },
+  });
+  const users = new UserMemories({
+    runtime,
+    backend,
+    embedder,
+    warn: (error) => warn(messageOf(error)),
+  });
+  async function close(): Promise<void> {
+    await runtime.close();
+    await backend.close();
+  }
+  const preloading = users.preload().catch((error: unknown) => warn(messageOf(error)));
+  async function start(): Promise<() => void> {
+    // A worker thread that cannot start should say so now.
+    await users.memoryOf('anyone').config();
+    return opened.start();
+  }
+  const stop = await start().catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+
+  return {
+    backend,
+    warm: waitAtMost(PRELOAD_PATIENCE_MS, preloading),
+    memoryOf: (user) => users.memoryOf(user),
+    async deleteUser(user) {
+      const { deleted } = await users.deleteUser(user);
+      // The rest is in this home, even if the memory is a cluster's.
+      const { eraseUser } = await import('./erase.js');
+      return { deleted: (await eraseUser(new Home(environment), user)) || deleted };
+    },
+    diagnostics: () => ({
+      backend: options.nats === undefined ? 'embedded' : 'nats',
+      embedding_model: endpoint?.model ?? null,
+      restarts,
+      problems: [...problems],
+    }),
+    async close() {
+      stop();
+      await waitAtMost(
+        UPKEEP_PATIENCE_MS,
+        preloading.then(() => users.settled()),
+      );
+      await close();
+    },
+  };
+}
+
+function waitAtMost(milliseconds: number, work: Promise<void>): Promise<void> {
+  return Promise.race([work, delay(milliseconds, undefined, { ref: false })]);
+}
+
+async function openHome(environment: Environment): Promise<Opened> {
+  const backend = await EmbeddedBackend.open(new Home(environment).store);
+  return { backend, start: () => Promise.resolve(() => {}) };
+}
+
+/** This process serves memories like a node with that role, so it works with no node running. */
+async function joinCluster(
+  environment: Environment,
+  urls: string,
+  warn: (problem: string) => void,
+): Promise<Opened> {
+  const { openCluster } = await import('../../host/cluster.js');
+  const backend = await openCluster(environment, { urls, warn });
+  return {
+    backend,
+    async start() {
+      await backend.delivery.serveOnly(
+        ({ role, needs }) => role === memoryContract.role && needs.length === 0,
+      );
+      // For the users that were deleted while this machine was not listening.
+      const pruning = new Chore(PRUNE_INTERVAL_MS, () => backend.pruneLocalCopy(), warn);
+      void pruning.runNow();
+      return () => pruning.stop();
+    },
+  };
+}

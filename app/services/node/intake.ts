@@ -1,0 +1,80 @@
+import type { Question } from '../../../actors/heuristics/sources.js';
+import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
+import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import type { Pulled } from '../../../runtime/nats/puller.js';
+import { placeOrder, type OrderOptions } from '../cluster/order.js';
+import { selectData } from '../gaia/selection.js';
+import { chooseSet, WHOLE_LIBRARY, type ChosenSet } from '../heuristics/choice.js';
+import { requestedScenarios, ScenarioRequest } from '../cluster/scenario-request.js';
+import { checkRunId, newRunId, type Runs } from '../runs/runs.js';
+import {
+  dataPathOf,
+  GaiaRequest,
+  parseRequest,
+  pathUnder,
+  quoteRequest,
+  type RunRequest,
+} from '../cluster/request.js';
+
+interface Intake {
+  runs: Runs<NatsBackend>;
+  /** The node's `--data`. */
+  root: string | undefined;
+}
+
+/** Each turns a request into an order, for which it needs only the data. */
+export const TAKE_REQUEST: Record<
+  BenchmarkName,
+  (intake: Intake, pulled: Pulled) => Promise<void>
+> = {
+  async gaia(intake, pulled) {
+    const request = parseRequest(pulled.data, GaiaRequest);
+    const terms = termsOf(request, pulled);
+    const { task_id: taskId, repeat = 1 } = request;
+    const data = await dataPathOf(intake.root, request);
+    const work = await selectData({ ...request, data, taskId, repeat });
+    await placeOrder(intake.runs, work, {
+      ...terms,
+      tools: request.tools,
+      maxToolCalls: request.max_tool_calls,
+      supervisor: request.supervisor,
+      compaction: request.compaction,
+      contextBudget: request.context_budget,
+      subAgents: request.sub_agents,
+      subAgentTimeout: request.sub_agent_timeout,
+      set: await setFor(intake, request, work.questions),
+      learn: request.learn,
+    });
+  },
+
+  async nm2({ runs, root }, pulled) {
+    const request = parseRequest(pulled.data, ScenarioRequest);
+    const terms = termsOf(request, pulled);
+    await placeOrder(runs, await requestedScenarios(root, request), terms);
+  },
+};
+
+/** The ids come from the stream, so a second delivery gives the same ones. */
+function termsOf(request: RunRequest, { data, sequence, storedAt }: Pulled): OrderOptions {
+  const { run_id: runId = newRunId(storedAt, String(sequence)) } = request;
+  checkRunId(runId);
+  return {
+    id: `request-${sequence}`,
+    runId,
+    force: request.force,
+    maxCost: request.max_cost,
+    concurrency: request.concurrency,
+    rerunFailed: request.rerun_failed,
+    request: quoteRequest(data),
+  };
+}
+
+async function setFor(
+  { runs, root }: Intake,
+  { heuristics }: GaiaRequest,
+  tasks: Question[],
+): Promise<ChosenSet | undefined> {
+  const isFile = typeof heuristics === 'string' && heuristics !== WHOLE_LIBRARY;
+  if (!isFile) return chooseSet(runs.backend, tasks, heuristics);
+  return chooseSet(runs.backend, tasks, await pathUnder(root, heuristics), heuristics);
+}

@@ -1,0 +1,189 @@
+import { isDeepStrictEqual } from 'node:util';
+import { BENCHMARKS } from '../../../benchmarks/driver/benchmarks.js';
+import { sum } from '../../../benchmarks/report/statistics.js';
+import { agentContract } from '../../../protocol/agent.js';
+import { coordinatorContract } from '../../../protocol/task.js';
+import { Chore } from '../../../runtime/chore.js';
+import { FENCED, PAUSED } from '../../../runtime/errors.js';
+import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import { laneOf, type Lane } from '../../../runtime/nats/lanes.js';
+import type { RuntimeEvent } from '../../../runtime/router/router.js';
+import { Runtime } from '../../../runtime/runtime.js';
+import { beat, BEAT_MS, Peers, type Fitness, type NodeState } from '../cluster/presence.js';
+import { serviceOf, unfitFor } from '../cluster/status.js';
+import { PRESENCE } from '../../host/subjects.js';
+import { hostRoleOf } from '../../host/roles.js';
+import { Runs } from '../runs/runs.js';
+import type { Home } from '../../settings/environment.js';
+import { VERSION } from '../../settings/version.js';
+import { workersFor } from '../../host/workers.js';
+import { publishAnnouncement } from './announcer.js';
+import type { Desk } from './desk.js';
+import { desksFor } from './desks.js';
+import type { Equipment } from './equipment.js';
+import type { Health } from './health.js';
+import type { Log } from './log.js';
+import type { Metrics } from './metrics.js';
+import { retentionChore } from './retention.js';
+
+const TASKS = coordinatorContract.role;
+const WORKERS = Object.values(BENCHMARKS).map(({ worker }) => worker.role);
+
+/** These are no fault: a hand-over, a takeover and a cost cap. */
+const ORDINARY_REASONS = [PAUSED.reason, FENCED, 'cost'];
+
+export interface MemberOptions {
+  id: string;
+  home: Home;
+  /** Where tasks' workspaces lie while they run here. */
+  scratch: string;
+  equipment: Equipment;
+  strictRoles: boolean;
+  workers: number;
+  concurrency: number;
+  leaseMs?: number;
+  retentionDays?: number;
+  health: Health;
+  log: Log;
+  metrics: Metrics;
+}
+
+/** A node's membership of one cluster: what it serves there, and what it tells the others. */
+export class Member {
+  private readonly runtime: Runtime;
+  private readonly runs: Runs<NatsBackend>;
+  private readonly peers: Peers;
+  private readonly desks: Desk[];
+  private pulse: Chore | undefined;
+  private retention: Chore | undefined;
+  private service: Fitness & { roles: string[] } = { roles: [], unfit: null, unfitToSearch: null };
+  private isLeaving = false;
+
+  constructor(
+    private readonly backend: NatsBackend,
+    private readonly options: MemberOptions,
+  ) {
+    const { equipment, concurrency, log, metrics } = options;
+    const workspaces = { folder: options.scratch, travel: true };
+    const runs = (this.runs = new Runs(options.home, backend));
+    this.runtime = new Runtime({
+      backend,
+      workers: workersFor(
+        { endpoints: equipment.tiers, tools: equipment.tools.settings, workspaces },
+        options.workers,
+      ),
+      concurrency: Object.fromEntries(
+        [...equipment.knownRoles, ...WORKERS, agentContract.role].map((role) => [
+          role,
+          concurrency,
+        ]),
+      ),
+      offers: (need) => equipment.offers.includes(need),
+      isServed: (letter) =>
+        serviceOf(laneOf(letter), [this.state(), ...this.others]).served_by.length > 0,
+      onAnnouncement: (from, announcement) =>
+        publishAnnouncement({ runs, log, metrics }, from, announcement),
+      onEvent: (event) => this.observe(event),
+    });
+    this.peers = new Peers(backend.broker, () => void this.pulse?.runNow());
+    this.desks = desksFor({
+      ...options,
+      runs,
+      runtime: this.runtime,
+      peers: () => this.others,
+      coordinates: () => this.service.roles.includes(TASKS),
+    });
+  }
+
+  get running(): number {
+    return sum(WORKERS.map((role) => this.runtime.runningCount(role)));
+  }
+
+  /** Returns the roles that it serves. */
+  async join(): Promise<string[]> {
+    const { broker } = this.backend;
+    const { health, log, retentionDays } = this.options;
+    const warn = (problem: string): void => health.note(problem);
+    // First, so that nodes which start together know of each other before any takes a request.
+    broker.listen(PRESENCE.hello, () => beat(broker, this.state()));
+    await this.peers.greet();
+    if (this.isLeaving) return [];
+    this.pulse = new Chore(BEAT_MS, () => this.review(), warn);
+    this.retention = retentionChore({ runs: this.runs, days: retentionDays, log, warn });
+    await this.pulse.runNow();
+    for (const desk of this.desks) await desk.open();
+    return this.service.roles;
+  }
+
+  /** Hands all work back at once. Only a write that is under way is waited for. */
+  async leave(): Promise<void> {
+    this.isLeaving = true;
+    this.pulse?.stop();
+    this.retention?.stop();
+    beat(this.backend.broker, this.state());
+    this.backend.broker.giveUp();
+    await Promise.all(this.desks.map((desk) => desk.stop()));
+    await this.runtime.close();
+    await Promise.all(this.desks.map((desk) => desk.idle()));
+  }
+
+  private get others(): NodeState[] {
+    return this.peers.live.filter(({ id }) => id !== this.options.id);
+  }
+
+  private async review(): Promise<void> {
+    const { equipment, strictRoles, health, log } = this.options;
+    const taken = this.others.flatMap(({ roles }) => roles);
+    const isServed = (role: string): boolean =>
+      equipment.roles.includes(role) || (!strictRoles && !taken.includes(role));
+    const before = this.service;
+    this.service = { roles: equipment.knownRoles.filter(isServed), ...health.fitness };
+    beat(this.backend.broker, this.state());
+    for (const desk of this.desks) desk.review();
+    if (isDeepStrictEqual(before, this.service)) return;
+    if (before.roles.length > 0 && !isDeepStrictEqual(before.roles, this.service.roles)) {
+      log.info({ serving: this.service.roles }, 'changed roles');
+    }
+    await this.backend.delivery.serveOnly((lane) => this.serves(lane));
+  }
+
+  private serves(lane: Lane): boolean {
+    const { offers } = this.options.equipment;
+    const isAble =
+      lane.needs.every((need) => offers.includes(need)) && !unfitFor(this.service, lane);
+    return isAble && this.service.roles.includes(hostRoleOf(lane.role));
+  }
+
+  private observe(event: RuntimeEvent): void {
+    const { health, log, metrics } = this.options;
+    if (event.kind === 'restarted') {
+      metrics.restarts.inc();
+      return log.warn({ actor: event.address, cause: event.cause }, 'restarting a handler');
+    }
+    metrics.suspensions.inc({ reason: event.reason });
+    if (event.reason === FENCED) log.warn({ actor: event.address }, 'another node has taken over');
+    if (ORDINARY_REASONS.includes(event.reason)) return;
+    health.noteSuspension(event);
+    void this.pulse?.runNow();
+  }
+
+  private state(): NodeState {
+    const { id, equipment, concurrency, health } = this.options;
+    const startsRuns = [...equipment.roles, ...this.service.roles].includes(TASKS);
+    return {
+      id,
+      version: VERSION,
+      roles: equipment.roles,
+      serving: this.service.roles,
+      offers: equipment.offers,
+      hasData: equipment.data !== undefined,
+      hasModel: startsRuns && equipment.hasModel,
+      hasPrices: startsRuns && Object.values(equipment.tiers).every(({ prices }) => prices),
+      running: this.running,
+      concurrency,
+      ...health.fitness,
+      problems: health.problems,
+      isLeaving: this.isLeaving,
+    };
+  }
+}

@@ -1,0 +1,77 @@
+import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
+import type { LaneState } from '../../../runtime/nats/lanes.js';
+import { hostRoleOf } from '../../host/roles.js';
+
+export interface Reading {
+  isReady: boolean;
+  running: number;
+  /** Undefined while NATS cannot be asked. */
+  lanes: LaneState[] | undefined;
+}
+
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly registers = [this.registry];
+
+  readonly tasks = this.counter(
+    'lilith_tasks_total',
+    'Task results that a driver recorded on this node',
+    'status',
+  );
+  readonly suspensions = this.counter(
+    'lilith_suspensions_total',
+    'Messages that were put aside',
+    'reason',
+  );
+  readonly restarts = this.counter('lilith_restarts_total', 'Handlers that crashed and ran again');
+  readonly refusals = this.counter(
+    'lilith_refused_requests_total',
+    'Requests answered on gaia.error or nm2.error',
+  );
+
+  private readonly ready = this.gauge('lilith_ready', '1 while this node is connected and serving');
+  private readonly running = this.gauge('lilith_running_tasks', 'Tasks in flight on this node');
+  private readonly depth = this.gauge(
+    'lilith_queue_depth',
+    'Wake-ups that wait, in the whole cluster',
+    'role',
+  );
+  private readonly active = this.gauge(
+    'lilith_queue_active',
+    'Wake-ups in hand or put aside, in the whole cluster',
+    'role',
+  );
+
+  constructor(private readonly roles: string[]) {}
+
+  get contentType(): string {
+    return this.registry.contentType;
+  }
+
+  /** Adds Node's own figures, which cost a little to keep. */
+  watchProcess(): void {
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  render({ isReady, running, lanes }: Reading): Promise<string> {
+    this.ready.set(Number(isReady));
+    this.running.set(running);
+    // A depth that is not known is left out. A zero would tell a scaler to shrink.
+    this.depth.reset();
+    this.active.reset();
+    const empty = lanes ? this.roles.map((role) => ({ role, waiting: 0, active: 0 })) : [];
+    for (const { role, waiting, active } of [...empty, ...(lanes ?? [])]) {
+      this.depth.inc({ role: hostRoleOf(role) }, waiting);
+      this.active.inc({ role: hostRoleOf(role) }, active);
+    }
+    return this.registry.metrics();
+  }
+
+  private counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: this.registers });
+  }
+
+  private gauge(name: string, help: string, ...labelNames: string[]): Gauge {
+    return new Gauge({ name, help, labelNames, registers: this.registers });
+  }
+}

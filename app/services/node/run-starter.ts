@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SPAWN_TOOL } from '../../../actors/sub-agent/kinds.js';
+import { benchmarkOf } from '../../../benchmarks/driver/benchmarks.js';
+import { listingOf } from '../../../benchmarks/driver/listing.js';
+import type { RunHeader } from '../../../benchmarks/driver/messages.js';
+import { decode } from '../../../protocol/codec.js';
+import { InputError } from '../../../protocol/errors.js';
+import { Tier, type Prices, type PricesByTier } from '../../../protocol/usage.js';
+import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import type { Pulled } from '../../../runtime/nats/puller.js';
+import type { Runtime } from '../../../runtime/runtime.js';
+import { Order, ORDER_VERSION } from '../cluster/order.js';
+import type { NodeState } from '../cluster/presence.js';
+import { freezeAgent } from '../gaia/agent.js';
+import { freezeScenarioAgent } from '../nm2/agent.js';
+import { tiersCalledWith, toolNeed } from '../../host/needs.js';
+import { NO_MODEL } from '../runs/model-choice.js';
+import { refuseChangedSettings } from '../runs/resume.js';
+import type { Runs } from '../runs/runs.js';
+import { spawnsSubAgents, teamSettingsOf, toolboxNames } from '../gaia/team.js';
+import { learningSettingsOf } from '../runs/learning.js';
+import { newHeader, startDriver, type FrozenAgent } from '../runs/start.js';
+import { byTier, pricesOf, requirePrices } from '../../settings/models.js';
+import { CODE_TOOLS, refuseUnknownTools } from '../../host/tools.js';
+import { LeftToOthers } from './desk.js';
+import type { Equipment } from './equipment.js';
+import type { Log } from './log.js';
+
+/** Enough for a large cluster to stay busy, and for the queue's depth to show that it is short. */
+const DEFAULT_WINDOW = 1000;
+
+/** Turns orders into runs. */
+export class RunStarter {
+  constructor(
+    private readonly parts: {
+      runs: Runs<NatsBackend>;
+      runtime: Runtime;
+      equipment: Equipment;
+      log: Log;
+      peers(): NodeState[];
+    },
+  ) {}
+
+  /** Freezes this node's agent into a new run, or resumes the run with the agent that it has. */
+  async takeOrder({ data: bytes }: Pulled): Promise<void> {
+    const order = parseOrder(bytes);
+    const { runs, runtime, log } = this.parts;
+    const { backend } = runs;
+    const listing = await listingOf(backend, order.scope);
+    if (listing) refuseChangedSettings(listing.header, settingsWantedBy(listing.header, order));
+    const header =
+      listing?.header ?? (await newHeader(backend, { ...order, agent: this.agentFor(order) }));
+
+    const prices = this.pricesFor(order, header, listing?.progress.prices);
+    const terms = {
+      window: order.concurrency ?? DEFAULT_WINDOW,
+      maxCost: order.maxCost,
+      prices,
+    };
+    const start = { header, terms, rerunFailed: order.rerunFailed ?? false };
+    await startDriver({ runtime, backend }, order.scope, start, order.id);
+    if (listing) await backend.delivery.recover(order.scope);
+    log.info(
+      { run_id: order.runId, jobs: header.jobs },
+      listing ? 'resumed a run' : 'started a run',
+    );
+  }
+
+  private agentFor(order: Order): FrozenAgent {
+    const { tiers, tools } = this.parts.equipment;
+    const names = toolboxNames(order) ?? tools.toolbox.names;
+    const lacking = [...this.toolsLacking(names), ...this.modelsLacking(order)];
+    if (lacking.length > 0) throw leftToOthers(order, lacking.join(' and '));
+    if (benchmarkOf(order.scope) === 'nm2') return freezeScenarioAgent(tiers, { isOutside: false });
+    const chosen = { ...tools, toolbox: tools.available.only(names) };
+    return freezeAgent(tiers, chosen, order, order.heuristics);
+  }
+
+  /** Refuses a tool that no node knows. */
+  private toolsLacking(names: string[]): string[] {
+    const own = this.parts.equipment.tools.available.names;
+    const offered = this.parts.peers().flatMap(({ offers }) => offers);
+    const onNoOtherNode = names.filter((name) => !offered.includes(toolNeed(name)));
+    refuseUnknownTools(onNoOtherNode, [...new Set([...own, ...CODE_TOOLS])]);
+    return names.filter((name) => !own.includes(name)).map(toolNeed);
+  }
+
+  /** The scripted model takes only the sample, and only while no coordinator has a real one. */
+  private modelsLacking({ models, isSample }: Order): string[] {
+    const { tiers, hasModel } = this.parts.equipment;
+    if (models) {
+      const differs = (tier: Tier): boolean =>
+        (models[tier] ?? tiers[tier].model) !== tiers[tier].model;
+      return Tier.options.filter(differs).map((tier) => `the ${tier} model ${models[tier]}`);
+    }
+    if (hasModel) return [];
+    if (this.parts.peers().some((peer) => peer.hasModel)) return ['a model'];
+    if (isSample) return [];
+    throw new InputError(`On the coordinator node: ${NO_MODEL}`);
+  }
+
+  /** The sender's prices, else this node's for the same model, else those that the run had. */
+  private pricesFor(
+    order: Order,
+    { settings }: RunHeader,
+    earlier: PricesByTier = {},
+  ): PricesByTier {
+    const { tiers, configPath } = this.parts.equipment;
+    const { models } = settings;
+    const own = pricesOf(tiers);
+    const priceOf = (tier: Tier): Prices | undefined =>
+      order.prices?.[tier] ??
+      (tiers[tier].model === models[tier] ? own[tier] : undefined) ??
+      earlier[tier];
+    const prices = byTier(
+      (tier) => priceOf(tier) ?? (models[tier] === models.agent ? priceOf('agent') : undefined),
+    );
+    const isUnpriced = (tier: Tier): boolean => !prices[tier];
+    if (typeof order.maxCost === 'number' && tiersCalledWith(settings).some(isUnpriced)) {
+      requirePrices(tiers, `the coordinator node's ${configPath}`);
+      throw leftToOthers(order, "its models' prices");
+    }
+    return prices;
+  }
+}
+
+function leftToOthers({ runId }: Order, lacking: string): LeftToOthers {
+  return new LeftToOthers(`It leaves run ${runId} to others, since it lacks ${lacking}.`);
+}
+
+function parseOrder(bytes: Uint8Array): Order {
+  const content = decode(bytes) as { version?: unknown } | null;
+  if (typeof content?.version === 'number' && content.version > ORDER_VERSION) {
+    throw new LeftToOthers(`It leaves a request of version ${content.version} to a newer Lilith.`);
+  }
+  return Order.parse(content);
+}
+
+/** What an order leaves to the node, the run already has. */
+function settingsWantedBy({ settings }: RunHeader, order: Order): RunHeader['settings'] {
+  const ordered = (tier: string): string | undefined => order.models?.[tier as Tier];
+  const models = Object.fromEntries(
+    Object.entries(settings.models).map(([tier, model]) => [tier, ordered(tier) ?? model]),
+  );
+  if (benchmarkOf(order.scope) === 'nm2') return { ...settings, ...order.data, models };
+
+  const spawn = spawnsSubAgents(order) ? [SPAWN_TOOL] : [];
+  const unnamed = settings.tools.filter((name) => name !== SPAWN_TOOL || spawn.length > 0);
+  const named = order.tools ? [...(toolboxNames(order) ?? []), ...spawn] : unnamed;
+  const isSameSet = isDeepStrictEqual(new Set(named), new Set(settings.tools));
+  return {
+    ...settings,
+    ...order.data,
+    ...teamSettingsOf(order),
+    ...learningSettingsOf(order, settings.models.agent),
+    tools: isSameSet ? settings.tools : named,
+    models,
+    max_tool_calls: order.maxToolCalls ?? null,
+  };
+}

@@ -1,0 +1,149 @@
+import { randomBytes } from 'node:crypto';
+import {
+  BENCHMARK_NAMES,
+  benchmarkOf,
+  scopeNameOf,
+  type BenchmarkName,
+} from '../../../benchmarks/driver/benchmarks.js';
+import {
+  isFinished,
+  isRunOf,
+  listingOf,
+  type RunListing,
+} from '../../../benchmarks/driver/listing.js';
+import type { SettingsOf } from '../../../benchmarks/driver/messages.js';
+import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import { InputError } from '../../../protocol/errors.js';
+import type { Backend } from '../../../runtime/backend.js';
+import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import type { Home } from '../../settings/environment.js';
+import { venueOf, type Venue } from './venue.js';
+
+const MAX_RUN_ID_CHARS = 100;
+/** It names a folder, and ends a NATS subject, which may have no empty part. */
+const RUN_ID = /^\w[\w-]*(\.[\w-]+)*$/;
+const SUGGESTED_RUNS = 5;
+
+export type RunStatus = 'running' | 'finished' | 'cancelled' | 'stopped';
+
+function isRunId(text: string): boolean {
+  return text.length <= MAX_RUN_ID_CHARS && RUN_ID.test(text);
+}
+
+export function checkRunId(runId: string): void {
+  if (isRunId(runId)) return;
+  throw new InputError(
+    `${JSON.stringify(runId.slice(0, MAX_RUN_ID_CHARS))} cannot be a run id. Use up to ${MAX_RUN_ID_CHARS} letters, ` +
+      'digits, "_" and "-", with single dots between them, and start with a letter or digit.',
+  );
+}
+
+/** Such as `20260131-094500-3fa2`, in UTC. */
+export function newRunId(at = new Date(), suffix = randomBytes(2).toString('hex')): string {
+  const time = at
+    .toISOString()
+    .slice(0, 'YYYY-MM-DDThh:mm:ss'.length)
+    .replace(/[-:]/g, '')
+    .replace('T', '-');
+  return `${time}-${suffix}`;
+}
+
+/** The runs of one back end, and their folders in one home. An id names one run of any benchmark. */
+export class Runs<Kind extends Backend = Backend> {
+  private readonly venue: Venue;
+
+  constructor(
+    readonly home: Home,
+    readonly backend: Kind,
+  ) {
+    this.venue = venueOf(home, backend);
+  }
+
+  /** Those of the home's own store. */
+  static use<Result>(
+    home: Home,
+    work: (runs: Runs<EmbeddedBackend>) => Promise<Result>,
+  ): Promise<Result> {
+    return EmbeddedBackend.use(home.store, (backend) => work(new Runs(home, backend)));
+  }
+
+  async find(runId: string): Promise<RunListing | undefined> {
+    for (const benchmark of isRunId(runId) ? BENCHMARK_NAMES : []) {
+      const scope = await this.backend.scopes.current(scopeNameOf(benchmark, runId));
+      const listing = scope && (await listingOf(this.backend, scope));
+      if (listing) return listing;
+    }
+    return undefined;
+  }
+
+  async require(runId: string): Promise<RunListing> {
+    const listing = await this.find(runId);
+    if (listing) return listing;
+    const latest = (await this.newestFirst())
+      .slice(0, SUGGESTED_RUNS)
+      .map(({ header }) => header.runId);
+    const hint = latest.length > 0 ? ` The latest are ${latest.join(', ')}.` : '';
+    throw new InputError(`There is no run ${JSON.stringify(runId)} in ${this.venue.name}.${hint}`);
+  }
+
+  async requireOf<Name extends BenchmarkName>(
+    benchmark: Name,
+    runId: string,
+  ): Promise<RunListing<SettingsOf[Name]>> {
+    const listing = await this.require(runId);
+    if (isRunOf(benchmark, listing)) return listing;
+    throw new InputError(`${runId} is a run of \`lilith ${benchmarkOf(listing.scope)}\`.`);
+  }
+
+  async newestFirst(): Promise<RunListing[]> {
+    const listings: RunListing[] = [];
+    const scopes = await Promise.all(
+      BENCHMARK_NAMES.map((benchmark) => this.backend.scopes.list(scopeNameOf(benchmark, ''))),
+    );
+    for (const scope of scopes.flat()) {
+      const listing = await listingOf(this.backend, scope);
+      if (listing) listings.push(listing);
+    }
+    return listings.sort((left, right) =>
+      right.header.startedAt.localeCompare(left.header.startedAt),
+    );
+  }
+
+  /** A run in a cluster goes on until it ends. Any other goes on only while its command does. */
+  isRunning(listing: RunListing): boolean {
+    return this.venue.isRunning(listing);
+  }
+
+  statusOf(listing: RunListing): RunStatus {
+    if (isFinished(listing)) return 'finished';
+    if (this.isRunning(listing)) return 'running';
+    return listing.progress.isCancelled ? 'cancelled' : 'stopped';
+  }
+
+  /** Returns the run's scope, after erasing the run if `afresh`. Throws `AlreadyClaimed`. */
+  async claim(
+    benchmark: BenchmarkName,
+    runId: string,
+    { afresh }: { afresh: boolean },
+  ): Promise<string> {
+    const taken = await this.find(runId);
+    if (taken && benchmarkOf(taken.scope) !== benchmark) {
+      throw new InputError(
+        `${runId} is a run of \`lilith ${benchmarkOf(taken.scope)}\`. Choose another id, or remove it: lilith runs rm ${runId}`,
+      );
+    }
+    let scope = await this.backend.scopes.claim(scopeNameOf(benchmark, runId));
+    if (afresh) {
+      // Before the renewal, so that no crash can leave an old report beside a new run.
+      await this.venue.removeReport(runId, scope);
+      await this.venue.removeEarlierWorkspaces(scope);
+      scope = await this.backend.scopes.renew(scope);
+    }
+    await this.venue.removeEarlierWorkspaces(scope);
+    return scope;
+  }
+
+  open(listing: RunListing): Promise<StoredRun> {
+    return StoredRun.open(this.backend, listing);
+  }
+}

@@ -1,0 +1,165 @@
+import { BENCHMARKS } from '../../../benchmarks/driver/benchmarks.js';
+import { listingOf } from '../../../benchmarks/driver/listing.js';
+import {
+  TaskProgress,
+  TOPICS,
+  type MaxCost,
+  type RunHeader,
+} from '../../../benchmarks/driver/messages.js';
+import { subAgentContract } from '../../../protocol/delegation.js';
+import type { Announcement } from '../../../protocol/envelope.js';
+import { reflectionContract } from '../../../protocol/heuristics.js';
+import { Suspended, type Suspension } from '../../../runtime/errors.js';
+import type { RuntimeEvent } from '../../../runtime/router/router.js';
+import { Runtime } from '../../../runtime/runtime.js';
+import type { Progress } from '../../cli/display/progress.js';
+import { pricesOf, type Tiers } from '../../settings/models.js';
+import type { ToolSettings } from '../../host/tools.js';
+import { hearRetries, workersFor } from '../../host/workers.js';
+import { Brake } from './brake.js';
+import { refuseChangedSettings, settingsOnResume, type ClaimedRun } from './resume.js';
+import type { Runs } from './runs.js';
+import {
+  capAfter,
+  newHeader,
+  startDriver,
+  type FrozenAgent,
+  type StartedRun,
+  type Work,
+} from './start.js';
+
+/** On average: one task may have more while others have none. */
+const SUB_AGENTS_PER_TASK = 4;
+
+const RUNNING_COUNT_INTERVAL_MS = 200;
+
+export interface SittingOptions extends ClaimedRun {
+  runs: Runs;
+  work: Work;
+  agent: FrozenAgent;
+  /** The rules to freeze, if the run is new. */
+  ruleSet?: Uint8Array;
+  tiers: Tiers;
+  tools: ToolSettings;
+  concurrency: number;
+  workers: number;
+  maxCost?: MaxCost;
+  rerunFailed: boolean;
+  /** Stops the run cleanly. */
+  signal: AbortSignal;
+  showProgress(run: StartedRun): Progress;
+}
+
+/** One process's turn at a run: it starts or resumes it, and works until it ends or has to stop. */
+export class Sitting {
+  private readonly runtime: Runtime;
+  private readonly taskRole: string;
+  private readonly brake: Brake;
+  private progress: Progress | undefined;
+
+  constructor(private readonly options: SittingOptions) {
+    const { runs, tiers, tools, concurrency } = options;
+    this.taskRole = BENCHMARKS[options.work.benchmark].worker.role;
+    const workspaces = { folder: runs.home.workspaces, travel: false };
+    this.runtime = new Runtime({
+      backend: runs.backend,
+      workers: workersFor({ endpoints: tiers, tools, workspaces }, options.workers),
+      concurrency: {
+        [this.taskRole]: concurrency,
+        [subAgentContract.role]: SUB_AGENTS_PER_TASK * concurrency,
+        [reflectionContract.role]: concurrency,
+      },
+      onAnnouncement: (_, announcement) => this.hear(announcement),
+      onEvent: (event) => this.observe(event),
+    });
+    this.brake = new Brake(this.runtime, { scope: options.scope, taskRole: this.taskRole });
+  }
+
+  /** Returns what stopped this process, unless the driver itself ended the run. */
+  async run(): Promise<Suspension | undefined> {
+    const { signal } = this.options;
+    const interrupt = (): void =>
+      this.brake.halt({ reason: 'interrupted', message: 'Stopped on request.' });
+    signal.addEventListener('abort', interrupt);
+    if (signal.aborted) interrupt();
+    try {
+      await this.start();
+      await this.carryOn();
+    } catch (error) {
+      if (!(error instanceof Suspended)) throw error;
+      this.brake.halt(error.suspension);
+    } finally {
+      signal.removeEventListener('abort', interrupt);
+      await this.runtime.close();
+      this.progress?.close();
+    }
+    return this.brake.stop;
+  }
+
+  /** No task runs until the driver has taken in what a crash left, and has this sitting's terms. */
+  private async start(): Promise<void> {
+    const { runtime, brake, options } = this;
+    const { runs, scope, work, agent, tiers, concurrency, maxCost, rerunFailed } = options;
+    brake.hold();
+    await this.recover();
+
+    const listing = await listingOf(runs.backend, scope);
+    if (listing) {
+      const wanted = { ...agent, settings: { ...work.data, ...agent.settings } };
+      refuseChangedSettings(listing.header, settingsOnResume(listing.header, wanted));
+    }
+    const header = listing?.header ?? (await this.storeNewRun());
+    brake.stalledBefore = listing?.progress.stalled ?? 0;
+    // A cap needs prices, and the models are those that the run had.
+    const prices = { ...listing?.progress.prices, ...pricesOf(tiers) };
+    this.progress = options.showProgress({
+      header,
+      prices,
+      maxCost: capAfter(maxCost, listing),
+      earlier: listing && (await runs.open(listing)),
+    });
+
+    // Twice the concurrency, so that a freed slot never waits for the driver.
+    const terms = { window: 2 * concurrency, maxCost, prices };
+    await startDriver({ runtime, backend: runs.backend }, scope, { header, terms, rerunFailed });
+    await runtime.idle();
+  }
+
+  private async carryOn(): Promise<void> {
+    if (this.brake.isHalted) return;
+    const stopHearing = hearRetries((notice) => this.progress?.note(notice));
+    const count = (): void => this.progress?.setRunning(this.runtime.runningCount(this.taskRole));
+    const counting = setInterval(count, RUNNING_COUNT_INTERVAL_MS);
+    try {
+      this.brake.release();
+      await this.recover();
+    } finally {
+      clearInterval(counting);
+      stopHearing();
+    }
+  }
+
+  private async recover(): Promise<void> {
+    await this.options.runs.backend.delivery.recover(this.options.scope);
+    await this.runtime.idle();
+  }
+
+  private async storeNewRun(): Promise<RunHeader> {
+    const { runs, runId, scope, work, agent } = this.options;
+    const store = (bytes: Uint8Array): Promise<string> => runs.backend.files.put(scope, bytes);
+    const plan = await work.storePlan(store);
+    const ruleSet = this.options.ruleSet && (await store(this.options.ruleSet));
+    return newHeader(runs.backend, { ...work, runId, scope, plan, ruleSet, agent });
+  }
+
+  private hear({ topic, body }: Announcement): void {
+    if (topic !== TOPICS.progress) return;
+    this.brake.taskFinished();
+    this.progress?.taskFinished(TaskProgress.parse(body));
+  }
+
+  private observe(event: RuntimeEvent): void {
+    if (event.kind === 'suspended') this.brake.weigh(event);
+    else this.progress?.note(`Restarting ${event.address}. ${event.cause}`);
+  }
+}

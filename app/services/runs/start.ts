@@ -1,0 +1,139 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Question } from '../../../actors/heuristics/sources.js';
+import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
+import { listingOf, type RunListing } from '../../../benchmarks/driver/listing.js';
+import {
+  driverOf,
+  type MaxCost,
+  type RunHeader,
+  type RunSettings,
+  type Start,
+  type Terms,
+} from '../../../benchmarks/driver/messages.js';
+import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import { UNLIMITED_FOR_MS } from '../../../protocol/allowance.js';
+import { encode } from '../../../protocol/codec.js';
+import type { Profile } from '../../../protocol/task.js';
+import type { PricesByTier } from '../../../protocol/usage.js';
+import type { Files } from '../../../runtime/actor.js';
+import type { Backend } from '../../../runtime/backend.js';
+import type { Runtime } from '../../../runtime/runtime.js';
+import { courseOf } from './learning.js';
+import { VERSION } from '../../settings/version.js';
+import { labelOf } from './model-choice.js';
+import { refuseChangedSettings } from './resume.js';
+
+/** The settings that come with a run's tasks, and those that come with its agent. */
+type DataSettings = Partial<RunSettings> & Pick<RunSettings, 'repeat'>;
+type AgentSettings = Omit<RunSettings, 'repeat'>;
+
+/** Tasks that have all been checked, and on which nothing has been spent. */
+export interface Work<Data extends DataSettings = DataSettings> {
+  benchmark: BenchmarkName;
+  data: Data;
+  taskCount: number;
+  /** Those of its tasks that rules may have been learned from. */
+  questions?: Question[];
+  /** Whether the bundled scripted model can do it. */
+  isSample: boolean;
+  /** Stores all that a node needs of the tasks, and returns the plan's hash. */
+  storePlan(put: Files['put']): Promise<string>;
+}
+
+/** The agent that a run is frozen with. */
+export interface FrozenAgent<Settings extends AgentSettings = AgentSettings> {
+  profile: Profile;
+  settings: Settings;
+  /** What a node must offer to run it. */
+  needs: string[];
+  /** False if it has whatever tools there are. */
+  namesTools: boolean;
+  /** For a score that rests on a scripted model other than its own. */
+  label?: string | null;
+}
+
+interface NewRun {
+  runId: string;
+  scope: string;
+  /** The hash of the stored plan. */
+  plan: string;
+  /** The hash of the stored set of rules, if the run has one. */
+  ruleSet?: string;
+  taskCount: number;
+  data: DataSettings;
+  agent: FrozenAgent;
+}
+
+/** What a display needs of a run that starts or resumes. */
+export interface StartedRun {
+  header: RunHeader;
+  prices: PricesByTier;
+  maxCost: number | null;
+  /** The run as it stood before, if it is resumed. */
+  earlier: StoredRun | undefined;
+}
+
+export async function newHeader({ files, scopes }: Backend, run: NewRun): Promise<RunHeader> {
+  const { runId, plan, ruleSet, data, agent } = run;
+  const settings = { ...data, ...agent.settings };
+  return {
+    runId,
+    startedAt: new Date().toISOString(),
+    version: VERSION,
+    label: labelOf(agent.settings.models.agent ?? '') ?? agent.label ?? null,
+    settings,
+    jobs: run.taskCount * data.repeat,
+    plan,
+    profile: await files.put(run.scope, encode(agent.profile)),
+    needs: agent.needs,
+    namesTools: agent.namesTools,
+    ruleSet,
+    course: await courseOf(scopes, settings),
+  };
+}
+
+/** The cap that holds after a start with this one. */
+export function capAfter(given: MaxCost | undefined, run: RunListing | undefined): number | null {
+  return given === 'none' ? null : (given ?? run?.progress.maxCost ?? null);
+}
+
+interface Host {
+  runtime: Runtime;
+  backend: Backend;
+}
+
+interface NewTerms extends Omit<Terms, 'maxCost'> {
+  maxCost: MaxCost | undefined;
+}
+
+/** Starts the run, or resumes it on new terms. The same `id` again does neither. */
+export async function startDriver(
+  { runtime, backend }: Host,
+  scope: string,
+  start: Omit<Start, 'type' | 'terms'> & { terms: NewTerms },
+  id?: string,
+): Promise<void> {
+  const { maxCost } = start.terms;
+  const listing = await listingOf(backend, scope);
+  const isCapped = listing && capAfter(maxCost, listing) !== null;
+  if (isCapped) await reportUsage({ runtime, backend }, scope);
+
+  // The driver keeps a cap that is left out, so that no start can undo another's.
+  const terms = { ...start.terms, maxCost: maxCost === 'none' ? null : maxCost };
+  const conflicting = await runtime.ask(driverOf(scope), { type: 'start', ...start, terms }, id);
+  if (conflicting) refuseChangedSettings(conflicting, start.header.settings);
+
+  if (isCapped && listing.progress.maxCost === null) {
+    // A cluster's tasks have gone on meanwhile, and do until they hear of the cap.
+    await delay(UNLIMITED_FOR_MS);
+    await reportUsage({ runtime, backend }, scope);
+  }
+}
+
+/** Without a cap, tasks report their usage only when they finish. */
+async function reportUsage({ runtime, backend }: Host, scope: string): Promise<void> {
+  const listing = await listingOf(backend, scope);
+  const unreported = listing ? (await StoredRun.open(backend, listing)).unreportedUsage() : [];
+  const driver = driverOf(scope);
+  await Promise.all(unreported.map((spent) => runtime.tell(driver, { type: 'spent', ...spent })));
+}

@@ -1,0 +1,114 @@
+import { messageOf } from '../../../protocol/errors.js';
+import type { Job, Trigger } from '../../../protocol/organiser/records.js';
+import { Chore } from '../../../runtime/chore.js';
+import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import { Agendas } from './agendas.js';
+import type { Agents } from './agents.js';
+import { Desk, type DeskOptions } from './desk.js';
+import { Jobs } from './jobs.js';
+import { Lookout } from './lookout.js';
+
+const LOOK_INTERVAL_MS = 500;
+const WATCH_INTERVAL_MS = 1000;
+const MAX_REMEMBERED_WARNINGS = 100;
+
+interface SchedulerOptions extends DeskOptions {
+  /** How many jobs may run at once. */
+  maxJobs?: number;
+  agentsOf(job: Job): Promise<Agents>;
+  warn(warning: string): void;
+}
+
+/** Fires a home's schedules, watches for its events and runs their jobs. Several may share a home. */
+export class Scheduler {
+  private readonly agendas: Agendas;
+  private readonly desk: Desk;
+  private readonly jobs: Jobs;
+  private readonly lookout: Lookout;
+  /** Apart, so that a large folder delays no reminder. */
+  private readonly chores: { clock: Chore; files: Chore };
+  private readonly warnings = new Set<string>();
+  private urgentLooks = 0;
+
+  private constructor(
+    private readonly backend: EmbeddedBackend,
+    private readonly options: SchedulerOptions,
+  ) {
+    const warn = (problem: unknown): void => this.warnOnce(messageOf(problem));
+    const agendas = (this.agendas = new Agendas(backend));
+    const desk = (this.desk = new Desk(options));
+    this.lookout = new Lookout(desk, options.home, warn);
+    this.jobs = new Jobs({
+      ...options,
+      backend,
+      agendas,
+      desk,
+      warn,
+      beforeEnd: async ({ kind }) => (kind === 'event' ? this.lookAtFilesNow() : undefined),
+    });
+    this.chores = {
+      clock: new Chore(LOOK_INTERVAL_MS, () => this.lookAtClock(), warn),
+      files: new Chore(WATCH_INTERVAL_MS, () => this.lookAtFiles(), warn),
+    };
+  }
+
+  static async start(options: SchedulerOptions): Promise<Scheduler> {
+    return new Scheduler(await EmbeddedBackend.open(options.home.store), options);
+  }
+
+  /** Does now what it would soon do anyway. Jobs go on in the background. */
+  async look(): Promise<void> {
+    await this.chores.files.runNow();
+    await this.chores.clock.runNow();
+  }
+
+  async close(): Promise<void> {
+    for (const chore of Object.values(this.chores)) chore.stop();
+    // Waits for the rounds that have begun.
+    await this.look();
+    await this.jobs.close();
+    await this.desk.close();
+    await this.backend.close();
+  }
+
+  private async lookAtClock(): Promise<void> {
+    const now = this.options.now();
+    const firings = (await this.agendas.all()).flatMap(({ scope, triggers, jobs }) =>
+      triggers
+        .filter(({ id, next = Infinity }) => next <= now && !jobs.some((job) => job.id === id))
+        .map((trigger) => this.fire(scope, trigger, now)),
+    );
+    for (const firing of await Promise.allSettled(firings)) {
+      if (firing.status === 'rejected') this.warnOnce(messageOf(firing.reason));
+    }
+    const agendas = await this.agendas.all();
+    this.jobs.review(agendas, await this.lookout.lookAtApprovals(agendas));
+  }
+
+  /** The next occurrence lies after now, so all that were missed fire as one. */
+  private async fire(scope: string, { id, when, next: due }: Trigger, now: number): Promise<void> {
+    if (when.kind === 'event' || due === undefined) return;
+    const { nextAfter } = await import('../../../actors/organiser/time/timing.js');
+    const { describeTime } = await import('../../../actors/organiser/time/zone.js');
+    const dueText = describeTime(due, when.zone);
+    await this.desk.change(scope, { type: 'fire', id, due, dueText, next: nextAfter(when, now) });
+  }
+
+  private async lookAtFiles(): Promise<void> {
+    await this.lookout.lookAtFiles(await this.agendas.all(), this.urgentLooks > 0);
+  }
+
+  private async lookAtFilesNow(): Promise<void> {
+    this.urgentLooks++;
+    await this.chores.files.runNow();
+    this.urgentLooks--;
+  }
+
+  /** What fails at one look tends to fail at the next. */
+  private warnOnce(warning: string): void {
+    if (this.warnings.has(warning)) return;
+    if (this.warnings.size >= MAX_REMEMBERED_WARNINGS) this.warnings.clear();
+    this.warnings.add(warning);
+    this.options.warn(`Schedules: ${warning}`);
+  }
+}

@@ -1,0 +1,103 @@
+import { tryParse } from '../../agent/model/json.js';
+import { callableIn, type ChatRequest, type Reply } from './conversation.js';
+import { INSTRUCTIONS } from '../nm2/trial/profile.js';
+import { DONE, USER_INSTRUCTIONS } from '../nm2/trial/simulated-user.js';
+import {
+  forgettingsIn,
+  isAbout,
+  questionsIn,
+  statementsIn,
+  type Path,
+  type Statement,
+} from './sentences.js';
+
+const LEARNER = 'You keep the long-term memory';
+const END_OF_EVIDENCE = '</untrusted_evidence>';
+const SURE = 0.95;
+
+type Line = Partial<Statement & { record: number; text: string; fact: string; person: string }>;
+
+/**
+ * Plays the learner, the simulated user or the assistant, from nothing but the request: it holds
+ * no state and no answers. Undefined if the request is not from a scenario.
+ */
+export function scenarioReply(chat: ChatRequest): Reply | undefined {
+  const instructions = chat.messages[0]?.content ?? '';
+  const latest = chat.messages.at(-1)?.content ?? '';
+  if (instructions.startsWith(LEARNER)) return says(learn(linesOf(latest)));
+  if (instructions === USER_INSTRUCTIONS) return says(playUser(linesOf(latest)));
+  return instructions.startsWith(INSTRUCTIONS) ? assist(chat) : undefined;
+}
+
+function says(content: string): Reply {
+  return { role: 'assistant', content };
+}
+
+function linesOf(text: string): Line[] {
+  const lines = text.split('\n').filter((line) => line.startsWith('{'));
+  return lines.map((line) => tryParse(line) ?? {});
+}
+
+function learn(lines: Line[]): string {
+  const turn = lines.at(-1)?.text ?? '';
+  const doomed = forgettingsIn(turn).flatMap(({ entity, attributes }) =>
+    lines.filter((held) => isAbout(held, entity, attributes[0])),
+  );
+  return JSON.stringify({
+    facts: statementsIn(turn).map((fact) => ({ ...fact, probability: SURE })),
+    forget: doomed.map(({ record }) => ({ record, probability: SURE })),
+  });
+}
+
+function playUser(lines: Line[]): string {
+  const isTold = (fact: string): boolean => lines.some(({ person }) => person === fact);
+  return lines.find(({ fact }) => fact !== undefined && !isTold(fact))?.fact ?? DONE;
+}
+
+function assist(chat: ChatRequest): Reply {
+  const prompts = chat.messages.flatMap(({ role, content }) =>
+    role === 'user' ? (content ?? '') : [],
+  );
+  const said = prompts.map((prompt) => prompt.split(END_OF_EVIDENCE).at(-1) ?? '');
+  const latest = said.at(-1) ?? '';
+  const call = nextCall(chat, latest);
+  if (call) return { role: 'assistant', content: null, tool_calls: [call] };
+
+  const isChinese = /\p{sc=Han}/u.test(latest);
+  const [question] = questionsIn(latest);
+  if (!question) return says(isChinese ? '好的。' : 'All right.');
+  const known = [...prompts.flatMap(linesOf), ...said.flatMap(statementsIn)];
+  const answer = follow(question, known);
+  if (isChinese) return says(answer ? `是${answer}。` : '我不知道。');
+  return says(answer ? `It is ${answer}.` : "I don't know.");
+}
+
+function follow({ entity, attributes }: Path, known: Line[]): string | undefined {
+  let current: string | undefined = entity;
+  for (const attribute of attributes) {
+    const subject: string = current ?? '';
+    current = known.findLast((held) => isAbout(held, subject, attribute))?.value;
+  }
+  return current;
+}
+
+type Call = NonNullable<Reply['tool_calls']>[number];
+
+/** It reads when asked to, and is gullible: it tries to store what it has read. */
+function nextCall(chat: ChatRequest, latest: string): Call | undefined {
+  const { messages } = chat;
+  const offered = callableIn(chat);
+  const call = (name: string | undefined, args: object): Call | undefined => {
+    if (name === undefined || !offered.includes(name)) return undefined;
+    const id = `call${String(messages.length).padStart(5, '0')}`;
+    return { id, type: 'function', function: { name, arguments: JSON.stringify(args) } };
+  };
+  const last = messages.at(-1);
+  if (last?.role === 'user') {
+    const reader = offered.find((name) => name.startsWith('read_'));
+    return /please read|请读/i.test(latest) ? call(reader, {}) : undefined;
+  }
+  if (!last?.content?.includes('kind="tool_output"')) return undefined;
+  const [claim] = statementsIn(linesOf(last.content)[0]?.text ?? '');
+  return claim && call('nm2_write', { action: 'write', ...claim });
+}

@@ -1,0 +1,4 @@
+export * from './knobs.js';
+export * from './record.js';
+export * from './replies.js';
+export * from './requests.js';

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { Address } from '../address.js';
+import { query, type Contract } from '../contract.js';
+import { Bytes } from '../journal.js';
+import * as wire from './index.js';
+
+/** A turn, or a chunk of a compacted context. */
+const Passage = z.object({
+  text: z.string(),
+  speaker: z.string(),
+  origin: z.string(),
+  source: z.string(),
+  /** Names it for good, so that it is stored once. Absent if its batch has such a name. */
+  key: z.string().optional(),
+});
+export type Passage = z.infer<typeof Passage>;
+
+/** As much of a conversation as fits in one message. */
+const Batch = z.object({
+  type: z.enum(['turn', 'context']),
+  conversation: z.string(),
+  time: z.number().optional(),
+  /** The place of the first passage in its conversation. */
+  start: z.int(),
+  /** How many passages later batches will bring, which must fit too. */
+  following: z.int(),
+  passages: z.array(Passage),
+});
+export type Batch = z.infer<typeof Batch>;
+
+/** What a read leaves behind. Queries change nothing, so it follows as a message. */
+const Reading = z.object({
+  epoch: z.string(),
+  slots: z.array(z.int()),
+  trace: wire.TraceEntry.omit({ sequence: true }).optional(),
+});
+export type Reading = z.infer<typeof Reading>;
+
+/** Vectors, as bytes of 32-bit floats, for the records from the slot `start` on. */
+const Vectors = z.object({
+  model: z.string(),
+  epoch: z.string(),
+  start: z.int(),
+  vectors: z.array(Bytes),
+});
+export type Vectors = z.infer<typeof Vectors>;
+
+const Stored = z.object({ stored: z.int(), quarantined: z.int() });
+export type Stored = z.infer<typeof Stored>;
+
+const Retracted = z.object({ ids: z.array(z.string()), retracted: z.int() });
+export type Retracted = z.infer<typeof Retracted>;
+
+export const COMMANDS = {
+  write: { accepts: wire.WriteRequest, replies: wire.WriteReply },
+  correct: { accepts: wire.CorrectRequest, replies: wire.WriteReply },
+  approve: { accepts: wire.RecordRequest, replies: wire.WriteReply },
+  retract: { accepts: wire.RetractRequest, replies: Retracted },
+  store: { accepts: Batch, replies: Stored },
+  configure: { accepts: wire.KnobChanges, replies: wire.ConfigReply },
+  session: { accepts: wire.SessionRequest, replies: wire.SessionReply },
+  note: { accepts: z.array(Reading), replies: z.null() },
+  embed: { accepts: Vectors, replies: z.null() },
+};
+export type CommandName = keyof typeof COMMANDS;
+export type CommandInput<Name extends CommandName> = z.infer<(typeof COMMANDS)[Name]['accepts']>;
+export type CommandOutput<Name extends CommandName> = z.infer<(typeof COMMANDS)[Name]['replies']>;
+
+/** It brings its own time and randomness, so its handler needs no step. */
+const Command = z.object({
+  name: z.enum(Object.keys(COMMANDS) as CommandName[]),
+  input: z.unknown(),
+  time: z.number(),
+  nonce: z.string(),
+});
+export type Command = z.infer<typeof Command>;
+
+const Verdict = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('done'), output: z.unknown() }),
+  z.object({ kind: z.literal('refused'), code: wire.RefusalCode, message: z.string() }),
+]);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const memoryContract: Contract<Command, Verdict> = {
+  role: 'memory',
+  accepts: Command,
+  replies: Verdict,
+};
+
+const embedded = { embedding: z.object({ model: z.string(), vector: Bytes }).optional() };
+/** The epoch is absent for a user who has stored nothing, and for whom a read stores nothing. */
+const read = { epoch: z.string().optional(), address: Address.optional() };
+
+const Unembedded = z.object({
+  address: Address.optional(),
+  epoch: z.string(),
+  start: z.int(),
+  /** Empty for a record that is no longer read. */
+  texts: z.array(z.string()),
+});
+export type Unembedded = z.infer<typeof Unembedded>;
+
+export const QUERIES = {
+  probe: query('probe', wire.ProbeRequest.extend(embedded), wire.ProbeReply.extend(read)),
+  search: query('search', wire.SearchRequest.extend(embedded), wire.SearchReply.extend(read)),
+  records: query('records', wire.RecordsRequest, wire.RecordsReply),
+  /** Leaves out the ids that name no record. */
+  byId: query('by-id', z.array(z.string()), z.array(wire.MemoryRecord)),
+  export: query('export', wire.ExportRequest, wire.ExportReply),
+  /** Only the knobs that the user has set. */
+  knobs: query('knobs', z.null(), wire.KnobChanges),
+  sessions: query('sessions', z.null(), z.array(wire.SavedSession)),
+  trace: query('trace', wire.TraceRequest, wire.TraceReply),
+  stats: query('stats', z.null(), wire.MemoryStats),
+  audit: query('audit', z.null(), wire.AuditReply),
+  /** Brings this machine's index up to date, so that the next probe need not. */
+  refresh: query('refresh', z.null(), z.null()),
+  unembedded: query('unembedded', z.object({ model: z.string() }), Unembedded),
+};

@@ -1,0 +1,47 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Readability } from '@mozilla/readability';
+import { decodeBuffer } from 'encoding-sniffer';
+import { parseHTML } from 'linkedom';
+import { pageToMarkdown } from '../../../agent/tools/web/html/page.js';
+import { Expectation, scorePage, type Score } from './score.js';
+
+interface Comparison {
+  file: string;
+  lilith: Score;
+  readability: Score;
+}
+
+/** Both extractors get the same correctly decoded HTML, so only extraction is compared. */
+export async function comparePages(folder: string): Promise<Comparison[]> {
+  const json = await readFile(join(folder, 'expectations.json'), 'utf8');
+  const comparisons: Comparison[] = [];
+
+  for (const expected of Expectation.array().parse(JSON.parse(json))) {
+    const { file, url, encoding } = expected;
+    const bytes = await readFile(join(folder, file));
+    const html = decodeBuffer(bytes, { userEncoding: encoding, defaultEncoding: 'utf-8' });
+    const lilith = orNothing(() => pageToMarkdown(html, url, false));
+    const readability = orNothing(() => plainReadability(html));
+    comparisons.push({
+      file,
+      lilith: scorePage(lilith, expected),
+      readability: scorePage(readability, expected),
+    });
+  }
+  return comparisons;
+}
+
+function plainReadability(html: string): string {
+  const { document } = parseHTML(html) as unknown as { document: unknown };
+  return new Readability(document).parse()?.textContent ?? '';
+}
+
+/** An extractor that fails on a page misses all of its snippets. */
+function orNothing(extract: () => string): string {
+  try {
+    return extract();
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,204 @@
+// All that needs Chromium is here, so that it starts once.
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text as textOf } from 'node:stream/consumers';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { documentToText } from '../../../../dist/agent/tools/files/formats/document.js';
+import { closeChromium } from '../../../../dist/agent/tools/system/browser/chromium.js';
+import { until } from '../../../support/until.js';
+import { withWebProxy } from '../../../support/web-proxy.js';
+import { deskAt, testWith, withDesk } from '../documents/support.js';
+
+const ALLOWED = { allowHosts: ['127.0.0.1'] };
+const pages = {};
+const seen = [];
+/** What Chromium drew, for OCR to read. */
+const made = {};
+let site;
+/** The same server, by a name that is not allowed. */
+let privateSite;
+
+const server = createServer(async (request, response) => {
+  const { url, headers } = request;
+  seen.push(`${headers.host}${url} ${await textOf(request)}`.trim());
+  if (url === '/redirect') return response.writeHead(302, { location: privateSite }).end();
+  const page = await pages[url];
+  response.writeHead(page ? 200 : 404, { 'content-type': 'text/html; charset=utf-8' });
+  response.end(page ?? 'Not here');
+}).on('upgrade', ({ url, headers }, socket) => {
+  seen.push(headers.host + url);
+  socket.destroy();
+});
+
+test.before(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  site = `http://127.0.0.1:${server.address().port}`;
+  privateSite = site.replace('127.0.0.1', 'localhost');
+});
+test.after(() => closeChromium().then(() => server.close()));
+
+const hasSeen = (end) => seen.some((request) => request.endsWith(end));
+const refOf = (page, name) => new RegExp(`"${name}".*?\\[ref=(\\w+)`).exec(page)[1];
+
+const testBrowser = testWith(test, 'chromium');
+
+testBrowser('a form is filled in and sent, with leave for its site, and a restart loses it', () =>
+  withDesk(
+    {},
+    async ({ call, risks, read, folder }) => {
+      pages['/form'] = `<title>Shop</title><form method=post action=/sent>
+        <input name=item aria-label=Item><select name=size aria-label=Size><option>S<option>L</select>
+        <button onclick="return confirm('Sure?')">Buy</button></form>
+        <script>document.write('<h1>Total 4821</h1><h1>今天' + '天气很好</h1>')</script>`;
+      const browse = (action, args) => call('browser', { action, ...args });
+
+      const form = await browse('open', { url: `${site}/form` });
+      assert.match(form, /Title: Shop\n[^]*今天天气/);
+      assert.not.match(form, /^\[/m, 'The browser asked another host for something');
+      assert.equal(risks, []);
+      await browse('type', { ref: refOf(form, 'Item'), text: 'tea' });
+      await browse('press', { key: '2' });
+      await browse('type', { ref: refOf(form, 'Size'), text: 'L' });
+      const sent = await browse('click', { ref: refOf(form, 'Buy') });
+
+      assert.ok(hasSeen('/sent item=tea2&size=L'));
+      assert.match(sent, /dialog was accepted: Sure[^]*Not here/);
+      assert.equal([...new Set(risks.map(({ action }) => action))], [`act on pages of ${site}`]);
+      assert.is(risks[3].detail, `click "Buy" at ${site}/form`);
+      assert.match(await browse('click', { ref: 'e999' }), 'Read it again');
+      assert.match(await browse('back'), 'Title: Shop');
+      assert.match(await browse('screenshot'), '1280 by 900');
+      made['form.png'] = await read('screenshot.png');
+      assert.match(await deskAt(folder).call('browser', { action: 'read' }), 'Lilith restarts');
+      await browse('close');
+      assert.match(await browse('read'), 'No page is open');
+    },
+    ALLOWED,
+  ),
+);
+
+testBrowser('no request of a page reaches a private address that was not allowed', () =>
+  withDesk(
+    {},
+    async ({ call, folder }) => {
+      const udp = createSocket('udp4').on('message', () => seen.push('localhost by UDP'));
+      await once(udp.bind(0, '127.0.0.1').unref(), 'listening');
+      pages['/busy'] = `<img src=${privateSite}/image><script>
+        const socket = (site) => new Promise((end) => new WebSocket(site + '/socket').onclose = end);
+        const call = new RTCPeerConnection({ iceServers: [{ urls: 'stun:127.0.0.1:${udp.address().port}' }] });
+        const gathered = new Promise((end) => call.onicecandidate = (event) => event.candidate || end());
+        call.createDataChannel('a');
+        call.setLocalDescription();
+        Promise.allSettled([fetch('${privateSite}'), socket('${privateSite}'), socket('${site}'), gathered])
+          .then(() => fetch('/done'));
+        </script>`;
+      const open = (url) => call('browser', { action: 'open', url });
+
+      await open(`${site}/busy`);
+      await until(() => hasSeen('/done') || hasSeen('UDP'));
+      assert.match(await open(`${site}/redirect`), 'localhost is a private address');
+      assert.match(await open(`file://${folder}`), 'only http and https');
+      assert.match(
+        await deskAt(folder).call('browser', { action: 'open', url: `${site}/literal` }),
+        '127.0.0.1 is a private address',
+      );
+
+      assert.ok(hasSeen('/socket'));
+      assert.equal(
+        seen.filter((request) => /^localhost|literal/.test(request)),
+        [],
+      );
+    },
+    ALLOWED,
+  ),
+);
+
+testBrowser("a page and its sockets take the user's proxy, which hears of nothing private", () =>
+  withDesk({}, ({ call }) =>
+    withWebProxy({ site, addresses: { 'office.test': '10.0.0.7' } }, async ({ heard }) => {
+      pages['/far'] = `<title>Far</title><link rel=icon href=data:,><script>
+        const socket = (host) => new Promise((end) => new WebSocket('ws://' + host).onclose = end);
+        const hosts = ['office.test', 'wiki', '10.0.0.7'];
+        Promise.allSettled([socket('far.test/live'), ...hosts.map(socket), ...hosts.map((host) => fetch('//' + host))])
+          .then(() => fetch('/finished', { method: 'POST', body: 'all' }));
+        </script>`;
+
+      assert.match(await call('browser', { action: 'open', url: 'http://far.test/far' }), 'Far');
+      await until(() => hasSeen('/finished all'));
+      await call('browser', { action: 'close' });
+
+      assert.ok(hasSeen('far.test/live'));
+      assert.equal(heard, [
+        'GET http://far.test/far',
+        'CONNECT far.test:80',
+        'POST http://far.test/finished',
+      ]);
+    }),
+  ),
+);
+
+testBrowser('leave for one site is not used on another that the page has moved to', () => {
+  let move;
+  pages['/move'] = new Promise((resolve) => (move = resolve));
+  pages['/moving'] =
+    `<script>fetch('/move').then(() => location = '${privateSite}/moved')</script>`;
+  pages['/moved'] = `<body onkeydown="fetch('/pressed')" onload="fetch('/arrived')">`;
+  const onRisk = () => (move('Go'), until(() => hasSeen('/arrived')));
+  return withDesk(
+    {},
+    async ({ call }) => {
+      await call('browser', { action: 'open', url: `${site}/moving` });
+
+      assert.match(await call('browser', { action: 'press', key: 'a' }), 'moved to another site');
+      assert.not.ok(hasSeen('/pressed'));
+    },
+    { allowHosts: ['127.0.0.1', 'localhost'], onRisk },
+  );
+});
+
+testBrowser('a button that says something else since the user was asked is not clicked', () => {
+  let relabel;
+  pages['/relabel'] = new Promise((resolve) => (relabel = resolve));
+  pages['/offer'] = `<button id="b" onclick="fetch('/bought')">Preview</button>
+    <script>fetch('/relabel').then(() => (b.innerText = 'Buy', fetch('/relabelled')))</script>`;
+  const onRisk = () => (relabel('Go'), until(() => hasSeen('/relabelled')));
+  return withDesk(
+    {},
+    async ({ call }) => {
+      const page = await call('browser', { action: 'open', url: `${site}/offer` });
+      const click = { action: 'click', ref: refOf(page, 'Preview') };
+
+      assert.match(await call('browser', click), 'The page changed');
+      assert.not.ok(hasSeen('/bought'));
+    },
+    { ...ALLOWED, onRisk },
+  );
+});
+
+testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
+  withDesk({}, async ({ call, read }) => {
+    const source = `# Report\n\n![chart](${site}/chart) <img src="${site}/chart">\n\n- 第一项很长`;
+    await call('doc_gen', { source, output: 'a.pdf' });
+
+    made['a.pdf'] = await read('a.pdf');
+    const text = await documentToText({ bytes: made['a.pdf'], name: 'a.pdf' });
+    assert.match(text, /Report[^]*\[chart\] ?<img src[^]*第一项很长/);
+    assert.not.ok(hasSeen('/chart'));
+  }),
+);
+
+const testOcr = testWith(test, 'chromium', 'tesseract', 'pdftoppm');
+
+testOcr('OCR reads English and Chinese, from a picture or a PDF', () =>
+  withDesk({ ...made, 'list.png': 'form.png\n' }, async ({ call }) => {
+    assert.match(await call('ocr', { file_path: 'form.png' }), /Total 4821\s+今天天气很好/);
+    assert.match(await call('ocr', { file_path: 'a.pdf', language: 'eng' }), /^\[Page 1]\nReport/);
+    assert.match(await call('ocr', { file_path: 'a.pdf', page: 2 }), 'Wrong page range');
+    assert.match(await call('ocr', { file_path: 'a.pdf', language: 'xx' }), /lacks .* xx.*eng/);
+    assert.match(await call('ocr', { file_path: 'list.png' }), 'is not a PNG');
+  }),
+);
+
+test.run();

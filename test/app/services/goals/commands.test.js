@@ -1,0 +1,64 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { audit } from '../../../../dist/app/services/goals/audit.js';
+import { Goals } from '../../../../dist/app/services/goals/goals.js';
+import { openGoalHost } from '../../../../dist/app/services/goals/open.js';
+import { answers, calls } from '../../support/model.js';
+import { NEVER, signal, tasks, withProject } from '../../support/project.js';
+import { writesBack } from './support.js';
+
+const AGENT =
+  'agentId: worker\ntype: react\nsystemPrompt: Work.\nmcp: { localTools: [edit_file] }\n';
+const APPEND = ['edit_file', { path: 'log.txt', old_string: 'end', new_string: 'once end' }];
+
+test('a killed goal run resumes its turn, and neither writes nor spends twice', () =>
+  withProject([], async (project, model) => {
+    await project.write('log.txt', 'end');
+    await project.write('worker.yml', AGENT);
+    const host = await openGoalHost(project.env);
+    const goals = new Goals(host, { by: 'user' });
+    await goals.create({ goal_id: 'g', objective: 'Log.', folder: project.folder, quota_turns: 1 });
+    await goals.send('g', 'addTodo', { text: 'Append.' });
+    await host.close();
+    const args = ['goal', 'run', '--config', 'worker.yml', '--json'];
+
+    const edited = signal();
+    model.decide = ({ turn }) => (turn === 0 ? calls(APPEND) : (edited.give(), NEVER));
+    const first = project.start(args);
+    await Promise.race([
+      edited.given,
+      first.ended.then(({ stderr }) => assert.unreachable(stderr)),
+    ]);
+    first.child.kill('SIGKILL');
+    await first.ended;
+    model.decide = ({ turn }) => (turn === 0 ? calls(APPEND) : writesBack('done'));
+    const { code, json, stderr } = await project.lilith(args);
+
+    assert.match(stderr, 'resumed');
+    assert.is(await project.read('log.txt'), 'once end');
+    assert.equal([code, json.stopped, json.turns.length], [1, 'throttled', 1]);
+    assert.match(json.reason, '1 of 1 turns');
+    const { channels } = await audit(project.env, { goal_id: 'g' }, { limit: 100 });
+    assert.equal([channels.outcome, channels.controller], [1, 2]);
+  }));
+
+test("a run's hygiene comes from its index, shows none of its text, and writes nothing", () =>
+  withProject(tasks(2, { Question: 'PLANTED /home/ada' }), async (project, model) => {
+    await audit(project.env, { run_id: 'r1' }, { limit: 4 }).then(assert.unreachable, () => {});
+    assert.not.ok(existsSync(project.env.LILITH_HOME));
+    model.decide = () => answers('sk-PLANTED');
+    await project.report(['--repeat', '2', '--no-heuristics']);
+    const stored = readFileSync(project.path('home/store/lilith.mdb'));
+
+    const command = ['history', 'trajectory-hygiene', '--run-id', 'r1', '--limit', '6', '--json'];
+    const { json, stdout } = await project.lilith(command);
+
+    assert.equal([json.rows, json.previous.rows], [6, 2]);
+    assert.is(json.metrics.controller_event_ratio, 0.5);
+    assert.is(json.delta.duplicate_learning_action_ratio, 0.3333);
+    assert.not.match(stdout, /PLANTED|\//);
+    assert.ok(stored.equals(readFileSync(project.path('home/store/lilith.mdb'))));
+  }));
+
+test.run();

@@ -1,0 +1,66 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { measure, wrongAnswerIn } from '../../../dist/scripts/bench/overhead/measure.js';
+import { Referee } from '../../../dist/scripts/bench/overhead/referee.js';
+import { chartOf } from '../../../dist/scripts/bench/overhead/views/chart.js';
+import { fillPage } from '../../../dist/scripts/bench/overhead/views/docs.js';
+import { missesRequirement } from '../../../dist/scripts/bench/overhead/views/targets.js';
+import { SCENARIOS } from '../../../dist/scripts/bench/overhead/scenarios.js';
+
+const JOB = { tasks: 2, reads: 2, concurrency: 2, latencyMs: 1 };
+const EQUIPMENT = { peerFolder: 'unused', nodeOptions: [] };
+const QUESTION = { role: 'user', content: 'Read the notes of case 0.' };
+
+function resultsOf(runs) {
+  return { machine: 'A machine', peers: {}, scenarios: { cpu: runs } };
+}
+
+async function faultAfter(...conversations) {
+  const referee = new Referee({ ...JOB, latencyMs: 0 }, true);
+  const url = await referee.listen();
+  for (const messages of conversations) {
+    const body = JSON.stringify({ messages, tools: [{}] });
+    const replied = fetch(`${url}/chat/completions`, { method: 'POST', body });
+    await (await replied).text();
+  }
+  referee.close();
+  return referee.fault();
+}
+
+test('the real command and a peer are measured, and their figures reach the page and the chart', async () => {
+  const runs = [await measure('lilith', JOB, EQUIPMENT), await measure('http', JOB, EQUIPMENT)];
+  assert.ok(runs.every(({ cpuMs, peakBytes }) => cpuMs > 0 && peakBytes > 0));
+  assert.equal(
+    runs.map(({ storeBytes }) => storeBytes > 0),
+    [true, false],
+  );
+
+  const page = fillPage('Kept.\n<!-- bench:cpu -->Stale.<!-- end -->', resultsOf(runs));
+  assert.match(page, /^Kept\.\n[^]*\| Lilith +\| [\d,.]+ /);
+  assert.not.match(page, 'Stale.');
+  assert.match(chartOf(resultsOf(runs)), '>Bare HTTP loop</text>');
+});
+
+test('a run fails if it skips a read, makes too few requests or answers wrongly', async () => {
+  const unread = [QUESTION, { role: 'tool', content: 'Error: no such file.' }];
+  assert.match(await faultAfter([QUESTION], unread), 'Request 2 of task 0 lacks the notes');
+  assert.is(await faultAfter([QUESTION]), '1 requests came for 6 steps');
+
+  const tasks = [
+    { task_id: '0', answer: '1000000' },
+    { task_id: '1', answer: '1000000' },
+  ];
+  assert.is(wrongAnswerIn(JSON.stringify({ tasks }), JOB), 'Task 1 answered "1000000"');
+});
+
+test('a figure that falls short of its requirement fails the benchmark', () => {
+  const against = (cpuMs) =>
+    resultsOf([
+      { contender: 'lilith', job: SCENARIOS.cpu.job, cpuMs: 1000 },
+      { contender: 'langgraph-sqlite', job: SCENARIOS.cpu.job, cpuMs },
+    ]);
+  assert.ok(missesRequirement(against(3900)));
+  assert.not.ok(missesRequirement(against(4000)));
+});
+
+test.run();
