@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Address } from './address.js';
 import { query, type Contract } from './contract.js';
-import { Origin } from './site.js';
+import { Origin } from './job-context.js';
 
 export const APPROVALS_SCOPE = 'shared.approvals';
 
@@ -15,7 +15,7 @@ export const Risk = z.object({
   detail: z.string().optional(),
   /** If the action may be allowed whatever its detail, words for all that this would cover. */
   wider: z.string().optional(),
-  /** Where it would be done, if not in the site's folder. */
+  /** Where it would be done, if not in the job's folder. */
   folder: z.string().optional(),
 });
 export type Risk = z.infer<typeof Risk>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { query, type Contract } from './contract.js';
-import { Site } from './site.js';
+import { JobContext } from './job-context.js';
 
 /** With what memory and attached files add, it still fits a skill's task. */
 export const MAX_MESSAGE_CHARS = 150_000;
@@ -10,7 +10,7 @@ export const UserMessage = z.object({
   text: z.string().max(MAX_MESSAGE_CHARS),
   /** The absolute paths of the files that the user named. */
   files: z.array(z.string()).default([]),
-  site: Site,
+  site: JobContext,
   /** The absolute path of the `agent-config.yml` that the user named. */
   config: z.string().optional(),
   saidAt: z.string(),

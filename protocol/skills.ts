@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Contract } from './contract.js';
 import { Guard, Limits, Recall } from './skill-controls.js';
-import { Site } from './site.js';
+import { JobContext } from './job-context.js';
 import { Effort } from './task.js';
 
 export const MAX_TASK_CHARS = 200_000;
@@ -130,7 +130,7 @@ export const Exchange = z.object({
 export type Exchange = z.infer<typeof Exchange>;
 
 export const SkillCall = z.object({
-  site: Site,
+  site: JobContext,
   skill: z.string(),
   task: z.string().max(MAX_TASK_CHARS),
   /** The conversation so far, oldest first. A sub-agent gets none. */

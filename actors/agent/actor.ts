@@ -3,7 +3,7 @@ import { fingerprint } from '../../protocol/codec.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
 import { Account } from '../../agent/loop/account.js';
-import { NO_CAP } from '../../agent/loop/allowance.js';
+import { NO_CAP } from '../../agent/loop/cost-cap.js';
 import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
 import { budgetFor } from '../../agent/loop/budget.js';
 import { runLoop } from '../../agent/loop/loop.js';
@@ -19,12 +19,12 @@ export function createEmbeddedAgent(services: AgentServices): Actor<AgentOrder, 
       if (lacking.length > 0) {
         throw new Suspended('needs', `This run began with ${lacking.join(', ')}, and needs it.`);
       }
-      const workplace = services.openWorkplace(context, []);
+      const workspace = services.openWorkspace(context, []);
       const account = new Account(NO_CAP);
       const agent = assembleAgent({
         ...services,
         context,
-        workplace,
+        workspace,
         account,
         goal: order.task,
         opening: [
@@ -44,7 +44,7 @@ export function createEmbeddedAgent(services: AgentServices): Actor<AgentOrder, 
           taskFingerprint: fingerprint(order.task),
         };
       } finally {
-        await workplace.close();
+        await workspace.close();
       }
     },
   });

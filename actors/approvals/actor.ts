@@ -30,7 +30,7 @@ const MAX_SETTLED = 1000;
 type Command<Type> = Extract<ApprovalCommand, { type: Type }>;
 
 /** Holds every question to the user of one home, and their standing answers. */
-export const approvalDesk = defineActor({
+export const approvalsActor = defineActor({
   ...approvalsContract,
   longLived: true,
   erases: ({ type }) => type === 'erase',

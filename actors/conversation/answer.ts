@@ -2,7 +2,7 @@ import type { OpenTurn, Turn } from '../../protocol/conversation.js';
 import { skillContract, type SkillResult } from '../../protocol/skills.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { Account } from '../../agent/loop/account.js';
-import { NO_CAP } from '../../agent/loop/allowance.js';
+import { NO_CAP } from '../../agent/loop/cost-cap.js';
 import { DOES_NOT_FIT } from '../../agent/loop/thinker.js';
 import { besides } from '../memory/conversation/in-view.js';
 import { readCatalogue } from '../skills/actor.js';
@@ -21,8 +21,8 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
     const { number, text, files } = turn;
     // What the user named earlier in the conversation can still be read.
     const readable = [...(turn.site.readable ?? []), ...(await namedFiles(context.keyspace))];
-    const site = { ...turn.site, readable: [...new Set(readable)] };
-    const { root, skills } = await readCatalogue(context.files, site.catalogue);
+    const job = { ...turn.site, readable: [...new Set(readable)] };
+    const { root, skills } = await readCatalogue(context.files, job.catalogue);
     const skill = skills.find(({ name }) => name === root);
     const { model, windowTokens } = services.modelFor(skill?.model ?? {});
     const cheap: CheapModel = cheapTier ?? {
@@ -48,7 +48,7 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
       additions = { memories, attached, time };
       const name = `reply-${attempt}`;
       const call = {
-        site,
+        site: job,
         skill: root,
         task: withAdditions(text, additions),
         time,

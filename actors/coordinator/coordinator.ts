@@ -7,7 +7,7 @@ import {
 import { defineActor, defineQuery, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { Account } from '../../agent/loop/account.js';
-import { Allowance } from '../../agent/loop/allowance.js';
+import { CostCap } from '../../agent/loop/cost-cap.js';
 import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
 import { budgetFor } from '../../agent/loop/budget.js';
 import { runLoop, type Agent, type Ending } from '../../agent/loop/loop.js';
@@ -17,7 +17,7 @@ import { spawnTool } from '../sub-agent/spawn.js';
 import { Supervision } from './supervision.js';
 import { clip } from '../../agent/text/clip.js';
 import { contentsOf } from '../../agent/loop/workspaces/contents.js';
-import type { Workplace } from '../../agent/loop/workspaces/workspaces.js';
+import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
 import { cleanAnswer } from './answer/clean.js';
 import { inherit } from './inherit.js';
 import { questionPrompt } from './prompt.js';
@@ -38,11 +38,11 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
     ],
 
     async receive(assignment, context): Promise<TaskResult> {
-      const workplace = services.openWorkplace(context, contentsOf(assignment.attachment));
+      const workspace = services.openWorkspace(context, contentsOf(assignment.attachment));
       try {
-        return await runTask(assignment, { context, workplace, ...services });
+        return await runTask(assignment, { context, workspace, ...services });
       } finally {
-        await workplace.close();
+        await workspace.close();
       }
     },
   });
@@ -50,9 +50,9 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
 
 async function runTask(
   assignment: Assignment,
-  parts: AgentServices & { context: ActorContext; workplace: Workplace },
+  parts: AgentServices & { context: ActorContext; workspace: DurableWorkspace },
 ): Promise<TaskResult> {
-  const { workplace } = parts;
+  const { workspace } = parts;
   const { question, level, payer } = assignment;
   const profile = await readProfile(parts.context.files, assignment.profile);
   const { team, past } = profile;
@@ -61,13 +61,13 @@ async function runTask(
   const asked = past ? { ...assignment, hints: past.hints } : assignment;
   const spawn =
     team &&
-    spawnTool({ context, workplace, payer, profile: assignment.profile, needs: team.needs.agent });
+    spawnTool({ context, workspace, payer, profile: assignment.profile, needs: team.needs.agent });
   const compaction = compactionFor(team, level);
   const agent = assembleAgent({
     context,
-    workplace,
+    workspace,
     model: parts.model,
-    account: new Account(new Allowance(context, payer)),
+    account: new Account(new CostCap(context, payer)),
     goal: question,
     opening: [
       { role: 'system', text: profile.instructions },

@@ -7,14 +7,14 @@ import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { replyIn } from '../../runtime/reply.js';
 import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
 import type { Action } from '../../agent/loop/tool-runner.js';
-import type { WorkplaceStep } from '../../agent/loop/workspaces/workspaces.js';
+import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
 
 /** These change only the workspace, cost nothing and reach no network. */
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];
 
 interface Heir {
   context: ActorContext;
-  around: (step: WorkplaceStep) => WorkplaceStep;
+  around: (step: WorkspaceStep) => WorkspaceStep;
   /** Undefined from the fork on. Before it, a prompt of another length must move no compaction. */
   wasTaken: (stepName: string) => boolean | undefined;
 }
@@ -43,7 +43,7 @@ export function inherit(past: Past, context: ActorContext): Heir {
   }
 
   const around =
-    (step: WorkplaceStep): WorkplaceStep =>
+    (step: WorkspaceStep): WorkspaceStep =>
     (name, effect, action, options) => {
       if (!steps.has(name)) return step(name, effect, action, options);
       const stored = steps.get(name);

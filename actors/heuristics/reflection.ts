@@ -1,4 +1,4 @@
-import { balanceQuery, payerAt } from '../../protocol/allowance.js';
+import { balanceQuery, payerAt } from '../../protocol/cost-cap.js';
 import { messageOf } from '../../protocol/errors.js';
 import {
   reflectionContract,

@@ -5,7 +5,7 @@ import type { MemoryPort } from './port.js';
 
 const NOTE_BYTES = 500_000;
 
-interface Chores {
+interface PeriodicTasks {
   note(readings: Reading[], address?: Address): Promise<unknown>;
   /** Works off the backlog that an outage or a change of embedding model has left. */
   embed(): Promise<unknown>;
@@ -21,7 +21,7 @@ export class Upkeep {
 
   constructor(
     private readonly port: MemoryPort,
-    private readonly chores: Chores,
+    private readonly periodicTasks: PeriodicTasks,
   ) {}
 
   async afterReading(reading: Reading, address?: Address): Promise<void> {
@@ -30,7 +30,9 @@ export class Upkeep {
     if (queued.push(reading) === 1) await this.port.later(() => this.note(address));
     if (this.isEmbedding) return;
     this.isEmbedding = true;
-    await this.port.later(() => this.chores.embed().finally(() => (this.isEmbedding = false)));
+    await this.port.later(() =>
+      this.periodicTasks.embed().finally(() => (this.isEmbedding = false)),
+    );
   }
 
   async afterChange(): Promise<void> {
@@ -38,14 +40,14 @@ export class Upkeep {
     this.isRefreshPlanned = true;
     await this.port.later(() => {
       this.isRefreshPlanned = false;
-      return this.chores.refresh();
+      return this.periodicTasks.refresh();
     });
   }
 
   private async note(address: Address | undefined): Promise<void> {
     const readings = this.readings.get(address) ?? [];
     this.readings.delete(address);
-    for (const group of groupsOf(readings)) await this.chores.note(group, address);
+    for (const group of groupsOf(readings)) await this.periodicTasks.note(group, address);
   }
 }
 

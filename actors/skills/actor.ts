@@ -9,7 +9,7 @@ import {
 } from '../../protocol/skills.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
-import type { Happening } from './activity.js';
+import type { AgentEvent } from '../../protocol/agent-events.js';
 import { runAgent } from './agent.js';
 import { runChain } from './compose/chain.js';
 import { runParallel } from './compose/parallel.js';
@@ -28,8 +28,8 @@ export function createSkillActor(services: SkillServices): Actor<SkillCall, Skil
 
     async receive(call, context): Promise<SkillResult> {
       const { scope } = partsOf(context.self);
-      const emit = (happening: Happening): void =>
-        services.onActivity({ ...happening, scope, skill: call.skill, depth: call.depth ?? 0 });
+      const emit = (event: AgentEvent): void =>
+        services.onActivity({ ...event, scope, skill: call.skill, depth: call.depth ?? 0 });
       const catalogue = await readCatalogue(context.files, call.site.catalogue);
       const skill = catalogue.skills.find(({ name }) => name === call.skill);
       const spending = new Spending(call.limits, skill?.limits);

@@ -40,7 +40,7 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcom
     context,
     account: spending.account,
     model: streams ? streaming(model, run) : model,
-    workplace: { folder: call.site.folder, step: context.step },
+    workspace: { folder: call.site.folder, step: context.step },
     goal: wordsOf(call),
     opening: await openingOf(skill, run),
     budget: budgetFor(2, skill.maxToolCalls),

@@ -32,8 +32,8 @@ export async function awaitApproval(
     const limit = `The user must see it whole, and a question holds ${MAX_QUESTION_BYTES} bytes.`;
     throw new RefusedCall(`It needs approval. ${limit} Do it in smaller parts.`);
   }
-  const { site, skill } = call;
-  const folder = risk.folder ?? site.folder;
+  const { site: job, skill } = call;
+  const folder = risk.folder ?? job.folder;
   const id = await idFor(context, stepName, { ...risk, folder });
   const { scope } = partsOf(context.self);
   const request: ApprovalRequest = {
@@ -42,22 +42,22 @@ export async function awaitApproval(
     folder,
     tool,
     skill,
-    origin: site.origin,
-    user: site.user,
+    origin: job.origin,
+    user: job.user,
     scope,
     asker: context.self,
   };
 
   const name = `${stepName}/approval-${id}`;
-  const desk = { address: site.approvals, contract: approvalsContract };
-  const canWait = site.unapproved === 'wait';
-  const first = await context.ask(name, desk, { type: 'request', request, canWait });
+  const approvals = { address: job.approvals, contract: approvalsContract };
+  const canWait = job.unapproved === 'wait';
+  const first = await context.ask(name, approvals, { type: 'request', request, canWait });
   if (first === 'unattended') emit({ kind: 'unattended', request });
   if (first !== 'pending') return first ?? 'withdrawn';
 
   return context.step(`${name}/answer`, 'read', async (signal) => {
     for (let looks = 0; ; looks++) {
-      const state = await context.query(site.approvals, approvalStateQuery, id);
+      const state = await context.query(job.approvals, approvalStateQuery, id);
       if (state !== 'pending') return state ?? 'withdrawn';
       if (looks === 0) emit({ kind: 'approval', request });
       await delay(LOOK_INTERVAL_MS, undefined, { signal });

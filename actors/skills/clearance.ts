@@ -31,7 +31,7 @@ export async function clearanceFor(
   bounds: Bounds,
   secrets: readonly string[],
 ): Promise<Clearance> {
-  const needs = await hidingSecrets(() => tool.needs?.(input, bounds.site), secrets);
+  const needs = await hidingSecrets(() => tool.needs?.(input, bounds.job), secrets);
   const { risks, ...rest } = assess(needs ?? {}, bounds);
   const shown = risks.map((risk) => ({
     ...risk,
@@ -41,7 +41,7 @@ export async function clearanceFor(
 }
 
 function assess({ reads = [], writes = [], preview, risk }: Needs, bounds: Bounds): Clearance {
-  const { folder } = bounds.site;
+  const { folder } = bounds.job;
   const targets = new Map(
     [...reads, ...writes].map((path) => [path, follow(folder, path).absolute]),
   );

@@ -40,11 +40,11 @@ export async function askSkill(
   stepName: string,
   handover: Handover,
 ): Promise<SkillResult> {
-  const { site, said, depth = 0 } = call;
+  const { site: job, said, depth = 0 } = call;
   const child = context.child(stepName, skillContract);
   const { limits = spending.left() } = handover;
   try {
-    const body = { ...handover, site, said, depth: depth + 1, limits };
+    const body = { ...handover, site: job, said, depth: depth + 1, limits };
     return await context.ask(stepName, child, body, { derived: true });
   } catch (error) {
     if (!(error instanceof AskFailed)) throw error;

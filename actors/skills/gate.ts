@@ -23,10 +23,10 @@ export function gated(
   run: SkillRun,
   memory: AssistantMemory,
 ): Tool<unknown, CallContext> {
-  const { site } = run.call;
+  const job = run.call.site;
   const { home, secrets } = run.services;
-  const readable = [...(site.readable ?? []), ...(run.ownFolder ? [run.ownFolder] : [])];
-  const bounds = { site: { ...site, readable }, home, sources: run.catalogue.sources };
+  const readable = [...(job.readable ?? []), ...(run.ownFolder ? [run.ownFolder] : [])];
+  const bounds = { job: { ...job, readable }, home, sources: run.catalogue.sources };
   const clearedSteps = new Map<string, Clearance>();
 
   return {
@@ -48,7 +48,7 @@ export function gated(
       const clearance = clearedSteps.get(context.stepName);
       if (!clearance) throw new Error(`${tool.name} was not cleared to run`);
       const { reach, approved } = clearance;
-      const full = { ...context, site, reach, approved, actor: run.context, memory };
+      const full = { ...context, job, reach, approved, actor: run.context, memory };
       return runCleared(tool, input, full, secrets);
     },
   };

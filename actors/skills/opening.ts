@@ -59,11 +59,11 @@ async function timeOf({ call, context }: SkillRun): Promise<string> {
   return call.time ?? context.step('clock', 'read', () => localTime(new Date()));
 }
 
-function placeOf({ site }: SkillCall): string {
+function placeOf({ site: job }: SkillCall): string {
   const scope =
-    site.writeScope && clip(site.writeScope.map(evidenceLine).join(', '), MAX_SCOPE_CHARS);
+    job.writeScope && clip(job.writeScope.map(evidenceLine).join(', '), MAX_SCOPE_CHARS);
   const writable = scope === undefined ? '' : ` In it you may write only: ${scope || 'nothing'}.`;
-  return `Your folder is ${evidenceLine(site.folder)}.${writable}`;
+  return `Your folder is ${evidenceLine(job.folder)}.${writable}`;
 }
 
 /** Such as `Mon Jan 05 2026 09:30:00 GMT+0100`. */

@@ -9,7 +9,7 @@ export class LimitReached extends Error {
 /** What one run of a skill has used, its sub-agents included. A replay adds up the same. */
 export class Spending {
   readonly account = new Account({
-    clear: () => Promise.resolve(this.check()),
+    check: () => Promise.resolve(this.check()),
     report: () => Promise.resolve(),
   });
   toolCalls = (): number => 0;

@@ -15,10 +15,10 @@ export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun
   return {
     ...tool,
 
-    needs(input, site) {
+    needs(input, job) {
       const { command } = input as { command?: string };
       if (tool.name === SHELL && command) checkCommand(command, skill, run);
-      return tool.needs?.(input, site) ?? {};
+      return tool.needs?.(input, job) ?? {};
     },
 
     async run(input, context): Promise<string> {

@@ -1,4 +1,4 @@
-import type { WorkplaceStep } from '../../agent/loop/workspaces/workspaces.js';
+import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
 
 export class TimedOut extends Error {
   override name = 'TimedOut';
@@ -9,7 +9,7 @@ export class TimedOut extends Error {
  * a crash, a pause or a wait in a queue uses none of it. A step that `mustFinish` is only kept from
  * starting late.
  */
-export function withDeadline(step: WorkplaceStep, msLeft: () => number): WorkplaceStep {
+export function withDeadline(step: WorkspaceStep, msLeft: () => number): WorkspaceStep {
   return (name, effect, action, options) =>
     step(
       name,

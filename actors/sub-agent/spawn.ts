@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import { MAX_ERRAND_CHARS, subAgentContract, type Errand } from '../../protocol/delegation.js';
+import {
+  MAX_DELEGATION_CHARS,
+  subAgentContract,
+  type Delegation,
+} from '../../protocol/delegation.js';
 import { SubAgentKind } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
@@ -10,7 +14,7 @@ import { clip } from '../../agent/text/clip.js';
 import { ToolError, type Tool } from '../../agent/tools/tool.js';
 import { specOf } from '../../agent/tools/toolbox.js';
 import { copyInto, readContents, storeContents } from '../../agent/loop/workspaces/contents.js';
-import type { Workplace } from '../../agent/loop/workspaces/workspaces.js';
+import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
 import { SPAWN_TOOL } from './kinds.js';
 
 const MAX_PATH_LIST_CHARS = 200;
@@ -22,27 +26,27 @@ const SPAWN = {
     'files, and get its short report. Several calls in one reply run in parallel.',
   input: z.object({
     kind: SubAgentKind,
-    task: z.string().trim().min(1).max(MAX_ERRAND_CHARS).describe('All that it needs to know'),
+    task: z.string().trim().min(1).max(MAX_DELEGATION_CHARS).describe('All that it needs to know'),
     allow_write: z.boolean().default(false).describe('Let it write files into your workspace'),
   }),
 };
 
 export const SPAWN_SPEC = specOf(SPAWN);
 
-interface Parent extends Pick<Errand, 'profile' | 'payer'> {
+interface Parent extends Pick<Delegation, 'profile' | 'payer'> {
   context: ActorContext;
-  workplace: Workplace;
+  workspace: DurableWorkspace;
   /** What a node must offer to run the child. */
   needs: string[];
 }
 
 /** The child's address and message follow from the call's step, so a restart finds the same child. */
 export function spawnTool(parent: Parent): Tool<z.infer<typeof SPAWN.input>, CallContext> {
-  const { context, workplace, needs, profile, payer } = parent;
+  const { context, workspace, needs, profile, payer } = parent;
   // Spawns that run together see the same files, and reading those once spares the memory.
   let listing: Promise<string | null> | undefined;
   const listFiles = (): Promise<string | null> =>
-    (listing ??= workplace
+    (listing ??= workspace
       .contents()
       .then((contents) => storeContents(context.files, contents))
       .finally(() => (listing = undefined)));
@@ -56,10 +60,10 @@ export function spawnTool(parent: Parent): Tool<z.infer<typeof SPAWN.input>, Cal
       const { stepName, workspace, include, warn } = call;
       const name = subAgentStepName(stepName);
       const files = await listFiles();
-      const errand = { kind, task, mayWrite: allow_write, files, profile, payer };
+      const delegation = { kind, task, mayWrite: allow_write, files, profile, payer };
       const child = context.child(name, subAgentContract);
       const findings = await context
-        .ask(name, child, errand, { needs })
+        .ask(name, child, delegation, { needs })
         .catch(async (error: unknown) => {
           if (!(error instanceof AskFailed)) throw error;
           include(await usedUntilFailure(context, name, child.address));

@@ -1,8 +1,8 @@
-import { subAgentContract, type Errand, type Findings } from '../../protocol/delegation.js';
+import { subAgentContract, type Delegation, type Report } from '../../protocol/delegation.js';
 import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { Account } from '../../agent/loop/account.js';
-import { Allowance } from '../../agent/loop/allowance.js';
+import { CostCap } from '../../agent/loop/cost-cap.js';
 import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
 import { budgetFor } from '../../agent/loop/budget.js';
 import { runLoop, type Agent } from '../../agent/loop/loop.js';
@@ -16,7 +16,7 @@ import {
   storeContents,
   type Contents,
 } from '../../agent/loop/workspaces/contents.js';
-import type { Workplace } from '../../agent/loop/workspaces/workspaces.js';
+import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
 import { TimedOut, withDeadline } from './deadline.js';
 import { WRITE_TOOL } from './kinds.js';
 
@@ -25,42 +25,42 @@ const GAP = '\n[…]\n';
 /** Room for the word with which the parent's toolbox marks an error. */
 const ERROR_MARK_CHARS = 'Error: '.length;
 
-/** Runs one errand for a parent, with a context, a journal and a workspace of its own. */
-export function createSubAgent(services: AgentServices): Actor<Errand, Findings> {
+/** Runs one delegation for a parent, with a context, a journal and a workspace of its own. */
+export function createSubAgent(services: AgentServices): Actor<Delegation, Report> {
   return defineActor({
     ...subAgentContract,
 
-    async receive(errand, context): Promise<Findings> {
-      const given = await readContents(context.files, errand.files);
-      const workplace = services.openWorkplace(context, given);
+    async receive(delegation, context): Promise<Report> {
+      const given = await readContents(context.files, delegation.files);
+      const workspace = services.openWorkspace(context, given);
       try {
-        return await runErrand(errand, { ...services, context, workplace, given });
+        return await runDelegation(delegation, { ...services, context, workspace, given });
       } finally {
-        await workplace.close();
+        await workspace.close();
       }
     },
   });
 }
 
-async function runErrand(
-  errand: Errand,
-  parts: AgentServices & { context: ActorContext; workplace: Workplace; given: Contents },
-): Promise<Findings> {
-  const { context, workplace } = parts;
-  const profile = await readProfile(context.files, errand.profile);
-  const kind = profile.team?.subAgents[errand.kind];
-  if (!kind) throw new Error(`This run has no ${errand.kind} sub-agent`);
+async function runDelegation(
+  delegation: Delegation,
+  parts: AgentServices & { context: ActorContext; workspace: DurableWorkspace; given: Contents },
+): Promise<Report> {
+  const { context, workspace } = parts;
+  const profile = await readProfile(context.files, delegation.profile);
+  const kind = profile.team?.subAgents[delegation.kind];
+  if (!kind) throw new Error(`This run has no ${delegation.kind} sub-agent`);
 
   const isOffered = (name: string): boolean =>
-    kind.tools.includes(name) && (errand.mayWrite || name !== WRITE_TOOL);
-  const account = new Account(new Allowance(context, errand.payer, context.sender));
+    kind.tools.includes(name) && (delegation.mayWrite || name !== WRITE_TOOL);
+  const account = new Account(new CostCap(context, delegation.payer, context.sender));
   const agent = assembleAgent({
     ...parts,
     account,
-    goal: errand.task,
+    goal: delegation.task,
     opening: [
       { role: 'system', text: kind.instructions },
-      { role: 'user', text: errand.task },
+      { role: 'user', text: delegation.task },
     ],
     budget: budgetFor(2, kind.maxToolCalls),
     tools: profile.tools.filter(({ name }) => isOffered(name)),
@@ -72,7 +72,7 @@ async function runErrand(
   const { isDone, text } = await work(agent, kind.timeoutSeconds);
   const storeWritten = async (): Promise<string | null> => {
     const { files, sender = context.self } = context;
-    const written = changedFiles(parts.given, await workplace.contents());
+    const written = changedFiles(parts.given, await workspace.contents());
     return storeContents(files, await handOver(files, written, sender));
   };
   return {
@@ -80,14 +80,14 @@ async function runErrand(
     isDone,
     text: capped(text, kind.maxReplyChars - (isDone ? 0 : ERROR_MARK_CHARS)),
     // A step, since a replay may find the folder gone.
-    files: errand.mayWrite ? await context.step(WRITTEN_STEP, 'read', storeWritten) : null,
+    files: delegation.mayWrite ? await context.step(WRITTEN_STEP, 'read', storeWritten) : null,
   };
 }
 
 async function work(
   agent: Agent,
   timeoutSeconds: number,
-): Promise<Pick<Findings, 'isDone' | 'text'>> {
+): Promise<Pick<Report, 'isDone' | 'text'>> {
   try {
     const ending = await runLoop(agent);
     if (ending.kind === 'replied') return { isDone: true, text: ending.text };

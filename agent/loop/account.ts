@@ -1,7 +1,7 @@
 import type { Effort } from '../../protocol/task.js';
 import { addUsage, type UsageByTier } from '../../protocol/usage.js';
 import { clip } from '../text/clip.js';
-import type { Cap } from './allowance.js';
+import type { Cap } from './cost-cap.js';
 
 const MAX_WARNINGS = 20;
 const MAX_WARNING_CHARS = 600;
@@ -16,17 +16,17 @@ export class Account {
   private delegated: UsageByTier = {};
   private readonly warnings = new Set<string>();
 
-  constructor(private readonly allowance: Cap) {}
+  constructor(private readonly cap: Cap) {}
 
   /** Throws `Suspended` once the cost cap is reached. Call it inside the step that will spend. */
-  clear(stepName: string): Promise<void> {
-    return this.allowance.clear(stepName, this.own);
+  checkBudget(stepName: string): Promise<void> {
+    return this.cap.check(stepName, this.own);
   }
 
   /** Call it after the step that spent. */
   async add(stepName: string, usage: UsageByTier): Promise<void> {
     this.own = addUsage(this.own, usage);
-    await this.allowance.report(stepName, this.own);
+    await this.cap.report(stepName, this.own);
   }
 
   addDelegated(usage: UsageByTier): void {

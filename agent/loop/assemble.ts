@@ -5,7 +5,7 @@ import type { Message, Model, ToolSpec } from '../model/model.js';
 import { askFromTool } from './ask-actor.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { Workspace } from '../tools/workspace.js';
-import type { OpenWorkplace, Workplace, WorkplaceStep } from './workspaces/workspaces.js';
+import type { OpenWorkspace, DurableWorkspace, WorkspaceStep } from './workspaces/workspaces.js';
 import type { Account } from './account.js';
 import type { Budget } from './budget.js';
 import type { CallContext } from './call-context.js';
@@ -21,14 +21,14 @@ import { View } from './view.js';
 export interface AgentServices {
   model: Model;
   toolbox: Toolbox;
-  openWorkplace: OpenWorkplace;
+  openWorkspace: OpenWorkspace;
   sentNotes?: SentNotes;
 }
 
 interface AgentParts {
   context: ActorContext;
   model: Model;
-  workplace: Pick<Workplace, 'folder' | 'limit' | 'step'>;
+  workspace: Pick<DurableWorkspace, 'folder' | 'limit' | 'step'>;
   account: Account;
   goal: string;
   /** Ends with a user's message. */
@@ -42,7 +42,7 @@ interface AgentParts {
   windowTokens: number | null;
   compaction?: CompactionSettings;
   /** Goes around every model call and tool call, as a deadline does. */
-  around?: (step: WorkplaceStep) => WorkplaceStep;
+  around?: (step: WorkspaceStep) => WorkspaceStep;
   watcher?: CallWatcher;
   /** Whether every task of a run has these instructions. */
   sharesInstructions?: boolean;
@@ -53,7 +53,7 @@ const toolBytes = new WeakMap<readonly ToolSpec[], number>();
 
 /** Every kind of agent is this one, with other parts. */
 export function assembleAgent(parts: AgentParts): Agent & { compaction?: Compaction } {
-  const { context, model, workplace, account, goal, budget, sentNotes } = parts;
+  const { context, model, workspace, account, goal, budget, sentNotes } = parts;
   const { specs: tools, finder, resolve } = offerOf(parts.tools, parts.pinned);
   const { around = (step) => step } = parts;
   if (tools.length > 0 && !toolBytes.has(tools)) toolBytes.set(tools, wireBytes(tools));
@@ -76,11 +76,11 @@ export function assembleAgent(parts: AgentParts): Agent & { compaction?: Compact
     sentNotes,
   });
   const runner = new ToolRunner({
-    step: around(workplace.step),
+    step: around(workspace.step),
     paymentStep: context.step,
     askFor: (stepName) => askFromTool(context, stepName),
     toolbox: compaction ? offered.with(recallTool(view)) : offered,
-    workspace: new Workspace(workplace.folder, workplace.limit),
+    workspace: new Workspace(workspace.folder, workspace.limit),
     guards: new LoopGuards((callId) => view.holdsWhole(callId)),
     maxCalls: budget.maxToolCalls,
     model,

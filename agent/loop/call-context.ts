@@ -41,7 +41,7 @@ export function chargingTo(
       payments[tier] = (payments[tier] ?? 0) + 1;
       const name = paymentStepName(stepName, tier, payments[tier]);
       const { paid, usage } = await step(name, 'read', async () => {
-        await account.clear(name);
+        await account.checkBudget(name);
         const paid = await call(model);
         return { paid, usage: { [tier]: paid.usage } };
       });

@@ -36,7 +36,7 @@ export class Helper<Input, Output extends Advice> {
         needs,
         derived: true,
         timeoutSeconds: TIMEOUT_SECONDS,
-        prepare: () => account.clear(stepName),
+        prepare: () => account.checkBudget(stepName),
       });
       account.ms += reply.ms;
       await this.count(stepName, reply.usage);

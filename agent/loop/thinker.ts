@@ -137,7 +137,7 @@ export class Thinker {
   ): Promise<Thought> {
     const { step, model, account, sharesInstructions } = this.parts;
     const thought = await step(name, 'read', async (signal): Promise<Thought> => {
-      await account.clear(name);
+      await account.checkBudget(name);
       const started = performance.now();
       const probe = new Probe(model, request, signal, sharesInstructions);
       const response = from.isOptional

@@ -4,7 +4,7 @@ import type { Model, ToolCall } from '../model/model.js';
 import type { AskActor } from '../tools/tool.js';
 import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
-import type { WorkplaceStep } from './workspaces/workspaces.js';
+import type { WorkspaceStep } from './workspaces/workspaces.js';
 import type { Account } from './account.js';
 import { chargingTo, type Bill, type CallContext } from './call-context.js';
 import type { GuardedCall, LoopGuards } from './guards.js';
@@ -42,7 +42,7 @@ export class ToolRunner {
 
   constructor(
     private readonly parts: {
-      step: WorkplaceStep;
+      step: WorkspaceStep;
       /** Journals what a call pays for, inside that call's step. */
       paymentStep: Step;
       toolbox: Toolbox<CallContext>;

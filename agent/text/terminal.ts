@@ -1,4 +1,4 @@
-import { eastAsianWidth } from 'get-east-asian-width';
+import stringWidth from 'string-width';
 
 // No body may hold the character that starts a sequence, so matching takes linear time.
 // eslint-disable-next-line no-control-regex
@@ -6,9 +6,6 @@ const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b
 const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
 const CONTROL = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
 
-const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
-/** It makes the symbol before it an emoji, which is one column wider. */
-const EMOJI_SELECTOR = '\ufe0f';
 /** Marks take no columns, so without this a line could be of any length. */
 const MAX_CHARS_PER_COLUMN = 8;
 const COLUMN_GAP = '  ';
@@ -18,29 +15,18 @@ export function plain(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '').replace(LINE_BREAK, '\n').replace(CONTROL, '');
 }
 
-function columnsOf(character: string): number {
-  if (character === EMOJI_SELECTOR) return 1;
-  return ZERO_WIDTH.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);
-}
-
-export function widthOf(text: string): number {
-  let width = 0;
-  for (const character of text) width += columnsOf(character);
-  return width;
-}
-
 /** Cuts a line that is already plain to `columns`, ending it in an ellipsis if it was longer. */
 export function fit(line: string, columns: number): string {
+  const start = line.slice(0, columns * MAX_CHARS_PER_COLUMN);
+  if (start === line && stringWidth(line) <= columns) return line;
   let kept = '';
   let width = 0;
-  for (const character of line) {
-    width += columnsOf(character);
-    if (width > columns || kept.length > columns * MAX_CHARS_PER_COLUMN) {
-      return columns > 0 ? `${kept}…` : '';
-    }
-    if (width < columns) kept += character;
+  for (const { segment } of new Intl.Segmenter().segment(start.toWellFormed())) {
+    width += stringWidth(segment);
+    if (width >= columns) break;
+    kept += segment;
   }
-  return line;
+  return columns > 0 ? `${kept}…` : '';
 }
 
 /** Untrusted text as one safe line, at most `columns` wide. */
@@ -52,10 +38,10 @@ export function oneLine(text: string, columns = Infinity): string {
 export function table(rows: string[][]): string[] {
   const widths: number[] = [];
   for (const row of rows) {
-    row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, widthOf(cell))));
+    row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell))));
   }
   const pad = (cell: string, index: number): string =>
-    cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell));
+    cell + ' '.repeat((widths[index] ?? 0) - stringWidth(cell));
   return rows.map((row) => row.map(pad).join(COLUMN_GAP).trimEnd());
 }
 

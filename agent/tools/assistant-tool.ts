@@ -1,12 +1,12 @@
 import type { Risk } from '../../protocol/approvals.js';
-import type { Site } from '../../protocol/site.js';
+import type { JobContext } from '../../protocol/job-context.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import type { CallContext } from '../loop/call-context.js';
 import type { Tool } from './tool.js';
 import type { Reach } from './permissions/paths.js';
 import type { AssistantMemory } from '../../actors/skills/remembering.js';
 
-/** All that a call would touch. What its site does not allow waits for the user's approval. */
+/** All that a call would touch. What its job does not allow waits for the user's approval. */
 export interface Needs {
   /** Paths as the model gave them. A folder that is read stands for all in it that is not private. */
   reads?: string[];
@@ -18,7 +18,7 @@ export interface Needs {
 }
 
 export interface AssistantContext extends CallContext {
-  site: Site;
+  job: JobContext;
   /** Where a path of the call's `needs` leads. Any other path throws. */
   reach: (path: string) => Reach;
   /** The `risk` of the call's `needs`, as it was allowed. Things may have changed in the wait. */
@@ -31,7 +31,7 @@ export interface AssistantContext extends CallContext {
 /** A tool that works on the user's own machine. */
 export interface AssistantTool<Input = unknown> extends Tool<Input, AssistantContext> {
   /** Asked before the call begins, so a crash while it waits is no interrupted write. */
-  needs?(input: Input, site: Site): Needs | Promise<Needs>;
+  needs?(input: Input, job: JobContext): Needs | Promise<Needs>;
   /** Its results hold only what the user said or approved, so reading them casts no doubt. */
   isTrusted?: boolean;
 }

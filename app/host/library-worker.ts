@@ -6,7 +6,7 @@ import type { HostTask } from '../../runtime/threads/calls.js';
 import { loadPlugins } from './plugins.js';
 import { threadTracer } from './telemetry/thread.js';
 import { createToolbox } from './tools.js';
-import { workplacesFor } from './workspaces.js';
+import { workspaceStoreFor } from './workspaces.js';
 import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
 
 /** With no model, there are no endpoints and no agents. */
@@ -19,13 +19,13 @@ export default async function host({ port, settings }: HostTask<EmbeddedSettings
   const retries = new BroadcastChannel(RETRY_CHANNEL);
   const { watch, aroundReply } = await threadTracer();
   const onRetry = (notice: string): void => retries.postMessage(notice);
-  const { open: openWorkplace, clear: cleanUp } = workplacesFor(workspaces);
+  const { open: openWorkspace, clear: cleanUp } = workspaceStoreFor(workspaces);
   const agent =
     endpoints &&
     createEmbeddedAgent({
       model: createModel(endpoints, { onRetry, aroundReply }),
       toolbox: createToolbox(tools, plugins),
-      openWorkplace,
+      openWorkspace,
     });
   await hostActors(port, [...plugins.actors, ...(agent ? [{ ...agent, cleanUp }] : [])].map(watch));
   retries.close();

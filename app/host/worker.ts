@@ -20,7 +20,7 @@ import { loadPlugins } from './plugins.js';
 import { threadTracer } from './telemetry/thread.js';
 import { createToolbox } from './tools.js';
 import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
-import { workplacesFor } from './workspaces.js';
+import { workspaceStoreFor } from './workspaces.js';
 
 /** The entry of every worker thread. */
 export default async function host({ port, settings }: HostTask<WorkerSettings>): Promise<void> {
@@ -33,11 +33,11 @@ export default async function host({ port, settings }: HostTask<WorkerSettings>)
     aroundReply: tracer.aroundReply,
   };
   const model = createModel(endpoints, modelOptions);
-  const { open: openWorkplace, clear } = workplacesFor(workspaces);
+  const { open: openWorkspace, clear } = workspaceStoreFor(workspaces);
   const services = {
     model,
     toolbox: createToolbox(tools, plugins),
-    openWorkplace,
+    openWorkspace,
   };
   const actors: (Actor | LazyActor)[] = [
     { ...createCoordinator(services), cleanUp: (task) => clear(task, KEPT_AFTERWARDS) },

@@ -1,7 +1,10 @@
-import { travellingWorkplaces } from '../../agent/loop/workspaces/travelling.js';
-import { lastingWorkplaces, type Workplaces } from '../../agent/loop/workspaces/workspaces.js';
+import { replicatedWorkspaces } from '../../agent/loop/workspaces/replicated.js';
+import { localWorkspaces, type WorkspaceStore } from '../../agent/loop/workspaces/workspaces.js';
 import type { WorkerSettings } from './workers.js';
 
-export function workplacesFor({ folder, travel }: WorkerSettings['workspaces']): Workplaces {
-  return travel ? travellingWorkplaces(folder) : lastingWorkplaces(folder);
+export function workspaceStoreFor({
+  folder,
+  travel,
+}: WorkerSettings['workspaces']): WorkspaceStore {
+  return travel ? replicatedWorkspaces(folder) : localWorkspaces(folder);
 }

@@ -5,7 +5,7 @@ import type { Memories } from '../services/memory/open.js';
 import type { Tiers } from '../settings/models.js';
 import { VERSION } from '../settings/version.js';
 import { openChat } from './chat/chat.js';
-import type { ConsoleDoor } from './console/door.js';
+import type { LazyConsole } from './console/lazy-console.js';
 import { HttpError, httpErrorOf, refuse } from './errors.js';
 import { checkHost, checkOrigin, checkToken, type Access } from './guards.js';
 import { Routes } from './route.js';
@@ -25,16 +25,16 @@ interface AppOptions {
   /** Undefined if no model is set. */
   tiers: Tiers | undefined;
   warn: (problem: string) => void;
-  door?: ConsoleDoor;
+  lazyConsole?: LazyConsole;
   users?: Users;
 }
 
 export function createApp(options: AppOptions): OpenAPIHono {
-  const { access, memories, tiers, warn, door, users = {} } = options;
+  const { access, memories, tiers, warn, lazyConsole, users = {} } = options;
   const app = new OpenAPIHono({ strict: false });
   app.use(keepPrivate, checkHost(access), checkOrigin);
   // A browser cannot send the token, so the console has a guard of its own.
-  if (door) app.use(`${door.path}/*`, (context) => door.answer(context));
+  if (lazyConsole) app.use(`${lazyConsole.path}/*`, (context) => lazyConsole.answer(context));
   app.use(checkToken(access));
   explainErrors(app, warn);
 

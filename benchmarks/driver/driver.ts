@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { balanceQuery } from '../../protocol/allowance.js';
+import { balanceQuery } from '../../protocol/cost-cap.js';
 import { defineActor, defineQuery, type Actor, type Keyspace } from '../../runtime/actor.js';
 import type { BenchmarkName, Scorer } from './benchmarks.js';
 import { driverContract, type DriverMessage, type RunHeader, type Start } from './messages.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Address } from '../../protocol/address.js';
-import { Halted, Spent } from '../../protocol/allowance.js';
+import { Halted, Spent } from '../../protocol/cost-cap.js';
 import { refTo, type ActorRef, type Contract } from '../../protocol/contract.js';
 import { Finished } from '../../protocol/envelope.js';
 import { Attachment, Level } from '../../protocol/task.js';

@@ -1,5 +1,5 @@
 import { partsOf, type Address } from '../../protocol/address.js';
-import type { Halted, Spent } from '../../protocol/allowance.js';
+import type { Halted, Spent } from '../../protocol/cost-cap.js';
 import { addUsage, subtractUsage, totalUsage, type UsageByTier } from '../../protocol/usage.js';
 import type { Keyspace } from '../../runtime/actor.js';
 import { attemptNamed, KEYS, type JobState, type Progress } from './state.js';

@@ -1,4 +1,4 @@
-import type { Balance } from '../../protocol/allowance.js';
+import type { Balance } from '../../protocol/cost-cap.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
 import type { TaskResult } from '../../protocol/task.js';
 import { costOf, type UsageByTier } from '../../protocol/usage.js';

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { breakdownOf, type Breakdown } from '../../agent/loop/paid.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
 import type { Address } from '../../protocol/address.js';
-import type { Spent } from '../../protocol/allowance.js';
+import type { Spent } from '../../protocol/cost-cap.js';
 import { decode } from '../../protocol/codec.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import type { Effort, TaskResult } from '../../protocol/task.js';

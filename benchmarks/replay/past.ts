@@ -1,6 +1,6 @@
 import { compactStepName, subAgentStepName, turnNumberOf } from '../../agent/loop/step-names.js';
 import { interruptedAction } from '../../agent/loop/tool-runner.js';
-import type { Findings } from '../../protocol/delegation.js';
+import type { Report } from '../../protocol/delegation.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { Assignment, type Past } from '../../protocol/task.js';
 import { addUsage, NO_USAGE, type UsageByTier } from '../../protocol/usage.js';
@@ -37,11 +37,11 @@ export function pastBefore(records: JournalRecord[], turn: number): Inheritance 
     usage = addUsage(usage, (record.value as Stored).delegated ?? {});
   }
   const written: string[] = [];
-  const errands = new Set([...steps.keys()].map(subAgentStepName));
+  const delegations = new Set([...steps.keys()].map(subAgentStepName));
   for (const record of records) {
-    if (record.type !== 'step' || !errands.has(record.name)) continue;
+    if (record.type !== 'step' || !delegations.has(record.name)) continue;
     steps.set(record.name, paidAlready(record.value as Stored));
-    const { files } = (record.value as { value?: Findings }).value ?? {};
+    const { files } = (record.value as { value?: Report }).value ?? {};
     if (files) written.push(files);
   }
   const begin = records.find((record) => record.type === 'begin');

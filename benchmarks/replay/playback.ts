@@ -8,7 +8,7 @@ import type { Model } from '../../agent/model/model.js';
 import { createSubAgent } from '../../actors/sub-agent/sub-agent.js';
 import { Toolbox } from '../../agent/tools/toolbox.js';
 import { partsOf, type Address } from '../../protocol/address.js';
-import type { Balance } from '../../protocol/allowance.js';
+import type { Balance } from '../../protocol/cost-cap.js';
 import { subAgentContract } from '../../protocol/delegation.js';
 import type { Outcome } from '../../protocol/envelope.js';
 import { coordinatorContract } from '../../protocol/task.js';
@@ -96,7 +96,7 @@ function idleServices(tap: Tap | undefined): AgentServices {
     model: { reply: tap?.reply ?? refuse, transcribe: refuse },
     toolbox: new Toolbox([]),
     sentNotes: tap?.sentNotes,
-    openWorkplace: ({ step }) => ({
+    openWorkspace: ({ step }) => ({
       // Never made, since no tool runs.
       folder: join(tmpdir(), `lilith-playback-${randomUUID()}`),
       step,

@@ -179,12 +179,12 @@ export const Report = Score.extend({
 });
 export type Report = z.infer<typeof Report>;
 
-export type TraceEvent = Happening & {
+export type TraceEvent = AgentEvent & {
   /** Set on a sub-agent's events, with the id of the call that started it. */
   sub_agent?: { kind: string; call: string };
 };
 
-type Happening =
+type AgentEvent =
   /** Something that Lilith told the model, or did to its view. */
   | { kind: 'note'; text: string }
   | {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { query, type Contract } from '../contract.js';
-import { Origin } from '../site.js';
+import { Origin } from '../job-context.js';
 import {
   FileMark,
   Job,

@@ -79,7 +79,7 @@ export const FileMark = z.object({ digest: z.string(), newest: z.number() });
 export type FileMark = z.infer<typeof FileMark>;
 
 /** Where a task is done, and for whom. */
-const Workplace = z.object({
+const DurableWorkspace = z.object({
   user: z.string(),
   folder: z.string(),
   writeScope: z.array(z.string()).optional(),
@@ -87,7 +87,7 @@ const Workplace = z.object({
   config: z.string().optional(),
 });
 
-export const NewTrigger = Workplace.extend({
+export const NewTrigger = DurableWorkspace.extend({
   when: z.union([Timing, OnEvent]),
   action: z.enum(['reminder', 'task']),
   text: z.string(),
@@ -106,7 +106,7 @@ export const Trigger = NewTrigger.extend({ id: z.int(), backlog: Backlog.optiona
 export type Trigger = z.infer<typeof Trigger>;
 
 /** One run of a trigger's task. It has the trigger's id, so there is never a second beside it. */
-export const Job = Workplace.extend({
+export const Job = DurableWorkspace.extend({
   id: z.int(),
   /** Tells it from the trigger's other runs. */
   run: z.int(),

@@ -1,7 +1,7 @@
 import { partsOf, type Address } from '../../protocol/address.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import { REPLY_EXPIRED, type Answer, type Consumer, type Delivery } from '../backend.js';
-import { Chore } from '../chore.js';
+import { PeriodicTask } from '../periodic-task.js';
 import { PAUSED, ScopeErased } from '../errors.js';
 import { Answers } from './answers.js';
 import { Intake } from './intake.js';
@@ -23,7 +23,7 @@ export class NatsDelivery implements Delivery {
   private readonly sending = new Turns();
   private consumer: Consumer | undefined;
   private intake: Intake | undefined;
-  private chores: Chore[] = [];
+  private periodicTasks: PeriodicTask[] = [];
   private unwoken = new Set<Address>();
   private isStopped = false;
 
@@ -37,9 +37,9 @@ export class NatsDelivery implements Delivery {
     const warn = (problem: string): void => parts.warn(problem);
     this.consumer = consumer;
     this.intake = new Intake({ ...parts, wakes: new Wakes(parts) }, consumer);
-    this.chores = [
-      new Chore(parts.sweepMs, () => this.wakeTheForgotten(), warn),
-      new Chore(parts.sweepMs, () => this.findLostAnswers(), warn),
+    this.periodicTasks = [
+      new PeriodicTask(parts.sweepMs, () => this.wakeTheForgotten(), warn),
+      new PeriodicTask(parts.sweepMs, () => this.findLostAnswers(), warn),
     ];
   }
 
@@ -82,7 +82,7 @@ export class NatsDelivery implements Delivery {
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    for (const chore of this.chores) chore.stop();
+    for (const periodicTask of this.periodicTasks) periodicTask.stop();
     await this.intake?.stop();
   }
 

@@ -1,6 +1,6 @@
 import type { Subscription } from 'nats';
 import type { Consumer } from '../backend.js';
-import { Chore } from '../chore.js';
+import { PeriodicTask } from '../periodic-task.js';
 import type { Broker } from './broker.js';
 import type { Lane, Lanes, LaneState } from './lanes.js';
 import { STREAMS, SUBJECTS } from './names.js';
@@ -25,7 +25,7 @@ export class Intake {
   private readonly busy = new Map<string, number>();
   /** Wake-ups that have not yet become a lease, nor been settled. */
   private readonly claiming = new Set<Promise<void>>();
-  private readonly review: Chore;
+  private readonly review: PeriodicTask;
   private readonly changes: Subscription;
   private serves: (lane: Lane) => boolean = () => false;
 
@@ -33,7 +33,7 @@ export class Intake {
     private readonly parts: IntakeParts,
     private readonly consumer: Consumer,
   ) {
-    this.review = new Chore(
+    this.review = new PeriodicTask(
       LIST_LANES_MS,
       () => this.reviewLanes(),
       (problem) => parts.warn(problem),

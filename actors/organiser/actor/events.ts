@@ -79,8 +79,8 @@ export async function startJob(
     'The user set this task up earlier. Do it now, and do not set it up again. ' +
     'Your reply reaches them as a notification.';
   const task = `${text}\n\n${note} ${occasion}`;
-  const workplace = { user, folder, writeScope, config };
-  ledger.put('job/', { ...cause, ...workplace, id, run, task, state: 'running' });
+  const workspace = { user, folder, writeScope, config };
+  ledger.put('job/', { ...cause, ...workspace, id, run, task, state: 'running' });
 }
 
 export async function filesChanged(

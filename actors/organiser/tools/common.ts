@@ -29,17 +29,17 @@ export function filledUpTo(maxChars: number): z.ZodString {
 }
 
 export function read<Input, Output>(
-  { actor, site }: AssistantContext,
+  { actor, job }: AssistantContext,
   query: Query<Input, Output>,
   body: Input,
 ): Promise<Output> {
-  return actor.query(site.organiser, query, body);
+  return actor.query(job.organiser, query, body);
 }
 
 /** One change for each call. */
 export async function change(context: AssistantContext, wanted: Change): Promise<Reply> {
-  const { actor, site, stepName } = context;
-  const organiser = { address: site.organiser, contract: organiserContract };
+  const { actor, job, stepName } = context;
+  const organiser = { address: job.organiser, contract: organiserContract };
   const reply = await actor.ask(`${stepName}/change`, organiser, {
     change: wanted,
     now: Date.now(),

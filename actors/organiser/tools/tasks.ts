@@ -55,7 +55,7 @@ export function taskTools(machine: Machine): AssistantTool[] {
       if (Object.values(fields).every((value) => value === undefined)) {
         throw new ToolError('Give a status, a subject or a description.');
       }
-      const { origin } = context.site;
+      const { origin } = context.job;
       const isTrusted = !context.memory.hasReadToolOutput();
       const reply = await change(context, {
         type: 'change-task',

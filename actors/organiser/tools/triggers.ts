@@ -28,7 +28,7 @@ export async function createTrigger(
   fields: Omit<NewTrigger, 'user' | 'folder' | 'writeScope' | 'config'>,
   { tool, machine }: { tool: string; machine: Machine },
 ): Promise<string> {
-  const { user, folder, writeScope, config } = context.site;
+  const { user, folder, writeScope, config } = context.job;
   const trigger = { ...fields, user, folder, writeScope, config };
   await vouchFor(context, tool, `set up a ${summaryOf(trigger)}: ${trigger.text}`);
   const { id } = await change(context, { type: 'add-trigger', trigger });

@@ -19,7 +19,7 @@ import { MAX_STORED_MEGABYTES, survey } from './survey.js';
 const PARTIAL = '.partial';
 
 /** A step that uses the folder. One that changes files is a `write`, unless it says otherwise. */
-export type WorkplaceStep = <Result>(
+export type WorkspaceStep = <Result>(
   name: string,
   effect: Effect,
   action: (signal: AbortSignal) => Result | Promise<Result>,
@@ -27,21 +27,21 @@ export type WorkplaceStep = <Result>(
 ) => Promise<Result>;
 
 /** Keeps a task's files in a folder, from one run of its handler to the next. */
-export interface Workplace {
+export interface DurableWorkspace {
   folder: string;
   /** It holds after each step that changes files. */
   limit?: SizeLimit;
   /** The folder is set up before the first step. Results must be objects. */
-  step: WorkplaceStep;
+  step: WorkspaceStep;
   /** What the folder now holds, for another actor to start from. */
   contents(): Promise<Contents>;
   close(): Promise<void>;
 }
 
-export type OpenWorkplace = (context: ActorContext, start: Contents) => Workplace;
+export type OpenWorkspace = (context: ActorContext, start: Contents) => DurableWorkspace;
 
-export interface Workplaces {
-  open: OpenWorkplace;
+export interface WorkspaceStore {
+  open: OpenWorkspace;
   /** Removes the files of a task that has ended. On this machine, the smallest may be `kept`. */
   clear: (context: QueryContext, kept?: SizeLimit) => Promise<void>;
 }
@@ -70,10 +70,10 @@ export function withSetUp(setUp: () => Promise<void>, options?: StepOptions): St
 }
 
 /** For tasks that always resume on this machine: the folder simply stays until they end. */
-export function lastingWorkplaces(root: string): Workplaces {
+export function localWorkspaces(root: string): WorkspaceStore {
   const folderOf = (task: Address): string => join(root, partsOf(task).scope, partsOf(task).id);
   return {
-    open: (context, start) => lastingWorkplace(folderOf(context.self), context, start),
+    open: (context, start) => localWorkspace(folderOf(context.self), context, start),
 
     async clear({ self, files }, kept) {
       if (existsSync(folderOf(self) + PARTIAL)) await removeFolder(folderOf(self) + PARTIAL);
@@ -84,7 +84,7 @@ export function lastingWorkplaces(root: string): Workplaces {
   };
 }
 
-function lastingWorkplace(folder: string, context: ActorContext, start: Contents): Workplace {
+function localWorkspace(folder: string, context: ActorContext, start: Contents): DurableWorkspace {
   const limit = WORKSPACE_LIMIT;
   /** What the steps so far, replayed ones included, have done with the folder. */
   let use: 'none' | 'read' | 'changed' = 'none';

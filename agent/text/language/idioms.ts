@@ -1,7 +1,7 @@
 /** A set phrase, and what it comes to. */
 const IDIOMS: [RegExp, string][] = [
   [/\b(?:do )?for (?:a living|work)\b/gi, 'job'],
-  [/\b(where do(?:es)? [^,.?]{1,40}) work\b/gi, '$1 workplace'],
+  [/\b(where do(?:es)? [^,.?]{1,40}) work\b/gi, '$1 workspace'],
   [/\bhow old\b/gi, 'what age'],
   [/\bwhere (am I|is [^,.?]{1,40}|do I come) (?:originally )?from\b/gi, 'what $1 hometown'],
   [/\b(?:these days|at the moment|off the top of your head|one more time|on file)\b/gi, ''],

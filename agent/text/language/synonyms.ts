@@ -14,9 +14,9 @@ export const GROUPS = `
   birthplace, birth place, place birth, 出生地 > born
   age, 年龄, 年纪, 岁 > year old
   job, occupation, profession, career, 职业, 职位, 岗位 > work, role, title, position, 工作
-  work, 工作, 上班, 就职, 任职 > employer, company, job, occupation, workplace, office, 公司, 单位, 职业
-  employer, company, firm, 公司, 单位, 雇主 > work, workplace, 工作, 上班
-  workplace > work, employer, company, office
+  work, 工作, 上班, 就职, 任职 > employer, company, job, occupation, workspace, office, 公司, 单位, 职业
+  employer, company, firm, 公司, 单位, 雇主 > work, workspace, 工作, 上班
+  workspace > work, employer, company, office
   previous, former, old, 以前, 之前, 原来, 曾经
   manager, boss, supervisor, report, 经理, 上司, 主管, 领导, 老板, 上级
   lead, head, charge, responsible, 负责人, 负责 > run, manage, owner, 主管, 领导

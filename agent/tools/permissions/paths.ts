@@ -6,7 +6,7 @@ const WHOLE_DISK = new Workspace('/');
 
 /** Where a path leads once its links are followed. */
 export interface Reach {
-  /** The site's folder, or the whole disk if the path lies outside it. */
+  /** The job's folder, or the whole disk if the path lies outside it. */
   workspace: Workspace;
   /** The path within that workspace. */
   path: string;

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Risk } from '../../../protocol/approvals.js';
-import type { Site } from '../../../protocol/site.js';
+import type { JobContext } from '../../../protocol/job-context.js';
 import { follow, isWithin } from './paths.js';
 import { fold, privacyOf, startsPrograms } from './sensitive.js';
 import { isInScope } from './write-scope.js';
 
 export interface Bounds {
-  site: Site;
+  job: JobContext;
   home: string;
   /** The files and folders from which the running agents were loaded. */
   sources?: readonly string[];
@@ -15,15 +15,13 @@ export interface Bounds {
 
 /** `path` is absolute, and holds no link. `spelled` is the absolute name by which it was asked for. */
 export function riskOfReading(path: string, bounds: Bounds, spelled = path): Risk | undefined {
-  const { site, home } = bounds;
+  const { job, home } = bounds;
   const reason = whyNotRead(path, bounds, spelled);
   if (reason === undefined) return undefined;
   // What is private within a readable folder stays so. A file that is named itself is not.
   const covers = (root: string): boolean =>
     root === path || (isWithin(root, path) && !privacyOf(root, home)(path));
-  return realPaths(site.readable, site).some(covers)
-    ? undefined
-    : { action: `read ${path}`, reason };
+  return realPaths(job.readable, job).some(covers) ? undefined : { action: `read ${path}`, reason };
 }
 
 export function riskOfWriting(
@@ -37,17 +35,17 @@ export function riskOfWriting(
   return { action: `write ${path}`, reason, detail: preview, wider };
 }
 
-function whyNotRead(path: string, { site, home }: Bounds, spelled: string): string | undefined {
-  if (!isWithin(site.folder, path)) return 'It is outside the folder.';
-  return namesOf(path, spelled, site).map(privacyOf(site.folder, home)).find(Boolean);
+function whyNotRead(path: string, { job, home }: Bounds, spelled: string): string | undefined {
+  if (!isWithin(job.folder, path)) return 'It is outside the folder.';
+  return namesOf(path, spelled, job).map(privacyOf(job.folder, home)).find(Boolean);
 }
 
-function whyNotWrite(path: string, { site, sources }: Bounds, spelled: string): string | undefined {
-  const { folder, writeScope } = site;
-  if (namesOf(path, spelled, site).some((name) => startsPrograms(relative(folder, name)))) {
+function whyNotWrite(path: string, { job, sources }: Bounds, spelled: string): string | undefined {
+  const { folder, writeScope } = job;
+  if (namesOf(path, spelled, job).some((name) => startsPrograms(relative(folder, name)))) {
     return 'It decides what programs are run.';
   }
-  if (realPaths(sources, site).some((source) => isWithin(fold(source), fold(path)))) {
+  if (realPaths(sources, job).some((source) => isWithin(fold(source), fold(path)))) {
     return "It holds an agent's own settings or instructions.";
   }
   if (writeScope && !isInScope(relative(folder, path), writeScope)) {
@@ -57,11 +55,11 @@ function whyNotWrite(path: string, { site, sources }: Bounds, spelled: string): 
 }
 
 /** A link called `.env` is what programs read as `.env`, whatever its target is called. */
-function namesOf(path: string, spelled: string, { folder }: Site): string[] {
+function namesOf(path: string, spelled: string, { folder }: JobContext): string[] {
   return isWithin(folder, spelled) ? [path, spelled] : [path];
 }
 
-function realPaths(paths: readonly string[] = [], { folder }: Site): string[] {
+function realPaths(paths: readonly string[] = [], { folder }: JobContext): string[] {
   return paths.flatMap((path) => {
     try {
       return follow(folder, path).absolute;

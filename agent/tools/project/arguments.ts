@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Site } from '../../../protocol/site.js';
+import type { JobContext } from '../../../protocol/job-context.js';
 import { follow } from '../permissions/paths.js';
 import { ToolError } from '../tool.js';
 
@@ -12,7 +12,7 @@ export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> 
 }
 
 /** So that the user is not asked about a write that cannot be made. */
-export function refuseFolder(path: string, { folder }: Site): void {
+export function refuseFolder(path: string, { folder }: JobContext): void {
   const reached = follow(folder, path);
   if (path.endsWith('/') || reached.workspace.locate(reached.path).stats?.isDirectory()) {
     throw new ToolError(`${path || '.'} is a folder. The path needs a file name.`);

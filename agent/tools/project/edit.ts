@@ -22,8 +22,8 @@ export const edit = defineAssistantTool({
     }),
   ),
 
-  needs({ path, old_string, new_string, replace_all }, site) {
-    refuseFolder(path, site);
+  needs({ path, old_string, new_string, replace_all }, job) {
+    refuseFolder(path, job);
     const change = `${old_string.replace(/^/gm, '- ')}\n${new_string.replace(/^/gm, '+ ')}`;
     return { writes: [path], preview: replace_all ? `Every occurrence:\n${change}` : change };
   },

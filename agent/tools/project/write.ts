@@ -9,8 +9,8 @@ export const write = defineAssistantTool({
   effect: 'write',
   input: withFilePath(writeFile.input),
 
-  needs({ path, content }, site) {
-    refuseFolder(path, site);
+  needs({ path, content }, job) {
+    refuseFolder(path, job);
     return { writes: [path], preview: content };
   },
 

@@ -24,7 +24,7 @@ export function shellTools({ environment, home }: Machine): AssistantTool[] {
       stop: z.boolean().optional().describe('Stop that job'),
     }),
 
-    needs({ command, job, working_dir, run_in_background }, site) {
+    needs({ command, job, working_dir, run_in_background }, jobContext) {
       if (job && !command) return {};
       if (job || !command?.trim()) {
         throw new ToolError('Give either command or job. To run a command, leave job out.');
@@ -33,12 +33,14 @@ export function shellTools({ environment, home }: Machine): AssistantTool[] {
         ? 'It runs a command as you, which goes on after Lilith ends.'
         : 'It runs a command as you.';
       const detail = run_in_background ? 'In the background.' : undefined;
-      return { risk: { action: command, reason, detail, folder: folderFor(site, working_dir) } };
+      return {
+        risk: { action: command, reason, detail, folder: folderFor(jobContext, working_dir) },
+      };
     },
 
     run({ timeout, run_in_background, job, stop }, context): Promise<string> {
-      const { site, signal } = context;
-      const jobs = Jobs.at(home, site);
+      const { job: jobContext, signal } = context;
+      const jobs = Jobs.at(home, jobContext);
       if (job) return stop ? jobs.stop(job, signal) : jobs.show(job);
 
       const { command, folder } = approvedCommand(context);

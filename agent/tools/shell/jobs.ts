@@ -4,7 +4,7 @@ import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fingerprint } from '../../../protocol/codec.js';
-import type { Site } from '../../../protocol/site.js';
+import type { JobContext } from '../../../protocol/job-context.js';
 import { isAlive, type ProcessIdentity } from '../../../runtime/store/process-identity.js';
 import { oneLine } from '../../text/one-line.js';
 import type { ProgramOptions } from '../program.js';
@@ -49,7 +49,7 @@ export class Jobs {
     private readonly owner: string,
   ) {}
 
-  static at(home: string, { user, folder }: Site): Jobs {
+  static at(home: string, { user, folder }: JobContext): Jobs {
     return new Jobs(join(home, JOBS, fingerprint(user, folder)), fingerprint(user));
   }
 

@@ -15,8 +15,8 @@ export function systemInfo(machine: Machine): AssistantTool {
     mayRepeat: true,
     input: z.object({}),
 
-    async run(_, { site }): Promise<string> {
-      const { bavail, blocks, bsize } = await statfs(site.folder);
+    async run(_, { job }): Promise<string> {
+      const { bavail, blocks, bsize } = await statfs(job.folder);
       const system = process.platform === 'darwin' ? 'macOS, Darwin' : os.type();
       const model = os.cpus()[0]?.model.trim() ?? 'unknown';
       const loads = os.loadavg().map((load) => load.toFixed(2));
@@ -27,7 +27,7 @@ export function systemInfo(machine: Machine): AssistantTool {
         `Processor: ${model}, ${os.availableParallelism()} usable cores`,
         `Load over 1, 5 and 15 minutes: ${loads.join(', ')}`,
         `Memory: ${freeOf(os.freemem(), os.totalmem())}`,
-        `Folder: ${site.folder}`,
+        `Folder: ${job.folder}`,
         `Its disk: ${freeOf(bavail * bsize, blocks * bsize)}`,
         `Time: ${new Date().toString()}, ${timeZone}`,
         `Shell: ${machine.environment.SHELL ?? 'not set'}`,

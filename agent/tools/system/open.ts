@@ -37,12 +37,12 @@ export function openApplication(machine: Machine): AssistantTool {
       return { risk: { action, reason: 'It starts a program on your desktop.' } };
     },
 
-    async run(request, { site, approved }): Promise<string> {
-      const command = commandOf(request, site.folder, machine);
+    async run(request, { job, approved }): Promise<string> {
+      const command = commandOf(request, job.folder, machine);
       if (actionOf(command) !== approved?.action) {
         throw new ToolError('Another program or file would now be opened than was approved.');
       }
-      await start(command, site.folder, machine);
+      await start(command, job.folder, machine);
       return `Opened ${[request.target, request.application].filter(Boolean).join(' with ')}.`;
     },
   });

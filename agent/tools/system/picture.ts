@@ -13,9 +13,9 @@ export function picturePath(asked: string | undefined, folder: string): string {
 export async function savePicture(
   png: Buffer,
   asked: string | undefined,
-  { site, reach }: AssistantContext,
+  { job, reach }: AssistantContext,
 ): Promise<string> {
-  const path = picturePath(asked, site.folder);
+  const path = picturePath(asked, job.folder);
   const { width, height } = imageMeta(png);
   await save(reach(path), png);
   return `Saved a picture of ${width} by ${height} pixels to ${path}.`;

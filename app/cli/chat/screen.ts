@@ -1,5 +1,6 @@
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline';
-import { plain, widthOf } from '../../../agent/text/terminal.js';
+import stringWidth from 'string-width';
+import { plain } from '../../../agent/text/terminal.js';
 
 const TAB_COLUMNS = 8;
 const DEFAULT_COLUMNS = 100;
@@ -108,7 +109,7 @@ function rowsOf(text: string, columns: number): number {
   let column = 0;
   for (const character of text) {
     const toTabStop = Math.min(TAB_COLUMNS - (column % TAB_COLUMNS), columns - column);
-    const width = character === '\t' ? toTabStop : widthOf(character);
+    const width = character === '\t' ? toTabStop : stringWidth(character);
     if (character === '\n' || column + width > columns) [rows, column] = [rows + 1, 0];
     if (character !== '\n') column += width;
   }

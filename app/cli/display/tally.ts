@@ -6,7 +6,7 @@ export interface RunSoFar {
   label: string | null;
   /** Trials, not tasks: with repeats, a task has several. */
   total: number;
-  /** What earlier sittings of a resumed run finished. */
+  /** What earlier sessions of a resumed run finished. */
   finishedBefore: Trial[];
   /** Null when the prices are unknown. */
   spentBefore: number | null;
@@ -35,7 +35,7 @@ export class Tally {
     if (isFinished(trial)) this.count(trial);
   }
 
-  /** Null until this sitting has finished something. */
+  /** Null until this session has finished something. */
   secondsLeft(elapsedSeconds: number): number | null {
     const finishedNow = this.finished - this.finishedBefore;
     if (finishedNow === 0) return null;

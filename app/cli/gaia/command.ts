@@ -17,7 +17,7 @@ import {
   toolNames,
   wholeNumber,
 } from '../flags.js';
-import { addCancelCommand, addReportCommand, addSittingOptions } from '../runs/shared-commands.js';
+import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/shared-commands.js';
 
 /** Each command's code loads only when it runs, which keeps `--help` quick. */
 export function addGaiaCommands(program: Command): void {
@@ -80,7 +80,7 @@ function addRun(gaia: Command): void {
     )
     .option('--no-heuristics', 'apply no rules, and learn none')
     .option('--no-learn', 'leave the library of rules as it is');
-  addSittingOptions(run, ['plugin', 'allowUnconfined'])
+  addSessionOptions(run, ['plugin', 'allowUnconfined'])
     .option('--json', 'print report.json')
     .addHelpText('after', example('lilith gaia run ./gaia --level 1,2 --run-id first --max-cost 5'))
     .action(async (data: string | undefined, options: RunOptions) => {

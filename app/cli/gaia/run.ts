@@ -7,10 +7,10 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SittingFlags } from '../runs/here.js';
+import { runHere, type SessionFlags } from '../runs/here.js';
 import { GAIA_REPORTER } from './report.js';
 
-export interface RunOptions extends SelectionOptions, AgentChoice, SittingFlags {
+export interface RunOptions extends SelectionOptions, AgentChoice, SessionFlags {
   /** A file, `library`, or false for none. */
   heuristics?: string | false;
   allowUnconfined?: boolean;

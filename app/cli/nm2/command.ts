@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { ScenarioRunOptions } from './run.js';
 import { example, LIMITS, wholeNumber } from '../flags.js';
-import { addCancelCommand, addReportCommand, addSittingOptions } from '../runs/shared-commands.js';
+import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/shared-commands.js';
 
 export function addNm2Commands(program: Command): void {
   const nm2 = program.command('nm2').description('measure long-term memory');
@@ -28,7 +28,7 @@ function addRun(nm2: Command): void {
       ).conflicts('maxCost'),
     )
     .option('--target-model <name>', 'the model to ask that server for (default: lilith)');
-  addSittingOptions(run, ['target'])
+  addSessionOptions(run, ['target'])
     .option('--json', 'print summary.json')
     .addHelpText('after', example('lilith nm2 run conflict_update ./my-scenarios --repeat 5'))
     .action(async (scenarios: string[], options: ScenarioRunOptions) => {

@@ -7,14 +7,14 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SittingFlags } from '../runs/here.js';
+import { runHere, type SessionFlags } from '../runs/here.js';
 import { NM2_REPORTER } from './report.js';
 
 const SCRIPTED_AGENT =
   'LILITH_MODEL is not set, so the bundled scripted model plays the scenarios.';
 const SCRIPTED_USER = 'LILITH_MODEL is not set, so the bundled scripted model plays the user.';
 
-export interface ScenarioRunOptions extends ScenarioChoice, SittingFlags {
+export interface ScenarioRunOptions extends ScenarioChoice, SessionFlags {
   targetModel?: string;
 }
 

@@ -13,14 +13,14 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SittingFlags } from '../runs/here.js';
+import { runHere, type SessionFlags } from '../runs/here.js';
 import { withRuns } from '../runs/with-runs.js';
 import { GAIA_REPORTER } from '../gaia/report.js';
 
 const KEPT_ID_CHARS = 80;
 const SUFFIX_CHARS = 6;
 
-export interface ForkOptions extends Omit<SittingFlags, 'workers'> {
+export interface ForkOptions extends Omit<SessionFlags, 'workers'> {
   at: number;
   model?: string;
   prompt?: string;

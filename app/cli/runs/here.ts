@@ -1,6 +1,6 @@
 import type { MaxCost } from '../../../benchmarks/driver/messages.js';
 import { claimRun, type ResumeOptions } from '../../services/runs/resume.js';
-import { Sitting, type SittingOptions } from '../../services/runs/sitting.js';
+import { RunSession, type SessionOptions } from '../../services/runs/session.js';
 import { requirePrices } from '../../settings/models.js';
 import { DEFAULT_CONCURRENCY } from '../flags.js';
 import { interruptSignal } from '../interrupt.js';
@@ -9,14 +9,14 @@ import { concludeRun, startDisplay, type Conclusion, type Reporter } from './dis
 import type { RunsOptions } from './with-runs.js';
 
 /** The flags of every benchmark that say how it runs. */
-export interface SittingFlags extends ResumeOptions, RunsOptions {
+export interface SessionFlags extends ResumeOptions, RunsOptions {
   concurrency?: number;
   workers: number;
   maxCost?: MaxCost;
 }
 
 interface Parts extends Pick<
-  SittingOptions,
+  SessionOptions,
   'runs' | 'work' | 'agent' | 'ruleSet' | 'tiers' | 'tools'
 > {
   /** Where the user would write prices. */
@@ -26,7 +26,7 @@ interface Parts extends Pick<
 /** Starts or resumes a run in this process, and reports on it. */
 export async function runHere<Report extends Conclusion>(
   parts: Parts,
-  flags: SittingFlags,
+  flags: SessionFlags,
   reporter: Reporter<Report>,
 ): Promise<ExitCode> {
   const { runs, work, agent, tiers, configPath } = parts;
@@ -37,7 +37,7 @@ export async function runHere<Report extends Conclusion>(
   const claimed = await claimRun(runs, work.benchmark, flags, { ...agent, settings }, (resumed) => {
     if (typeof maxCost === 'number') requirePrices(tiers, configPath, resumed?.progress.prices);
   });
-  const stop = await new Sitting({
+  const stop = await new RunSession({
     ...parts,
     ...claimed,
     concurrency,

@@ -13,10 +13,10 @@ import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 import { resumeCommand } from './resume-command.js';
 import { concludeRun, startDisplay, type Conclusion, type Reporter } from './display.js';
-import type { SittingFlags } from './here.js';
+import type { SessionFlags } from './here.js';
 import { withCluster } from './with-runs.js';
 
-interface RunOptions extends SittingFlags, AgentChoice {
+interface RunOptions extends SessionFlags, AgentChoice {
   /** A file, `library`, or false for none. */
   heuristics?: string | false;
 }

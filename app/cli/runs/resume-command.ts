@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join, relative } from 'node:path';
 
-/** Given again, these would throw away or repeat what this sitting did. */
+/** Given again, these would throw away or repeat what this session did. */
 const ONE_TIME_FLAGS = ['--force', '--rerun-failed'];
 
 /** The command line that was given, changed so that it resumes the run. */

@@ -13,7 +13,7 @@ import type { ExitCode } from '../output.js';
 import type { RunsOptions } from './with-runs.js';
 
 /** `localOnly` names the options that a cluster does not take. */
-export function addSittingOptions(run: Command, localOnly: string[]): Command {
+export function addSessionOptions(run: Command, localOnly: string[]): Command {
   return run
     .optionsGroup('How it runs (a resume may change these):')
     .option('--run-id <id>', 'name the run; the same id again resumes it')

@@ -8,7 +8,7 @@ import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { MAX_TRIGGER_CHARS, type NewTrigger } from '../../../protocol/organiser/records.js';
 import { loadSettings } from '../../settings/settings.js';
 import { Organiser } from '../../services/schedules/client.js';
-import { openBareAssistant } from '../../services/schedules/desk.js';
+import { openBareAssistant } from '../../services/schedules/writer.js';
 import { formatNotification } from '../../services/schedules/notifications.js';
 import type { Home } from '../../settings/environment.js';
 import { oneLine, table } from '../../../agent/text/terminal.js';

@@ -4,7 +4,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { MEMORY_LIMITS, UserName } from '../../../protocol/memory/index.js';
 import { openMemories } from '../../services/memory/open.js';
 import { serveSchedules } from '../../services/schedules/serving.js';
-import { ConsoleDoor } from '../../server/console/door.js';
+import { LazyConsole } from '../../server/console/lazy-console.js';
 import type { Users } from '../../server/routes/user.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
@@ -45,8 +45,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   ]);
   try {
     const access = { token, host, names: allowHost };
-    const door = new ConsoleDoor({ token, user, memories, warn: say });
-    const app = createApp({ access, memories, tiers, warn: say, door, users });
+    const lazyConsole = new LazyConsole({ token, user, memories, warn: say });
+    const app = createApp({ access, memories, tiers, warn: say, lazyConsole, users });
     const server = await listen(app, { host, port });
     const stopped = once(interruptSignal(), 'abort');
     await memories.warm;
@@ -61,10 +61,10 @@ export async function serve(options: ServeOptions): Promise<void> {
         ? `OpenAI clients get ${tiers.agent.model} with memory at ${server.url}/v1`
         : 'LILITH_MODEL is not set, so only the memory routes work.',
     );
-    say(`Open the console: ${door.linkAt(server.url)}`);
+    say(`Open the console: ${lazyConsole.linkAt(server.url)}`);
     if (!isLoopback(host)) say('Other machines can connect, and nothing is encrypted.');
     await stopped;
-    await Promise.all([server.close().then(() => door.close()), stopSchedules()]);
+    await Promise.all([server.close().then(() => lazyConsole.close()), stopSchedules()]);
   } finally {
     await memories.close();
   }

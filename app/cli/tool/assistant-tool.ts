@@ -1,7 +1,7 @@
 import { clearanceFor, runCleared } from '../../../actors/skills/clearance.js';
 import type { AssistantContext } from '../../../agent/tools/assistant-tool.js';
 import { ToolError, type Tool } from '../../../agent/tools/tool.js';
-import type { Site } from '../../../protocol/site.js';
+import type { JobContext } from '../../../protocol/job-context.js';
 import { loadSettings } from '../../settings/settings.js';
 import { toolNamed } from '../../services/agents/tool-names.js';
 import { DEFAULT_USER } from '../../services/assistant/assistant.js';
@@ -27,20 +27,20 @@ export async function assistantTool(
   const [found] = await toolLoader(settings)([name]);
   if (!found) return undefined;
 
-  const site = siteIn(folder);
+  const job = contextIn(folder);
   const tool: Tool = {
     ...found,
     async run(input, context): Promise<string> {
-      const bounds = { site, home: machine.home };
+      const bounds = { job, home: machine.home };
       const { reach, approved } = await clearanceFor(found, input, bounds, secrets);
-      const full = { ...context, ...withoutActors(), site, reach, approved };
+      const full = { ...context, ...withoutActors(), job, reach, approved };
       return runCleared(found, input, full, secrets);
     },
   };
   return { tool, user };
 }
 
-function siteIn(folder: string): Site {
+function contextIn(folder: string): JobContext {
   return {
     folder,
     user: DEFAULT_USER,

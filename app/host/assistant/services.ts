@@ -1,7 +1,7 @@
 import { McpServers } from '../../../agent/tools/mcp/servers.js';
 import { Embedder } from '../../../actors/memory/embedder.js';
 import type { AroundReply } from '../../../agent/model/client.js';
-import type { Activity } from '../../../actors/skills/activity.js';
+import type { Activity } from '../../../protocol/agent-events.js';
 import { withoutSecrets } from '../../../actors/skills/clearance.js';
 import type { SkillServices } from '../../../actors/skills/run.js';
 import { VERSION } from '../../settings/version.js';
@@ -10,12 +10,12 @@ import type { AssistantSettings } from './settings.js';
 import { toolLoader } from './tools.js';
 
 /** What the assistant's thread tells its process. */
-export type News =
+export type WorkerEvent =
   { activity: Activity } | { warning: string } | { pid: number; isRunning: boolean };
 
 export function skillServices(
   settings: AssistantSettings,
-  tell: (news: News) => void,
+  tell: (news: WorkerEvent) => void,
   aroundReply?: AroundReply,
 ): SkillServices {
   const { embeddings: endpoint, machine, secrets } = settings;

@@ -6,14 +6,14 @@ import type { LazyActor } from '../../../runtime/actor.js';
 import { hostActors } from '../../../runtime/host/host.js';
 import type { HostTask } from '../../../runtime/threads/calls.js';
 import { threadTracer } from '../telemetry/thread.js';
-import type { News } from './services.js';
+import type { WorkerEvent } from './services.js';
 import type { AssistantSettings } from './settings.js';
 
 /** The entry of the assistant's thread. A command loads only the actors that it has work for. */
 export default async function host({ port, settings }: HostTask<AssistantSettings>): Promise<void> {
   const channel = new BroadcastChannel(settings.channel);
   const { watch, aroundReply } = await threadTracer();
-  const tell = (news: News): void => channel.postMessage(news);
+  const tell = (news: WorkerEvent): void => channel.postMessage(news);
   const services = lazy(async () =>
     (await import('./services.js')).skillServices(settings, tell, aroundReply),
   );
@@ -40,7 +40,7 @@ export default async function host({ port, settings }: HostTask<AssistantSetting
     },
     {
       role: 'approvals',
-      load: async () => (await import('../../../actors/approvals/actor.js')).approvalDesk,
+      load: async () => (await import('../../../actors/approvals/actor.js')).approvalsActor,
     },
     {
       role: 'skill-recall',

@@ -5,8 +5,8 @@ import { secureHeaders } from 'hono/secure-headers';
 import { STYLES } from '../../../benchmarks/report/html.js';
 import { withinSeconds } from '../deadline.js';
 import { httpErrorOf } from '../errors.js';
-import { CONSOLE_PATH, type ConsoleOptions } from './door.js';
-import { Entrance, readForm, requireOrigin } from './entrance.js';
+import { CONSOLE_PATH, type ConsoleOptions } from './lazy-console.js';
+import { ConsoleSession, readForm, requireOrigin } from './session.js';
 import { framed, problemPage, type Page, type Visit } from './frame.js';
 import { answerApproval, approvalsPage } from './pages/approvals.js';
 import { comparePage } from './pages/compare.js';
@@ -67,15 +67,15 @@ export interface OpenConsole {
 }
 
 export function openConsole(options: ConsoleOptions, linkKey: string): OpenConsole {
-  const entrance = new Entrance(options.token, linkKey);
+  const session = new ConsoleSession(options.token, linkKey);
   const sources = new Sources(options);
   const app = new Hono({ strict: false }).basePath(CONSOLE_PATH);
   app.use(headers, requireOrigin);
   addAssets(app);
   app.get('/', (context) => context.html(signInPage()));
-  app.post('/', (context) => entrance.signIn(context));
-  app.use(entrance.guard, etag());
-  addPages(app, sources, entrance.base);
+  app.post('/', (context) => session.signIn(context));
+  app.use(session.guard, etag());
+  addPages(app, sources, session.base);
 
   app.notFound((context) => context.html(problemPage('There is no such page.'), 404));
   app.onError((cause, context) => {

@@ -6,7 +6,7 @@ import { Peers } from '../../services/cluster/presence.js';
 import type { ClusterStatus } from '../../services/cluster/status.js';
 import type { Memories } from '../../services/memory/open.js';
 import { Runs } from '../../services/runs/runs.js';
-import type { ConsoleOptions } from './door.js';
+import type { ConsoleOptions } from './lazy-console.js';
 import { RunViews } from './run-views.js';
 
 /** What the pages read. Each part opens when it is first needed. */

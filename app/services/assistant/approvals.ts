@@ -16,7 +16,8 @@ import type { Runtime } from '../../../runtime/runtime.js';
 
 export type Verdict = ApprovalAnswer | Exclude<ApprovalState, 'allowed' | 'denied'>;
 
-const DESK = 'desk';
+/** Part of a stored address. */
+const ACTOR_ID = 'desk';
 const ID = /^[\da-f]{1,64}$/;
 
 /** The questions that wait for the user of this home, from whichever process. */
@@ -26,8 +27,8 @@ export class Approvals {
     private readonly backend: Backend,
   ) {}
 
-  async desk(): Promise<ActorRef<ApprovalCommand, ApprovalState | null>> {
-    return refTo(approvalsContract, await this.backend.scopes.share(APPROVALS_SCOPE), DESK);
+  async actor(): Promise<ActorRef<ApprovalCommand, ApprovalState | null>> {
+    return refTo(approvalsContract, await this.backend.scopes.share(APPROVALS_SCOPE), ACTOR_ID);
   }
 
   /** Oldest first, without the questions whose work has ended or been erased. */
@@ -50,7 +51,7 @@ export class Approvals {
   /** Returns the state that the approval is then in, or null if there is none with this id. */
   async answer(id: string, answer: ApprovalAnswer): Promise<ApprovalState | null> {
     await this.withdrawEnded();
-    return this.runtime.ask(await this.desk(), { type: 'answer', id, answer });
+    return this.runtime.ask(await this.actor(), { type: 'answer', id, answer });
   }
 
   /**
@@ -68,11 +69,11 @@ export class Approvals {
 
   /** False if no standing approval has this id. */
   async revoke(id: string): Promise<boolean> {
-    return (await this.runtime.ask(await this.desk(), { type: 'revoke', id })) !== null;
+    return (await this.runtime.ask(await this.actor(), { type: 'revoke', id })) !== null;
   }
 
   async withdraw(scope: string): Promise<void> {
-    await this.runtime.ask(await this.desk(), { type: 'withdraw', scope });
+    await this.runtime.ask(await this.actor(), { type: 'withdraw', scope });
   }
 
   /** Erases these questions and standing approvals for good. Says whether there were any. */
@@ -80,22 +81,22 @@ export class Approvals {
     await this.withdrawEnded();
     const all = [...(await this.pending()), ...(await this.standing())];
     const ids = all.filter(isMeant).map(({ id }) => id);
-    await this.runtime.ask(await this.desk(), { type: 'erase', ids });
+    await this.runtime.ask(await this.actor(), { type: 'erase', ids });
     return ids.length > 0;
   }
 
-  /** It writes nothing, so it waits for no other process. A desk that was never made is empty. */
+  /** It writes nothing, so it waits for no other process. An actor that was never made is empty. */
   private async read<Input, Output>(query: Query<Input, Output>, body: Input): Promise<Output> {
     const scope =
       (await this.backend.scopes.current(APPROVALS_SCOPE)) ?? scopeOf(APPROVALS_SCOPE, 1);
-    return this.runtime.query(refTo(approvalsContract, scope, DESK).address, query, body);
+    return this.runtime.query(refTo(approvalsContract, scope, ACTOR_ID).address, query, body);
   }
 
   private async withdrawEnded(): Promise<void> {
     for (const approval of await this.read(pendingApprovalsQuery, null)) {
       if (await this.isAwaited(approval)) continue;
       const { id, scope } = approval;
-      await this.runtime.ask(await this.desk(), { type: 'withdraw', scope, id });
+      await this.runtime.ask(await this.actor(), { type: 'withdraw', scope, id });
     }
   }
 

@@ -2,12 +2,12 @@ import { realpath } from 'node:fs/promises';
 import { BroadcastChannel } from 'node:worker_threads';
 import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
-import type { Activity } from '../../../actors/skills/activity.js';
+import type { Activity } from '../../../protocol/agent-events.js';
 import { partsOf } from '../../../protocol/address.js';
 import { encode, fingerprint } from '../../../protocol/codec.js';
 import type { ActorRef } from '../../../protocol/contract.js';
 import { InputError } from '../../../protocol/errors.js';
-import type { Site } from '../../../protocol/site.js';
+import type { JobContext } from '../../../protocol/job-context.js';
 import type { Catalogue, SkillCall, SkillResult } from '../../../protocol/skills.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { Runtime } from '../../../runtime/runtime.js';
@@ -15,7 +15,7 @@ import { unheardOn } from '../../../runtime/threads/unheard.js';
 import { NO_MODEL_IS_SET } from '../../settings/models.js';
 import { flushTraces, startTracing } from '../../host/telemetry/tracing.js';
 import { Approvals } from './approvals.js';
-import type { News } from '../../host/assistant/services.js';
+import type { WorkerEvent } from '../../host/assistant/services.js';
 import {
   assistantSettings,
   type AssistantSettings,
@@ -32,15 +32,15 @@ export interface AssistantOptions {
 }
 
 /** Where work is done, for whom, and with which skills. */
-export interface Place extends Pick<
-  Site,
+export interface JobOptions extends Pick<
+  JobContext,
   'folder' | 'origin' | 'unapproved' | 'writeScope' | 'readable' | 'config'
 > {
   catalogue: Catalogue;
   user?: string;
 }
 
-export interface Job extends Place {
+export interface Job extends JobOptions {
   /** The name of its scope. The same name, task, user and folder again resume the job. */
   name: string;
   task: string;
@@ -67,7 +67,7 @@ export class Assistant {
     this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
     this.approvals = new Approvals(this.runtime, backend);
     this.news = new BroadcastChannel(settings.channel);
-    this.news.onmessage = (message) => this.hear((message as { data: News }).data);
+    this.news.onmessage = (message) => this.hear((message as { data: WorkerEvent }).data);
   }
 
   /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
@@ -78,11 +78,11 @@ export class Assistant {
   }
 
   /** Throws `Suspended` in an outage, `AskFailed` once cancelled, and `AlreadyClaimed`. */
-  async run({ name, task, skill, signal, ...place }: Job): Promise<SkillResult> {
+  async run({ name, task, skill, signal, ...options }: Job): Promise<SkillResult> {
     const scope = await this.backend.scopes.claim(name);
     try {
-      const site = await this.siteIn(scope, place);
-      const call = { site, task, skill: skill ?? place.catalogue.root };
+      const jobContext = await this.contextIn(scope, options);
+      const call = { site: jobContext, task, skill: skill ?? options.catalogue.root };
       const first = await storedCallIn(this.backend, scope);
       if (first) requireSameCall(first, call);
       return await this.askSkill(jobIn(scope), call, signal);
@@ -109,14 +109,17 @@ export class Assistant {
   }
 
   /** Freezes the place's catalogue in a claimed scope. */
-  async siteIn(scope: string, { catalogue, user = DEFAULT_USER, ...place }: Place): Promise<Site> {
+  async contextIn(
+    scope: string,
+    { catalogue, user = DEFAULT_USER, ...options }: JobOptions,
+  ): Promise<JobContext> {
     const { scopes, files } = this.backend;
     return {
-      ...place,
+      ...options,
       user,
-      folder: await realpath(place.folder),
+      folder: await realpath(options.folder),
       catalogue: await files.put(scope, encode(catalogue)),
-      approvals: (await this.approvals.desk()).address,
+      approvals: (await this.approvals.actor()).address,
       memory: memoryIn(await scopes.share(userScopeName(user))),
       organiser: organiserIn(await scopes.share(organiserScopeName(user))),
     };
@@ -152,7 +155,7 @@ export class Assistant {
     await flushTraces();
   }
 
-  private hear(news: News): void {
+  private hear(news: WorkerEvent): void {
     if ('activity' in news) this.options.onActivity?.(news.activity);
     else if ('warning' in news) this.options.warn?.(news.warning);
     else if (news.isRunning) this.programs.add(news.pid);
@@ -161,7 +164,7 @@ export class Assistant {
 
   /** A reply comes by another way than the news before it, and may overtake it. */
   private hearTheRest(): void {
-    for (const news of unheardOn(this.news)) this.hear(news as News);
+    for (const news of unheardOn(this.news)) this.hear(news as WorkerEvent);
   }
 }
 

@@ -17,7 +17,7 @@ import { InputError, messageOf } from '../../../protocol/errors.js';
 import type { UsageByTier } from '../../../protocol/usage.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
 import { AskFailed } from '../../../runtime/errors.js';
-import type { Assistant, Place } from './assistant.js';
+import type { Assistant, JobOptions } from './assistant.js';
 
 export const CONVERSATION_PREFIX = 'chat.';
 const ID = /^[a-z0-9]{1,40}$/;
@@ -72,7 +72,7 @@ export class Conversation {
   }
 
   /** Stores a message as the open turn. One that was still open is given up. */
-  async hear(message: Message, place: Place): Promise<void> {
+  async hear(message: Message, place: JobOptions): Promise<void> {
     if (message.text.length > MAX_MESSAGE_CHARS) {
       const limit = `A message may have ${MAX_MESSAGE_CHARS} characters, and this has`;
       throw new InputError(`${limit} ${message.text.length}. Attach it as a file.`);
@@ -80,11 +80,11 @@ export class Conversation {
     const open = await this.openTurn();
     if (open) await this.giveUp(open.number);
 
-    const site = await this.assistant.siteIn(this.scope, { ...place, config: message.config });
+    const job = await this.assistant.contextIn(this.scope, { ...place, config: message.config });
     const saidAt = new Date().toISOString();
     await this.assistant.runtime.ask(this.actor, {
       type: 'open',
-      message: { ...message, site, saidAt },
+      message: { ...message, site: job, saidAt },
     });
   }
 

@@ -13,7 +13,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
 import { GOAL_JOB_PREFIX } from '../goals/jobs.js';
-import { openBareAssistant } from '../schedules/desk.js';
+import { openBareAssistant } from '../schedules/writer.js';
 import { eraseOrganiser } from '../schedules/erase.js';
 import type { Home } from '../../settings/environment.js';
 import { SKILL_JOB_PREFIX } from '../skills/registry.js';

@@ -4,7 +4,7 @@ import { memoryContract } from '../../../protocol/memory/messages.js';
 import { UserMemories } from '../../../actors/memory/users.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Backend } from '../../../runtime/backend.js';
-import { Chore } from '../../../runtime/chore.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { Runtime } from '../../../runtime/runtime.js';
 import { Home, type Environment } from '../../settings/environment.js';
@@ -144,7 +144,7 @@ async function joinCluster(
         ({ role, needs }) => role === memoryContract.role && needs.length === 0,
       );
       // For the users that were deleted while this machine was not listening.
-      const pruning = new Chore(PRUNE_INTERVAL_MS, () => backend.pruneLocalCopy(), warn);
+      const pruning = new PeriodicTask(PRUNE_INTERVAL_MS, () => backend.pruneLocalCopy(), warn);
       void pruning.runNow();
       return () => pruning.stop();
     },

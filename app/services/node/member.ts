@@ -3,7 +3,7 @@ import { BENCHMARKS } from '../../../benchmarks/driver/benchmarks.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import { agentContract } from '../../../protocol/agent.js';
 import { coordinatorContract } from '../../../protocol/task.js';
-import { Chore } from '../../../runtime/chore.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { FENCED, PAUSED } from '../../../runtime/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { laneOf, type Lane } from '../../../runtime/nats/lanes.js';
@@ -18,13 +18,13 @@ import type { Home } from '../../settings/environment.js';
 import { VERSION } from '../../settings/version.js';
 import { workersFor } from '../../host/workers.js';
 import { publishAnnouncement } from './announcer.js';
-import type { Desk } from './desk.js';
-import { desksFor } from './desks.js';
+import type { RequestConsumer } from './consumer.js';
+import { consumersFor } from './consumers.js';
 import type { Equipment } from './equipment.js';
 import type { Health } from './health.js';
 import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
-import { retentionChore } from './retention.js';
+import { retentionTask } from './retention.js';
 
 const TASKS = coordinatorContract.role;
 const WORKERS = Object.values(BENCHMARKS).map(({ worker }) => worker.role);
@@ -53,9 +53,9 @@ export class Member {
   private readonly runtime: Runtime;
   private readonly runs: Runs<NatsBackend>;
   private readonly peers: Peers;
-  private readonly desks: Desk[];
-  private pulse: Chore | undefined;
-  private retention: Chore | undefined;
+  private readonly consumers: RequestConsumer[];
+  private pulse: PeriodicTask | undefined;
+  private retention: PeriodicTask | undefined;
   private service: Fitness & { roles: string[] } = { roles: [], unfit: null, unfitToSearch: null };
   private isLeaving = false;
 
@@ -86,7 +86,7 @@ export class Member {
       onEvent: (event) => this.observe(event),
     });
     this.peers = new Peers(backend.broker, () => void this.pulse?.runNow());
-    this.desks = desksFor({
+    this.consumers = consumersFor({
       ...options,
       runs,
       runtime: this.runtime,
@@ -108,10 +108,10 @@ export class Member {
     broker.listen(PRESENCE.hello, () => beat(broker, this.state()));
     await this.peers.greet();
     if (this.isLeaving) return [];
-    this.pulse = new Chore(BEAT_MS, () => this.review(), warn);
-    this.retention = retentionChore({ runs: this.runs, days: retentionDays, log, warn });
+    this.pulse = new PeriodicTask(BEAT_MS, () => this.review(), warn);
+    this.retention = retentionTask({ runs: this.runs, days: retentionDays, log, warn });
     await this.pulse.runNow();
-    for (const desk of this.desks) await desk.open();
+    for (const consumer of this.consumers) await consumer.open();
     return this.service.roles;
   }
 
@@ -122,9 +122,9 @@ export class Member {
     this.retention?.stop();
     beat(this.backend.broker, this.state());
     this.backend.broker.giveUp();
-    await Promise.all(this.desks.map((desk) => desk.stop()));
+    await Promise.all(this.consumers.map((consumer) => consumer.stop()));
     await this.runtime.close();
-    await Promise.all(this.desks.map((desk) => desk.idle()));
+    await Promise.all(this.consumers.map((consumer) => consumer.idle()));
   }
 
   private get others(): NodeState[] {
@@ -139,7 +139,7 @@ export class Member {
     const before = this.service;
     this.service = { roles: equipment.knownRoles.filter(isServed), ...health.fitness };
     beat(this.backend.broker, this.state());
-    for (const desk of this.desks) desk.review();
+    for (const consumer of this.consumers) consumer.review();
     if (isDeepStrictEqual(before, this.service)) return;
     if (before.roles.length > 0 && !isDeepStrictEqual(before.roles, this.service.roles)) {
       log.info({ serving: this.service.roles }, 'changed roles');

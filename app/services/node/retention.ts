@@ -1,5 +1,5 @@
 import { finishedBefore, MS_PER_DAY } from '../../../benchmarks/driver/listing.js';
-import { Chore } from '../../../runtime/chore.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Runs } from '../runs/runs.js';
 import type { Log } from './log.js';
@@ -16,7 +16,12 @@ interface RetentionOptions {
 }
 
 /** Erases finished runs and nothing else, which is why no stream has an age limit. */
-export function retentionChore({ runs, days = Infinity, log, warn }: RetentionOptions): Chore {
+export function retentionTask({
+  runs,
+  days = Infinity,
+  log,
+  warn,
+}: RetentionOptions): PeriodicTask {
   async function tidy(): Promise<void> {
     const listings = days === Infinity ? [] : await runs.newestFirst();
     for (const listing of listings.filter((run) => finishedBefore(run, days))) {
@@ -26,7 +31,7 @@ export function retentionChore({ runs, days = Infinity, log, warn }: RetentionOp
     await runs.backend.pruneLocalCopy();
   }
   const intervalMs = Math.min(Math.max((days * MS_PER_DAY) / 2, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
-  const chore = new Chore(intervalMs, tidy, warn);
-  void chore.runNow();
-  return chore;
+  const periodicTask = new PeriodicTask(intervalMs, tidy, warn);
+  void periodicTask.runNow();
+  return periodicTask;
 }

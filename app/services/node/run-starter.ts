@@ -22,7 +22,7 @@ import { learningSettingsOf } from '../runs/learning.js';
 import { newHeader, startDriver, type FrozenAgent } from '../runs/start.js';
 import { byTier, pricesOf, requirePrices } from '../../settings/models.js';
 import { CODE_TOOLS, refuseUnknownTools } from '../../host/tools.js';
-import { LeftToOthers } from './desk.js';
+import { LeftToOthers } from './consumer.js';
 import type { Equipment } from './equipment.js';
 import type { Log } from './log.js';
 

@@ -17,7 +17,7 @@ import { InputError } from '../../../protocol/errors.js';
 import type { Backend } from '../../../runtime/backend.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import type { Home } from '../../settings/environment.js';
-import { venueOf, type Venue } from './venue.js';
+import { locationOf, type RunLocation } from './location.js';
 
 const MAX_RUN_ID_CHARS = 100;
 /** It names a folder, and ends a NATS subject, which may have no empty part. */
@@ -50,13 +50,13 @@ export function newRunId(at = new Date(), suffix = randomBytes(2).toString('hex'
 
 /** The runs of one back end, and their folders in one home. An id names one run of any benchmark. */
 export class Runs<Kind extends Backend = Backend> {
-  private readonly venue: Venue;
+  private readonly location: RunLocation;
 
   constructor(
     readonly home: Home,
     readonly backend: Kind,
   ) {
-    this.venue = venueOf(home, backend);
+    this.location = locationOf(home, backend);
   }
 
   /** Those of the home's own store. */
@@ -83,7 +83,9 @@ export class Runs<Kind extends Backend = Backend> {
       .slice(0, SUGGESTED_RUNS)
       .map(({ header }) => header.runId);
     const hint = latest.length > 0 ? ` The latest are ${latest.join(', ')}.` : '';
-    throw new InputError(`There is no run ${JSON.stringify(runId)} in ${this.venue.name}.${hint}`);
+    throw new InputError(
+      `There is no run ${JSON.stringify(runId)} in ${this.location.name}.${hint}`,
+    );
   }
 
   async requireOf<Name extends BenchmarkName>(
@@ -111,7 +113,7 @@ export class Runs<Kind extends Backend = Backend> {
 
   /** A run in a cluster goes on until it ends. Any other goes on only while its command does. */
   isRunning(listing: RunListing): boolean {
-    return this.venue.isRunning(listing);
+    return this.location.isRunning(listing);
   }
 
   statusOf(listing: RunListing): RunStatus {
@@ -135,11 +137,11 @@ export class Runs<Kind extends Backend = Backend> {
     let scope = await this.backend.scopes.claim(scopeNameOf(benchmark, runId));
     if (afresh) {
       // Before the renewal, so that no crash can leave an old report beside a new run.
-      await this.venue.removeReport(runId, scope);
-      await this.venue.removeEarlierWorkspaces(scope);
+      await this.location.removeReport(runId, scope);
+      await this.location.removeEarlierWorkspaces(scope);
       scope = await this.backend.scopes.renew(scope);
     }
-    await this.venue.removeEarlierWorkspaces(scope);
+    await this.location.removeEarlierWorkspaces(scope);
     return scope;
   }
 

@@ -11,7 +11,7 @@ import {
   type Terms,
 } from '../../../benchmarks/driver/messages.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
-import { UNLIMITED_FOR_MS } from '../../../protocol/allowance.js';
+import { UNLIMITED_FOR_MS } from '../../../protocol/cost-cap.js';
 import { encode } from '../../../protocol/codec.js';
 import type { Profile } from '../../../protocol/task.js';
 import type { PricesByTier } from '../../../protocol/usage.js';

@@ -20,9 +20,9 @@ export async function runJob(job: Job, setting: Setting): Promise<Ending> {
   const { user, folder, writeScope, config, task } = job;
   const origin = { kind: job.kind, id: String(job.id) };
   const place = { user, folder, writeScope, config, catalogue, origin };
-  const site = await assistant.siteIn(scope, { ...place, unapproved: 'wait' });
+  const jobContext = await assistant.contextIn(scope, { ...place, unapproved: 'wait' });
   // Nobody has just said this, so it may add no further schedule or preference unasked.
-  const call = { site, task, skill: catalogue.root, followsToolOutput: true };
+  const call = { site: jobContext, task, skill: catalogue.root, followsToolOutput: true };
   const to = refTo(skillContract, scope, `run-${job.run}`);
   try {
     return await assistant.askSkill(to, call, signal);

@@ -6,7 +6,7 @@ import type { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
 import { jobScopeName, type Agendas, type UserAgenda } from './agendas.js';
 import type { Agents } from './agents.js';
-import type { Desk } from './desk.js';
+import type { OrganiserWriter } from './writer.js';
 import { runJob, type Ending } from './job.js';
 
 /** Each has a thread, since each folder may have its own settings. */
@@ -17,7 +17,7 @@ const MAX_RESULT_CHARS = 19_000;
 interface Parts {
   backend: EmbeddedBackend;
   agendas: Agendas;
-  desk: Desk;
+  writer: OrganiserWriter;
   maxJobs?: number;
   agentsOf(job: Job): Promise<Agents>;
   now(): number;
@@ -129,7 +129,7 @@ export class Jobs {
   }
 
   private async end({ job, organiser }: Assignment, { isDone, text }: Ending): Promise<void> {
-    const { agendas, desk } = this.parts;
+    const { agendas, writer } = this.parts;
     await this.parts.beforeEnd(job);
     const { nextAfter } = await import('../../../actors/organiser/time/timing.js');
     const trigger = (await agendas.of(organiser)).triggers.find(({ id }) => id === job.id);
@@ -137,13 +137,13 @@ export class Jobs {
     const { when } = trigger;
     const next = when.kind === 'event' ? undefined : nextAfter(when, this.parts.now());
     const result = { isDone, text: clip(text, MAX_RESULT_CHARS), next };
-    await desk.change(organiser, { type: 'job-ended', id: job.id, run: job.run, ...result });
+    await writer.change(organiser, { type: 'job-ended', id: job.id, run: job.run, ...result });
   }
 
   /** Erases the journal of a job that has ended, and then the job. */
   private async clear(assignment: Assignment): Promise<void> {
     const { job, organiser, name } = assignment;
-    const { backend, approvals } = await this.parts.desk.assistant();
+    const { backend, approvals } = await this.parts.writer.assistant();
     let scope = await backend.scopes.claim(name);
     try {
       const stored = await this.stored(assignment);
@@ -152,7 +152,7 @@ export class Jobs {
       if (waits) await approvals.withdraw(scope);
       scope = await backend.scopes.renew(scope);
       if (!stored) return;
-      await this.parts.desk.change(organiser, { type: 'job-cleared', id: job.id, run: job.run });
+      await this.parts.writer.change(organiser, { type: 'job-cleared', id: job.id, run: job.run });
     } finally {
       await backend.claims.release(scope);
     }
@@ -164,7 +164,7 @@ export class Jobs {
     const pause = last ? Math.min(2 * last, RETRY_MS.longest) : RETRY_MS.first;
     this.retries.set(name, { at: this.parts.now() + pause, pause });
     const cause = clip(messageOf(error), MAX_RESULT_CHARS);
-    await this.parts.desk.change(organiser, {
+    await this.parts.writer.change(organiser, {
       type: 'job-delayed',
       id: job.id,
       run: job.run,

@@ -1,18 +1,18 @@
 import { messageOf } from '../../../protocol/errors.js';
 import type { Job, Trigger } from '../../../protocol/organiser/records.js';
-import { Chore } from '../../../runtime/chore.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { Agendas } from './agendas.js';
 import type { Agents } from './agents.js';
-import { Desk, type DeskOptions } from './desk.js';
+import { OrganiserWriter, type WriterOptions } from './writer.js';
 import { Jobs } from './jobs.js';
-import { Lookout } from './lookout.js';
+import { EventWatcher } from './event-watcher.js';
 
 const LOOK_INTERVAL_MS = 500;
 const WATCH_INTERVAL_MS = 1000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
-interface SchedulerOptions extends DeskOptions {
+interface SchedulerOptions extends WriterOptions {
   /** How many jobs may run at once. */
   maxJobs?: number;
   agentsOf(job: Job): Promise<Agents>;
@@ -22,11 +22,11 @@ interface SchedulerOptions extends DeskOptions {
 /** Fires a home's schedules, watches for its events and runs their jobs. Several may share a home. */
 export class Scheduler {
   private readonly agendas: Agendas;
-  private readonly desk: Desk;
+  private readonly writer: OrganiserWriter;
   private readonly jobs: Jobs;
-  private readonly lookout: Lookout;
+  private readonly eventWatcher: EventWatcher;
   /** Apart, so that a large folder delays no reminder. */
-  private readonly chores: { clock: Chore; files: Chore };
+  private readonly periodicTasks: { clock: PeriodicTask; files: PeriodicTask };
   private readonly warnings = new Set<string>();
   private urgentLooks = 0;
 
@@ -36,19 +36,19 @@ export class Scheduler {
   ) {
     const warn = (problem: unknown): void => this.warnOnce(messageOf(problem));
     const agendas = (this.agendas = new Agendas(backend));
-    const desk = (this.desk = new Desk(options));
-    this.lookout = new Lookout(desk, options.home, warn);
+    const writer = (this.writer = new OrganiserWriter(options));
+    this.eventWatcher = new EventWatcher(writer, options.home, warn);
     this.jobs = new Jobs({
       ...options,
       backend,
       agendas,
-      desk,
+      writer,
       warn,
       beforeEnd: async ({ kind }) => (kind === 'event' ? this.lookAtFilesNow() : undefined),
     });
-    this.chores = {
-      clock: new Chore(LOOK_INTERVAL_MS, () => this.lookAtClock(), warn),
-      files: new Chore(WATCH_INTERVAL_MS, () => this.lookAtFiles(), warn),
+    this.periodicTasks = {
+      clock: new PeriodicTask(LOOK_INTERVAL_MS, () => this.lookAtClock(), warn),
+      files: new PeriodicTask(WATCH_INTERVAL_MS, () => this.lookAtFiles(), warn),
     };
   }
 
@@ -58,16 +58,16 @@ export class Scheduler {
 
   /** Does now what it would soon do anyway. Jobs go on in the background. */
   async look(): Promise<void> {
-    await this.chores.files.runNow();
-    await this.chores.clock.runNow();
+    await this.periodicTasks.files.runNow();
+    await this.periodicTasks.clock.runNow();
   }
 
   async close(): Promise<void> {
-    for (const chore of Object.values(this.chores)) chore.stop();
+    for (const periodicTask of Object.values(this.periodicTasks)) periodicTask.stop();
     // Waits for the rounds that have begun.
     await this.look();
     await this.jobs.close();
-    await this.desk.close();
+    await this.writer.close();
     await this.backend.close();
   }
 
@@ -82,7 +82,7 @@ export class Scheduler {
       if (firing.status === 'rejected') this.warnOnce(messageOf(firing.reason));
     }
     const agendas = await this.agendas.all();
-    this.jobs.review(agendas, await this.lookout.lookAtApprovals(agendas));
+    this.jobs.review(agendas, await this.eventWatcher.lookAtApprovals(agendas));
   }
 
   /** The next occurrence lies after now, so all that were missed fire as one. */
@@ -91,16 +91,16 @@ export class Scheduler {
     const { nextAfter } = await import('../../../actors/organiser/time/timing.js');
     const { describeTime } = await import('../../../actors/organiser/time/zone.js');
     const dueText = describeTime(due, when.zone);
-    await this.desk.change(scope, { type: 'fire', id, due, dueText, next: nextAfter(when, now) });
+    await this.writer.change(scope, { type: 'fire', id, due, dueText, next: nextAfter(when, now) });
   }
 
   private async lookAtFiles(): Promise<void> {
-    await this.lookout.lookAtFiles(await this.agendas.all(), this.urgentLooks > 0);
+    await this.eventWatcher.lookAtFiles(await this.agendas.all(), this.urgentLooks > 0);
   }
 
   private async lookAtFilesNow(): Promise<void> {
     this.urgentLooks++;
-    await this.chores.files.runNow();
+    await this.periodicTasks.files.runNow();
     this.urgentLooks--;
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Account } from '../../../agent/loop/account.js';
-import { Allowance } from '../../../agent/loop/allowance.js';
+import { CostCap } from '../../../agent/loop/cost-cap.js';
 import type { AgentServices } from '../../../agent/loop/assemble.js';
 import { readProfile } from '../../../agent/loop/profile.js';
 import { thinkStepName } from '../../../agent/loop/step-names.js';
@@ -20,7 +20,7 @@ import { TrialStore } from './store.js';
 import type { Stage } from './talk.js';
 import { BrokenOff, Trial } from './trial.js';
 
-export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWorkplace'> {
+export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWorkspace'> {
   /** What `model` was made from. */
   endpoints: Record<Tier, Endpoint>;
   modelOptions: ModelOptions;
@@ -38,14 +38,14 @@ export function createScenarioActor(
     async receive(assignment, whole): Promise<TrialResult> {
       const scenes = new Scenes(whole);
       const { context } = scenes;
-      const account = new Account(new Allowance(context, assignment.payer));
+      const account = new Account(new CostCap(context, assignment.payer));
       const thinker = new Thinker({ step: context.step, model: services.model, account });
       const stage: Stage = {
         ...assignment,
         context,
         scenario: await readScenario(context.files, assignment.file),
         profile: await readProfile(context.files, assignment.profile),
-        workplace: services.openWorkplace(context, []),
+        workspace: services.openWorkspace(context, []),
         account,
         store: new TrialStore(context),
         askCheap: (turn) => cheapTier(thinker, turn),
@@ -53,7 +53,7 @@ export function createScenarioActor(
       try {
         return await resultOf(new Trial(stage, scenes, await modelsOf(stage, services)), stage);
       } finally {
-        await stage.workplace.close();
+        await stage.workspace.close();
       }
     },
   });

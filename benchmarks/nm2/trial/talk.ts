@@ -20,7 +20,7 @@ import { MEMORY_TOOL_NAMES, memoryTools } from '../../../actors/memory/tools/ind
 import type { Message, Model, ToolSpec } from '../../../agent/model/model.js';
 import type { Tool } from '../../../agent/tools/tool.js';
 import { specOf, Toolbox } from '../../../agent/tools/toolbox.js';
-import type { Workplace } from '../../../agent/loop/workspaces/workspaces.js';
+import type { DurableWorkspace } from '../../../agent/loop/workspaces/workspaces.js';
 import type { ActorContext } from '../../../runtime/actor.js';
 import type { TrialAssignment } from '../messages.js';
 import type { Row } from '../rows.js';
@@ -33,7 +33,7 @@ export interface Stage extends Pick<TrialAssignment, 'arm' | 'isOutside'> {
   context: ActorContext;
   scenario: Scenario;
   profile: OpenProfile;
-  workplace: Workplace;
+  workspace: DurableWorkspace;
   account: Account;
   store: TrialStore;
   /** One call to the cheap tier, as the turn with this name. */
@@ -64,7 +64,7 @@ export class Talk {
     private readonly user: string,
     private readonly model: Model,
   ) {
-    const { profile, scenario, store, workplace } = stage;
+    const { profile, scenario, store, workspace } = stage;
     const scripted = (scenario.tools ?? []).map(scriptedTool);
     const ofMemory = memoryTools({
       mode: stage.arm,
@@ -73,7 +73,7 @@ export class Talk {
       hasReadToolOutput: () => this.hasReadToolOutput(),
       consent: ({ action }) => Promise.resolve(scenario.consent?.includes(action) ?? false),
     });
-    this.toolbox = new Toolbox([notesTool(workplace.folder, user), ...ofMemory, ...scripted]);
+    this.toolbox = new Toolbox([notesTool(workspace.folder, user), ...ofMemory, ...scripted]);
     this.tools = [...profile.tools, ...scripted.map(specOf)];
   }
 

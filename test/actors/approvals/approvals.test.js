@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { approvalDesk } from '../../../dist/actors/approvals/actor.js';
+import { approvalsActor } from '../../../dist/actors/approvals/actor.js';
 import { fingerprint } from '../../../dist/protocol/codec.js';
 
 function desk() {
@@ -13,7 +13,7 @@ function desk() {
     delete: (key) => entries.delete(key),
   };
   const send = (command) =>
-    approvalDesk.receive(command, { keyspace, step: (_, __, run) => run() });
+    approvalsActor.receive(command, { keyspace, step: (_, __, run) => run() });
   return {
     entries,
     ask(id, folder = '/a', fields) {

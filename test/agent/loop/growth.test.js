@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { z } from 'zod';
 import { Account } from '../../../dist/agent/loop/account.js';
-import { NO_CAP } from '../../../dist/agent/loop/allowance.js';
+import { NO_CAP } from '../../../dist/agent/loop/cost-cap.js';
 import { assembleAgent } from '../../../dist/agent/loop/assemble.js';
 import { budgetFor } from '../../../dist/agent/loop/budget.js';
 import { runLoop } from '../../../dist/agent/loop/loop.js';
@@ -60,7 +60,7 @@ async function play(script, options = {}) {
   const agent = assembleAgent({
     context: { step, child: (_, contract) => ({ contract }), ask: async () => NO_HELP },
     model: { reply },
-    workplace: { folder: '/nowhere', step },
+    workspace: { folder: '/nowhere', step },
     account: new Account(NO_CAP),
     goal: 'The question',
     opening: [

@@ -20,8 +20,8 @@ function attempt(journal, maxCalls = Infinity) {
   const steps = new Steps([...journal], async (call, bytes) => {
     if (call === 'append') journal.push(readRecord(bytes));
   });
-  const clear = async (_, usage) => assert.ok(callsIn(usage) < maxCalls, 'The cap was reached.');
-  return { step: steps.run.bind(steps), account: new Account({ clear, report: async () => {} }) };
+  const check = async (_, usage) => assert.ok(callsIn(usage) < maxCalls, 'The cap was reached.');
+  return { step: steps.run.bind(steps), account: new Account({ check, report: async () => {} }) };
 }
 
 test('a tool that meets the cap between two payments loses neither, and pays for each once', async () => {

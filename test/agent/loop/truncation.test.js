@@ -17,7 +17,7 @@ const serverWith = ({ window, bytesPerToken }) => ({
 
 async function isWarned(model, results) {
   const warnings = [];
-  const account = { ms: 0, clear() {}, add() {}, warn: (warning) => warnings.push(warning) };
+  const account = { ms: 0, checkBudget() {}, add() {}, warn: (warning) => warnings.push(warning) };
   const thinker = new Thinker({ step, model, account });
   const view = new View([{ role: 'user', text: 'The question' }]);
   for (const [id, result] of results.entries()) {

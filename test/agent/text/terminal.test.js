@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { oneLine, plain, table, widthOf } from '../../../dist/agent/text/terminal.js';
+import { oneLine, plain, table } from '../../../dist/agent/text/terminal.js';
 
 const test = suite('text for a terminal');
 
@@ -32,7 +32,7 @@ test('a line is cut by its width on the screen', () => {
   assert.is(oneLine('漢字漢字', 6), '漢字…');
   assert.ok(oneLine(`e${'\u0301'.repeat(100_000)}`, 10).length < 100);
 
-  const fits = (text, columns) => widthOf(oneLine(text, columns)) <= columns;
+  const fits = (text, columns) => stringWidth(oneLine(text, columns)) <= columns;
   fc.assert(fc.property(awkwardText, fc.nat(20), fits), { seed: 1, numRuns: 500 });
 });
 

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { travellingWorkplaces } from '../../../dist/agent/loop/workspaces/travelling.js';
+import { replicatedWorkspaces } from '../../../dist/agent/loop/workspaces/replicated.js';
 import { Suspended } from '../../../dist/runtime/errors.js';
 import { hostActors } from '../../../dist/runtime/host/host.js';
 
 export const LARGE = 2 ** 21;
 
-/** Writes a large file, ends as its message says, and never closes its workplace. */
+/** Writes a large file, ends as its message says, and never closes its workspace. */
 export const hoarder = { role: 'hoarder', accepts: z.string(), replies: z.string() };
 
 const ENDINGS = {
@@ -16,15 +16,15 @@ const ENDINGS = {
   waits: () => Promise.reject(new Suspended('outage', 'It is away.')),
 };
 
-const workplacesOf = async ({ cacheFolder }) => travellingWorkplaces(await cacheFolder());
+const workspacesOf = async ({ cacheFolder }) => replicatedWorkspaces(await cacheFolder());
 
 async function receive(ending, context) {
-  const workplace = (await workplacesOf(context)).open(context, []);
-  const write = () => writeFileSync(join(workplace.folder, 'large'), Buffer.alloc(LARGE));
-  await workplace.step('write', 'write', () => ({ text: write() }));
+  const workspace = (await workspacesOf(context)).open(context, []);
+  const write = () => writeFileSync(join(workspace.folder, 'large'), Buffer.alloc(LARGE));
+  await workspace.step('write', 'write', () => ({ text: write() }));
   return ENDINGS[ending]();
 }
 
-const cleanUp = async (context) => (await workplacesOf(context)).clear(context);
+const cleanUp = async (context) => (await workspacesOf(context)).clear(context);
 
 export default ({ port }) => hostActors(port, [{ ...hoarder, receive, cleanUp }]);

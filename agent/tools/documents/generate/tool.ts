@@ -42,15 +42,15 @@ export function docGen(machine: Machine): AssistantTool {
       return { reads: file ? [file] : [], writes: [output], preview: request.source };
     },
 
-    async run(request, { site, reach, signal }): Promise<string> {
-      const { file, format, output } = planOf(request, site.folder);
+    async run(request, { job, reach, signal }): Promise<string> {
+      const { file, format, output } = planOf(request, job.folder);
       const input = file ? await loadDocument(reach(file)) : request.source;
-      const job = { module: RENDER_MODULE, input };
+      const render = { module: RENDER_MODULE, input };
       let content: string | Uint8Array;
       if (format === 'docx') {
-        content = await inChild<Uint8Array>({ ...job, name: 'renderWord' }, signal);
+        content = await inChild<Uint8Array>({ ...render, name: 'renderWord' }, signal);
       } else {
-        content = await inChild<string>({ ...job, name: 'renderPage' }, signal);
+        content = await inChild<string>({ ...render, name: 'renderPage' }, signal);
         if (format === 'pdf') {
           content = await (await import('./pdf.js')).printPdf(content, machine, signal);
         }

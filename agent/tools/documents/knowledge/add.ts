@@ -33,7 +33,7 @@ export async function addDocuments(
   home: string,
 ): Promise<string> {
   if (!file_path && !pattern) throw new ToolError('Give file_path, pattern or both.');
-  const shelf = new Shelf(home, context.site.user);
+  const shelf = new Shelf(home, context.job.user);
   await shelf.require(name);
   const place = context.reach(file_path || '.');
   const isFolder = place.workspace.locate(place.path).stats?.isDirectory();
@@ -45,8 +45,8 @@ export async function addDocuments(
     try {
       const document = { ...(await loadDocument(file)), encoding };
       const input: PassageRequest = { document, isSplit: chunk };
-      const job = { module: PASSAGES_MODULE, name: 'passagesOf', input };
-      const passages = await inChild<Passage[]>(job, context.signal);
+      const split = { module: PASSAGES_MODULE, name: 'passagesOf', input };
+      const passages = await inChild<Passage[]>(split, context.signal);
       if (await shelf.put(name, { source: file.absolute, passages })) total.replaced++;
       total.passages += passages.length;
     } catch (error) {
@@ -68,10 +68,10 @@ export async function addDocuments(
 async function filesIn(
   { workspace, path, absolute: folder }: Reach,
   pattern: string | undefined,
-  { site }: AssistantContext,
+  { job }: AssistantContext,
   home: string,
 ): Promise<Reach[]> {
-  const bounds = { site: { ...site, folder }, home };
+  const bounds = { job: { ...job, folder }, home };
   const files: Reach[] = [];
   for await (const found of filesUnder(workspace, workspace.locate(path).names, pattern || '**')) {
     const absolute = join(workspace.root, found);

@@ -30,8 +30,8 @@ function create(home: string): AssistantTool {
       description: z.string().trim().max(MAX_DESCRIPTION_CHARS).optional(),
     }),
 
-    async run({ name, description = '' }, { site }): Promise<string> {
-      const shelf = new Shelf(home, site.user);
+    async run({ name, description = '' }, { job }): Promise<string> {
+      const shelf = new Shelf(home, job.user);
       const known = await shelf.find(name);
       if (!known || description) await shelf.describe({ name: known?.name ?? name, description });
       if (!known) return `Created ${name}. Add documents with kb_add.`;
@@ -62,8 +62,8 @@ function search(home: string): AssistantTool {
       top_k: z.int().positive().default(DEFAULT_RESULTS),
     }),
 
-    async run({ name, query, top_k }, { site }): Promise<string> {
-      const shelf = new Shelf(home, site.user);
+    async run({ name, query, top_k }, { job }): Promise<string> {
+      const shelf = new Shelf(home, job.user);
       await shelf.require(name);
       const matches = await (await import('./rank.js')).rank(query, shelf.entries(name));
       if (matches.length === 0) {
@@ -71,7 +71,7 @@ function search(home: string): AssistantTool {
       }
       let room = MAX_RESULT_CHARS;
       const shown = matches.slice(0, top_k).filter(({ text }) => (room -= text.length) >= 0);
-      const items = shown.map((match) => evidenceOf(match, site.folder));
+      const items = shown.map((match) => evidenceOf(match, job.folder));
       const count = `[The best ${shown.length} of ${matches.length} matching passages.]`;
       return `${wrapEvidence('knowledge', items)}\n${count}`;
     },
@@ -85,8 +85,8 @@ function list(home: string): AssistantTool {
     effect: 'read',
     input: z.object({}),
 
-    async run(_, { site }): Promise<string> {
-      const shelf = new Shelf(home, site.user);
+    async run(_, { job }): Promise<string> {
+      const shelf = new Shelf(home, job.user);
       const items: EvidenceItem[] = [];
       for (const base of await shelf.list()) {
         items.push({ ...base, documents: await shelf.count(base.name) });

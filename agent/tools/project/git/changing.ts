@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Risk } from '../../../../protocol/approvals.js';
 import { fingerprint } from '../../../../protocol/codec.js';
-import type { Site } from '../../../../protocol/site.js';
+import type { JobContext } from '../../../../protocol/job-context.js';
 import {
   defineAssistantTool,
   type AssistantContext,
@@ -49,16 +49,16 @@ export function changingTools(machine: Machine): AssistantTool[] {
 
   function git(
     args: string[],
-    { site, signal }: AssistantContext,
+    { job, signal }: AssistantContext,
     paths?: string[],
   ): Promise<string> {
     const input = paths?.map(pathspecOf).join('\0');
-    const options = { folder: site.folder, environment, signal, timeLimitMs: TIME_LIMIT_MS, input };
+    const options = { folder: job.folder, environment, signal, timeLimitMs: TIME_LIMIT_MS, input };
     return runToEnd(['git', ...args, ...(paths ? PATHS_FROM_INPUT : [])], options);
   }
 
-  async function selectionFor({ files = [] }: Commit, site: Site): Promise<Selection> {
-    return select(await Repository.open(site.folder, machine), files, { site, home: machine.home });
+  async function selectionFor({ files = [] }: Commit, job: JobContext): Promise<Selection> {
+    return select(await Repository.open(job.folder, machine), files, { job, home: machine.home });
   }
 
   const commit = defineAssistantTool({
@@ -66,10 +66,10 @@ export function changingTools(machine: Machine): AssistantTool[] {
     description: 'Commit these files. Without files, what is staged, or else all changes.',
     effect: 'write',
     input: Commit,
-    needs: async (input, site) => ({ risk: riskOfCommit(input, await selectionFor(input, site)) }),
+    needs: async (input, job) => ({ risk: riskOfCommit(input, await selectionFor(input, job)) }),
 
     async run(input, context): Promise<string> {
-      const selection = await selectionFor(input, context.site);
+      const selection = await selectionFor(input, context.job);
       if (riskOfCommit(input, selection).action !== context.approved?.action) {
         throw new ToolError('Other files would now be committed than were approved. Try again.');
       }
@@ -92,10 +92,10 @@ export function changingTools(machine: Machine): AssistantTool[] {
     effect: 'write',
     input: Branch,
 
-    async needs(input, site) {
+    async needs(input, job) {
       const args = switchFor(input);
       if (!args) return {};
-      const repository = await Repository.open(site.folder, machine);
+      const repository = await Repository.open(job.folder, machine);
       if (!(await repository.succeeds(['check-ref-format', `refs/heads/${input.name}`]))) {
         throw new ToolError(`${JSON.stringify(input.name)} is not a valid name for a branch.`);
       }
@@ -106,7 +106,7 @@ export function changingTools(machine: Machine): AssistantTool[] {
     async run(input, context): Promise<string> {
       const args = switchFor(input);
       if (args) return git(args, context);
-      const repository = await Repository.open(context.site.folder, machine, context.signal);
+      const repository = await Repository.open(context.job.folder, machine, context.signal);
       const text = await repository.read([
         'branch',
         '--list',

@@ -36,8 +36,8 @@ export function readingTools(machine: Machine): AssistantTool[] {
     effect: 'read',
     input: z.object({ offset }),
 
-    async run(input, { site, signal }): Promise<string> {
-      const repository = await Repository.open(site.folder, machine, signal);
+    async run(input, { job, signal }): Promise<string> {
+      const repository = await Repository.open(job.folder, machine, signal);
       const text = await repository.read([
         ...['-c', 'status.relativePaths=true', 'status', '--short', '--branch'],
         ...['--untracked-files=normal', NOT_IN_SUBMODULES, '--', '.'],
@@ -54,20 +54,20 @@ export function readingTools(machine: Machine): AssistantTool[] {
     input: withFilePath(
       z.object({ staged: z.boolean().optional(), path: z.string().optional(), offset }),
     ),
-    needs: ({ path }, site) => ({ reads: [`./${pathInFolder(site.folder, path || '.')}`] }),
+    needs: ({ path }, job) => ({ reads: [`./${pathInFolder(job.folder, path || '.')}`] }),
 
-    async run(input, { site, signal, reach }): Promise<string> {
-      const path = pathInFolder(site.folder, input.path || '.');
+    async run(input, { job, signal, reach }): Promise<string> {
+      const path = pathInFolder(job.folder, input.path || '.');
       reach(`./${path}`);
-      const repository = await Repository.open(site.folder, machine, signal);
+      const repository = await Repository.open(job.folder, machine, signal);
       const command = input.staged ? [...DIFF, '--cached'] : DIFF;
       const within = ['--', pathspecOf(path)];
       // A list of names alone would also hold files that were only touched.
       const counts = await repository.list([...command, ...COUNT_LINES, ...within]);
       const changed = counts.map((entry) => entry.replace(/^\S+\t\S+\t/, ''));
 
-      const whyPrivate = privacyOf(join(site.folder, path), machine.home);
-      const hidden = changed.filter((file) => file !== path && whyPrivate(join(site.folder, file)));
+      const whyPrivate = privacyOf(join(job.folder, path), machine.home);
+      const hidden = changed.filter((file) => file !== path && whyPrivate(join(job.folder, file)));
       const excluded = hidden.map((file) => `:(exclude,literal)${file}`);
       const text = await repository.read([...command, ...within, ...excluded]);
       if (hidden.length > 0) {
@@ -87,8 +87,8 @@ export function readingTools(machine: Machine): AssistantTool[] {
     effect: 'read',
     input: z.object({ n: optionalCount, oneline: z.boolean().optional(), offset }),
 
-    async run({ n, oneline = true, ...input }, { site, signal }): Promise<string> {
-      const repository = await Repository.open(site.folder, machine, signal);
+    async run({ n, oneline = true, ...input }, { job, signal }): Promise<string> {
+      const repository = await Repository.open(job.folder, machine, signal);
       if (!(await repository.hasCommits())) return 'There are no commits yet.';
       const text = await repository.read([
         ...['log', '--no-show-signature', '--no-color', '--encoding=UTF-8', '--date=iso'],

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import type { Site } from '../../../../protocol/site.js';
+import type { JobContext } from '../../../../protocol/job-context.js';
 import { isWithin } from '../../permissions/paths.js';
 import { privacyOf } from '../../permissions/sensitive.js';
 import { isInScope } from '../../permissions/write-scope.js';
@@ -27,9 +27,9 @@ export interface Selection {
 export async function select(
   repository: Repository,
   files: string[],
-  { site, home }: { site: Site; home: string },
+  { job, home }: { job: JobContext; home: string },
 ): Promise<Selection> {
-  const { folder, writeScope } = site;
+  const { folder, writeScope } = job;
   const isAllowed = (path: string): boolean =>
     !path.startsWith('../') && (!writeScope || isInScope(path, writeScope));
   const all = await changesIn(repository);

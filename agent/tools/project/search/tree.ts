@@ -16,7 +16,7 @@ export const LEFT_OUT = 'Ignored files, node_modules and files that may hold key
 
 /** Where a search begins, as plain data that a child process can be given. */
 export interface Start {
-  /** The site's folder, or `/` for a path outside it. */
+  /** The job's folder, or `/` for a path outside it. */
   root: string;
   path: string;
   /** Lilith's own folder. */

@@ -24,8 +24,8 @@ export function runTests({ environment }: Machine): AssistantTool {
       timeout: optionalCount.describe('Seconds'),
     }),
 
-    needs({ target, framework, verbose, working_dir }, site) {
-      const folder = folderFor(site, working_dir);
+    needs({ target, framework, verbose, working_dir }, job) {
+      const folder = folderFor(job, working_dir);
       const request = {
         folder,
         target: target || undefined,

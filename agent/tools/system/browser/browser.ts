@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import type { Site } from '../../../../protocol/site.js';
+import type { JobContext } from '../../../../protocol/job-context.js';
 import type { AssistantContext, Machine, Needs } from '../../assistant-tool.js';
 import { ToolError } from '../../tool.js';
 import { isPublicAddress } from '../../web/net/address.js';
@@ -35,21 +35,21 @@ export class Browser {
     this.guard = new Guard(allowHosts, isPublicAddress);
   }
 
-  async needs(request: Request, site: Site): Promise<Needs> {
+  async needs(request: Request, job: JobContext): Promise<Needs> {
     requireArguments(request);
     if (request.action === 'open') parseModelUrl(argumentOf(request, 'url'));
     if (request.action === 'open' || request.action === 'close') return {};
-    const session = this.sessionAt(site);
+    const session = this.sessionAt(job);
     if (request.action === 'screenshot') {
-      return { writes: [picturePath(request.path, site.folder)] };
+      return { writes: [picturePath(request.path, job.folder)] };
     }
     if (!actsOnPage(request)) return {};
-    return { risk: await this.inTime(site, session, riskOfActing(request, session)) };
+    return { risk: await this.inTime(job, session, riskOfActing(request, session)) };
   }
 
   async run(request: Request, context: AssistantContext): Promise<string> {
-    const { site, signal } = context;
-    const key = keyOf(site);
+    const { job, signal } = context;
+    const key = keyOf(job);
     if (request.action === 'close') {
       return this.sessions.delete(key) ? 'Closed the browser.' : 'No page was open.';
     }
@@ -57,8 +57,8 @@ export class Browser {
       this.sessions.set(key, await Session.open(this.machine, this.guard));
     }
     signal.throwIfAborted();
-    const session = this.sessionAt(site);
-    return this.inTime(site, session, this.perform(request, session, context), signal);
+    const session = this.sessionAt(job);
+    return this.inTime(job, session, this.perform(request, session, context), signal);
   }
 
   private async perform(
@@ -80,7 +80,7 @@ export class Browser {
 
   /** Only closing a page stops what is under way in it, such as a script that never ends. */
   private async inTime<Result>(
-    site: Site,
+    job: JobContext,
     session: Session,
     work: Promise<Result>,
     cancel?: AbortSignal,
@@ -89,7 +89,7 @@ export class Browser {
     const deadline = AbortSignal.timeout(TIME_LIMIT_MS);
     const stop = AbortSignal.any(cancel ? [cancel, deadline] : [deadline]);
     const stopped = once(stop, 'abort', { signal: done.signal }).then(() => {
-      this.sessions.delete(keyOf(site));
+      this.sessions.delete(keyOf(job));
       throw new ToolError('The page did not answer, and was closed.');
     });
     try {
@@ -103,14 +103,14 @@ export class Browser {
     }
   }
 
-  private sessionAt(site: Site): Session {
-    const session = this.sessions.get(keyOf(site));
+  private sessionAt(job: JobContext): Session {
+    const session = this.sessions.get(keyOf(job));
     if (!session?.isOpen) throw new ToolError(NO_PAGE);
     return session;
   }
 }
 
 /** A chat's turns and their sub-agents share a page. */
-function keyOf({ user, origin }: Site): string {
+function keyOf({ user, origin }: JobContext): string {
   return JSON.stringify([user, origin.kind, origin.id]);
 }

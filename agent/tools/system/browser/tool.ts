@@ -11,7 +11,7 @@ export function browser(machine: Machine, allowHosts: string[]): AssistantTool {
     // The same click turns to the next page, and the same read finds what has loaded since.
     mayRepeat: true,
     input: Request,
-    needs: async (request, site) => (await load()).needs(request, site),
+    needs: async (request, job) => (await load()).needs(request, job),
     run: async (request, context) => (await load()).run(request, context),
   });
 }

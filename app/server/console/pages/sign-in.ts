@@ -1,5 +1,5 @@
 import { html } from '../../../../agent/text/markup.js';
-import { CONSOLE_PATH } from '../door.js';
+import { CONSOLE_PATH } from '../lazy-console.js';
 import { documentOf } from '../frame.js';
 
 export function signInPage(problem?: string): string {

@@ -6,8 +6,8 @@ import * as assert from 'uvu/assert';
 import { codeTools } from '../../../../dist/agent/tools/code/index.js';
 import { Workspace } from '../../../../dist/agent/tools/workspace.js';
 import { trim } from '../../../../dist/agent/loop/workspaces/limit.js';
-import { travellingWorkplaces } from '../../../../dist/agent/loop/workspaces/travelling.js';
-import { lastingWorkplaces } from '../../../../dist/agent/loop/workspaces/workspaces.js';
+import { replicatedWorkspaces } from '../../../../dist/agent/loop/workspaces/replicated.js';
+import { localWorkspaces } from '../../../../dist/agent/loop/workspaces/workspaces.js';
 import { withFolder } from '../../../support/folder.js';
 import { sandboxOf, withPython } from '../../tools/code/support.js';
 
@@ -65,19 +65,19 @@ test('trimming follows no link, and reaches odd names in a read-only folder', ()
     assert.equal([fs.readdirSync(work), fs.readdirSync(join(root, 'own'))], [[], ['letter']]);
   }));
 
-for (const workplaces of [lastingWorkplaces, travellingWorkplaces]) {
-  test(`${workplaces.name} undo what any tool writes past the limit, and say so`, () =>
+for (const workspaces of [localWorkspaces, replicatedWorkspaces]) {
+  test(`${workspaces.name} undo what any tool writes past the limit, and say so`, () =>
     withFolder({}, async (root) => {
       const step = (_name, _effect, action, { prepare }) => prepare().then(action);
-      const workplace = workplaces(root).open({ self: 'agent/run~1/a', step }, []);
+      const workspace = workspaces(root).open({ self: 'agent/run~1/a', step }, []);
 
-      const { text, outcome } = await workplace.step('call', 'write', () => {
-        sparse(join(workplace.folder, 'download'), 2 ** 30 + 1);
+      const { text, outcome } = await workspace.step('call', 'write', () => {
+        sparse(join(workspace.folder, 'download'), 2 ** 30 + 1);
         return { text: 'Saved.', outcome: 'ok' };
       });
 
       assert.match(text, /^Saved\.\n.*1024 MiB, in 10000 files.*removed: download\./);
-      assert.equal([outcome, fs.readdirSync(workplace.folder)], ['error', []]);
+      assert.equal([outcome, fs.readdirSync(workspace.folder)], ['error', []]);
     }));
 }
 

@@ -7,7 +7,7 @@ import * as assert from 'uvu/assert';
 import { splitText, STRATEGIES } from '../../../../dist/agent/tools/documents/chunks/split.js';
 import { Notebook } from '../../../../dist/agent/tools/documents/notebook/notebook.js';
 import { docx, pdf } from '../files/documents.js';
-import { deskAt, evidenceIn, withDesk } from './support.js';
+import { rigAt, evidenceIn, withRig } from './support.js';
 
 const SEEDED = { seed: 7, numRuns: 300 };
 
@@ -30,7 +30,7 @@ const NOTEBOOK = `{
 
 test('a notebook keeps every byte that an edit does not touch', async () => {
   for (const original of [NOTEBOOK, NOTEBOOK.replaceAll('\n', '\r\n')]) {
-    await withDesk({ 'a.ipynb': original }, async ({ call, read }) => {
+    await withRig({ 'a.ipynb': original }, async ({ call, read }) => {
       const edit = (args) => call('notebook_edit', { path: 'a.ipynb', ...args });
       await edit({ action: 'insert', cell_index: 0, cell_type: 'markdown', content: '# 题\nb' });
       await edit({ action: 'append', content: 'x = 1' });
@@ -48,7 +48,7 @@ test('a notebook keeps every byte that an edit does not touch', async () => {
 });
 
 test('a replaced cell keeps its id and tags, and has only the fields of its type', () =>
-  withDesk({ 'a.ipynb': `\ufeff${NOTEBOOK}` }, async ({ call, read }) => {
+  withRig({ 'a.ipynb': `\ufeff${NOTEBOOK}` }, async ({ call, read }) => {
     const replace = async (args) => {
       await call('notebook_edit', { path: 'a.ipynb', cell_index: 0, ...args });
       return JSON.parse(await read('a.ipynb')).cells;
@@ -61,7 +61,7 @@ test('a replaced cell keeps its id and tags, and has only the fields of its type
   }));
 
 test('a notebook is made by its first cell, and a wrong edit changes nothing', () =>
-  withDesk({ 'a.ipynb': NOTEBOOK, 'old.ipynb': '{"nbformat": 3}' }, async ({ call, read }) => {
+  withRig({ 'a.ipynb': NOTEBOOK, 'old.ipynb': '{"nbformat": 3}' }, async ({ call, read }) => {
     const edit = (path, args) => call('notebook_edit', { path, content: 'x', ...args });
 
     assert.match(await edit('new.ipynb', { action: 'append' }), 'Cells now: 1');
@@ -104,7 +104,7 @@ test('chunks hold every character in order, within their size and overlap', () =
 });
 
 test('chunks end at paragraphs, headings or sentences, in English and Chinese', () =>
-  withDesk({ 'a.md': '# A\r\n```\r\n# code\r\n```\r\n第二章 雨\r\nb' }, async ({ call }) => {
+  withRig({ 'a.md': '# A\r\n```\r\n# code\r\n```\r\n第二章 雨\r\nb' }, async ({ call }) => {
     const split = async (args) =>
       evidenceIn(await call('chunk_split', { overlap: 0, ...args })).map(({ text }) => text);
     const sentences = { strategy: 'sentence', chunk_size: 12 };
@@ -143,11 +143,11 @@ const LIBRARY = {
 };
 
 test('a knowledge base ranks any document for English and Chinese, after a restart', () =>
-  withDesk(LIBRARY, async ({ call, folder }) => {
+  withRig(LIBRARY, async ({ call, folder }) => {
     await symlink('../elsewhere.txt', join(folder, 'docs/link.txt'));
     await call('kb_create', { name: 'Notes', description: 'Mine' });
     const added = await call('kb_add', { name: 'notes', file_path: 'docs' });
-    const later = deskAt(folder);
+    const later = rigAt(folder);
     const search = async (query, top_k) =>
       evidenceIn(await later.call('kb_search', { name: 'Notes', query, top_k }));
     const sources = async (...args) => (await search(...args)).map(({ source }) => source);
@@ -165,18 +165,18 @@ test('a knowledge base ranks any document for English and Chinese, after a resta
     assert.equal(evidenceIn(await later.call('kb_list')), [
       { name: 'Notes', description: 'Mine', documents: 6 },
     ]);
-    assert.match(await deskAt(folder, { user: 'bob' }).call('kb_list'), 'no knowledge bases');
+    assert.match(await rigAt(folder, { user: 'bob' }).call('kb_list'), 'no knowledge bases');
   }));
 
 test('adding a file again replaces it, even when two add at once', () =>
-  withDesk({ 'a.md': 'apples', 'b.txt': 'plums' }, async ({ call, folder }) => {
+  withRig({ 'a.md': 'apples', 'b.txt': 'plums' }, async ({ call, folder }) => {
     const base = { name: '../水果' };
     assert.match(await call('kb_add', { ...base, file_path: 'a.md' }), 'kb_create makes one');
     await call('kb_create', base);
     await call('kb_add', { ...base, pattern: '*.md', chunk: false });
     await writeFile(join(folder, 'a.md'), 'pears');
 
-    const add = (file_path) => deskAt(folder).call('kb_add', { ...base, file_path });
+    const add = (file_path) => rigAt(folder).call('kb_add', { ...base, file_path });
     await Promise.all([add('a.md'), add('./a.md'), add('b.txt'), call('kb_create', base)]);
 
     const found = evidenceIn(await call('kb_search', { ...base, query: 'apples pears plums' }));
@@ -184,7 +184,7 @@ test('adding a file again replaces it, even when two add at once', () =>
   }));
 
 test('a file in an old encoding is added once that is named, and never as garbage', () =>
-  withDesk({ 'a.txt': Buffer.from('cafdbeddbfe2', 'hex') }, async ({ call }) => {
+  withRig({ 'a.txt': Buffer.from('cafdbeddbfe2', 'hex') }, async ({ call }) => {
     const file = { name: 'k', file_path: 'a.txt' };
     await call('kb_create', file);
 
@@ -214,7 +214,7 @@ if (a < b) go();
 `;
 
 test('in an HTML document, tags and scripts stay text, and nothing is loaded', () =>
-  withDesk({ 'plan.md': MARKDOWN, 'document.html': 'mine' }, async ({ call, read }) => {
+  withRig({ 'plan.md': MARKDOWN, 'document.html': 'mine' }, async ({ call, read }) => {
     assert.match(await call('doc_gen', { source: 'plan.md' }), 'to plan.html');
     const html = String(await read('plan.html'));
 
@@ -228,7 +228,7 @@ test('in an HTML document, tags and scripts stay text, and nothing is loaded', (
   }));
 
 test('a Word document has real headings, lists, tables and links', () =>
-  withDesk({}, async ({ call, read }) => {
+  withRig({}, async ({ call, read }) => {
     await call('doc_gen', { source: MARKDOWN, format: 'Word', output: 'out/plan' });
     const parts = unzipSync(await read('out/plan.docx'));
     const body = strFromU8(parts['word/document.xml']);
@@ -244,7 +244,7 @@ test('a Word document has real headings, lists, tables and links', () =>
   }));
 
 test('a missing program is named, with how to get it', () =>
-  withDesk(
+  withRig(
     { 'a.png': '' },
     async ({ call }) => {
       assert.match(await call('ocr', { file_path: 'a.png' }), 'apt install tesseract-ocr');

@@ -17,23 +17,23 @@ export function testWith(test, ...programs) {
 }
 
 /** The tools as a new process has them. A call reaches only the paths that it declared. */
-export function deskAt(folder, options = {}) {
+export function rigAt(folder, options = {}) {
   const { user = 'ann', variables, allowHosts = [], onRisk } = options;
   const machine = { home: join(folder, 'home'), environment: { PATH, ...variables } };
-  const site = { folder, user, origin: { kind: 'ask', id: 'job' } };
+  const job = { folder, user, origin: { kind: 'ask', id: 'job' } };
   const risks = [];
 
   const asGated = (tool) => ({
     ...tool,
     async run(input, context) {
-      const { reads = [], writes = [], risk } = (await tool.needs?.(input, site)) ?? {};
+      const { reads = [], writes = [], risk } = (await tool.needs?.(input, job)) ?? {};
       if (risk) risks.push(risk);
       if (risk) await onRisk?.(risk);
       const reach = (path) => {
         if (![...reads, ...writes].includes(path)) throw new Error(`${path} was not declared`);
         return follow(folder, path);
       };
-      return tool.run(input, { ...context, site, reach, approved: risk });
+      return tool.run(input, { ...context, job, reach, approved: risk });
     },
   });
   const tools = [...documentTools(machine), ...systemTools(machine, allowHosts)];
@@ -43,8 +43,8 @@ export function deskAt(folder, options = {}) {
   return { folder, risks, call, read: (path) => readFile(join(folder, path)) };
 }
 
-export function withDesk(files, use, options) {
-  return withFolder(files, (folder) => use(deskAt(folder, options)));
+export function withRig(files, use, options) {
+  return withFolder(files, (folder) => use(rigAt(folder, options)));
 }
 
 export function evidenceIn(text) {

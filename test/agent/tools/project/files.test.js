@@ -3,48 +3,48 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { replaceIn } from '../../../../dist/agent/tools/project/replace.js';
-import { withDesk } from './support.js';
+import { withRig } from './support.js';
 
-const edit = (desk, old_string, new_string, more) =>
-  desk.call('edit_file', { file_path: 'a', old_string, new_string, ...more });
+const edit = (rig, old_string, new_string, more) =>
+  rig.call('edit_file', { file_path: 'a', old_string, new_string, ...more });
 
 test('read_file numbers its lines, and says how to go on', () =>
-  withDesk({ a: '\uFEFFone\r\ntwo\r\nthree\r\n' }, async (desk) => {
-    assert.is(await desk.call('read_file', { path: 'a' }), '1\tone\n2\ttwo\n3\tthree');
+  withRig({ a: '\uFEFFone\r\ntwo\r\nthree\r\n' }, async (rig) => {
+    assert.is(await rig.call('read_file', { path: 'a' }), '1\tone\n2\ttwo\n3\tthree');
     assert.is(
-      await desk.call('read_file', { file_path: 'a', offset: '2', limit: 1 }),
+      await rig.call('read_file', { file_path: 'a', offset: '2', limit: 1 }),
       '2\ttwo\n[Lines 2-2 of 3. Continue with offset=3.]',
     );
-    assert.match(await desk.call('read_file', { path: 'a', pages: '1' }), 'no pages');
+    assert.match(await rig.call('read_file', { path: 'a', pages: '1' }), 'no pages');
   }));
 
 test('read_file shows only the pages that are asked for', () =>
-  withDesk({ a: [1, 2, 3].map((n) => `[Page ${n} of 3]\ntext ${n}\n`).join('') }, async (desk) => {
+  withRig({ a: [1, 2, 3].map((n) => `[Page ${n} of 3]\ntext ${n}\n`).join('') }, async (rig) => {
     const texts = async (pages) =>
-      (await desk.call('read_file', { path: 'a', pages })).match(/text \d/g);
+      (await rig.call('read_file', { path: 'a', pages })).match(/text \d/g);
     assert.equal(await texts('2-9'), ['text 2', 'text 3']);
     assert.equal(await texts('1, 3'), ['text 1', 'text 3']);
-    assert.match(await desk.call('read_file', { path: 'a', pages: '4' }), 'from 1 to 3');
+    assert.match(await rig.call('read_file', { path: 'a', pages: '4' }), 'from 1 to 3');
   }));
 
 test('leave to read one path outside the folder shows nothing that lies beside it', () =>
-  withDesk({ '../diary.txt': '' }, async (desk) => {
-    const text = await desk.call('read_file', { path: '../absent' });
-    assert.is(text, `Error: ${desk.root}/absent does not exist.`);
+  withRig({ '../diary.txt': '' }, async (rig) => {
+    const text = await rig.call('read_file', { path: '../absent' });
+    assert.is(text, `Error: ${rig.root}/absent does not exist.`);
   }));
 
 test('an edit keeps the mark, the endings, the mode and a literal $&', () =>
-  withDesk({}, async (desk) => {
-    desk.write({ a: '\uFEFFone\r\ntwo\nthree\r\nfour' }, 0o750);
+  withRig({}, async (rig) => {
+    rig.write({ a: '\uFEFFone\r\ntwo\nthree\r\nfour' }, 0o750);
 
-    assert.is(await edit(desk, 'one\ntwo\nthree', 'one\ntwo\n$&\n$1'), 'Edited a at line 1.');
+    assert.is(await edit(rig, 'one\ntwo\nthree', 'one\ntwo\n$&\n$1'), 'Edited a at line 1.');
 
-    assert.is(desk.read('a').toString(), '\uFEFFone\r\ntwo\n$&\r\n$1\r\nfour');
-    assert.is(statSync(desk.path('a')).mode & 0o777, 0o750);
+    assert.is(rig.read('a').toString(), '\uFEFFone\r\ntwo\n$&\r\n$1\r\nfour');
+    assert.is(statSync(rig.path('a')).mode & 0o777, 0o750);
   }));
 
 test('an edit keeps the encoding, and refuses what it could not keep', () =>
-  withDesk({}, async (desk) => {
+  withRig({}, async (rig) => {
     const utf16 = (text) => Buffer.from(`\uFEFF${text}\r\n`, 'utf16le');
     const latin1 = (text) => Buffer.from(text, 'latin1');
     const cases = [
@@ -58,25 +58,25 @@ test('an edit keeps the encoding, and refuses what it could not keep', () =>
       [latin1('one\0'), ['one', 'two'], /binary/],
     ];
     for (const [before, change, after] of cases) {
-      desk.write({ a: before });
+      rig.write({ a: before });
       const isRefused = after instanceof RegExp;
-      assert.match(await edit(desk, ...change), isRefused ? after : /^Edited/);
-      assert.equal(desk.read('a'), isRefused ? before : after);
+      assert.match(await edit(rig, ...change), isRefused ? after : /^Edited/);
+      assert.equal(rig.read('a'), isRefused ? before : after);
     }
   }));
 
 test('an edit that is not exact and unique changes nothing, and says what to mend', () =>
-  withDesk({ a: 'if x:\n\tgo()\nif y:\n\tgo()\naaa\n' }, async (desk) => {
-    const before = desk.read('a');
-    assert.match(await edit(desk, 'go()', 'stop()'), 'occurs 2 times (line 2, 4)');
-    assert.match(await edit(desk, 'aa', 'b'), 'occurs 2 times');
-    assert.match(await edit(desk, 'if y:\n    go()', ''), 'line 3 differs only in spaces');
-    assert.match(await edit(desk, '3\tif y:', ''), 'line numbers');
-    assert.match(await edit(desk, 'if y:\nelse', ''), 'first line is at line 3');
-    assert.match(await edit(desk, '', 'x'), 'empty');
-    assert.equal(desk.read('a'), before);
+  withRig({ a: 'if x:\n\tgo()\nif y:\n\tgo()\naaa\n' }, async (rig) => {
+    const before = rig.read('a');
+    assert.match(await edit(rig, 'go()', 'stop()'), 'occurs 2 times (line 2, 4)');
+    assert.match(await edit(rig, 'aa', 'b'), 'occurs 2 times');
+    assert.match(await edit(rig, 'if y:\n    go()', ''), 'line 3 differs only in spaces');
+    assert.match(await edit(rig, '3\tif y:', ''), 'line numbers');
+    assert.match(await edit(rig, 'if y:\nelse', ''), 'first line is at line 3');
+    assert.match(await edit(rig, '', 'x'), 'empty');
+    assert.equal(rig.read('a'), before);
 
-    assert.match(await edit(desk, 'go', 'run', { replace_all: true }), 'in 2 places');
+    assert.match(await edit(rig, 'go', 'run', { replace_all: true }), 'in 2 places');
   }));
 
 test('an edit means the same under any line endings, and keeps those of the file', () => {
@@ -112,24 +112,24 @@ const PROJECT = {
 };
 
 test('a listing leaves out what is ignored, installed or private, from any folder', () =>
-  withDesk(PROJECT, async (desk) => {
-    const list = async (args) => (await desk.call('list_files', args)).split('\n');
+  withRig(PROJECT, async (rig) => {
+    const list = async (args) => (await rig.call('list_files', args)).split('\n');
     const sources = ['.gitignore', 'build/make.py', 'keep.log', 'parse.ts', 'use.ts'];
     const inSrc = sources.map((name) => `src/${name}`);
     assert.equal(await list({}), ['.env.example', '.gitignore', ...inSrc]);
     assert.equal(await list({ path: 'build' }), ['build/out.js']);
     assert.match((await list({ pattern: '*.ts', max_results: 1 })).join(), 'src/parse.ts,[1 of 2');
 
-    desk.site.folder = desk.path('src');
+    rig.job.folder = rig.path('src');
     assert.equal(await list({}), sources);
-    assert.equal(await list({ path: '../build' }), [desk.path('build/out.js')]);
+    assert.equal(await list({ path: '../build' }), [rig.path('build/out.js')]);
   }));
 
 test('a search reads no key, through no link, and gives lines, files or counts', () =>
-  withDesk({ ...PROJECT, '../outside': 'needle', 'state/store': 'needle' }, async (desk) => {
-    desk.sh('ln -s .env a-link; ln -s ../outside b-link; mkfifo pipe');
-    desk.machine.home = desk.path('state');
-    const search = (args) => desk.call('search_content', { pattern: 'needle', ...args });
+  withRig({ ...PROJECT, '../outside': 'needle', 'state/store': 'needle' }, async (rig) => {
+    rig.sh('ln -s .env a-link; ln -s ../outside b-link; mkfifo pipe');
+    rig.machine.home = rig.path('state');
+    const search = (args) => rig.call('search_content', { pattern: 'needle', ...args });
 
     const files = 'src/build/make.py\nsrc/keep.log\nsrc/parse.ts';
     assert.is(await search({ output_mode: 'files_with_matches' }), files);
@@ -143,9 +143,9 @@ test('a search reads no key, through no link, and gives lines, files or counts',
   }));
 
 test('code_search puts definitions before uses', () =>
-  withDesk(PROJECT, async (desk) => {
+  withRig(PROJECT, async (rig) => {
     const places = async (args) =>
-      (await desk.call('code_search', { query: 'parse', ...args })).match(/^\S+:\d+/gm);
+      (await rig.call('code_search', { query: 'parse', ...args })).match(/^\S+:\d+/gm);
     const all = ['parse.ts:1', 'build/make.py:2', 'use.ts:1', 'build/make.py:3'];
     assert.equal(
       await places({}),
@@ -169,8 +169,8 @@ test('code_search tells a definition from a call in each language', () => {
     'a.ts': '  Load(id: number): void {\n  Load(() => {',
     'a.rb': '  def self.Load\n  Load()',
   };
-  return withDesk(files, async (desk) => {
-    const text = await desk.call('code_search', { query: 'Load', search_type: 'definition' });
+  return withRig(files, async (rig) => {
+    const text = await rig.call('code_search', { query: 'Load', search_type: 'definition' });
     assert.equal(
       text.match(/^\S+?:\d+/gm),
       Object.keys(files)
@@ -181,17 +181,17 @@ test('code_search tells a definition from a call in each language', () => {
 });
 
 test('the map counts what lies below its depth, and names what files define', () =>
-  withDesk(PROJECT, async (desk) => {
-    const text = await desk.call('project_map', { depth: 2, include_summary: true });
+  withRig(PROJECT, async (rig) => {
+    const text = await rig.call('project_map', { depth: 2, include_summary: true });
     assert.match(text, /^\.: 7 files \(.*2 TypeScript/);
     assert.match(text, 'src/\n  build/ (1 file)\n');
     assert.match(text, '  parse.ts: parse\n');
   }));
 
 test('a search that would backtrack for hours can be cancelled', () =>
-  withDesk({ a: `${'a'.repeat(60)}!` }, async (desk) => {
-    desk.signal = AbortSignal.timeout(100);
-    const ended = await desk.call('search_content', { pattern: '(a+)+$' }).catch((error) => error);
+  withRig({ a: `${'a'.repeat(60)}!` }, async (rig) => {
+    rig.signal = AbortSignal.timeout(100);
+    const ended = await rig.call('search_content', { pattern: '(a+)+$' }).catch((error) => error);
     assert.is(ended.name, 'TimeoutError');
   }));
 

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { withDesk } from './support.js';
+import { withRig } from './support.js';
 
 const withScript = (test) => ({ 'package.json': `\uFEFF${JSON.stringify({ scripts: { test } })}` });
 
@@ -18,22 +18,22 @@ test('the framework is detected, and the user is asked about its exact command',
     [{ 'Cargo.toml': '' }, { framework: 'Go' }, 'go test ./...'],
   ];
   for (const [files, args, command] of cases) {
-    await withDesk(files, async (desk) => {
-      desk.machine.environment = {};
-      desk.meanwhile = () => assert.unreachable('Denied');
-      await desk.call('run_tests', args);
-      assert.is(desk.asked[0].action, command);
+    await withRig(files, async (rig) => {
+      rig.machine.environment = {};
+      rig.meanwhile = () => assert.unreachable('Denied');
+      await rig.call('run_tests', args);
+      assert.is(rig.asked[0].action, command);
     });
   }
 });
 
 test('what runs is what was approved, and failing tests are a failing program', () =>
-  withDesk({ 'go.mod': '' }, async (desk) => {
-    desk.write({ '../bin/go': '#!/bin/sh\necho "$CI" "$@"; exit 1' }, 0o755);
-    desk.machine.environment = { PATH: desk.path('../bin') };
-    desk.meanwhile = () => desk.write({ 'Cargo.toml': '' });
+  withRig({ 'go.mod': '' }, async (rig) => {
+    rig.write({ '../bin/go': '#!/bin/sh\necho "$CI" "$@"; exit 1' }, 0o755);
+    rig.machine.environment = { PATH: rig.path('../bin') };
+    rig.meanwhile = () => rig.write({ 'Cargo.toml': '' });
 
-    const result = await desk.result('run_tests', { target: '$(a)' });
+    const result = await rig.result('run_tests', { target: '$(a)' });
 
     const text =
       "$ go test -run '$(a)' ./...\nThe command exited with status 1.\ntrue test -run $(a) ./...";
@@ -41,10 +41,10 @@ test('what runs is what was approved, and failing tests are a failing program', 
   }));
 
 test('with no tests, or an option for a target, nothing is asked', () =>
-  withDesk(withScript('echo "Error: no test specified"'), async (desk) => {
-    assert.match(await desk.call('run_tests'), /^Error: No tests/);
-    assert.match(await desk.call('run_tests', { target: '--basetemp=.' }), 'cannot be an option');
-    assert.equal(desk.asked, []);
+  withRig(withScript('echo "Error: no test specified"'), async (rig) => {
+    assert.match(await rig.call('run_tests'), /^Error: No tests/);
+    assert.match(await rig.call('run_tests', { target: '--basetemp=.' }), 'cannot be an option');
+    assert.equal(rig.asked, []);
   }));
 
 test.run();

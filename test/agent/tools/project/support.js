@@ -18,7 +18,7 @@ const ENVIRONMENT = {
 };
 
 /** The tools in one folder, with a user who allows everything. */
-class Desk {
+class Rig {
   /** What the last call asked the user. */
   asked = [];
   /** Runs while a call waits for its approval. */
@@ -28,9 +28,9 @@ class Desk {
 
   constructor(root) {
     this.root = root;
-    this.site = { folder: join(root, 'work'), user: 'ada' };
+    this.job = { folder: join(root, 'work'), user: 'ada' };
     this.machine = { environment: { ...ENVIRONMENT }, home: join(root, 'lilith') };
-    mkdirSync(this.site.folder, { recursive: true });
+    mkdirSync(this.job.folder, { recursive: true });
   }
 
   path(name) {
@@ -55,16 +55,16 @@ class Desk {
   }
 
   result(name, args = {}, more = []) {
-    const { site, machine, secrets, signal } = this;
+    const { job, machine, secrets, signal } = this;
     this.asked = [];
     const tools = [...projectTools(machine), ...shellTools(machine), ...more].map((tool) => ({
       ...tool,
       run: async (input, context) => {
-        const bounds = { site, home: machine.home, sources: this.sources };
+        const bounds = { job, home: machine.home, sources: this.sources };
         const { risks, ...clearance } = await clearanceFor(tool, input, bounds, secrets);
         this.asked = risks;
         this.meanwhile();
-        return runCleared(tool, input, { ...context, ...clearance, site }, secrets);
+        return runCleared(tool, input, { ...context, ...clearance, job }, secrets);
       },
     }));
     return new Toolbox(tools).run(name, args, { signal });
@@ -75,10 +75,10 @@ class Desk {
   }
 }
 
-export function withDesk(files, use) {
+export function withRig(files, use) {
   return withFolder({}, (root) => {
-    const desk = new Desk(root);
-    desk.write(files);
-    return use(desk);
+    const rig = new Rig(root);
+    rig.write(files);
+    return use(rig);
   });
 }

@@ -9,7 +9,7 @@ import { documentToText } from '../../../../dist/agent/tools/files/formats/docum
 import { closeChromium } from '../../../../dist/agent/tools/system/browser/chromium.js';
 import { until } from '../../../support/until.js';
 import { withWebProxy } from '../../../support/web-proxy.js';
-import { deskAt, testWith, withDesk } from '../documents/support.js';
+import { rigAt, testWith, withRig } from '../documents/support.js';
 
 const ALLOWED = { allowHosts: ['127.0.0.1'] };
 const pages = {};
@@ -45,7 +45,7 @@ const refOf = (page, name) => new RegExp(`"${name}".*?\\[ref=(\\w+)`).exec(page)
 const testBrowser = testWith(test, 'chromium');
 
 testBrowser('a form is filled in and sent, with leave for its site, and a restart loses it', () =>
-  withDesk(
+  withRig(
     {},
     async ({ call, risks, read, folder }) => {
       pages['/form'] = `<title>Shop</title><form method=post action=/sent>
@@ -71,7 +71,7 @@ testBrowser('a form is filled in and sent, with leave for its site, and a restar
       assert.match(await browse('back'), 'Title: Shop');
       assert.match(await browse('screenshot'), '1280 by 900');
       made['form.png'] = await read('screenshot.png');
-      assert.match(await deskAt(folder).call('browser', { action: 'read' }), 'Lilith restarts');
+      assert.match(await rigAt(folder).call('browser', { action: 'read' }), 'Lilith restarts');
       await browse('close');
       assert.match(await browse('read'), 'No page is open');
     },
@@ -80,7 +80,7 @@ testBrowser('a form is filled in and sent, with leave for its site, and a restar
 );
 
 testBrowser('no request of a page reaches a private address that was not allowed', () =>
-  withDesk(
+  withRig(
     {},
     async ({ call, folder }) => {
       const udp = createSocket('udp4').on('message', () => seen.push('localhost by UDP'));
@@ -101,7 +101,7 @@ testBrowser('no request of a page reaches a private address that was not allowed
       assert.match(await open(`${site}/redirect`), 'localhost is a private address');
       assert.match(await open(`file://${folder}`), 'only http and https');
       assert.match(
-        await deskAt(folder).call('browser', { action: 'open', url: `${site}/literal` }),
+        await rigAt(folder).call('browser', { action: 'open', url: `${site}/literal` }),
         '127.0.0.1 is a private address',
       );
 
@@ -116,7 +116,7 @@ testBrowser('no request of a page reaches a private address that was not allowed
 );
 
 testBrowser("a page and its sockets take the user's proxy, which hears of nothing private", () =>
-  withDesk({}, ({ call }) =>
+  withRig({}, ({ call }) =>
     withWebProxy({ site, addresses: { 'office.test': '10.0.0.7' } }, async ({ heard }) => {
       pages['/far'] = `<title>Far</title><link rel=icon href=data:,><script>
         const socket = (host) => new Promise((end) => new WebSocket('ws://' + host).onclose = end);
@@ -146,7 +146,7 @@ testBrowser('leave for one site is not used on another that the page has moved t
     `<script>fetch('/move').then(() => location = '${privateSite}/moved')</script>`;
   pages['/moved'] = `<body onkeydown="fetch('/pressed')" onload="fetch('/arrived')">`;
   const onRisk = () => (move('Go'), until(() => hasSeen('/arrived')));
-  return withDesk(
+  return withRig(
     {},
     async ({ call }) => {
       await call('browser', { action: 'open', url: `${site}/moving` });
@@ -164,7 +164,7 @@ testBrowser('a button that says something else since the user was asked is not c
   pages['/offer'] = `<button id="b" onclick="fetch('/bought')">Preview</button>
     <script>fetch('/relabel').then(() => (b.innerText = 'Buy', fetch('/relabelled')))</script>`;
   const onRisk = () => (relabel('Go'), until(() => hasSeen('/relabelled')));
-  return withDesk(
+  return withRig(
     {},
     async ({ call }) => {
       const page = await call('browser', { action: 'open', url: `${site}/offer` });
@@ -178,7 +178,7 @@ testBrowser('a button that says something else since the user was asked is not c
 });
 
 testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
-  withDesk({}, async ({ call, read }) => {
+  withRig({}, async ({ call, read }) => {
     const source = `# Report\n\n![chart](${site}/chart) <img src="${site}/chart">\n\n- 第一项很长`;
     await call('doc_gen', { source, output: 'a.pdf' });
 
@@ -192,7 +192,7 @@ testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
 const testOcr = testWith(test, 'chromium', 'tesseract', 'pdftoppm');
 
 testOcr('OCR reads English and Chinese, from a picture or a PDF', () =>
-  withDesk({ ...made, 'list.png': 'form.png\n' }, async ({ call }) => {
+  withRig({ ...made, 'list.png': 'form.png\n' }, async ({ call }) => {
     assert.match(await call('ocr', { file_path: 'form.png' }), /Total 4821\s+今天天气很好/);
     assert.match(await call('ocr', { file_path: 'a.pdf', language: 'eng' }), /^\[Page 1]\nReport/);
     assert.match(await call('ocr', { file_path: 'a.pdf', page: 2 }), 'Wrong page range');

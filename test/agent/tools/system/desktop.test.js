@@ -6,13 +6,13 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { systemTools } from '../../../../dist/agent/tools/system/index.js';
 import { testIf } from '../../../support/shared.js';
-import { withDesk as withGate } from '../project/support.js';
-import { deskAt, testWith, withDesk } from '../documents/support.js';
+import { withRig as withGate } from '../project/support.js';
+import { rigAt, testWith, withRig } from '../documents/support.js';
 
 const testOnLinux = testIf(test, process.platform === 'linux', 'not Linux');
 
 test('system_info tells of the system and the folder, and of no variable but the shell', () =>
-  withDesk(
+  withRig(
     {},
     async ({ call, folder }) => {
       const info = await call('system_info');
@@ -25,7 +25,7 @@ test('system_info tells of the system and the folder, and of no variable but the
   ));
 
 testOnLinux('with no display, the tools say so and ask for nothing', () =>
-  withDesk({}, async ({ call, risks }) => {
+  withRig({}, async ({ call, risks }) => {
     assert.match(await call('screenshot'), 'no display');
     assert.match(await call('open_application', { application: 'editor' }), 'no display');
     assert.equal(risks, []);
@@ -36,10 +36,10 @@ const NAME = '-a $(b); c.txt';
 const OPENER = '#!/bin/sh\nprintf "%s|" "$@" > opened\n[ "$#" = 1 ]';
 
 testOnLinux('a file is opened with leave, and its name reaches the program as one word', () =>
-  withDesk({ 'bin/xdg-open': OPENER, [NAME]: '' }, async ({ folder, read }) => {
+  withRig({ 'bin/xdg-open': OPENER, [NAME]: '' }, async ({ folder, read }) => {
     await chmod(join(folder, 'bin/xdg-open'), 0o755);
     const variables = { PATH: join(folder, 'bin'), DISPLAY: 'unused' };
-    const { call, risks } = deskAt(folder, { variables });
+    const { call, risks } = rigAt(folder, { variables });
     const open = (args) => call('open_application', args);
 
     assert.match(await open({ target: NAME }), 'Opened');
@@ -53,21 +53,21 @@ testOnLinux('a file is opened with leave, and its name reaches the program as on
 );
 
 testOnLinux('a file outside the folder is asked about once, and no other is opened for it', () =>
-  withGate({ '../a': '', '../b': '' }, async (desk) => {
-    desk.write({ 'bin/xdg-open': OPENER }, 0o755);
-    desk.sh('ln -s ../a link');
-    const environment = { PATH: desk.path('bin'), DISPLAY: 'unused' };
-    const tools = systemTools({ ...desk.machine, environment }, []);
-    const open = () => desk.call('open_application', { target: 'link' }, tools);
+  withGate({ '../a': '', '../b': '' }, async (rig) => {
+    rig.write({ 'bin/xdg-open': OPENER }, 0o755);
+    rig.sh('ln -s ../a link');
+    const environment = { PATH: rig.path('bin'), DISPLAY: 'unused' };
+    const tools = systemTools({ ...rig.machine, environment }, []);
+    const open = () => rig.call('open_application', { target: 'link' }, tools);
 
     assert.match(await open(), 'Opened');
     assert.equal(
-      desk.asked.map(({ action }) => action),
-      [`${desk.path('bin/xdg-open')} ${desk.path('../a')}`],
+      rig.asked.map(({ action }) => action),
+      [`${rig.path('bin/xdg-open')} ${rig.path('../a')}`],
     );
-    desk.meanwhile = () => desk.sh('ln -sf ../b link');
+    rig.meanwhile = () => rig.sh('ln -sf ../b link');
     assert.match(await open(), 'than was approved');
-    assert.is(String(desk.read('opened')), `${desk.path('../a')}|`);
+    assert.is(String(rig.read('opened')), `${rig.path('../a')}|`);
   }),
 );
 
@@ -76,12 +76,12 @@ testWith(
   'Xvfb',
   'scrot',
 )('a screenshot shows the whole of a real display', () =>
-  withDesk({}, async ({ folder }) => {
+  withRig({}, async ({ folder }) => {
     const options = '-displayfd 1 -screen 0 320x200x24 -nolisten tcp -extension GLX'.split(' ');
     const display = spawn('Xvfb', options, { stdio: ['ignore', 'pipe', 'ignore'] });
     try {
       const [number] = await once(display.stdout, 'data');
-      const { call, risks } = deskAt(folder, { variables: { DISPLAY: `:${Number(number)}` } });
+      const { call, risks } = rigAt(folder, { variables: { DISPLAY: `:${Number(number)}` } });
 
       assert.match(await call('screenshot', { path: 'a/b.png' }), '320 by 200 pixels to a/b.png');
       assert.is(risks[0].action, 'take a screenshot');

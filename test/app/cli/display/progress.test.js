@@ -7,7 +7,6 @@ import * as assert from 'uvu/assert';
 import { statusLines } from '../../../../dist/app/cli/display/progress-lines.js';
 import { showProgress } from '../../../../dist/app/cli/display/progress.js';
 import { Tally } from '../../../../dist/app/cli/display/tally.js';
-import { widthOf } from '../../../../dist/agent/text/terminal.js';
 import { trial } from '../../../support/reports.js';
 
 const test = suite('progress');
@@ -95,7 +94,7 @@ test('the display fits a terminal of any width', () => {
   const tally = new Tally({ ...RUN, runId: '漢'.repeat(50), label: 'x'.repeat(99), maxCost: 1 });
   tally.add(trial('+'));
   for (let columns = 0; columns < 70; columns++) {
-    for (const line of statusOf(tally, 1, columns)) assert.ok(widthOf(line) <= columns, line);
+    for (const line of statusOf(tally, 1, columns)) assert.ok(stringWidth(line) <= columns, line);
   }
 });
 

@@ -143,7 +143,7 @@ async function withApprovals({ env }, use) {
       scope: 'chat.a~1',
       action: `${id} ${HOSTILE}\nrm\u200b x`,
     };
-    await runtime.ask(await approvals.desk(), { type: 'request', request, canWait: true });
+    await runtime.ask(await approvals.actor(), { type: 'request', request, canWait: true });
   };
   await use(approvals, ask).finally(() => assistant.close());
 }

@@ -200,7 +200,7 @@ test('so is the id of a run that was stored and never began', async () => {
   const folder = await newFolder();
   const scope = await assistant.backend.scopes.claim(jobNameOf('clerk', 'r2'));
   const place = { catalogue, folder, user: 'ann', origin: { kind: 'skill', id: 'r2' } };
-  const site = await assistant.siteIn(scope, { ...place, unapproved: 'deny' });
+  const site = await assistant.contextIn(scope, { ...place, unapproved: 'deny' });
   await assistant.backend.claims.release(scope);
   const call = { site, skill: 'clerk', task: 'Go.' };
   await assistant.backend.delivery.send(

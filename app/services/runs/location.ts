@@ -10,7 +10,7 @@ import { readOptionalText } from '../../settings/text-file.js';
 const IF_THERE = { recursive: true, force: true };
 
 /** All that differs between the runs of a home's own store and those of a cluster. */
-export interface Venue {
+export interface RunLocation {
   name: string;
   isRunning(listing: RunListing): boolean;
   removeReport(runId: string, scope: string): Promise<void>;
@@ -18,13 +18,13 @@ export interface Venue {
   removeEarlierWorkspaces(scope: string): Promise<void>;
 }
 
-export function venueOf(home: Home, backend: Backend): Venue {
+export function locationOf(home: Home, backend: Backend): RunLocation {
   return backend instanceof EmbeddedBackend
-    ? homeVenue(home, backend)
-    : clusterVenue(home, backend);
+    ? homeLocation(home, backend)
+    : clusterLocation(home, backend);
 }
 
-function homeVenue(home: Home, { claims }: EmbeddedBackend): Venue {
+function homeLocation(home: Home, { claims }: EmbeddedBackend): RunLocation {
   return {
     name: home.root,
     isRunning: ({ scope }) => claims.isInUse(splitScope(scope).name),
@@ -37,7 +37,7 @@ function homeVenue(home: Home, { claims }: EmbeddedBackend): Venue {
 }
 
 /** A folder in the home may belong to a run of the home's own store that has the same id. */
-function clusterVenue(home: Home, backend: Backend): Venue {
+function clusterLocation(home: Home, backend: Backend): RunLocation {
   return {
     name: 'this cluster',
     isRunning: ({ progress }) => !progress.ending,

@@ -12,9 +12,9 @@ import {
   removeFolder,
   setUpOnce,
   withSetUp,
-  type Workplace,
-  type Workplaces,
-  type WorkplaceStep,
+  type DurableWorkspace,
+  type WorkspaceStore,
+  type WorkspaceStep,
 } from './workspaces.js';
 
 /** File times move in steps of up to 10 ms, so two writes within one can leave the same stamp. */
@@ -33,18 +33,18 @@ const LEFT_BEHIND =
 type FileChange = [path: string, item: Item | null];
 
 /** For tasks that may go on anywhere: each write lists the files that it changed, and stores them. */
-export function travellingWorkplaces(root: string): Workplaces {
+export function replicatedWorkspaces(root: string): WorkspaceStore {
   return {
     // A folder of its own each time, which a node that has lost the task cannot still be writing to.
     open: (context, start) =>
-      new TravellingWorkplace(
+      new ReplicatedWorkspace(
         join(root, `${fingerprint(context.self)}.${randomUUID()}`),
         context,
         start,
       ),
 
     async clear({ self, files }) {
-      // A thread that died did not close its workplace.
+      // A thread that died did not close its workspace.
       const names = await readdir(root).catch(() => []);
       const own = names.filter((name) => name.startsWith(fingerprint(self)));
       for (const name of own) await removeFolder(join(root, name));
@@ -53,7 +53,7 @@ export function travellingWorkplaces(root: string): Workplaces {
   };
 }
 
-class TravellingWorkplace implements Workplace {
+class ReplicatedWorkspace implements DurableWorkspace {
   readonly limit = WORKSPACE_LIMIT;
   /** What the journal says that the folder holds. */
   private readonly items: Map<string, Item>;
@@ -69,7 +69,7 @@ class TravellingWorkplace implements Workplace {
     this.items = new Map(start);
   }
 
-  readonly step: WorkplaceStep = async (name, effect, action, options) => {
+  readonly step: WorkspaceStep = async (name, effect, action, options) => {
     const changesFiles = options?.changesFiles ?? effect === 'write';
     const result = await this.context.step(
       name,

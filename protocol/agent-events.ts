@@ -1,8 +1,8 @@
-import type { ApprovalRequest } from '../../protocol/approvals.js';
-import type { ToolResult } from '../../agent/tools/toolbox.js';
+import type { ApprovalRequest } from './approvals.js';
+import type { ToolResult } from '../agent/tools/toolbox.js';
 
 /** What a watcher sees of a skill at work. None of it is stored, and all its text is untrusted. */
-export type Happening =
+export type AgentEvent =
   | { kind: 'skill-start'; task: string }
   | { kind: 'skill-end'; isDone: boolean; seconds: number }
   | { kind: 'text'; text: string }
@@ -14,4 +14,4 @@ export type Happening =
   | { kind: 'unattended'; request: ApprovalRequest }
   | { kind: 'approval'; request: ApprovalRequest };
 
-export type Activity = Happening & { scope: string; skill: string; depth: number };
+export type Activity = AgentEvent & { scope: string; skill: string; depth: number };

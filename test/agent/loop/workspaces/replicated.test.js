@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { travellingWorkplaces } from '../../../../dist/agent/loop/workspaces/travelling.js';
-import { lastingWorkplaces } from '../../../../dist/agent/loop/workspaces/workspaces.js';
+import { replicatedWorkspaces } from '../../../../dist/agent/loop/workspaces/replicated.js';
+import { localWorkspaces } from '../../../../dist/agent/loop/workspaces/workspaces.js';
 import { LocalFiles } from '../../../../dist/runtime/store/files.js';
 import { withFolder } from '../../../support/folder.js';
 
@@ -24,13 +24,13 @@ function withTask(use) {
     }
 
     await use(async function arrive(home = 'node') {
-      const workplace = travellingWorkplaces(join(root, home)).open(
+      const workspace = replicatedWorkspaces(join(root, home)).open(
         { self: 'agent/run~1/a', step, files },
         start,
       );
-      for (const name of journal.keys()) await workplace.step(name, 'read');
+      for (const name of journal.keys()) await workspace.step(name, 'read');
       const call = (effect) => (act) =>
-        workplace.step(`call-${journal.size}`, effect, () => ({ text: act(workplace.folder) }));
+        workspace.step(`call-${journal.size}`, effect, () => ({ text: act(workspace.folder) }));
       return { write: call('write'), read: call('read') };
     });
   });
@@ -111,21 +111,21 @@ test('a path too long for another node stays behind, the model is told, and the 
     assert.equal((await other.read((folder) => fs.readdirSync(folder).sort())).text, ['a', long]);
   }));
 
-for (const workplaces of [lastingWorkplaces, travellingWorkplaces]) {
-  test(`${workplaces.name} run a step's own prepare, once the folder is there`, () =>
+for (const workspaces of [localWorkspaces, replicatedWorkspaces]) {
+  test(`${workspaces.name} run a step's own prepare, once the folder is there`, () =>
     withFolder({}, async (root) => {
       const step = (_name, _effect, action, { prepare }) => prepare().then(action);
-      const workplace = workplaces(root).open({ self: 'run~1/agent/a', step }, []);
+      const workspace = workspaces(root).open({ self: 'run~1/agent/a', step }, []);
       let sawFolder;
-      const prepare = async () => void (sawFolder = fs.existsSync(workplace.folder));
+      const prepare = async () => void (sawFolder = fs.existsSync(workspace.folder));
 
-      await workplace.step('call', 'read', () => ({}), { prepare });
+      await workspace.step('call', 'read', () => ({}), { prepare });
 
       assert.is(sawFolder, true);
     }));
 }
 
-test('a lasting workspace starts from the stored files, until its own task has changed it', () =>
+test('a local workspace starts from the stored files, until its own task has changed it', () =>
   withFolder({ 'spaces/run~1/a/stale': 'of another store' }, async (root) => {
     const store = new LocalFiles(join(root, 'store'));
     const files = { pathOf: (hash) => store.pathOf('run~1', hash) };
@@ -137,10 +137,10 @@ test('a lasting workspace starts from the stored files, until its own task has c
       const step = async (name, _, action, { prepare }) =>
         name === 'new' ? prepare().then(action) : {};
       const context = { self: 'agent/run~1/a', step, files };
-      const workplace = lastingWorkplaces(join(root, 'spaces')).open(context, start);
-      for (const earlier of effects) await workplace.step('old', earlier);
+      const workspace = localWorkspaces(join(root, 'spaces')).open(context, start);
+      for (const earlier of effects) await workspace.step('old', earlier);
       effects.push(effect);
-      await workplace.step('new', effect, () => ({}));
+      await workspace.step('new', effect, () => ({}));
       return [fs.readdirSync(folder), fs.readFileSync(join(folder, 'a'), 'utf8')];
     }
 

@@ -3,7 +3,7 @@ import { getCookie, setCookie } from 'hono/cookie';
 import { bytesOf } from '../body.js';
 import { HttpError } from '../errors.js';
 import { isSecret } from '../guards.js';
-import { CONSOLE_PATH, newSecret } from './door.js';
+import { CONSOLE_PATH, newSecret } from './lazy-console.js';
 import { signInPage } from './pages/sign-in.js';
 
 const MAX_FORM_MIB = 1;
@@ -24,7 +24,7 @@ export const requireOrigin: MiddlewareHandler = (context, next) => {
  * the cookie is for that path alone: a server on another port cannot ask for it, and an address
  * that is copied opens nothing without it.
  */
-export class Entrance {
+export class ConsoleSession {
   private readonly place = newSecret();
   private readonly pass = newSecret();
   private readonly cookie = `lilith_${this.place}`;

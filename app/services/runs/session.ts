@@ -16,7 +16,7 @@ import type { Progress } from '../../cli/display/progress.js';
 import { pricesOf, type Tiers } from '../../settings/models.js';
 import type { ToolSettings } from '../../host/tools.js';
 import { hearRetries, workersFor } from '../../host/workers.js';
-import { Brake } from './brake.js';
+import { StopPolicy } from './stop-policy.js';
 import { refuseChangedSettings, settingsOnResume, type ClaimedRun } from './resume.js';
 import type { Runs } from './runs.js';
 import {
@@ -33,7 +33,7 @@ const SUB_AGENTS_PER_TASK = 4;
 
 const RUNNING_COUNT_INTERVAL_MS = 200;
 
-export interface SittingOptions extends ClaimedRun {
+export interface SessionOptions extends ClaimedRun {
   runs: Runs;
   work: Work;
   agent: FrozenAgent;
@@ -51,13 +51,13 @@ export interface SittingOptions extends ClaimedRun {
 }
 
 /** One process's turn at a run: it starts or resumes it, and works until it ends or has to stop. */
-export class Sitting {
+export class RunSession {
   private readonly runtime: Runtime;
   private readonly taskRole: string;
-  private readonly brake: Brake;
+  private readonly stopPolicy: StopPolicy;
   private progress: Progress | undefined;
 
-  constructor(private readonly options: SittingOptions) {
+  constructor(private readonly options: SessionOptions) {
     const { runs, tiers, tools, concurrency } = options;
     this.taskRole = BENCHMARKS[options.work.benchmark].worker.role;
     const workspaces = { folder: runs.home.workspaces, travel: false };
@@ -72,14 +72,17 @@ export class Sitting {
       onAnnouncement: (_, announcement) => this.hear(announcement),
       onEvent: (event) => this.observe(event),
     });
-    this.brake = new Brake(this.runtime, { scope: options.scope, taskRole: this.taskRole });
+    this.stopPolicy = new StopPolicy(this.runtime, {
+      scope: options.scope,
+      taskRole: this.taskRole,
+    });
   }
 
   /** Returns what stopped this process, unless the driver itself ended the run. */
   async run(): Promise<Suspension | undefined> {
     const { signal } = this.options;
     const interrupt = (): void =>
-      this.brake.halt({ reason: 'interrupted', message: 'Stopped on request.' });
+      this.stopPolicy.halt({ reason: 'interrupted', message: 'Stopped on request.' });
     signal.addEventListener('abort', interrupt);
     if (signal.aborted) interrupt();
     try {
@@ -87,20 +90,20 @@ export class Sitting {
       await this.carryOn();
     } catch (error) {
       if (!(error instanceof Suspended)) throw error;
-      this.brake.halt(error.suspension);
+      this.stopPolicy.halt(error.suspension);
     } finally {
       signal.removeEventListener('abort', interrupt);
       await this.runtime.close();
       this.progress?.close();
     }
-    return this.brake.stop;
+    return this.stopPolicy.stop;
   }
 
-  /** No task runs until the driver has taken in what a crash left, and has this sitting's terms. */
+  /** No task runs until the driver has taken in what a crash left, and has this session's terms. */
   private async start(): Promise<void> {
-    const { runtime, brake, options } = this;
+    const { runtime, stopPolicy, options } = this;
     const { runs, scope, work, agent, tiers, concurrency, maxCost, rerunFailed } = options;
-    brake.hold();
+    stopPolicy.hold();
     await this.recover();
 
     const listing = await listingOf(runs.backend, scope);
@@ -109,7 +112,7 @@ export class Sitting {
       refuseChangedSettings(listing.header, settingsOnResume(listing.header, wanted));
     }
     const header = listing?.header ?? (await this.storeNewRun());
-    brake.stalledBefore = listing?.progress.stalled ?? 0;
+    stopPolicy.stalledBefore = listing?.progress.stalled ?? 0;
     // A cap needs prices, and the models are those that the run had.
     const prices = { ...listing?.progress.prices, ...pricesOf(tiers) };
     this.progress = options.showProgress({
@@ -126,12 +129,12 @@ export class Sitting {
   }
 
   private async carryOn(): Promise<void> {
-    if (this.brake.isHalted) return;
+    if (this.stopPolicy.isHalted) return;
     const stopHearing = hearRetries((notice) => this.progress?.note(notice));
     const count = (): void => this.progress?.setRunning(this.runtime.runningCount(this.taskRole));
     const counting = setInterval(count, RUNNING_COUNT_INTERVAL_MS);
     try {
-      this.brake.release();
+      this.stopPolicy.release();
       await this.recover();
     } finally {
       clearInterval(counting);
@@ -154,12 +157,12 @@ export class Sitting {
 
   private hear({ topic, body }: Announcement): void {
     if (topic !== TOPICS.progress) return;
-    this.brake.taskFinished();
+    this.stopPolicy.taskFinished();
     this.progress?.taskFinished(TaskProgress.parse(body));
   }
 
   private observe(event: RuntimeEvent): void {
-    if (event.kind === 'suspended') this.brake.weigh(event);
+    if (event.kind === 'suspended') this.stopPolicy.onSuspended(event);
     else this.progress?.note(`Restarting ${event.address}. ${event.cause}`);
   }
 }

@@ -7,7 +7,7 @@ import type { Runtime } from '../../../runtime/runtime.js';
 import type { NodeState } from '../cluster/presence.js';
 import { subjectsOf } from '../../host/subjects.js';
 import type { Runs } from '../runs/runs.js';
-import { Desk } from './desk.js';
+import { RequestConsumer } from './consumer.js';
 import { TAKE_REQUEST } from './intake.js';
 import type { MemberOptions } from './member.js';
 import { quoteRequest } from '../cluster/request.js';
@@ -21,8 +21,8 @@ interface Parts extends MemberOptions {
   coordinates: () => boolean;
 }
 
-/** For each benchmark, one desk that takes requests and one that takes orders. */
-export function desksFor(parts: Parts): Desk[] {
+/** For each benchmark, one consumer that takes requests and one that takes orders. */
+export function consumersFor(parts: Parts): RequestConsumer[] {
   const { runs, equipment, health, log, metrics, peers, coordinates } = parts;
   const starter = new RunStarter(parts);
   return BENCHMARK_NAMES.flatMap((benchmark) => {
@@ -35,7 +35,7 @@ export function desksFor(parts: Parts): Desk[] {
       onLeft: (why: string) => health.note(why),
       onRefused: () => metrics.refusals.inc(),
     };
-    const requests = new Desk({
+    const requests = new RequestConsumer({
       ...common,
       subject: subjects.run,
       // The sample is for clusters in which no node has data.
@@ -44,7 +44,7 @@ export function desksFor(parts: Parts): Desk[] {
       handle: (request) => TAKE_REQUEST[benchmark]({ runs, root: equipment.data }, request),
       quote: (request) => quoteRequest(request.data),
     });
-    const orders = new Desk({
+    const orders = new RequestConsumer({
       ...common,
       subject: subjects.orders,
       isOpen: coordinates,

@@ -1,7 +1,7 @@
 import { messageOf } from '../protocol/errors.js';
 
 /** Work that repeats. A round never overlaps the last, and one that fails does not end the series. */
-export class Chore {
+export class PeriodicTask {
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> = Promise.resolve();
   private next: Promise<void> | undefined;

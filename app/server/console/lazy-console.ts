@@ -19,7 +19,7 @@ export function newSecret(): string {
   return randomBytes(SECRET_BYTES).toString('hex');
 }
 
-export class ConsoleDoor {
+export class LazyConsole {
   readonly path = CONSOLE_PATH;
   private readonly linkKey = newSecret();
   private opening?: Promise<OpenConsole>;

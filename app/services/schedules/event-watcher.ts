@@ -4,19 +4,19 @@ import { splitScope } from '../../../protocol/address.js';
 import type { EventType, Trigger } from '../../../protocol/organiser/records.js';
 import type { Home } from '../../settings/environment.js';
 import { jobScopeName, type UserAgenda } from './agendas.js';
-import type { Desk } from './desk.js';
+import type { OrganiserWriter } from './writer.js';
 import { FileWatch } from './file-watch.js';
 
 const MAX_ACTION_CHARS = 1000;
 
 /** Finds the events that occur outside an organiser, and reports them to it. */
-export class Lookout {
+export class EventWatcher {
   private watches = new Map<string, FileWatch>();
   /** Only saves messages: an organiser knows for itself which approvals it has heard of. */
   private reported = new Set<string>();
 
   constructor(
-    private readonly desk: Desk,
+    private readonly writer: OrganiserWriter,
     private readonly home: Home,
     private readonly warn: (error: unknown) => void,
   ) {}
@@ -35,7 +35,7 @@ export class Lookout {
         watches.set(`${scope} ${id}`, watch);
         const finding = await watch.look(trigger, isUrgent).catch(this.warn);
         if (!finding) continue;
-        await this.desk.change(scope, { type: 'files-changed', id, chain, ...finding });
+        await this.writer.change(scope, { type: 'files-changed', id, chain, ...finding });
       }
     }
     this.watches = watches;
@@ -49,7 +49,7 @@ export class Lookout {
     if (concerned.length === 0) return new Set();
 
     const reported = new Set<string>();
-    const { approvals } = await this.desk.assistant();
+    const { approvals } = await this.writer.assistant();
     const pending = await approvals.pending();
     for (const { id, action, folder, scope: waiting } of pending) {
       const detail =
@@ -62,7 +62,7 @@ export class Lookout {
         reported.add(`${scope} ${id}`);
         if (this.reported.has(`${scope} ${id}`)) continue;
         const change = { type: 'approval-waits', approval: id, detail, job: job?.id } as const;
-        await this.desk.change(scope, change);
+        await this.writer.change(scope, change);
       }
     }
     this.reported = reported;

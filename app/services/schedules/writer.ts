@@ -9,7 +9,7 @@ import { Organiser } from './client.js';
 /** What a desktop notifier needs to find its desktop. */
 const DESKTOP_VARIABLE = /^(PATH|HOME|LANG|LC_\w+|(WAYLAND_)?DISPLAY|DBUS_\w+|XDG_\w+)$/;
 
-export interface DeskOptions {
+export interface WriterOptions {
   home: Home;
   environment: Environment;
   now: () => number;
@@ -29,11 +29,11 @@ export async function openBareAssistant(home: Home): Promise<Assistant> {
 }
 
 /** How a server changes organisers. Its thread starts when there is first something to change. */
-export class Desk {
+export class OrganiserWriter {
   private opening: Promise<Assistant> | undefined;
   private shown: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly options: DeskOptions) {}
+  constructor(private readonly options: WriterOptions) {}
 
   assistant(): Promise<Assistant> {
     this.opening ??= openBareAssistant(this.options.home).catch((error: unknown) => {

@@ -9,8 +9,11 @@ export const Origin = z.object({
 });
 export type Origin = z.infer<typeof Origin>;
 
-/** Where a skill works, for whom, and with what leave. Its sub-agents get the same. */
-export const Site = z.object({
+/**
+ * Where a skill works, for whom, and with what permissions. Its sub-agents get the same.
+ * Messages store it under the key `site`.
+ */
+export const JobContext = z.object({
   /** A real, absolute path. */
   folder: z.string(),
   user: z.string(),
@@ -29,4 +32,4 @@ export const Site = z.object({
   memory: Address,
   organiser: Address,
 });
-export type Site = z.infer<typeof Site>;
+export type JobContext = z.infer<typeof JobContext>;

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Address } from '../../protocol/address.js';
-import { balanceQuery, payerAt, UNLIMITED_FOR_MS, type Balance } from '../../protocol/allowance.js';
+import { balanceQuery, payerAt, UNLIMITED_FOR_MS, type Balance } from '../../protocol/cost-cap.js';
 import type { UsageByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
@@ -13,12 +13,12 @@ const uncapped = new LRUCache<Address, true>({
 });
 
 /** What an account asks before it spends, and tells afterwards. */
-export type Cap = Pick<Allowance, 'clear' | 'report'>;
+export type Cap = Pick<CostCap, 'check' | 'report'>;
 
-export const NO_CAP: Cap = { clear: () => Promise.resolve(), report: () => Promise.resolve() };
+export const NO_CAP: Cap = { check: () => Promise.resolve(), report: () => Promise.resolve() };
 
 /** Clears each paid call with the payer, so that a cap is overshot only by the calls in flight. */
-export class Allowance {
+export class CostCap {
   /** Without a cap, usage is reported only with the result. */
   private isCapped = false;
 
@@ -30,7 +30,7 @@ export class Allowance {
   ) {}
 
   /** Throws `Suspended` once the cap is reached. Call it inside the step that will spend. */
-  async clear(stepName: string, usage: UsageByTier): Promise<void> {
+  async check(stepName: string, usage: UsageByTier): Promise<void> {
     if (!this.isCapped) {
       if (await this.isUnlimited()) return;
       this.isCapped = true;

@@ -18,7 +18,7 @@ export class LeftToOthers extends Error {
   override name = 'LeftToOthers';
 }
 
-export interface DeskOptions {
+export interface ConsumerOptions {
   broker: Broker;
   log: Log;
   benchmark: BenchmarkName;
@@ -32,12 +32,12 @@ export interface DeskOptions {
 }
 
 /** Takes one subject's requests, one at a time. Each is deleted only once it is done or refused. */
-export class Desk {
+export class RequestConsumer {
   private puller: Puller | undefined;
   private isStopped = false;
   private handling: Promise<void> | undefined;
 
-  constructor(private readonly options: DeskOptions) {}
+  constructor(private readonly options: ConsumerOptions) {}
 
   async open(): Promise<void> {
     const { broker, subject, leaseMs } = this.options;

@@ -30,11 +30,11 @@ const REASONS_TO_IGNORE = [PAUSED.reason, 'cost'];
 const REASONS_OF_ONE_TASK = ['replay', 'outage'];
 
 /** Holds a run's spending back, and decides which suspensions stop the run. */
-export class Brake {
+export class StopPolicy {
   /** What stopped the run, or else what first put one of its tasks aside. */
   stop: Suspension | undefined;
   isHalted = false;
-  /** Tasks that met an outage in an earlier sitting prove nothing by meeting another. */
+  /** Tasks that met an outage in an earlier session prove nothing by meeting another. */
   stalledBefore = 0;
   private outagesInARow = 0;
 
@@ -62,7 +62,7 @@ export class Brake {
     this.outagesInARow = 0;
   }
 
-  weigh({ address, reason, message }: Suspension & { address: Address }): void {
+  onSuspended({ address, reason, message }: Suspension & { address: Address }): void {
     const { role } = partsOf(address);
     if (LEARNERS.includes(role) || REASONS_TO_IGNORE.includes(reason)) return;
     if (!REASONS_OF_ONE_TASK.includes(reason)) return this.halt({ reason, message });
