@@ -41,7 +41,6 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  { files: ['bin/*.js'], languageOptions: { sourceType: 'commonjs' } },
   layerRules,
   {
     files: ['test/**/*.test.js'],

@@ -3,7 +3,7 @@ import { withFolder } from '../test/support/folder.js';
 import { checkContents, whileReadOnly } from './check-package/contents.js';
 import { commit, install, pack } from './check-package/install.js';
 import { checkData, checkExamples, checkMainJobs, checkTypes } from './check-package/jobs.js';
-import { findOtherNode, withForeignCode } from './check-package/other-node.js';
+import { findOtherNode } from './check-package/other-node.js';
 
 /** A global install from Git is left out, since npm itself can fail it: see docs/package.md. */
 const INSTALLS = [
@@ -37,11 +37,9 @@ async function check({ source, place }, { folder, otherNode }) {
   }
   const node = await otherNode;
   if (!node) return;
-  await withForeignCode(installed, node, async () => {
-    await checkMainJobs({ ...installed, node: node.path });
-    if (place === 'project') await checkExamples({ ...installed, node: node.path });
-  });
-  say(`the same on Node ${node.version}, beside code that another Node compiled`);
+  await checkMainJobs({ ...installed, node: node.path });
+  if (place === 'project') await checkExamples({ ...installed, node: node.path });
+  say(`the same on Node ${node.version}`);
 }
 
 await withFolder({}, async (folder) => {

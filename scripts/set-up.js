@@ -1,7 +1,6 @@
 // Installs and builds whatever is missing, so that `npm start` and `npm test` work on a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { isBundleCurrent } from '../bin/entry.js';
 
 function run(command, args) {
   // Standard output is left to the command that follows.
@@ -29,4 +28,4 @@ const HERE = ['--global=false', '--prefix', '.'];
 if (!isInstalled()) run('npm', ['ci', ...HERE, '--include=dev', '--ignore-scripts']);
 // Checking types takes most of a build's time, and `npm run typecheck` does it.
 run(process.execPath, ['node_modules/typescript/bin/tsc', '--noCheck']);
-if (!isBundleCurrent()) run(process.execPath, ['scripts/bundle.js']);
+run(process.execPath, ['scripts/bundle.js']);

@@ -7,7 +7,6 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { stripVTControlCharacters } from 'node:util';
 import pLimit from 'p-limit';
-import { isBundleCurrent } from '../bin/entry.js';
 
 /** Two more than there are cores, since a suite spends some of its time waiting. */
 const SUITES_AT_ONCE = Math.min(availableParallelism() + 2, 6);
@@ -86,9 +85,6 @@ async function runGroup(paths) {
   else for (const line of output.match(/Skipped \(.*/g) ?? []) console.log(`     ${line}`);
   return { passed, failed, skipped };
 }
-
-// The commands are tested as users get them.
-if (!isBundleCurrent()) await import('./bundle.js');
 
 const groups = toGroups(findSuites(process.argv.slice(2)));
 const results = await pLimit(SUITES_AT_ONCE).map(groups, runGroup);

@@ -1,19 +1,9 @@
 import stringWidth from 'string-width';
-
-// No body may hold the character that starts a sequence, so matching takes linear time.
-// eslint-disable-next-line no-control-regex
-const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)/g;
-const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
-const CONTROL = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
+import { plain } from './plain.js';
 
 /** Marks take no columns, so without this a line could be of any length. */
 const MAX_CHARS_PER_COLUMN = 8;
 const COLUMN_GAP = '  ';
-
-/** Makes untrusted text safe to print: it cannot move the cursor, restyle or reorder anything. */
-export function plain(text: string): string {
-  return text.replace(ESCAPE_SEQUENCE, '').replace(LINE_BREAK, '\n').replace(CONTROL, '');
-}
 
 /** Cuts a line that is already plain to `columns`, ending it in an ellipsis if it was longer. */
 export function fit(line: string, columns: number): string {

@@ -12,6 +12,8 @@ export async function runProgram(program: Command): Promise<void> {
   // A reader that has gone, as `head` does, is no reason to lose a run.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   process.stdout.once('error', failIfResultIsLost);
+  // A file size limit must fail a write, and not end the process.
+  process.on('SIGXFSZ', () => {});
   try {
     await startTracing(say);
     await parseWithTrust(program);

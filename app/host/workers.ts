@@ -1,4 +1,5 @@
 import { BroadcastChannel } from 'node:worker_threads';
+import { bundled } from '../../agent/bundle.js';
 import type { Endpoint } from '../../agent/model/client.js';
 import type { Tier } from '../../protocol/usage.js';
 import type { PoolOptions } from '../../runtime/threads/pool.js';
@@ -18,7 +19,7 @@ export interface WorkerSettings {
 }
 
 export function workersFor(settings: WorkerSettings, threads: number): PoolOptions {
-  return { entry: new URL('./worker.js', import.meta.url), settings, threads };
+  return { entry: bundled('worker'), settings, threads };
 }
 
 /** Passes on a few of the workers' notices, until the returned function is called. */

@@ -65,7 +65,7 @@ async function readDotEnv(): Promise<Environment> {
   const text = await readOptionalText(resolve('.env'));
   if (text === undefined) return {};
   // Node 20's own parser loses the variable that follows a line of spaces.
-  const { parse } = await import('dotenv');
+  const { parse } = (await import('dotenv')).default;
   // A Lilith that this one starts would take it for the user's word.
   return filledIn({ ...parse(text), LILITH_TRUST: undefined });
 }

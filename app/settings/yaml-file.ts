@@ -52,7 +52,8 @@ export class YamlValue {
 
 export async function parseYaml(text: string, path: string): Promise<YamlValue> {
   if (text.length > MAX_CHARS) throw new InputError(`${path} is over ${MAX_CHARS} characters.`);
-  const { parseDocument, LineCounter, isMap, isNode, isScalar, visit } = await import('yaml');
+  const { parseDocument, LineCounter, isMap, isNode, isScalar, visit } = (await import('yaml'))
+    .default;
   const lineCounter = new LineCounter();
   // A pretty error quotes its line, which may hold a secret.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });

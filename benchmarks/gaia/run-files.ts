@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { replaceFile, toJson } from '../report/files.js';
+import writeFileAtomic from 'write-file-atomic';
+import { streamFileAtomic, toJson } from '../report/files.js';
 import { renderReportPage } from '../report/html.js';
 import type { Report, TaskDetail } from '../report/schema.js';
 import { formatSubmission } from './data/submission.js';
@@ -21,7 +22,7 @@ export async function writeRunFiles(
     }
   }
 
-  await replaceFile(join(folder, 'report.html'), renderReportPage(report, savingEach()));
-  await replaceFile(join(folder, 'submission.jsonl'), [formatSubmission(report.tasks)]);
-  await replaceFile(join(folder, 'report.json'), [toJson(report)]);
+  await streamFileAtomic(join(folder, 'report.html'), renderReportPage(report, savingEach()));
+  await writeFileAtomic(join(folder, 'submission.jsonl'), formatSubmission(report.tasks));
+  await writeFileAtomic(join(folder, 'report.json'), toJson(report));
 }

@@ -7,8 +7,8 @@ export function toJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
-/** A reader finds the old file or the new one, and never a part of either. */
-export async function replaceFile(path: string, chunks: Iterable<string>): Promise<void> {
+/** Like `write-file-atomic`, for a page that is too large to hold in memory. */
+export async function streamFileAtomic(path: string, chunks: Iterable<string>): Promise<void> {
   const partial = `${path}.${randomUUID()}.partial`;
   try {
     await pipeline(chunks, createWriteStream(partial));

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
-import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { hashOf } from '../../protocol/codec.js';
 import { codeOf, messageOf } from '../../protocol/errors.js';
 import type { FileStore } from '../backend.js';
@@ -59,15 +60,12 @@ export class LocalFiles implements FileStore {
     const hash = hashOf(bytes);
     if (await this.has(scope, hash)) return hash;
     const path = this.placeOf(scope, hash);
-    const partial = `${path}.${randomUUID()}`;
     try {
       await mkdir(dirname(path), { recursive: true });
-      await writeFile(partial, bytes, { flush: true });
-      await rename(partial, path);
+      await writeFileAtomic(path, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
       await flush(dirname(path));
       return hash;
     } catch (error) {
-      await rm(partial, { force: true });
       throw isDiskFull(error) ? diskFailure(error) : error;
     }
   }
@@ -81,7 +79,10 @@ export class LocalFiles implements FileStore {
   }
 
   async read(scope: string, hash: string): Promise<Uint8Array> {
-    return readFile(await this.pathOf(scope, hash));
+    const path = this.placeOf(scope, hash);
+    const bytes = await readFile(path).catch(() => undefined);
+    // `pathOf` says what is wrong.
+    return bytes && hashOf(bytes) === hash ? bytes : readFile(await this.pathOf(scope, hash));
   }
 
   /** Whether the file is there, and whole. */

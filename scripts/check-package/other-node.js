@@ -1,7 +1,5 @@
-import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { COMPILED } from '../bundle/loader.cjs';
-import { ROOT, run } from './run.js';
+import { run } from './run.js';
 
 const WANTED = process.versions.node.startsWith('20.') ? 24 : 20;
 const HOW_TO_GET = `Set OTHER_NODE to the path of a Node ${WANTED}, or install micromamba, which fetches one.`;
@@ -25,11 +23,4 @@ export async function findOtherNode(folder) {
   if (process.env.CI) throw new Error(HOW_TO_GET);
   console.log(`Skipped: the checks on a second version of Node. ${HOW_TO_GET}`);
   return undefined;
-}
-
-/** The worst case: this Node's compiled code, filed as if the other had made it. */
-export async function withForeignCode({ root }, { version }, work) {
-  const misfiled = join(root, 'dist/bundle', COMPILED.replace(process.version, version));
-  await cp(join(ROOT, 'dist/bundle', COMPILED), misfiled, { recursive: true });
-  await work();
 }

@@ -1,11 +1,10 @@
-// A thread loads one compiled script much sooner than the hundreds of files of dist/ and zod.
+// A thread loads one file much sooner than the hundreds of files of dist/ and zod.
 import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { bundledName } from '../../bin/entry.js';
+import { BUNDLE_OPTIONS } from '../../scripts/bundle/options.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-/** Beside dist/bundle, so that assets and libraries are found as they are from there. */
 const CACHE = join(ROOT, 'dist');
 const INPUTS = ['dist/.tsbuildinfo', 'package-lock.json'].map((path) => join(ROOT, path));
 
@@ -13,10 +12,10 @@ const remove = (folder) => rmSync(folder, { recursive: true, force: true });
 
 /** Another suite may be at it too, so the folder appears whole or not at all. */
 async function make(folder, path) {
-  const { bundle } = await import('../../scripts/bundle/bundle.js');
+  const { build } = await import('esbuild');
   const draft = mkdtempSync(join(CACHE, 'test.draft-'));
   try {
-    await bundle(draft, { entry: path });
+    await build({ ...BUNDLE_OPTIONS, entryPoints: { entry: path }, outdir: draft });
     renameSync(draft, folder);
   } catch (error) {
     remove(draft);
@@ -27,7 +26,7 @@ async function make(folder, path) {
 /** The URL of a bundle of this thread's entry, which may import only dist/ and libraries. */
 export async function bundledEntry(url) {
   const path = fileURLToPath(url);
-  const prefix = `${bundledName(relative(ROOT, path))}@`;
+  const prefix = `${relative(ROOT, path).replaceAll('/', '.')}@`;
   const name = prefix + Math.max(...[path, ...INPUTS].map((input) => statSync(input).mtimeMs));
   const folder = join(CACHE, name);
   if (!existsSync(folder)) {

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import writeFileAtomic from 'write-file-atomic';
 import { decode, encode } from '../../../protocol/codec.js';
 
 const DIGEST_BYTES = 4;
@@ -31,10 +31,8 @@ export class SnapshotFile {
 
   async write(snapshot: Snapshot): Promise<void> {
     const body = encode(snapshot);
-    const partial = `${this.path}.${randomUUID()}`;
-    await writeFile(partial, [digestOf(body), body])
-      .then(() => rename(partial, this.path))
-      .catch(() => {});
+    const bytes = Buffer.concat([digestOf(body), body]);
+    await writeFileAtomic(this.path, bytes, { fsync: false }).catch(() => {});
     await this.removeWhere((file) => file.startsWith(`${this.name}.`));
   }
 

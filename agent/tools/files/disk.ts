@@ -44,7 +44,10 @@ export function readBytes(workspace: Workspace, names: string[]): Promise<Buffer
   });
 }
 
-/** Writes beside the file and renames, so that a crash or a full disk leaves the old content. */
+/**
+ * Writes beside the file and renames, so that a crash or a full disk leaves the old content.
+ * `write-file-atomic` would follow a link.
+ */
 export function replaceFile(
   workspace: Workspace,
   file: Location,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bundled } from '../../bundle.js';
 import { defineTool, type ToolContext } from '../tool.js';
 import { readBytes, requireRegularFile } from './disk.js';
 import { documentToUtf8, type Document } from './formats/document.js';
@@ -14,7 +15,7 @@ const DEFAULT_PAGE_CHARS = 20_000;
 const MAX_PAGE_CHARS = 500_000;
 const MAX_IN_PROCESS_BYTES = 8 * MEGABYTE;
 const CACHE_BYTES = 32 * MEGABYTE;
-const DOCUMENT_MODULE = new URL('./formats/document.js', import.meta.url);
+const DOCUMENT_MODULE = bundled('read-document');
 
 const cache = new TextCache(CACHE_BYTES);
 

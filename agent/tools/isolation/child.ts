@@ -1,9 +1,10 @@
 // The entry of a child process, which runs one job at a time.
 import { Worker } from 'node:worker_threads';
+import { bundled } from '../../bundle.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Reply, Request } from './messages.js';
 
-const watchdog = new Worker(new URL('./watchdog.js', import.meta.url));
+const watchdog = new Worker(bundled('watchdog'));
 
 process.on('message', (request: Request) => void serve(request));
 

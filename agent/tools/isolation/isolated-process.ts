@@ -1,5 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { bundled } from '../../bundle.js';
 import { ToolError } from '../tool.js';
 import { OVER_MEMORY_SIGNAL, type Reply, type Request } from './messages.js';
 
@@ -12,7 +13,7 @@ export class IsolatedProcess {
   private ended = false;
 
   constructor() {
-    this.child = fork(new URL('./child.js', import.meta.url), {
+    this.child = fork(bundled('isolated-process'), {
       env: {},
       cwd: '/',
       execArgv: [`--max-old-space-size=${MAX_HEAP_MB}`],

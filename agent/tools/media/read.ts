@@ -1,8 +1,9 @@
+import { bundled } from '../../bundle.js';
 import { inChild } from '../files/in-child.js';
 import { loadDocument } from '../files/load.js';
 import type { ToolContext } from '../tool.js';
 
-const DOCUMENT_MODULE = new URL('../files/formats/document.js', import.meta.url);
+const DOCUMENT_MODULE = bundled('read-document');
 
 /** The bytes of a file in the workspace, or of an archive's member. */
 export async function readMedia(path: string, context: ToolContext): Promise<Uint8Array> {

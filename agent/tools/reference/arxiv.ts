@@ -1,3 +1,4 @@
+import { bundled } from '../../bundle.js';
 import { runIsolated } from '../isolation/isolate.js';
 import { oneLine } from '../../text/one-line.js';
 import { ToolError, type ToolContext } from '../tool.js';
@@ -9,7 +10,7 @@ import type { SourceSettings } from './settings.js';
 import { authorLine, countLine, endpointAt, Source, type Parameters } from './source.js';
 
 const ADDRESS = 'https://export.arxiv.org';
-const FEED = new URL('./arxiv-feed.js', import.meta.url);
+const FEED = bundled('arxiv-feed');
 const DEFAULT_RESULTS = 5;
 const MAX_RESULTS = 50;
 const MAX_ABSTRACT_CHARS = 3_000;

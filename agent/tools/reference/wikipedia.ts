@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { bundled } from '../../bundle.js';
 import { runIsolated } from '../isolation/isolate.js';
 import { oneLine } from '../../text/one-line.js';
 import { ToolError, type ToolContext } from '../tool.js';
@@ -10,7 +11,7 @@ import { MediaWiki, type Article, type Revision } from './mediawiki.js';
 import type { SourceSettings } from './settings.js';
 import { countLine } from './source.js';
 
-const MARKUP = new URL('./markup.js', import.meta.url);
+const MARKUP = bundled('wiki-markup');
 /** It becomes part of a host's name. */
 const LANGUAGE = /^(simple|[a-z]{2,3}(-[a-z]{1,10}){0,2})$/;
 const ARTICLE_URL =

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { bundled } from '../../bundle.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import type { JobContext } from '../../../protocol/job-context.js';
 import { isAlive, type ProcessIdentity } from '../../../runtime/store/process-identity.js';
@@ -137,7 +138,7 @@ export class Jobs {
 }
 
 async function startKeeper(order: Order): Promise<void> {
-  const keeper = fork(new URL('./keeper.js', import.meta.url), {
+  const keeper = fork(bundled('background-job'), {
     env: {},
     cwd: '/',
     execArgv: [],

@@ -1,5 +1,5 @@
 // The entry of a process that keeps one background command, and outlives Lilith.
-import { renameSync, writeFileSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
 import { messageOf } from '../../../protocol/errors.js';
 import { thisProcess } from '../../../runtime/store/process-identity.js';
 import { runProgram } from '../program.js';
@@ -23,8 +23,7 @@ async function keep({ file, command, ...options }: Order): Promise<void> {
     clearTimeout(saving);
     saving = undefined;
     const text = JSON.stringify({ ...record, output: tail.toString() });
-    writeFileSync(`${file}.new`, text, { mode: 0o600 });
-    renameSync(`${file}.new`, file);
+    writeFileAtomic.sync(file, text, { mode: 0o600, fsync: false });
   }
   function onOutput(chunk: Buffer): void {
     record.bytes += chunk.length;

@@ -1,6 +1,6 @@
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline';
 import stringWidth from 'string-width';
-import { plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
 
 const TAB_COLUMNS = 8;
 const DEFAULT_COLUMNS = 100;

@@ -1,7 +1,7 @@
 import { createInterface, type ReadLineOptions } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
 import { Keyboard, type Hooks, type Stroke } from './keyboard.js';
 
 const PROMPT = '> ';

@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import type { createLogUpdate } from 'log-update';
 import { statusLines, taskLine, type Canvas, type FinishedTask } from './progress-lines.js';
 import { Tally, type RunSoFar } from './tally.js';
-import { plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
 
 const REDRAW_MS = 200;
 /** The report has the rest. */

@@ -19,7 +19,8 @@ import type { ScoreByLevel } from '../../../benchmarks/report/score.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import { trialsOf } from '../../../benchmarks/report/trials.js';
 import { differenceRows, taskList } from './lists.js';
-import { indent, oneLine, paragraphs, plain, table } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
+import { indent, oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
 
 const ERROR_COLUMNS = 160;
 /** A warning ends with its fix. */

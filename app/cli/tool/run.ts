@@ -8,7 +8,7 @@ import { Suspended } from '../../../runtime/errors.js';
 import { HOW_TO_SET_A_MODEL, resolveTiers } from '../../settings/models.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { chooseTools, UnknownTool } from '../../host/tools.js';
-import { plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, say, type ExitCode } from '../output.js';
 

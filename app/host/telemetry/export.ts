@@ -72,10 +72,14 @@ async function exporterFor(warn: (warning: string) => void): Promise<SpanExporte
   const { OTEL_EXPORTER_OTLP_TRACES_PROTOCOL, OTEL_EXPORTER_OTLP_PROTOCOL } = process.env;
   const protocol = OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || OTEL_EXPORTER_OTLP_PROTOCOL;
   if (!protocol || protocol === 'http/protobuf') {
-    return new (await import('@opentelemetry/exporter-trace-otlp-proto')).OTLPTraceExporter();
+    return new (
+      await import('@opentelemetry/exporter-trace-otlp-proto')
+    ).default.OTLPTraceExporter();
   }
   if (protocol === 'http/json') {
-    return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter();
+    return new (
+      await import('@opentelemetry/exporter-trace-otlp-http')
+    ).default.OTLPTraceExporter();
   }
   warn(
     `No traces are sent: the OTLP protocol must be http/protobuf or http/json, not ${protocol}.`,

@@ -1,5 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { BroadcastChannel } from 'node:worker_threads';
+import { bundled } from '../../../agent/bundle.js';
 import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
 import type { Activity } from '../../../protocol/agent-events.js';
@@ -63,7 +64,7 @@ export class Assistant {
     readonly settings: AssistantSettings,
     private readonly options: AssistantOptions,
   ) {
-    const entry = new URL('../../host/assistant/worker.js', import.meta.url);
+    const entry = bundled('assistant-worker');
     this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
     this.approvals = new Approvals(this.runtime, backend);
     this.news = new BroadcastChannel(settings.channel);

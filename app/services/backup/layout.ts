@@ -14,7 +14,7 @@ export const REPLACED = 'replaced-';
 /** What is fetched again from a cluster, or describes a process of this machine. */
 const LEFT_OUT = ['cluster', 'scratch', 'servers', 'jobs', 'lost+found', RESTORING];
 
-const HALF_WRITTEN = /\/[\da-f]{64}\.[\da-f-]{36}$/;
+const HALF_WRITTEN = /\/[\da-f]{64}\.[\da-f-]+$/;
 
 /** Whether a path in the home is copied as it is. The store's database is not. */
 export function isCopied(path: string): boolean {

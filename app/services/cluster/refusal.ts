@@ -1,6 +1,6 @@
 import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
 import type { Broker } from '../../../runtime/nats/broker.js';
-import { plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
 import { subjectsOf } from '../../host/subjects.js';
 
 /** `error` may repeat a stranger's words, and is read in terminals. */

@@ -1,3 +1,4 @@
+import { bundled } from '../../../agent/bundle.js';
 import { goalContract } from '../../../protocol/goal/messages.js';
 import type { Backend } from '../../../runtime/backend.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
@@ -35,7 +36,7 @@ export async function openGoalHost(
 }
 
 function hostOn(backend: Backend): GoalHost {
-  const entry = new URL('../../host/goal-worker.js', import.meta.url);
+  const entry = bundled('goal-worker');
   const runtime = new Runtime({ backend, workers: { entry, threads: 1 } });
   return { runtime, backend, close: () => runtime.close().then(() => backend.close()) };
 }

@@ -1,3 +1,4 @@
+import { bundled } from '../../../agent/bundle.js';
 import { encode } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
 import {
@@ -19,7 +20,7 @@ export async function importRules(
   const scope = await backend.scopes.share(LIBRARY_SCOPE_NAME);
   const file = await backend.files.put(scope, encode(rules));
   const workers = {
-    entry: new URL('../../host/heuristics-worker.js', import.meta.url),
+    entry: bundled('heuristics-worker'),
     threads: 1,
   };
   const runtime = new Runtime({ backend, workers });

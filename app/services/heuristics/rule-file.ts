@@ -64,7 +64,7 @@ function parseLine(line: string): unknown {
 }
 
 async function parseYaml(text: string, name: string): Promise<unknown> {
-  const yaml = await import('yaml');
+  const yaml = (await import('yaml')).default;
   try {
     return yaml.parse(text, { logLevel: 'error' });
   } catch (error) {

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
+import { bundled } from '../../../agent/bundle.js';
 import { agentContract } from '../../../protocol/agent.js';
 import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
@@ -41,7 +42,7 @@ export async function openRuntime(given: RuntimeOptions): Promise<PublicRuntime>
     tools: tools.settings,
     workspaces: { folder: scratch ?? user.home.workspaces, travel: cluster !== undefined },
   };
-  const entry = new URL('../../host/library-worker.js', import.meta.url);
+  const entry = bundled('library-worker');
   const runtime = new Runtime({ backend, workers: { entry, settings, threads } });
   const stopHearing = hearRetries(warn);
   async function close(): Promise<void> {

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { bundled } from '../../../agent/bundle.js';
 import { Embedder } from '../../../actors/memory/embedder.js';
 import { memoryContract } from '../../../protocol/memory/messages.js';
 import { UserMemories } from '../../../actors/memory/users.js';
@@ -67,7 +68,7 @@ export async function openMemories(
   const { backend } = opened;
   const runtime = new Runtime({
     backend,
-    workers: { entry: new URL('../../host/memory-worker.js', import.meta.url), threads: 1 },
+    workers: { entry: bundled('memory-worker'), threads: 1 },
     onEvent({ kind }) {
       if (kind === 'restarted') restarts++;
     },

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { bundled } from '../../../agent/bundle.js';
 import { InputError } from '../../../protocol/errors.js';
 import type { Job } from '../../../protocol/organiser/records.js';
 import type { loadAgents } from '../agents/load.js';
@@ -24,7 +25,7 @@ export async function agentsOf(
   warn: (warning: string) => void,
 ): Promise<Agents> {
   if (!existsSync(folder)) throw new InputError(`Its folder is gone: ${folder}`);
-  const entry = fileURLToPath(new URL('./agents-child.js', import.meta.url));
+  const entry = fileURLToPath(bundled('load-agents'));
   const { stdout } = await promisify(execFile)(
     process.execPath,
     config ? [entry, config] : [entry],

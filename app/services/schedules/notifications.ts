@@ -1,6 +1,7 @@
 import type { Notification } from '../../../protocol/organiser/records.js';
 import type { Assistant } from '../assistant/assistant.js';
-import { indent, oneLine, plain } from '../../../agent/text/terminal.js';
+import { plain } from '../../../agent/text/plain.js';
+import { indent, oneLine } from '../../../agent/text/terminal.js';
 import { Organiser } from './client.js';
 
 /** The user's unread notifications, safe to print, or undefined. They then count as read. */

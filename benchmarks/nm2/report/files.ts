@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { replaceFile, toJson } from '../../report/files.js';
+import { streamFileAtomic, toJson } from '../../report/files.js';
 import { renderSummaryPage } from './page.js';
 import type { TaskResults } from './results.js';
 import type { Summary } from './summary.js';
@@ -13,10 +13,10 @@ export async function writeScenarioFiles(
 ): Promise<void> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   for (const result of results) {
-    await replaceFile(join(folder, `${result.task.id}.jsonl`), linesOf(result, summary));
+    await streamFileAtomic(join(folder, `${result.task.id}.jsonl`), linesOf(result, summary));
   }
-  await replaceFile(join(folder, 'report.html'), renderSummaryPage(summary, results));
-  await replaceFile(join(folder, 'summary.json'), [toJson(summary)]);
+  await streamFileAtomic(join(folder, 'report.html'), renderSummaryPage(summary, results));
+  await streamFileAtomic(join(folder, 'summary.json'), [toJson(summary)]);
 }
 
 export function* linesOf({ task, trials }: TaskResults, { label }: Summary): Iterable<string> {

@@ -16,7 +16,7 @@ let closed;
 const done = signal();
 
 test.before(async () => {
-  const entry = '../../../dist/app/host/heuristics-worker.js';
+  const entry = '../../../dist/bundle/heuristics-worker.js';
   rig = await new Promise((resolve) => {
     closed = withRig((started) => (resolve(started), done.given), { entry });
   });

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { oneLine, plain, table } from '../../../dist/agent/text/terminal.js';
+import { plain } from '../../../dist/agent/text/plain.js';
+import { oneLine, table } from '../../../dist/agent/text/terminal.js';
 
 const test = suite('text for a terminal');
 

@@ -16,7 +16,6 @@ import { Runs } from '../../../dist/app/services/runs/runs.js';
 import { Organiser } from '../../../dist/app/services/schedules/client.js';
 import { Home } from '../../../dist/app/settings/environment.js';
 import { QUERIES } from '../../../dist/protocol/organiser/messages.js';
-import '../../support/bundled-threads.js';
 import { testWithNats, withNats } from '../../support/nats.js';
 import { testIf } from '../../support/shared.js';
 import { learning } from '../cli/chat/support.js';

@@ -3,7 +3,6 @@ import * as assert from 'uvu/assert';
 import { refTo } from '../../../dist/protocol/contract.js';
 import { EmbeddedBackend } from '../../../dist/runtime/embedded/backend.js';
 import { Runtime } from '../../../dist/runtime/runtime.js';
-import '../../support/bundled-threads.js';
 import { withFolder } from '../../support/folder.js';
 import { withServer } from '../../support/server.js';
 import { counter, puppet } from './actors.js';

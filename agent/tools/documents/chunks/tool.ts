@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import { defineAssistantTool } from '../../assistant-tool.js';
 import { inChild } from '../../files/in-child.js';
 import { loadDocument } from '../../files/load.js';
@@ -7,7 +8,7 @@ import { ToolError } from '../../tool.js';
 import type { ChunkRequest } from './page.js';
 import { STRATEGIES } from './split.js';
 
-const PAGE_MODULE = new URL('./page.js', import.meta.url);
+const PAGE_MODULE = bundled('chunk-page');
 const DEFAULT_SIZE = 500;
 const DEFAULT_OVERLAP = 50;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
 import { extensionOf } from '../../files/formats/format.js';
 import { inChild } from '../../files/in-child.js';
@@ -8,7 +9,7 @@ import { optionalText } from '../../schemas.js';
 import { ToolError } from '../../tool.js';
 import { save, unusedName } from '../../files/save.js';
 
-const RENDER_MODULE = new URL('./render.js', import.meta.url);
+const RENDER_MODULE = bundled('render-document');
 /** One line that ends so is a path, unless it starts as Markdown does. */
 const MARKDOWN_FILE = /^(?![#>*-]+ )(.+)\.(md|markdown|mdx|txt)$/i;
 const OTHER_FILE = /^[^\s:]+\.[a-z]{2,5}$/i;

@@ -1,6 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import type { Reach } from '../../permissions/paths.js';
 import { riskOfReading } from '../../permissions/risks.js';
 import type { AssistantContext } from '../../assistant-tool.js';
@@ -13,7 +14,7 @@ import { ToolError } from '../../tool.js';
 import type { PassageRequest } from './passages.js';
 import { Shelf, type Passage } from './shelf.js';
 
-const PASSAGES_MODULE = new URL('./passages.js', import.meta.url);
+const PASSAGES_MODULE = bundled('passages');
 const MAX_FILES = 2000;
 const MAX_FAULTS_SHOWN = 10;
 const HIDDEN = /(^|\/)(\.|node_modules\/)/;

@@ -1,6 +1,7 @@
 // A model's pattern can backtrack for hours, a glob's too, so both searches run in a child.
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import { defineTool } from '../../tool.js';
 import { inChild } from '../in-child.js';
 
@@ -20,7 +21,7 @@ export const glob = defineTool({
 
   run(input, { workspace, signal }): Promise<string> {
     const job = {
-      module: new URL('./glob.js', import.meta.url),
+      module: bundled('glob'),
       name: 'findFiles',
       input: { ...input, root: resolve(workspace.root) },
       timeLimitMs: GLOB_TIME_LIMIT_MS,
@@ -42,7 +43,7 @@ export const grep = defineTool({
 
   run(input, { workspace, signal }): Promise<string> {
     const job = {
-      module: new URL('./grep.js', import.meta.url),
+      module: bundled('grep'),
       name: 'findLines',
       input: { ...input, root: resolve(workspace.root) },
     };

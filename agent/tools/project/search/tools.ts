@@ -1,5 +1,6 @@
 // A model's pattern can backtrack for hours, and so can a line of .gitignore. So these run in a child.
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import {
   defineAssistantTool,
   type AssistantContext,
@@ -14,7 +15,7 @@ import { withFilePath, wordOf } from '../arguments.js';
 import type * as jobs from './jobs.js';
 import type { Start } from './tree.js';
 
-const JOBS_MODULE = new URL('./jobs.js', import.meta.url);
+const JOBS_MODULE = bundled('search-project');
 const MAX_RESULTS = 1000;
 const MAX_CONTEXT_LINES = 20;
 const MAX_DEPTH = 12;

@@ -93,7 +93,7 @@ function start(machine: Machine): Promise<Browser> {
 async function launch({ environment }: Machine): Promise<Browser> {
   const program = findChromium(environment);
   if (!program) throw new ToolError(`Chromium is not installed. ${HOW_TO_GET_CHROMIUM}`);
-  const { chromium } = await import('playwright-core');
+  const { chromium } = (await import('playwright-core')).default;
   const folder = await mkdtemp(join(tmpdir(), 'lilith-browser-'));
   const remove = removeAtLast(folder);
   try {

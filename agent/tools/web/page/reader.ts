@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { bundled } from '../../../bundle.js';
 import { runIsolated } from '../../isolation/isolate.js';
 import { ToolError } from '../../tool.js';
 import { AnswersBlocked, refuseAnswerAddress, screened } from '../answer-keys.js';
@@ -10,7 +11,7 @@ import { JinaReader } from './jina.js';
 import { Pages } from './pages.js';
 import type { Reading } from './to-text.js';
 
-const TO_TEXT = new URL('./to-text.js', import.meta.url);
+const TO_TEXT = bundled('page-to-text');
 
 interface PageRequest extends Reading {
   url: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { bundled } from '../../../bundle.js';
 import { runIsolated } from '../../isolation/isolate.js';
 import { ToolError } from '../../tool.js';
 import { readJson, Text } from '../net/service.js';
@@ -123,7 +124,7 @@ const duckduckgo: Provider = {
   longest: { chars: 499 },
   request: ({ text, endpoint }) => ({ url: endpoint, body: new URLSearchParams({ q: text }) }),
   read(reply, signal) {
-    const module = new URL('./duckduckgo-page.js', import.meta.url);
+    const module = bundled('duckduckgo-page');
     return runIsolated<Hit[]>({ module, name: 'readResultsPage', input: reply }, signal);
   },
 };

@@ -2,7 +2,6 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
-import '../../../support/bundled-threads.js';
 
 /** A real store in a folder of its own, which `close` removes. */
 export async function temporaryMemories() {

@@ -6,7 +6,6 @@ import * as assert from 'uvu/assert';
 import { memoryTools } from '../../../../dist/actors/memory/tools/index.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
-import '../../../support/bundled-threads.js';
 
 const home = mkdtempSync(join(tmpdir(), 'lilith-tools-'));
 let memories;

@@ -1,4 +1,3 @@
-import '../../../support/bundled-threads.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Assistant } from '../../../../dist/app/services/assistant/assistant.js';

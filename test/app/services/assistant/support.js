@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import { Assistant } from '../../../../dist/app/services/assistant/assistant.js';
 import { Home } from '../../../../dist/app/settings/environment.js';
 import { Catalogue } from '../../../../dist/protocol/skills.js';
-import '../../../support/bundled-threads.js';
 import { until } from '../../../support/until.js';
 import { withProject } from '../../support/project.js';
 

@@ -1,6 +1,5 @@
 // Writes without end from several loops at once, and prints each text once it is acknowledged.
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
-import '../../../support/bundled-threads.js';
 
 const [home, user] = process.argv.slice(2);
 const memory = (await openMemories({ LILITH_HOME: home })).memoryOf(user);

@@ -6,7 +6,6 @@ import { measureLocomo } from '../../../../dist/app/services/nm2/locomo.js';
 import { Runs } from '../../../../dist/app/services/runs/runs.js';
 import { Home } from '../../../../dist/app/settings/environment.js';
 import { byTier } from '../../../../dist/app/settings/models.js';
-import '../../../support/bundled-threads.js';
 import { learning } from '../../cli/chat/support.js';
 import { serveInProcess } from '../../server/in-process.js';
 import { TOKEN } from '../../server/support.js';

@@ -1,0 +1,12 @@
+// Every command loads this, so it stays apart from terminal.ts, whose width tables are slow to load.
+
+// No body may hold the character that starts a sequence, so matching takes linear time.
+// eslint-disable-next-line no-control-regex
+const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)/g;
+const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
+const CONTROL = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
+
+/** Makes untrusted text safe to print: it cannot move the cursor, restyle or reorder anything. */
+export function plain(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, '').replace(LINE_BREAK, '\n').replace(CONTROL, '');
+}

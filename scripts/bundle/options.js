@@ -1,0 +1,46 @@
+/** These load native code or a thread's entry from beside their own files, so they stay outside. */
+const UNBUNDLED = /^(lmdb|msgpackr|pino|piscina|playwright-core)$/;
+
+/** Their CommonJS builds have fewer files than those that `import` would load. */
+const requireUnbundled = {
+  name: 'require-unbundled',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: UNBUNDLED }, ({ path, namespace }) =>
+      namespace === 'unbundled' ? { path, external: true } : { path, namespace: 'unbundled' },
+    );
+    onLoad({ filter: UNBUNDLED, namespace: 'unbundled' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
+
+/** Half of zod is its translations, which only a plugin could want. Node loads them if one does. */
+const deferLocales = {
+  name: 'defer-locales',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^zod\/locales$/ }, () => ({ external: true }));
+    onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, async () => {
+      const names = Object.keys(await import('zod/locales'));
+      const defer = (name) => `export const ${name} = () => require('zod/locales').${name}();`;
+      return { contents: names.map(defer).join('\n') };
+    });
+  },
+};
+
+export const BUNDLE_OPTIONS = {
+  bundle: true,
+  // Lazy imports stay lazy, and no module is there twice.
+  // A lazy import of a CommonJS library then gives only `default`.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // Libraries resolve as in Node, and not to the builds that they offer to bundlers.
+  conditions: [],
+  plugins: [requireUnbundled, deferLocales],
+  // CommonJS libraries expect these two.
+  define: { __filename: 'import.meta.filename' },
+  banner: {
+    js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+  },
+};
