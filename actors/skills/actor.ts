@@ -9,7 +9,7 @@ import {
 } from '../../protocol/skills.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
-import type { AgentEvent } from '../../protocol/agent-events.js';
+import type { AgentEvent } from '../../agent/loop/events.js';
 import { runAgent } from './agent.js';
 import { runChain } from './compose/chain.js';
 import { runParallel } from './compose/parallel.js';

@@ -4,7 +4,7 @@ import type { ActorContext } from '../../runtime/actor.js';
 import type { McpServers } from '../../agent/tools/mcp/servers.js';
 import type { Embedder } from '../memory/embedder.js';
 import type { Model } from '../../agent/model/model.js';
-import type { Activity, AgentEvent } from '../../protocol/agent-events.js';
+import type { Activity, AgentEvent } from '../../agent/loop/events.js';
 import type { Spending } from './spending.js';
 import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 

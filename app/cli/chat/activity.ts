@@ -1,5 +1,5 @@
 import { fieldsOf } from '../../../agent/model/json.js';
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import { formatDuration } from '../../../benchmarks/report/format.js';
 import { describeUnattended } from '../../services/assistant/approval-text.js';
 import { fit, oneLine } from '../../../agent/text/terminal.js';

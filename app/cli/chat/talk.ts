@@ -1,4 +1,4 @@
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import type { Turn } from '../../../protocol/conversation.js';
 import { Suspended } from '../../../runtime/errors.js';
 import type { Assistant } from '../../services/assistant/assistant.js';

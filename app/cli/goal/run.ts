@@ -1,5 +1,5 @@
 import { PLAN, type Turn } from '../../../protocol/goal/state.js';
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import { loadAgents } from '../../services/agents/load.js';
 import { Assistant } from '../../services/assistant/assistant.js';
 import { openGoalHost, type GoalHost } from '../../services/goals/open.js';

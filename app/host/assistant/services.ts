@@ -1,7 +1,7 @@
 import { McpServers } from '../../../agent/tools/mcp/servers.js';
 import { Embedder } from '../../../actors/memory/embedder.js';
 import type { AroundReply } from '../../../agent/model/client.js';
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import { withoutSecrets } from '../../../actors/skills/clearance.js';
 import type { SkillServices } from '../../../actors/skills/run.js';
 import { VERSION } from '../../settings/version.js';

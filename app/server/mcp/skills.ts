@@ -2,7 +2,7 @@ import type { EventEmitter } from 'node:events';
 import { SdkError, SdkErrorCode, type InputRequiredResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { freeName } from '../../../agent/tools/mcp/names.js';
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import { DelegateInput } from '../../../actors/skills/delegate.js';
 import type { Assistant } from '../../services/assistant/assistant.js';
 import { idInUse } from '../../services/assistant/stored-call.js';

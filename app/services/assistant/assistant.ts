@@ -3,7 +3,7 @@ import { BroadcastChannel } from 'node:worker_threads';
 import { bundled } from '../../../agent/bundle.js';
 import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import { partsOf } from '../../../protocol/address.js';
 import { encode, fingerprint } from '../../../protocol/codec.js';
 import type { ActorRef } from '../../../protocol/contract.js';

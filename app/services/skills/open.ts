@@ -1,4 +1,4 @@
-import type { Activity } from '../../../protocol/agent-events.js';
+import type { Activity } from '../../../agent/loop/events.js';
 import type { Catalogue } from '../../../protocol/skills.js';
 import { loadAgents } from '../agents/load.js';
 import { Assistant, type AssistantOptions } from '../assistant/assistant.js';

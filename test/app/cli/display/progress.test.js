@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { Writable } from 'node:stream';
 import { promisify, stripVTControlCharacters } from 'node:util';
+import stringWidth from 'string-width';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { statusLines } from '../../../../dist/app/cli/display/progress-lines.js';

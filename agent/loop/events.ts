@@ -1,5 +1,5 @@
-import type { ApprovalRequest } from './approvals.js';
-import type { ToolResult } from '../agent/tools/toolbox.js';
+import type { ApprovalRequest } from '../../protocol/approvals.js';
+import type { ToolResult } from '../tools/toolbox.js';
 
 /** What a watcher sees of a skill at work. None of it is stored, and all its text is untrusted. */
 export type AgentEvent =
