@@ -2,29 +2,26 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+import { importOrder } from './scripts/lint/import-order.js';
 
-// A layer may import only from the layers before it.
-const LAYERS = ['protocol', 'runtime', 'agent', 'actors', 'benchmarks', 'app'];
-
-const layerRules = LAYERS.slice(0, -1).map((layer, index) => ({
-  files: [`${layer}/**/*.ts`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: LAYERS.slice(index + 1).map((later) => ({
-          regex: `^(\\.\\./)+${later}/`,
-          message: `${layer}/ must know nothing of ${later}/.`,
-        })),
-      },
-    ],
-    'no-restricted-properties': [
-      'error',
-      { object: 'process', property: 'env', message: 'Only app/ reads the environment.' },
-    ],
-    'no-console': 'error',
-  },
-}));
+/** A layer may import only those before it. */
+const LAYERS = [
+  'protocol',
+  'runtime',
+  'agent/text',
+  'agent/http',
+  'agent/model',
+  'agent/tools',
+  'agent/loop',
+  'actors',
+  'benchmarks',
+  'app/settings',
+  'app/host',
+  'app/services',
+  'app/server',
+  'app/cli',
+  'app',
+];
 
 export default defineConfig(
   { ignores: ['dist'] },
@@ -41,7 +38,21 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  layerRules,
+  {
+    files: ['{protocol,runtime,agent,actors,benchmarks,app}/**/*.ts'],
+    plugins: { lilith: { rules: { 'import-order': importOrder } } },
+    rules: { 'lilith/import-order': ['error', ...LAYERS] },
+  },
+  {
+    files: ['{protocol,runtime,agent,actors,benchmarks}/**/*.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { object: 'process', property: 'env', message: 'Only app/ reads the environment.' },
+      ],
+      'no-console': 'error',
+    },
+  },
   {
     files: ['test/**/*.test.js'],
     rules: {
