@@ -1,25 +1,22 @@
 import { Command } from 'commander';
 import { VERSION } from '../settings/version.js';
-import type { ToolRunOptions } from './tool/run.js';
 import { addApprovalsCommands } from './approvals/command.js';
 import { addChatCommands } from './chat/command.js';
 import { addClusterCommands } from './cluster/command.js';
 import { addDoctorCommand } from './doctor/command.js';
 import { example, pluginOption } from './flags.js';
-import { addForkCommand } from './replay/fork-command.js';
 import { addGaiaCommands } from './gaia/command.js';
-import { addGoalCommands } from './goal/command.js';
+import { addGoalCommands, addHistoryCommands } from './goal/command.js';
 import { addHeuristicsCommands } from './heuristics/command.js';
-import { addHistoryCommands } from './history/command.js';
-import { addMcpCommands } from './mcp/command.js';
 import { addNm2Commands } from './nm2/command.js';
 import { runProgram } from './program.js';
-import { addReplayCommand } from './replay/command.js';
+import { addForkCommand, addReplayCommand } from './replay/command.js';
 import { addRunsCommands } from './runs/command.js';
 import { addSchedulesCommands } from './schedules/command.js';
-import { addServeCommand } from './serve/command.js';
+import { addMcpCommands, addServeCommand } from './serve/command.js';
 import { addSkillsCommands } from './skills/command.js';
 import { addStoreCommands } from './store/command.js';
+import type { ToolRunOptions } from './tool/run.js';
 import { addTrustCommands } from './trust/command.js';
 
 function addToolCommands(program: Command): void {

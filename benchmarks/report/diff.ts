@@ -1,9 +1,12 @@
 import { differencesInTrials, differingSettings } from './differences.js';
+import { countOf } from './format.js';
 import type { Difference, Report, Tokens, Trial } from './schema.js';
 import { mean, signTest } from './statistics.js';
 import { isFinished, totalCost, totalTokens, trialsOf } from './trials.js';
 
-export const SIGNIFICANCE_LEVEL = 0.05;
+const SIGNIFICANCE_LEVEL = 0.05;
+const SMALLEST_P_SHOWN = 0.0001;
+const TEST_NAMES = { mcnemar: 'exact McNemar test', sign: 'exact sign test over trials' };
 
 type Side = 'a' | 'b';
 
@@ -148,4 +151,24 @@ export function diffRuns(a: Report, b: Report): RunDiff {
     regression: lost.length > gained.length,
     warnings: warningsAbout(a, b),
   };
+}
+
+function formatP(p: number): string {
+  return p < SMALLEST_P_SHOWN ? `p < ${SMALLEST_P_SHOWN}` : `p = ${Number(p.toPrecision(3))}`;
+}
+
+/** One sentence on whether B differs from A by more than chance. */
+export function describeSignificance(diff: RunDiff): string {
+  if (diff.shared_tasks === 0) return 'No task was finished by both runs, so nothing was tested.';
+  if (diff.test === null || diff.p_value === null) {
+    return 'No shared task has a true answer, so nothing was tested.';
+  }
+  const tasks = countOf(diff.scored_tasks, 'task');
+  const evidence = `(${formatP(diff.p_value)}; ${TEST_NAMES[diff.test]}, ${tasks})`;
+  if (diff.newly_right.length === diff.newly_wrong.length) {
+    return `Neither run is ahead ${evidence}.`;
+  }
+  const direction = diff.regression ? 'worse' : 'better';
+  if (diff.significant) return `B is significantly ${direction} than A ${evidence}.`;
+  return `B did ${direction}, but not significantly at ${SIGNIFICANCE_LEVEL} ${evidence}.`;
 }

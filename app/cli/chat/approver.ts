@@ -5,7 +5,7 @@ import { describeRequest } from '../../services/assistant/approval-text.js';
 import type { Screen } from './screen.js';
 import type { Terminal } from './terminal.js';
 
-const LOOK_INTERVAL_MS = 100;
+const POLL_INTERVAL_MS = 100;
 
 const ANSWERS = new Map<string, ApprovalAnswer>([
   ['y', 'once'],
@@ -71,7 +71,7 @@ export class Approver {
     const signal = AbortSignal.any([over.signal, this.turn.signal]);
     const watching = this.untilSettled(id, signal).finally(() => over.abort());
     const question = { preface, ...(request.wider ? WIDER : EXACT) };
-    const typed = await screen.undisturbed(() => terminal.readAnswer(question, signal));
+    const typed = await screen.holdingNotes(() => terminal.readAnswer(question, signal));
     // Ctrl-D is a no.
     const answer = typed ?? (signal.aborted ? undefined : 'deny');
     over.abort();
@@ -87,7 +87,7 @@ export class Approver {
   private async untilSettled(id: string, signal: AbortSignal): Promise<void> {
     const { approvals } = this.parts;
     while (!signal.aborted && (await approvals.stateOf(id).catch(() => null)) === 'pending') {
-      await delay(LOOK_INTERVAL_MS, undefined, { signal }).catch(() => {});
+      await delay(POLL_INTERVAL_MS, undefined, { signal }).catch(() => {});
     }
   }
 }

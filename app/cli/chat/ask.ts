@@ -1,12 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../../protocol/errors.js';
 import { totalUsage } from '../../../protocol/usage.js';
-import { namedFiles, type TalkOptions } from './opening.js';
-import { Screen } from './screen.js';
-import { Talk, type Outcome } from './talk.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { Screen } from './screen.js';
+import { namedFiles, ChatSession, type Outcome, type SessionOptions } from './session.js';
 
-export interface AskOptions extends TalkOptions {
+export interface AskOptions extends SessionOptions {
   file?: string[];
   json?: boolean;
 }
@@ -19,21 +18,21 @@ export async function ask(words: string[], options: AskOptions): Promise<ExitCod
   // A script wants the answer alone, and what was written to a pipe cannot be taken back.
   const isStreamed = !options.json && process.stdout.isTTY;
   const screen = new Screen(isStreamed ? process.stdout : undefined, process.stderr);
-  const talk = await Talk.open('ask', options, screen);
+  const session = await ChatSession.open('ask', options, screen);
   try {
-    const outcome = (await talk.say(text, files)) as Outcome;
+    const outcome = (await session.say(text, files)) as Outcome;
     const isAnswered = outcome.ending === 'answered';
-    if (outcome.ending === 'put-aside') say(`Nothing is lost. To go on: ${talk.resumeCommand}`);
+    if (outcome.ending === 'suspended') say(`Nothing is lost. To go on: ${session.resumeCommand}`);
     if (options.json || (isAnswered && !isStreamed)) {
       printResult(
-        options.json && (await resultOf(outcome, talk)),
+        options.json && (await resultOf(outcome, session)),
         options.json,
         () => outcome.reply,
       );
     }
     return isAnswered ? EXIT.done : EXIT.stopped;
   } finally {
-    await talk.close();
+    await session.close();
   }
 }
 
@@ -46,7 +45,10 @@ async function messageIn(words: string[]): Promise<string> {
   return text.replaceAll('\r\n', '\n');
 }
 
-async function resultOf(outcome: Outcome, { conversation, denied, ended }: Talk): Promise<object> {
+async function resultOf(
+  outcome: Outcome,
+  { conversation, denied, ended }: ChatSession,
+): Promise<object> {
   const isAnswered = outcome.ending === 'answered';
   // A signal to end the process closes the store.
   const usage = ended.aborted ? undefined : totalUsage(await conversation.usage());

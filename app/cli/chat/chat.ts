@@ -1,10 +1,12 @@
 import { createInterface } from 'node:readline';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { takeUnread } from '../../services/schedules/notifications.js';
-import { describeTurns } from './display.js';
+import { EXIT, type ExitCode } from '../output.js';
+import { describeTurns } from './conversations.js';
+import { Screen } from './screen.js';
 import { COMMAND_NAMES, isCommand, runCommand } from './slash-commands.js';
-import type { Outcome, Talk } from './talk.js';
-import type { Terminal } from './terminal.js';
+import { ChatSession, type Outcome, type SessionOptions } from './session.js';
+import { isInteractive, type Terminal } from './terminal.js';
 
 const RECAP_TURNS = 3;
 const RECALLED = { conversations: 10, turnsOfEach: 50 };
@@ -18,12 +20,12 @@ export class Chat {
   private hasLeft = false;
   private readonly terminal: Terminal | undefined;
 
-  constructor(readonly talk: Talk) {
-    this.terminal = talk.terminal();
+  constructor(readonly session: ChatSession) {
+    this.terminal = session.terminal();
   }
 
   async run(): Promise<void> {
-    const { talk } = this;
+    const { session } = this;
     this.terminal?.remember(await this.earlierMessages());
     await this.greet();
     await this.showNotifications();
@@ -32,30 +34,30 @@ export class Chat {
         await this.take(typed.trim());
       } catch (error) {
         this.hasFailed = true;
-        talk.screen.note(messageOf(error));
+        session.screen.note(messageOf(error));
       }
-      if (this.hasLeft || talk.ended.aborted) break;
+      if (this.hasLeft || session.ended.aborted) break;
       await this.showNotifications();
     }
-    if (talk.ended.aborted || (await talk.conversation.overview())) {
-      talk.screen.note(`To go on: ${talk.resumeCommand}`);
+    if (session.ended.aborted || (await session.conversation.overview())) {
+      session.screen.note(`To go on: ${session.resumeCommand}`);
     }
   }
 
   /** With no id, a new conversation begins. */
   async switchTo(id: string | undefined): Promise<void> {
-    const { conversations, opening } = this.talk;
+    const { conversations, setup } = this.session;
     const owner = id && (await (await conversations.find(id)).overview())?.user;
-    if (owner && owner !== opening.user) {
+    if (owner && owner !== setup.user) {
       throw new InputError(`Conversation ${id} is that of the user ${owner}.`);
     }
-    await this.talk.switchTo(await (id ? conversations.resume(id) : conversations.begin()));
+    await this.session.switchTo(await (id ? conversations.resume(id) : conversations.begin()));
     this.files = [];
     await this.greet();
   }
 
   async retry(): Promise<string | undefined> {
-    return this.after(await this.talk.goOn()) ? undefined : 'No turn is unfinished.';
+    return this.after(await this.session.resumeTurn()) ? undefined : 'No turn is unfinished.';
   }
 
   leave(): void {
@@ -64,21 +66,21 @@ export class Chat {
 
   private async take(text: string): Promise<void> {
     if (isCommand(text)) return runCommand(this, text);
-    if (text !== '') this.after(await this.talk.say(text, this.files.splice(0)));
+    if (text !== '') this.after(await this.session.say(text, this.files.splice(0)));
   }
 
   private async showNotifications(): Promise<void> {
-    const { assistant, opening, screen, ended } = this.talk;
-    const unread = ended.aborted ? undefined : await takeUnread(assistant, opening.user);
+    const { assistant, setup, screen, ended } = this.session;
+    const unread = ended.aborted ? undefined : await takeUnread(assistant, setup.user);
     if (unread) screen.note(unread);
   }
 
   /** Says whether there was a turn. */
   private after(outcome: Outcome | null): boolean {
-    const { screen, ended } = this.talk;
+    const { screen, ended } = this.session;
     if (!outcome) return false;
-    this.hasFailed ||= outcome.ending === 'failed' || outcome.ending === 'put-aside';
-    if (outcome.ending === 'put-aside' && !ended.aborted) {
+    this.hasFailed ||= outcome.ending === 'failed' || outcome.ending === 'suspended';
+    if (outcome.ending === 'suspended' && !ended.aborted) {
       screen.note('Your message and the work so far are kept. /retry goes on with them.');
     }
     if (this.terminal) screen.note('');
@@ -87,14 +89,14 @@ export class Chat {
 
   /** Also goes on with a turn that was cut off. */
   private async greet(): Promise<void> {
-    const { conversation, screen, opening } = this.talk;
-    screen.note(`Conversation ${conversation.id}, in ${opening.folder}. /help lists the commands.`);
+    const { conversation, screen, setup } = this.session;
+    screen.note(`Conversation ${conversation.id}, in ${setup.folder}. /help lists the commands.`);
     const earlier = await conversation.overview();
     if (!earlier) return;
     if (this.terminal && earlier.turns > 0) {
       screen.note(describeTurns(await conversation.latestTurns(RECAP_TURNS)));
     }
-    if (earlier.folder !== opening.folder) {
+    if (earlier.folder !== setup.folder) {
       screen.note(`Its earlier turns work in ${earlier.folder}.`);
     }
     const open = await conversation.openTurn();
@@ -106,7 +108,7 @@ export class Chat {
   /** From a pipe, each line is a message. */
   private async *messages(): AsyncGenerator<string> {
     const { terminal } = this;
-    const signal = this.talk.ended;
+    const signal = this.session.ended;
     if (signal.aborted) return;
     if (!terminal) {
       const lines = createInterface({ input: process.stdin, crlfDelay: Infinity, signal });
@@ -126,14 +128,31 @@ export class Chat {
 
   /** They are read from the conversations, so that deleting one leaves no copy. */
   private async earlierMessages(): Promise<string[]> {
-    const { conversations, conversation: own, opening } = this.talk;
+    const { conversations, conversation: own, setup } = this.session;
     const others = (await conversations.all()).filter(({ id }) => id !== own.id);
     const messages: string[] = [];
     for (const conversation of [own, ...others.slice(0, RECALLED.conversations)].reverse()) {
-      if ((await conversation.overview())?.user !== opening.user) continue;
+      if ((await conversation.overview())?.user !== setup.user) continue;
       const turns = await conversation.latestTurns(RECALLED.turnsOfEach);
       messages.push(...turns.map(({ text }) => text));
     }
     return messages;
+  }
+}
+
+export async function chat(options: SessionOptions): Promise<ExitCode> {
+  const session = await ChatSession.open(
+    'chat',
+    options,
+    new Screen(process.stdout, process.stderr),
+  );
+  try {
+    const chat = new Chat(session);
+    await chat.run();
+    // A person has seen what failed. A script has only the status.
+    const hasFailed = chat.hasFailed && !isInteractive();
+    return hasFailed || session.ended.aborted ? EXIT.stopped : EXIT.done;
+  } finally {
+    await session.close();
   }
 }

@@ -1,11 +1,11 @@
 import { Option, type Command } from 'commander';
-import type { AskOptions } from './ask.js';
-import type { ChatOptions } from './start.js';
 import { collect, configOption, example, userOption } from '../flags.js';
+import type { AskOptions } from './ask.js';
+import type { SessionOptions } from './session.js';
 
 const JSON_HELP = 'print one JSON value';
 
-function withTalkOptions(command: Command): Command {
+function withSessionOptions(command: Command): Command {
   return command
     .addOption(configOption())
     .option('--resume <id>', 'go on with a conversation')
@@ -16,7 +16,7 @@ function withTalkOptions(command: Command): Command {
 }
 
 export function addChatCommands(program: Command): void {
-  withTalkOptions(program.command('ask'))
+  withSessionOptions(program.command('ask'))
     .description('ask the assistant one thing, in the current folder')
     .argument('[text...]', 'the message; a lone - or none reads it from standard input')
     .option('--file <path>', 'attach a file; may be repeated', collect)
@@ -27,11 +27,11 @@ export function addChatCommands(program: Command): void {
       process.exitCode = await ask(words, options);
     });
 
-  const chat = withTalkOptions(program.command('chat'))
+  const chat = withSessionOptions(program.command('chat'))
     .description('talk with the assistant, in the current folder')
     .addHelpText('after', example('lilith chat --continue'))
-    .action(async (options: ChatOptions) => {
-      const { chat } = await import('./start.js');
+    .action(async (options: SessionOptions) => {
+      const { chat } = await import('./chat.js');
       process.exitCode = await chat(options);
     });
 

@@ -1,6 +1,11 @@
 import { clearScreenDown, cursorTo, moveCursor } from 'node:readline';
 import stringWidth from 'string-width';
+import type { Activity } from '../../../agent/loop/events.js';
+import { fieldsOf } from '../../../agent/model/json.js';
 import { plain } from '../../../agent/text/plain.js';
+import { fit, oneLine } from '../../../agent/text/terminal.js';
+import { formatDuration } from '../../../benchmarks/report/format.js';
+import { describeUnattended } from '../../services/assistant/approval-text.js';
 
 const TAB_COLUMNS = 8;
 const DEFAULT_COLUMNS = 100;
@@ -15,7 +20,7 @@ type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'rows'> & NodeJS.Wr
 /** Replies go to `out` and all else to `err`. No text that passes here can control a terminal. */
 export class Screen {
   /** The reply that is being written, as it came, and as it was shown. */
-  private heard = '';
+  private received = '';
   private shown = '';
   private unfinished = '';
   private heldNotes: string[] | undefined;
@@ -31,7 +36,7 @@ export class Screen {
   }
 
   write(piece: string): void {
-    this.heard += piece;
+    this.received += piece;
     const text = this.unfinished + piece;
     this.unfinished = UNFINISHED.exec(text)?.[0] ?? '';
     this.show(text.slice(0, text.length - this.unfinished.length));
@@ -48,15 +53,15 @@ export class Screen {
   /** Makes the reply that is being written this one, and ends it. */
   finish(reply: string): void {
     const text = reply.trim();
-    if (!text.startsWith(this.heard)) this.takeBack();
-    this.write(text.slice(this.heard.length));
+    if (!text.startsWith(this.received)) this.takeBack();
+    this.write(text.slice(this.received.length));
     this.show(this.unfinished);
     this.endReply();
   }
 
   endReply(): void {
     if (this.shown !== '') this.out?.write('\n');
-    this.heard = this.shown = this.unfinished = '';
+    this.received = this.shown = this.unfinished = '';
   }
 
   /** A result that the user asked for. */
@@ -74,7 +79,7 @@ export class Screen {
   }
 
   /** Nothing comes between a question and its answer. */
-  async undisturbed<Result>(ask: () => Promise<Result>): Promise<Result> {
+  async holdingNotes<Result>(ask: () => Promise<Result>): Promise<Result> {
     const held: string[] = (this.heldNotes = []);
     try {
       return await ask();
@@ -114,4 +119,46 @@ function rowsOf(text: string, columns: number): number {
     if (character !== '\n') column += width;
   }
   return rows;
+}
+
+/** Only so much of a text is looked at, for a line of it. */
+const MAX_LINE_CHARS = 1000;
+
+/** Shows the reply as it is written, and a line for each thing that is done. */
+export function showActivity(screen: Screen, activity: Activity): void {
+  const { skill, depth } = activity;
+  function line(text: string, level = depth): void {
+    const margin = '  '.repeat(level);
+    screen.note(fit(margin + oneLine(text.slice(0, MAX_LINE_CHARS)), screen.columns - 1));
+  }
+
+  switch (activity.kind) {
+    case 'text':
+      return screen.write(activity.text);
+    case 'take-back':
+      return screen.takeBack();
+    case 'tool-start':
+      screen.endReply();
+      return line(`· ${activity.tool} ${summarizeInput(activity.input)}`);
+    case 'tool-end':
+      if (activity.outcome !== 'ok') line(`✗ ${activity.text}`, depth + 1);
+      return;
+    case 'skill-start':
+      if (depth > 0) line(`▸ ${skill}`);
+      return;
+    case 'skill-end': {
+      const ending = activity.isDone ? 'finished in' : 'failed after';
+      if (depth > 0) line(`◂ ${skill} ${ending} ${formatDuration(activity.seconds)}`);
+      return;
+    }
+    case 'unattended':
+      return screen.note(describeUnattended(activity.request).join('\n'));
+  }
+}
+
+function summarizeInput(input: unknown): string {
+  const values = Object.values(fieldsOf(input));
+  return values
+    .map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
+    .join(' · ');
 }

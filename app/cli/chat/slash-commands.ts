@@ -1,15 +1,14 @@
 import type { Memory } from '../../../actors/memory/client.js';
+import { oneLine, table } from '../../../agent/text/terminal.js';
 import { countOf, formatCost, formatTokens } from '../../../benchmarks/report/format.js';
 import { InputError } from '../../../protocol/errors.js';
 import { listedSkills } from '../../../protocol/skills.js';
 import { costOf, totalUsage } from '../../../protocol/usage.js';
-import { pricesOf } from '../../settings/models.js';
 import { describeApprovals } from '../../services/assistant/approval-text.js';
-import { describeConversations, describeTurns } from './display.js';
-import { oneLine, table } from '../../../agent/text/terminal.js';
+import { pricesOf } from '../../settings/models.js';
 import type { Chat } from './chat.js';
-import { namedFiles } from './opening.js';
-import type { Talk } from './talk.js';
+import { describeConversations, describeTurns } from './conversations.js';
+import { namedFiles, type ChatSession } from './session.js';
 
 const LISTED_CONVERSATIONS = 20;
 const LISTED_TURNS = 20;
@@ -30,21 +29,22 @@ interface SlashCommand {
 const COMMANDS: Record<string, SlashCommand> = {
   '/help': { help: 'show this', run: help },
   '/new': { help: 'begin a new conversation', run: (chat) => chat.switchTo(undefined) },
-  '/list': { help: 'list your latest conversations', run: ({ talk }) => list(talk) },
+  '/list': { help: 'list your latest conversations', run: ({ session }) => list(session) },
   '/resume': { argument: 'ID', help: 'go on with another', run: (chat, id) => chat.switchTo(id) },
   '/delete': {
     argument: 'ID',
     help: 'erase a conversation',
     async run(chat, id) {
-      if (id.toLowerCase() === chat.talk.conversation.id) await chat.switchTo(undefined);
-      await chat.talk.conversations.delete([id]);
+      if (id.toLowerCase() === chat.session.conversation.id) await chat.switchTo(undefined);
+      await chat.session.conversations.delete([id]);
       return `Deleted ${id}.`;
     },
   },
   '/history': {
     help: 'show the latest turns',
-    run: async ({ talk }) =>
-      describeTurns(await talk.conversation.latestTurns(LISTED_TURNS)) || 'Nothing has been said.',
+    run: async ({ session }) =>
+      describeTurns(await session.conversation.latestTurns(LISTED_TURNS)) ||
+      'Nothing has been said.',
   },
   '/retry': { help: 'go on with a turn that an outage stopped', run: (chat) => chat.retry() },
   '/file': {
@@ -60,9 +60,9 @@ const COMMANDS: Record<string, SlashCommand> = {
   '/memory': {
     argument: '[WORDS]',
     help: 'show what is remembered of you',
-    async run({ talk }, query) {
+    async run({ session }, query) {
       const request = { query: query || undefined, limit: LISTED_MEMORIES };
-      const { records } = await (await memoryOf(talk)).records(request);
+      const { records } = await (await memoryOf(session)).records(request);
       const rows = records.map(({ record_id, text }) => [record_id, oneLine(text, MEMORY_COLUMNS)]);
       const more = rows.length === LISTED_MEMORIES ? ['There may be more: try /memory WORDS.'] : [];
       return [...table(rows), ...more].join('\n') || `Nothing ${query && 'of that '}is remembered.`;
@@ -71,29 +71,32 @@ const COMMANDS: Record<string, SlashCommand> = {
   '/forget': {
     argument: 'ID',
     help: 'retract a memory',
-    async run({ talk }, id) {
-      await (await memoryOf(talk)).retract({ record_id: id });
+    async run({ session }, id) {
+      await (await memoryOf(session)).retract({ record_id: id });
       return `Retracted ${id}.`;
     },
   },
   '/approvals': {
     help: 'show what waits for you, and what is always allowed',
-    async run({ talk }) {
-      const { approvals } = talk.assistant;
+    async run({ session }) {
+      const { approvals } = session.assistant;
       const pending = describeApprovals(await approvals.pending(), {});
       return `${pending}\n${describeApprovals(await approvals.standing(), { standing: true })}`;
     },
   },
   '/skills': {
     help: 'list the skills',
-    run: ({ talk }) => {
-      const skills = listedSkills(talk.opening.catalogue);
+    run: ({ session }) => {
+      const skills = listedSkills(session.setup.catalogue);
       return table(
         skills.map(({ name, description }) => [oneLine(name), oneLine(description)]),
       ).join('\n');
     },
   },
-  '/cost': { help: "show this conversation's tokens and cost", run: ({ talk }) => cost(talk) },
+  '/cost': {
+    help: "show this conversation's tokens and cost",
+    run: ({ session }) => cost(session),
+  },
   '/exit': { help: 'leave; the conversation is kept', run: (chat) => chat.leave() },
 };
 
@@ -123,7 +126,7 @@ export async function runCommand(chat: Chat, text: string): Promise<void> {
     throw new InputError(`Usage: ${name} ${command.argument ?? ''}`.trim());
   }
   const result = await command.run(chat, argument);
-  if (result) chat.talk.screen.print(result);
+  if (result) chat.session.screen.print(result);
 }
 
 function help(): string {
@@ -134,17 +137,17 @@ function help(): string {
   return [...table(rows), KEYS].join('\n');
 }
 
-async function list({ conversations, opening }: Talk): Promise<string> {
-  const own = (await conversations.list()).filter(({ user }) => user === opening.user);
+async function list({ conversations, setup }: ChatSession): Promise<string> {
+  const own = (await conversations.list()).filter(({ user }) => user === setup.user);
   return describeConversations(own.slice(0, LISTED_CONVERSATIONS));
 }
 
-async function memoryOf({ assistant, opening }: Talk): Promise<Memory> {
+async function memoryOf({ assistant, setup }: ChatSession): Promise<Memory> {
   const { memoriesOf } = await import('../../services/assistant/memories.js');
-  return memoriesOf(assistant).memoryOf(opening.user);
+  return memoriesOf(assistant).memoryOf(setup.user);
 }
 
-async function cost({ conversation, assistant }: Talk): Promise<string> {
+async function cost({ conversation, assistant }: ChatSession): Promise<string> {
   const usage = await conversation.usage();
   const { tiers } = assistant.settings;
   const { calls, unmeteredCalls, inputTokens, cachedTokens, outputTokens } = totalUsage(usage);

@@ -1,14 +1,105 @@
-import { createInterface, type ReadLineOptions } from 'node:readline';
+import { createInterface, emitKeypressEvents, type Key, type ReadLineOptions } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { plain } from '../../../agent/text/plain.js';
-import { Keyboard, type Hooks, type Stroke } from './keyboard.js';
+import { stopJob } from '../../../runtime/store/job-control.js';
 
+/** The terminal then marks where pasted text starts and ends. */
+const MARK_PASTES = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
+/** Longer than the gaps in anyone's typing. */
+const QUIET_MS = 700;
+/** Enough to read what the terminal has already buffered. */
+const DRAIN_MS = 50;
 const PROMPT = '> ';
 const CONTINUATION_PROMPT = '… ';
 const HISTORY_SIZE = 500;
 const MAX_INLINE_CHARS = 500;
-const STAND_IN = /\[text #(\d+), \d+ lines?\]/g;
+const PLACEHOLDER = /\[text #(\d+), \d+ lines?\]/g;
+
+interface Hooks {
+  /** Ctrl-C, while no line is being read. */
+  interrupt: () => void;
+  hangUp: () => void;
+}
+
+type Keystroke = { key: Key; text: string | undefined } | { pasted: string };
+
+/** The keys of a terminal in raw mode. What nobody is listening for is kept, in order. */
+class Keyboard {
+  readonly typedAhead: Keystroke[] = [];
+  listener: ((keystroke: Keystroke) => void) | undefined;
+  private paste: string | undefined;
+  private lastKey: Key | undefined;
+  private lastKeyAt = -Infinity;
+
+  constructor(private readonly on: Hooks) {
+    emitKeypressEvents(process.stdin);
+    process.stdin.on('keypress', this.onKeypress).on('end', on.hangUp).on('error', on.hangUp);
+    process.on('exit', this.release);
+    this.take();
+  }
+
+  /** Resolves once nothing has been typed or pasted for a while. */
+  async quiet(signal: AbortSignal): Promise<void> {
+    const isQuiet = (): boolean =>
+      this.paste === undefined && performance.now() - this.lastKeyAt >= QUIET_MS;
+    do await delay(DRAIN_MS);
+    while (!isQuiet() && !signal.aborted);
+  }
+
+  close(): void {
+    process.stdin.off('keypress', this.onKeypress).pause();
+    process.off('exit', this.release);
+    this.release();
+  }
+
+  private take(): void {
+    process.stdin.setRawMode(true).resume();
+    process.stderr.write(MARK_PASTES.on);
+  }
+
+  private readonly release = (): void => {
+    process.stderr.write(MARK_PASTES.off);
+    process.stdin.setRawMode(false);
+  };
+
+  private readonly onKeypress = (text: string | undefined, key: Key): void => {
+    const isEndOfCrlf = key.name === 'enter' && this.lastKey?.name === 'return';
+    this.lastKey = key;
+    this.lastKeyAt = performance.now();
+    if (isEndOfCrlf) return;
+    if (key.name === 'paste-start') this.paste ??= '';
+    else if (key.name === 'paste-end') this.endPaste();
+    else if (this.paste !== undefined) this.paste += key.sequence ?? '';
+    else if (key.ctrl && key.name === 'z') void this.stop();
+    else if (key.ctrl && key.name === 'c') this.interrupt({ key, text });
+    else this.pass({ key, text });
+  };
+
+  private endPaste(): void {
+    const pasted = this.paste?.replaceAll('\r', '\n');
+    this.paste = undefined;
+    if (pasted) this.pass({ pasted });
+  }
+
+  private pass(keystroke: Keystroke): void {
+    if (this.listener) this.listener(keystroke);
+    else this.typedAhead.push(keystroke);
+  }
+
+  private interrupt(keystroke: Keystroke): void {
+    this.typedAhead.length = 0;
+    if (this.listener) this.listener(keystroke);
+    else this.on.interrupt();
+  }
+
+  /** Raw mode leaves Ctrl-Z to the program. */
+  private async stop(): Promise<void> {
+    this.release();
+    await stopJob(0);
+    this.take();
+  }
+}
 
 /** Ctrl-C on a line, which may have had text on it. */
 interface Interrupted {
@@ -31,7 +122,7 @@ export class Terminal {
   private readonly keyboard: Keyboard;
   /** Newest first. The editor adds to it. */
   private readonly history: string[] = [];
-  /** The editor holds one line, so a longer text has a stand-in there. */
+  /** The editor holds one line, so a longer text has a placeholder there. */
   private readonly texts: string[] = [];
 
   constructor(private readonly on: Hooks) {
@@ -62,7 +153,7 @@ export class Terminal {
         if (isIdle) process.stderr.write('Press Ctrl-C again, or Ctrl-D, to leave.\n');
         [lines, isWarned] = [[], isIdle];
       } else if (line.endsWith('\\')) lines.push(line.slice(0, -1));
-      else return this.whole([...lines, line].join('\n'));
+      else return this.expandPlaceholders([...lines, line].join('\n'));
     }
   }
 
@@ -121,14 +212,14 @@ export class Terminal {
       editor.on('SIGINT', () => end({ hadText: editor.line !== '' }));
       editor.prompt();
 
-      const listener = (stroke: Stroke): void => {
-        if ('key' in stroke) editor.write(stroke.text ?? '', stroke.key);
-        else if (isFresh) keyboard.typedAhead.push(stroke);
-        else editor.write(this.inOneLine(stroke.pasted));
+      const listener = (keystroke: Keystroke): void => {
+        if ('key' in keystroke) editor.write(keystroke.text ?? '', keystroke.key);
+        else if (isFresh) keyboard.typedAhead.push(keystroke);
+        else editor.write(this.inOneLine(keystroke.pasted));
       };
       keyboard.listener = listener;
       while (!isFresh && keyboard.listener === listener && keyboard.typedAhead.length > 0) {
-        listener(keyboard.typedAhead.shift() as Stroke);
+        listener(keyboard.typedAhead.shift() as Keystroke);
       }
     });
   }
@@ -141,7 +232,10 @@ export class Terminal {
     return `[text #${this.texts.push(text)}, ${lines} line${lines === 1 ? '' : 's'}]`;
   }
 
-  private whole(line: string): string {
-    return line.replace(STAND_IN, (standIn, number) => this.texts[Number(number) - 1] ?? standIn);
+  private expandPlaceholders(line: string): string {
+    return line.replace(
+      PLACEHOLDER,
+      (placeholder, number) => this.texts[Number(number) - 1] ?? placeholder,
+    );
   }
 }

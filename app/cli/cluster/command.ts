@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { InitOptions } from './status.js';
+import type { InitOptions } from './cluster.js';
 import { example, NATS_SERVERS_HELP, natsOption, replicasOption } from '../flags.js';
 import type { RunsOptions } from '../runs/with-runs.js';
 
@@ -16,7 +16,7 @@ export function addClusterCommands(program: Command): void {
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith cluster init --replicas 3'))
     .action(async (options: InitOptions) => {
-      const { clusterInit } = await import('./status.js');
+      const { clusterInit } = await import('./cluster.js');
       await clusterInit(options);
     });
   cluster
@@ -26,7 +26,7 @@ export function addClusterCommands(program: Command): void {
     .option('--json', 'print the status as JSON')
     .addHelpText('after', example('lilith cluster status --nats nats://127.0.0.1:4222'))
     .action(async (options: RunsOptions) => {
-      const { clusterStatus } = await import('./status.js');
+      const { clusterStatus } = await import('./cluster.js');
       await clusterStatus(options);
     });
 }

@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs';
 import { table } from '../../../agent/text/terminal.js';
-import { EXIT, printResult, type ExitCode } from '../output.js';
 import { resolveReference } from '../../settings/reference.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { TrustNeeded } from '../../settings/trust.js';
-import { checkAssistantPrograms } from './assistant.js';
+import { EXIT, printResult, type ExitCode } from '../output.js';
 import { failed, ok, skipped, type Finding } from './finding.js';
-import { checkModels } from './models.js';
-import { checkPrograms, checkPython } from './programs.js';
+import { checkModels, checkWeb } from './endpoints.js';
+import { checkAssistantPrograms, checkPrograms, checkPython } from './programs.js';
 import { checkNats, checkStore } from './storage.js';
-import { checkWeb } from './web.js';
 
 export interface DoctorOptions {
   nats?: string;

@@ -1,11 +1,20 @@
 import type { Sandbox } from '../../../agent/tools/code/index.js';
+import {
+  DEFAULT_LANGUAGES,
+  findTesseract,
+  HOW_TO_GET_TESSERACT,
+  languagesOf,
+} from '../../../agent/tools/documents/tesseract.js';
 import { findProgram } from '../../../agent/tools/find-program.js';
 import { guardsOf } from '../../../agent/tools/media/confine.js';
+import { programOf } from '../../../agent/tools/media/find.js';
 import { runChecked } from '../../../agent/tools/media/program.js';
 import type { Program } from '../../../agent/tools/media/settings.js';
+import { findChromium, HOW_TO_GET_CHROMIUM } from '../../../agent/tools/system/browser/find.js';
+import { sandboxFor } from '../../host/tools.js';
+import type { Environment } from '../../settings/environment.js';
 import { HOW_TO_GET, resolveMedia } from '../../settings/media.js';
 import type { UserSettings } from '../../settings/settings.js';
-import { sandboxFor } from '../../host/tools.js';
 import { failed, ok, skipped, warning, type Finding } from './finding.js';
 
 /** By the name that code imports, with the name that pip installs. */
@@ -127,4 +136,47 @@ function doubtAboutYtDlp(version: string, hasDeno: boolean): Finding | undefined
   if (hasDeno) return undefined;
   const detail = `${version} has no Deno beside it, without which some videos do not open.`;
   return warning('yt-dlp', detail, 'Install Deno: `brew install deno`, or see https://deno.com.');
+}
+
+const CHROMIUM: Need = {
+  name: 'chromium',
+  versionArgs: ['--version'],
+  loss: 'the assistant has no browser, and doc_gen makes no PDF',
+  fix: HOW_TO_GET_CHROMIUM,
+};
+
+const TESSERACT: Need = {
+  name: 'tesseract',
+  versionArgs: ['--version'],
+  loss: 'the assistant has no OCR',
+  fix: HOW_TO_GET_TESSERACT,
+};
+
+const GIT: Need = {
+  name: 'git',
+  versionArgs: ['--version'],
+  loss: "the assistant's Git tools do not work",
+  fix: 'Install Git: `apt install git` or `brew install git`.',
+};
+
+export function checkAssistantPrograms({ environment }: UserSettings): Promise<Finding[]> {
+  return Promise.all([
+    checkChromium(environment).catch((error) => failed(CHROMIUM.name, error, CHROMIUM.fix)),
+    checkTesseract(environment).catch((error) => failed(TESSERACT.name, error, TESSERACT.fix)),
+    checkProgram(programOf('git', environment), GIT),
+  ]);
+}
+
+async function checkChromium(environment: Environment): Promise<Finding> {
+  return checkProgram(findChromium(environment), CHROMIUM);
+}
+
+async function checkTesseract(environment: Environment): Promise<Finding> {
+  const program = findTesseract(environment);
+  const finding = await checkParser(program, TESSERACT);
+  if (!program || finding.status !== 'ok') return finding;
+  const languages = await languagesOf(program, new AbortController().signal);
+  const lacking = DEFAULT_LANGUAGES.filter((language) => !languages.includes(language));
+  if (lacking.length === 0) return finding;
+  return warning(TESSERACT.name, `${finding.detail}, without ${lacking.join(', ')}`, TESSERACT.fix);
 }

@@ -1,9 +1,4 @@
 import type { Command } from 'commander';
-import type { DiffOptions } from './diff.js';
-import type { DownloadOptions } from './download.js';
-import type { RunOptions } from './run.js';
-import type { ScoreOptions } from './score.js';
-import type { SubmitOptions } from './submit.js';
 import {
   collect,
   DEFAULT_CONTEXT_BUDGET_KB,
@@ -17,7 +12,11 @@ import {
   toolNames,
   wholeNumber,
 } from '../flags.js';
-import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/shared-commands.js';
+import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/command.js';
+import type { DiffOptions } from './diff.js';
+import type { DownloadOptions, SubmitOptions } from './hugging-face.js';
+import type { RunOptions } from './run.js';
+import type { ScoreOptions } from './score.js';
 
 /** Each command's code loads only when it runs, which keeps `--help` quick. */
 export function addGaiaCommands(program: Command): void {
@@ -150,7 +149,7 @@ function addDownload(gaia: Command): void {
     .option('--json', 'print the folder as JSON')
     .addHelpText('after', example('HF_TOKEN=... lilith gaia download ./gaia'))
     .action(async (folder: string | undefined, options: DownloadOptions) => {
-      const { gaiaDownload } = await import('./download.js');
+      const { gaiaDownload } = await import('./hugging-face.js');
       await gaiaDownload(folder, options);
     });
 }
@@ -169,7 +168,7 @@ function addSubmit(gaia: Command): void {
       example('lilith gaia submit first --username me --agent-code https://example.org/agent'),
     )
     .action(async (source: string, options: SubmitOptions) => {
-      const { gaiaSubmit } = await import('./submit.js');
+      const { gaiaSubmit } = await import('./hugging-face.js');
       await gaiaSubmit(source, options);
     });
 }

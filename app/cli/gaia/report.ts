@@ -3,9 +3,9 @@ import { leaderboardProblems } from '../../../benchmarks/gaia/data/submission.js
 import type { Report } from '../../../benchmarks/report/schema.js';
 import { trialsOf } from '../../../benchmarks/report/trials.js';
 import { writeReport } from '../../services/gaia/report.js';
-import { formatSummary } from '../display/summary.js';
+import { formatSummary } from './summary.js';
 import type { ExitCode } from '../output.js';
-import { reportRun, type Reporter } from '../runs/display.js';
+import { reportRun, type Reporter } from '../runs/reporting.js';
 import type { RunsOptions } from '../runs/with-runs.js';
 
 export const GAIA_REPORTER: Reporter<Report> = {

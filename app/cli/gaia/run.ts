@@ -7,7 +7,7 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SessionFlags } from '../runs/here.js';
+import { runLocally, type SessionFlags } from '../runs/local.js';
 import { GAIA_REPORTER } from './report.js';
 
 export interface RunOptions extends SelectionOptions, AgentChoice, SessionFlags {
@@ -21,7 +21,7 @@ export async function gaiaRun(options: RunOptions): Promise<ExitCode> {
   if (options.runId !== undefined) checkRunId(options.runId);
   const user = await loadSettings();
   if (options.nats !== undefined) {
-    const { runOnCluster } = await import('../runs/on-cluster.js');
+    const { runOnCluster } = await import('../runs/cluster.js');
     return runOnCluster(user, await selectData(options), options, GAIA_REPORTER);
   }
   const model = await chooseModel(user, { isSampleEnough: options.data === undefined });
@@ -55,6 +55,6 @@ async function runWith(
       say("No sandbox works here: the model's code runs with your rights.");
     }
     const parts = { runs, work, agent, ruleSet: set?.bytes, tiers, tools: tools.settings };
-    return runHere({ ...parts, configPath: user.file.path }, options, GAIA_REPORTER);
+    return runLocally({ ...parts, configPath: user.file.path }, options, GAIA_REPORTER);
   });
 }

@@ -5,7 +5,7 @@ import { isCorrect } from '../../../benchmarks/gaia/scorer.js';
 import { countOf } from '../../../benchmarks/report/format.js';
 import type { TaskReport } from '../../../benchmarks/report/schema.js';
 import { scoreTasks } from '../../../benchmarks/report/score.js';
-import { formatScore } from '../display/summary.js';
+import { formatScore } from './summary.js';
 import { oneLine } from '../../../agent/text/terminal.js';
 import { printResult, say } from '../output.js';
 

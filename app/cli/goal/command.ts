@@ -1,21 +1,198 @@
 import type { Command } from 'commander';
-import type { RunFlags } from './run.js';
+import { collect, example, natsOption, wholeNumber } from '../flags.js';
+import type { HygieneOptions } from './history.js';
 import type { CreateFlags, ShouldRunFlags, TermsFlags } from './goal.js';
-import { collect, wholeNumber } from '../flags.js';
-import {
-  commaList,
-  count,
-  goalCommand,
-  group,
-  lowerCase,
-  onGoal,
-  withGuards,
-  withScope,
-  type GoalOptions,
-} from './flags.js';
-import { addGateCommands, addLeaseCommands, addTodoCommands } from './parts-command.js';
+import type { PartFlags, PartAction } from './todos.js';
+import type { RunFlags } from './run.js';
+import type { GoalOptions } from './with-goals.js';
 
+const DEFAULT_ROWS = 100;
+const MAX_ROWS = 1_000_000;
+const MOVES = [
+  ['done', 'close a todo as done'],
+  ['defer', 'close a todo without doing it'],
+  ['block', 'set a todo aside until it is reopened'],
+  ['reopen', 'open a blocked todo again'],
+] as const;
 const DEFAULT_TURN_LEASE_SECONDS = 300;
+
+export function addHistoryCommands(program: Command): void {
+  const usage = example('lilith history trajectory-hygiene --goal-id tidy-docs --limit 50');
+  program
+    .command('history')
+    .description('audit the compact history of a goal or a run')
+    .addHelpText('after', usage)
+    .command('trajectory-hygiene')
+    .description('show how much of a history is real work, and how that is changing')
+    .option('--goal-id <id>', 'a goal')
+    .option('--run-id <id>', 'a GAIA or NM2 run')
+    .option('--limit <n>', 'the rows in each window', wholeNumber(1, MAX_ROWS), DEFAULT_ROWS)
+    .addOption(natsOption())
+    .option('--json', 'print the ratios as JSON')
+    .addHelpText('after', usage)
+    .action(async (options: HygieneOptions) => {
+      const { trajectoryHygiene } = await import('./history.js');
+      await trajectoryHygiene(options);
+    });
+}
+
+/** The goal's own schemas have the real limits. */
+const count = wholeNumber(0, 1e9);
+
+/** A command with the flags that all share. `usage` is its example, after `lilith goal`. */
+function goalCommand(
+  parent: Command,
+  signature: string,
+  description: string,
+  usage: string,
+): Command {
+  return parent
+    .command(signature)
+    .description(description)
+    .addOption(natsOption())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example(`lilith goal ${usage}`));
+}
+
+/** One that acts on a goal that exists. */
+function onGoal(...details: Parameters<typeof goalCommand>): Command {
+  return goalCommand(...details).option('--goal-id <id>', "by default, this folder's goal");
+}
+
+function group(parent: Command, name: string, description: string, usage: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .addHelpText('after', example(`lilith goal ${usage}`));
+}
+
+/** For a flag that may be repeated, or given a list. A comma within braces belongs to its glob. */
+function commaList(text: string, earlier: string[] = []): string[] {
+  const items = [''];
+  let depth = 0;
+  for (const character of text) {
+    if (character === '{') depth++;
+    if (character === '}') depth--;
+    if (character === ',' && depth === 0) items.push('');
+    else items[items.length - 1] += character;
+  }
+  const filled = items.map((item) => item.trim()).filter((item) => item !== '');
+  // A flag with nothing in it is a mistake, and must not pass for an empty list.
+  return [...earlier, ...(filled.length > 0 ? filled : [''])];
+}
+
+function withScope(command: Command, byDefault: string): Command {
+  const description = `paths or globs that may be written; may be repeated (default: ${byDefault})`;
+  return command.option('--scope <paths>', description, commaList);
+}
+
+function withGuards(command: Command): Command {
+  return command.option('--guard <rule>', 'a rule that turns must keep; may be repeated', collect);
+}
+
+function withFence(command: Command): Command {
+  return command
+    .option('--agent-id <name>', 'who does it')
+    .option('--key, --idempotency-key <key>', "the lease's key")
+    .option('--expected-version <n>', "the lease's present version", count);
+}
+
+function lowerCase(text: string): string {
+  return text.trim().toLowerCase().replaceAll('-', '_');
+}
+
+/** `subject` is the command's one argument: a text, or an id. */
+function perform(action: PartAction): (subject: string, flags: PartFlags) => Promise<void> {
+  return async (subject, flags) => {
+    const { change } = await import('./todos.js');
+    process.exitCode = await change(action, subject, flags);
+  };
+}
+
+function addList(parent: Command, part: 'todos' | 'gates' | 'leases'): void {
+  onGoal(parent, 'list', `list the ${part}`, `${parent.name()} list`).action(
+    async (flags: GoalOptions) => {
+      const { listPart } = await import('./todos.js');
+      process.exitCode = await listPart(part, flags);
+    },
+  );
+}
+
+function withTodoTerms(command: Command): Command {
+  return command
+    .option('--check <command>', 'a command that must succeed before a turn may close it')
+    .option('--priority <P0|P1|P2>', 'P0 goes first', (text) => text.trim().toUpperCase());
+}
+
+function addTodoCommands(goal: Command): void {
+  const add = "todo add 'Fix the parser' --scope src/parser --check 'npm test'";
+  const todo = group(goal, 'todo', 'add, claim and close todos', add);
+  const classes = 'advancement_task, continuous_monitor, user_action or blocker';
+  withGuards(withScope(withTodoTerms(onGoal(todo, 'add <text>', 'add a todo', add)), "the goal's"))
+    .option('--after <todos>', 'todos that must be closed first', commaList)
+    .option('--needs <programs>', 'programs that it needs on PATH', commaList)
+    .option('--exclude <agents>', 'agents that may not work on it', commaList)
+    .option('--every-seconds <n>', 'make it a monitor, which is due again so often', count)
+    .option('--class <class>', classes, lowerCase)
+    .option('--blocks <todos>', 'what a blocker or a user action holds', commaList)
+    .action(perform('add'));
+  addList(todo, 'todos');
+  withTodoTerms(onGoal(todo, 'update <todo>', 'change a todo', "todo update t1 --check 'make'"))
+    .option('--text <text>', 'what is to be done')
+    .action(perform('update'));
+  withFence(
+    onGoal(todo, 'claim <todo>', 'keep a todo for one agent', 'todo claim t1 --agent-id ada'),
+  ).action(perform('claim'));
+  withFence(onGoal(todo, 'unclaim <todo>', 'clear a claim, or pass it on', 'todo unclaim t1'))
+    .option('--to <agent>', 'who gets the claim')
+    .action(perform('unclaim'));
+  for (const [verb, description] of MOVES) {
+    withFence(onGoal(todo, `${verb} <todo>`, description, `todo ${verb} t1`))
+      .option('--note <text>', 'why')
+      .action(perform(verb));
+  }
+}
+
+function addGateCommands(goal: Command): void {
+  const open = "gate open 'Publish the release?' --blocks t3";
+  const gate = group(goal, 'gate', 'hold work until you have decided', open);
+  onGoal(gate, 'open <question>', 'hold todos behind a question', open)
+    .alias('add')
+    .option('--blocks <todos>', 'what it holds (default: all work)', commaList)
+    .action(perform('open'));
+  addList(gate, 'gates');
+  onGoal(gate, 'approve <gate>', 'let the work go on', "gate approve g1 --note 'Use port 8080'")
+    .option('--note <text>', 'your answer, which binds the work that was held')
+    .action(perform('approve'));
+  onGoal(gate, 'reject <gate>', 'keep the work blocked', 'gate reject g1')
+    .option('--note <text>', 'why')
+    .action(perform('reject'));
+}
+
+function addLeaseCommands(goal: Command): void {
+  const acquire = 'lease acquire t1 --agent-id ada --key run-7 --scope src/parser';
+  const fence = 't1 --agent-id ada --key run-7 --expected-version 1';
+  const lease = group(goal, 'lease', 'give one execution a todo and its paths', acquire);
+  const ttl = ['--ttl-seconds <n>', 'how long it lasts (at first 45 minutes)', count] as const;
+  withScope(onGoal(lease, 'acquire <todo>', 'take a lease', acquire), "the todo's")
+    .option('--agent-id <name>', 'who takes it')
+    .option('--key, --idempotency-key <key>', 'names this execution (default: a new one)')
+    .option(...ttl)
+    .action(perform('acquire'));
+  addList(lease, 'leases');
+  withFence(onGoal(lease, 'renew <todo>', 'make a lease last longer', `lease renew ${fence}`))
+    .option(...ttl)
+    .action(perform('renew'));
+  const transfer = `lease transfer ${fence} --to bob --new-key run-8`;
+  withFence(onGoal(lease, 'transfer <todo>', 'pass a lease on', transfer))
+    .requiredOption('--to <agent>', 'who gets it')
+    .requiredOption('--new-key <key>', "names that agent's execution")
+    .option(...ttl)
+    .action(perform('transfer'));
+  withFence(onGoal(lease, 'release <todo>', 'give a lease up', `lease release ${fence}`)).action(
+    perform('release'),
+  );
+}
 
 const actions = (): Promise<typeof import('./goal.js')> => import('./goal.js');
 

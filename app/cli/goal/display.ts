@@ -2,7 +2,7 @@ import type { Decision, GoalStatus } from '../../../actors/goal/decision/shape.j
 import type { LeaseResult } from '../../../actors/goal/rules/leases.js';
 import type { Checked, Todo } from '../../../protocol/goal/state.js';
 import type { GoalListing } from '../../services/goals/goals.js';
-import type { GoalOptions } from './flags.js';
+import type { GoalOptions } from './with-goals.js';
 import { indent, oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
 
 const TEXT_COLUMNS = 70;

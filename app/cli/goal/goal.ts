@@ -4,8 +4,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { jobNameOf } from '../../services/goals/jobs.js';
 import { commandFor, formatGoals, formatStatus, nextSteps } from './display.js';
-import type { GoalOptions } from './flags.js';
-import { chooseGoal, withGoals } from './with-goals.js';
+import { chooseGoal, withGoals, type GoalOptions } from './with-goals.js';
 import { printResult, say, type ExitCode } from '../output.js';
 
 export interface TermsFlags extends GoalOptions {

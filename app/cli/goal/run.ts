@@ -1,19 +1,17 @@
-import { PLAN, type Turn } from '../../../protocol/goal/state.js';
 import type { Activity } from '../../../agent/loop/events.js';
+import { oneLine } from '../../../agent/text/terminal.js';
+import { PLAN, type Turn } from '../../../protocol/goal/state.js';
 import { loadAgents } from '../../services/agents/load.js';
+import { describeRequest } from '../../services/assistant/approval-text.js';
 import { Assistant } from '../../services/assistant/assistant.js';
 import { openGoalHost, type GoalHost } from '../../services/goals/open.js';
 import { runGoal, type RunResult } from '../../services/goals/run.js';
 import type { RunEvent } from '../../services/goals/turn.js';
-import { showActivity } from '../chat/activity.js';
-import { Screen } from '../chat/screen.js';
-import { describeRequest } from '../../services/assistant/approval-text.js';
-import { commandFor, nextSteps } from './display.js';
-import { oneLine } from '../../../agent/text/terminal.js';
-import type { GoalOptions } from './flags.js';
-import { chooseGoal, explainRefusal, goalsOfUser } from './with-goals.js';
+import { Screen, showActivity } from '../chat/screen.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
+import { commandFor, nextSteps } from './display.js';
+import { chooseGoal, explainRefusal, goalsOfUser, type GoalOptions } from './with-goals.js';
 
 const LINE_COLUMNS = 300;
 /** With these, all was done that could be or was asked for. */

@@ -6,7 +6,6 @@ import { Goals } from '../../services/goals/goals.js';
 import { openGoalHost, type GoalHost } from '../../services/goals/open.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
-import type { GoalOptions } from './flags.js';
 
 /** Any other refusal is of a sound request, which the goal's state does not allow. */
 const WRONG_INPUT: RefusalCode[] = [
@@ -16,6 +15,12 @@ const WRONG_INPUT: RefusalCode[] = [
   'todo_not_found',
   'write_scope_outside_goal',
 ];
+
+export interface GoalOptions {
+  goalId?: string;
+  nats?: string;
+  json?: boolean;
+}
 
 export function goalsOfUser(host: Omit<GoalHost, 'close'>, user: UserSettings): Goals {
   return new Goals(host, { by: 'user', path: user.environment.PATH });

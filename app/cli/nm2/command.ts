@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
-import type { ScenarioRunOptions } from './run.js';
 import { example, LIMITS, wholeNumber } from '../flags.js';
-import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/shared-commands.js';
+import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/command.js';
+import type { ScenarioRunOptions } from './run.js';
 
 export function addNm2Commands(program: Command): void {
   const nm2 = program.command('nm2').description('measure long-term memory');

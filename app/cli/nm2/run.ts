@@ -7,7 +7,7 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SessionFlags } from '../runs/here.js';
+import { runLocally, type SessionFlags } from '../runs/local.js';
 import { NM2_REPORTER } from './report.js';
 
 const SCRIPTED_AGENT =
@@ -31,7 +31,7 @@ export async function nm2Run(options: ScenarioRunOptions): Promise<ExitCode> {
   const work = await selectScenarios({ ...options, target: target?.shown });
   if (work.note) say(work.note);
   if (options.nats !== undefined) {
-    const { runOnCluster } = await import('../runs/on-cluster.js');
+    const { runOnCluster } = await import('../runs/cluster.js');
     return runOnCluster(user, work, { ...options, heuristics: false }, NM2_REPORTER);
   }
 
@@ -45,7 +45,7 @@ export async function nm2Run(options: ScenarioRunOptions): Promise<ExitCode> {
     const { settings: tools } = await chooseTools(user, { names: [] });
     const agent = freezeScenarioAgent(tiers, { isOutside: target !== undefined });
     return await Runs.use(user.home, (runs) =>
-      runHere(
+      runLocally(
         { runs, work, agent, tiers, tools, configPath: user.file.path },
         options,
         NM2_REPORTER,

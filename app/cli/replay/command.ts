@@ -1,6 +1,30 @@
 import type { Command } from 'commander';
-import { example, natsOption } from '../flags.js';
+import { example, LIMITS, maxCostOption, natsOption, pluginOption, wholeNumber } from '../flags.js';
 import type { RunsOptions } from '../runs/with-runs.js';
+import type { ForkOptions } from './fork.js';
+
+export function addForkCommand(program: Command): void {
+  program
+    .command('fork')
+    .description('continue a task from any turn with another model or prompt, as a new run')
+    .argument('<run-id>')
+    .argument('<task-id>')
+    .requiredOption('--at <turn>', 'the first turn to take anew', wholeNumber(1, LIMITS.limit))
+    .option('--model <name>', "the agent's model, in place of the one that is set")
+    .option('--prompt <text>', "the agent's instructions, in place of the run's")
+    .option('--run-id <id>', "the new run's id")
+    .option('--force', 'start the fork again if it exists')
+    .addOption(maxCostOption())
+    .option('--allow-unconfined', 'run code even if no sandbox works')
+    .addOption(pluginOption())
+    .addOption(natsOption("the original's cluster; the fork runs on this machine"))
+    .option('--json', "print the new run's report")
+    .addHelpText('after', example('lilith fork first TASK_ID --at 4 --model another-model'))
+    .action(async (runId: string, taskId: string, options: ForkOptions) => {
+      const { fork } = await import('./fork.js');
+      process.exitCode = await fork(runId, taskId, options);
+    });
+}
 
 export function addReplayCommand(program: Command): void {
   program

@@ -13,7 +13,7 @@ import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings } from '../../settings/settings.js';
 import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
-import { runHere, type SessionFlags } from '../runs/here.js';
+import { runLocally, type SessionFlags } from '../runs/local.js';
 import { withRuns } from '../runs/with-runs.js';
 import { GAIA_REPORTER } from '../gaia/report.js';
 
@@ -50,7 +50,7 @@ export async function fork(runId: string, taskId: string, options: ForkOptions):
       await refuseOtherRun(runs, forkId, runId);
       const flags = { ...options, nats: undefined, runId: forkId, workers: 1 };
       const parts = { runs, work, agent, tiers, tools: tools.settings, configPath: user.file.path };
-      return runHere(parts, flags, GAIA_REPORTER);
+      return runLocally(parts, flags, GAIA_REPORTER);
     });
   } finally {
     await model.close();

@@ -1,7 +1,66 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import {
+  decimal,
+  DEFAULT_CONCURRENCY,
+  example,
+  LIMITS,
+  maxCostOption,
+  natsOption,
+  wholeNumber,
+  workersOption,
+} from '../flags.js';
+import type { ExitCode } from '../output.js';
 import type { RemoveOptions } from './runs.js';
-import { decimal, example, LIMITS, natsOption } from '../flags.js';
 import type { RunsOptions } from './with-runs.js';
+
+/** `localOnly` names the options that a cluster does not take. */
+export function addSessionOptions(run: Command, localOnly: string[]): Command {
+  return run
+    .optionsGroup('How it runs (a resume may change these):')
+    .option('--run-id <id>', 'name the run; the same id again resumes it')
+    .addOption(new Option('--force', 'erase the run and start it again').conflicts('rerunFailed'))
+    .option('--rerun-failed', 'run again the tasks that failed to answer')
+    .option(
+      '--concurrency <n>',
+      `the most tasks in flight (default: ${DEFAULT_CONCURRENCY}; in a cluster, what its nodes take)`,
+      wholeNumber(1, LIMITS.concurrency),
+    )
+    .addOption(workersOption())
+    .addOption(natsOption('run on the cluster at this NATS address').conflicts(localOnly))
+    .addOption(maxCostOption());
+}
+
+export function addReportCommand(
+  benchmark: Command,
+  file: string,
+  report: (runId: string, options: RunsOptions) => Promise<ExitCode>,
+): void {
+  benchmark
+    .command('report')
+    .description("write a run's files from its journals, whether it has finished or not")
+    .argument('<run-id>')
+    .addOption(natsOption())
+    .option('--json', `print ${file}`)
+    .addHelpText('after', example(`lilith ${benchmark.name()} report first`))
+    .action(async (runId: string, options: RunsOptions) => {
+      process.exitCode = await report(runId, options);
+    });
+}
+
+export function addCancelCommand(benchmark: Command): void {
+  const command = `lilith ${benchmark.name()} cancel first --nats nats://127.0.0.1:4222`;
+  benchmark
+    .command('cancel')
+    .description('stop a run that is going on; its finished tasks stay, and it can be resumed')
+    .argument('<run-id>')
+    .addOption(natsOption())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example(command))
+    .action(async (runId: string, options: RunsOptions) => {
+      const { runCancel } = await import('./runs.js');
+      await runCancel(runId, options);
+    });
+}
 
 export function addRunsCommands(program: Command): void {
   const runs = program.command('runs').description('list and remove runs');

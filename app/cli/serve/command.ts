@@ -1,9 +1,33 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import {
+  collect,
+  configOption,
+  example,
+  LIMITS,
+  natsOption,
+  userOption,
+  waitOption,
+  wholeNumber,
+} from '../flags.js';
+import type { McpOptions } from './mcp.js';
 import type { ServeOptions } from './serve.js';
-import { collect, example, LIMITS, natsOption, wholeNumber } from '../flags.js';
 
 /** The port of NM2's own server. */
 const DEFAULT_PORT = 8766;
+
+export function addMcpCommands(program: Command): void {
+  program
+    .command('mcp')
+    .description('offer skills, memory and goals to an MCP host, over standard input and output')
+    .addOption(configOption())
+    .addOption(userOption())
+    .addOption(waitOption())
+    .addHelpText('after', example('lilith mcp --user ada'))
+    .action(async (options: McpOptions) => {
+      const { serveMcp } = await import('./mcp.js');
+      await serveMcp(options);
+    });
+}
 
 /** An empty host would mean every address. */
 function hostName(text: string): string {

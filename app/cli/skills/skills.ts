@@ -1,19 +1,18 @@
 import { once } from 'node:events';
 import type { NatsConnection } from 'nats';
-import { rank } from '../../../agent/tools/finder/rank.js';
 import { oneLine } from '../../../agent/text/one-line.js';
+import { table } from '../../../agent/text/terminal.js';
+import { rank } from '../../../agent/tools/finder/rank.js';
 import { listedSkills } from '../../../protocol/skills.js';
 import { loadAgents } from '../../services/agents/load.js';
-import { loadSettings } from '../../settings/settings.js';
 import { openSkills } from '../../services/skills/open.js';
 import { infoOf } from '../../services/skills/registry.js';
-import type { SkillInfo, SkillOutcome } from '../../services/skills/types.js';
 import type { RemoteSkills } from '../../services/skills/remote.js';
-import { showActivity } from '../chat/activity.js';
+import type { SkillInfo, SkillOutcome } from '../../services/skills/types.js';
+import { loadSettings } from '../../settings/settings.js';
 import { Approver } from '../chat/approver.js';
-import { Screen } from '../chat/screen.js';
+import { Screen, showActivity } from '../chat/screen.js';
 import { isInteractive, Terminal } from '../chat/terminal.js';
-import { table } from '../../../agent/text/terminal.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 
@@ -54,12 +53,12 @@ function formatSkills(skills: SkillInfo[]): string {
 export async function runSkill(name: string, task: string, options: RunOptions): Promise<ExitCode> {
   const outcome = options.nats
     ? await withRemote(options, (remote) => remote.run(name, { task, id: options.id }))
-    : await runHere(name, task, options);
+    : await runLocally(name, task, options);
   printResult(outcome, options.json, ({ answer }) => answer);
   return outcome.ok ? EXIT.done : EXIT.stopped;
 }
 
-function runHere(name: string, task: string, options: RunOptions): Promise<SkillOutcome> {
+function runLocally(name: string, task: string, options: RunOptions): Promise<SkillOutcome> {
   const { id } = options;
   const isAttended = isInteractive();
   const waitForApproval = isAttended || options.waitForApproval;

@@ -11,7 +11,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { coordinatorContract } from '../../../protocol/task.js';
 import type { Suspension } from '../../../runtime/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
-import type { Progress } from '../../cli/display/progress.js';
+import type { Progress } from '../../cli/runs/progress.js';
 import type { Runs } from '../runs/runs.js';
 import type { StartedRun } from '../runs/start.js';
 import { hasStarted, type Order } from './order.js';

@@ -12,7 +12,7 @@ import { reflectionContract } from '../../../protocol/heuristics.js';
 import { Suspended, type Suspension } from '../../../runtime/errors.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
 import { Runtime } from '../../../runtime/runtime.js';
-import type { Progress } from '../../cli/display/progress.js';
+import type { Progress } from '../../cli/runs/progress.js';
 import { pricesOf, type Tiers } from '../../settings/models.js';
 import type { ToolSettings } from '../../host/tools.js';
 import { hearRetries, workersFor } from '../../host/workers.js';

@@ -1,14 +1,17 @@
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { benchmarkOf } from '../../../../benchmarks/driver/benchmarks.js';
 import { summaryCards } from '../../../../benchmarks/nm2/report/page.js';
+import {
+  describeSignificance,
+  diffRuns,
+  type RunDiff,
+} from '../../../../benchmarks/report/diff.js';
 import { describeDifferences } from '../../../../benchmarks/report/differences.js';
-import { diffRuns, type RunDiff } from '../../../../benchmarks/report/diff.js';
-import { html, type Markup } from '../../../../agent/text/markup.js';
 import type { TaskReport } from '../../../../benchmarks/report/schema.js';
 import { MAX_LINE_CHARS, shorten } from '../../../../benchmarks/report/views/clip.js';
 import { usageCard } from '../../../../benchmarks/report/views/overview.js';
 import { accuracyCard, labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { outcomeBadge } from '../../../../benchmarks/report/views/task.js';
-import { verdict } from '../../../cli/display/diff.js';
 import type { Page, Visit } from '../frame.js';
 import { badge, choice, empty, heading, paged, queryOf, table } from '../parts.js';
 import type { GaiaView, RunView } from '../run-views.js';
@@ -57,7 +60,7 @@ function differences(visit: Visit, a: GaiaView, b: GaiaView): Markup {
   const label = labelBadge({ label: a.report.label ?? b.report.label });
   const settings = describeDifferences(diff.settings, ['A', 'B'], (text) => text);
   return html`<section class="card" id="verdict">
-      <h2>${verdict(diff)} ${label}</h2>
+      <h2>${describeSignificance(diff)} ${label}</h2>
       ${diff.warnings.map((warning) => html`<p class="muted">${warning}</p>`)}
     </section>
     ${

@@ -99,7 +99,7 @@ test('a skill with recall is shown its latest tasks from other conversations', a
 async function costOf(conversation) {
   let shown;
   const screen = { print: (text) => (shown = text) };
-  await runCommand({ talk: { conversation, assistant: rig().assistant, screen } }, '/cost');
+  await runCommand({ session: { conversation, assistant: rig().assistant, screen } }, '/cost');
   return shown;
 }
 

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { showActivity } from '../../../../dist/app/cli/chat/activity.js';
-import { Screen } from '../../../../dist/app/cli/chat/screen.js';
+import { Screen, showActivity } from '../../../../dist/app/cli/chat/screen.js';
 import { describeRequest } from '../../../../dist/app/services/assistant/approval-text.js';
 
 function output(traits) {

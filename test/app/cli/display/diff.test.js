@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { formatDiff } from '../../../../dist/app/cli/display/diff.js';
+import { formatDiff } from '../../../../dist/app/cli/gaia/diff.js';
 import { diffRuns } from '../../../../dist/benchmarks/report/diff.js';
 import { reportOf } from '../../../support/reports.js';
 

@@ -5,14 +5,12 @@ import { promisify, stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { statusLines } from '../../../../dist/app/cli/display/progress-lines.js';
-import { showProgress } from '../../../../dist/app/cli/display/progress.js';
-import { Tally } from '../../../../dist/app/cli/display/tally.js';
+import { showProgress, statusLines, Tally } from '../../../../dist/app/cli/runs/progress.js';
 import { trial } from '../../../support/reports.js';
 
 const test = suite('progress');
 
-const PROGRESS = import.meta.resolve('../../../../dist/app/cli/display/progress.js');
+const PROGRESS = import.meta.resolve('../../../../dist/app/cli/runs/progress.js');
 const RUN = { runId: 'r1', label: null, total: 10, finishedBefore: [], spentBefore: 0 };
 const GREEN = '\x1b[32m';
 

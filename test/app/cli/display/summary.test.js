@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { formatScore, formatSummary } from '../../../../dist/app/cli/display/summary.js';
+import { formatScore, formatSummary } from '../../../../dist/app/cli/gaia/summary.js';
 import { scoreTasks } from '../../../../dist/benchmarks/report/score.js';
 import { reportOf, tasksOf } from '../../../support/reports.js';
 

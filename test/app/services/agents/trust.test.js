@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { modelChooser } from '../../../../dist/app/host/assistant/models.js';
 import { assistantSettings } from '../../../../dist/app/host/assistant/settings.js';
-import { requireTrust } from '../../../../dist/app/cli/chat/opening.js';
+import { requireTrust } from '../../../../dist/app/cli/chat/session.js';
 import { trustAdd } from '../../../../dist/app/cli/trust/trust.js';
 import { loadSettings } from '../../../../dist/app/settings/settings.js';
 import { needsOfVariables } from '../../../../dist/app/settings/trust-needs.js';

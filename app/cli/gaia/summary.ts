@@ -1,7 +1,12 @@
-import { NOTHING_DIFFERED, whatDiffered } from '../../../benchmarks/report/differences.js';
+import { plain } from '../../../agent/text/plain.js';
+import { indent, oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
+import {
+  describeDifferences,
+  NOTHING_DIFFERED,
+  whatDiffered,
+} from '../../../benchmarks/report/differences.js';
 import { commonFailures, commonWarnings, type Cause } from '../../../benchmarks/report/failures.js';
 import {
-  NOT_SCORED,
   costCaveat,
   countOf,
   describePending,
@@ -12,19 +17,42 @@ import {
   formatPercent,
   formatPoints,
   formatTokens,
+  NOT_SCORED,
   tokensCaveat,
 } from '../../../benchmarks/report/format.js';
-import type { Changes, Report } from '../../../benchmarks/report/schema.js';
+import type { Changes, Difference, Report } from '../../../benchmarks/report/schema.js';
 import type { ScoreByLevel } from '../../../benchmarks/report/score.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import { trialsOf } from '../../../benchmarks/report/trials.js';
-import { differenceRows, taskList } from './lists.js';
-import { plain } from '../../../agent/text/plain.js';
-import { indent, oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
 
+const MAX_LISTED = 10;
+const SETTING_COLUMNS = 100;
 const ERROR_COLUMNS = 160;
 /** A warning ends with its fix. */
 const WARNING_COLUMNS = 600;
+
+/** The first few items, indented, and how many more there are. */
+export function shortList<Item>(items: Item[], format: (first: Item[]) => string[]): string[] {
+  const lines = format(items.slice(0, MAX_LISTED));
+  const more = items.length - MAX_LISTED;
+  return indent(more > 0 ? [...lines, `and ${formatCount(more)} more`] : lines);
+}
+
+/** Ids are never cut, so that they can be pasted into `--task-id`. */
+export function taskList(title: string, ids: string[]): string[] {
+  const list = shortList(ids, (first) => first.map((id) => oneLine(id)));
+  return [`${title}: ${formatCount(ids.length)}`, ...list];
+}
+
+/** `runs` are the words for the two runs. */
+export function differenceRows(differences: Difference[], runs: [string, string]): string[] {
+  const cut = (text: string): string => oneLine(text, SETTING_COLUMNS);
+  const rows = describeDifferences(differences, runs, cut).map(([name, text]) => [
+    oneLine(name),
+    text,
+  ]);
+  return indent(table(rows));
+}
 
 function scoreLines(score: ScoreByLevel): string[] {
   const levels = Object.entries(score.by_level).map(([level, ofLevel]) => [

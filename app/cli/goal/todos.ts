@@ -5,8 +5,7 @@ import type { LeaseResult } from '../../../actors/goal/rules/leases.js';
 import type { Todo } from '../../../protocol/goal/state.js';
 import { DEFAULT_AGENT, type Goals } from '../../services/goals/goals.js';
 import { describeLease, describeTodo, leaseLines, todoLines } from './display.js';
-import type { GoalOptions } from './flags.js';
-import { chooseGoal, withGoals } from './with-goals.js';
+import { chooseGoal, withGoals, type GoalOptions } from './with-goals.js';
 import { printResult, type ExitCode } from '../output.js';
 
 const STATUSES = { done: 'done', defer: 'deferred', block: 'blocked', reopen: 'open' } as const;

@@ -11,9 +11,14 @@ import { byTier } from '../../settings/models.js';
 import type { UserSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
-import { resumeCommand } from './resume-command.js';
-import { concludeRun, startDisplay, type Conclusion, type Reporter } from './display.js';
-import type { SessionFlags } from './here.js';
+import {
+  concludeRun,
+  resumeCommand,
+  startDisplay,
+  type Conclusion,
+  type Reporter,
+} from './reporting.js';
+import type { SessionFlags } from './local.js';
 import { withCluster } from './with-runs.js';
 
 interface RunOptions extends SessionFlags, AgentChoice {

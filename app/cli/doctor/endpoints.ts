@@ -3,8 +3,11 @@ import { MARKER_RULE } from '../../../agent/loop/marker.js';
 import { createModel } from '../../../agent/model/client.js';
 import { addressOf } from '../../../agent/model/endpoint.js';
 import type { Model, ModelRequest, ToolSpec } from '../../../agent/model/model.js';
+import { Searcher } from '../../../agent/tools/web/search/searcher.js';
+import type { SearchSettings } from '../../../agent/tools/web/settings.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Tier } from '../../../protocol/usage.js';
+import { chooseTools } from '../../host/tools.js';
 import { freezeAgent } from '../../services/gaia/agent.js';
 import { HOW_TO_GET, mayTranscribe } from '../../settings/media.js';
 import {
@@ -15,10 +18,13 @@ import {
   resolveTiers,
   type Tiers,
 } from '../../settings/models.js';
+import { resolveReference } from '../../settings/reference.js';
 import type { UserSettings } from '../../settings/settings.js';
-import { chooseTools } from '../../host/tools.js';
+import { resolveWeb } from '../../settings/web.js';
 import { failed, ok, warning, type Finding } from './finding.js';
 
+const QUERY = 'tide';
+const HOW_TO_SET_SEARCH = 'Set TAVILY_API_KEY, BRAVE_API_KEY, SERPER_API_KEY or SEARXNG_URL.';
 /** A model on a CPU takes minutes to read the tools. */
 const TIMEOUT_SECONDS = 300;
 const CHAT_TIERS: Tier[] = ['agent', 'cheap', 'strong'];
@@ -39,6 +45,45 @@ const STAND_INS: Partial<Record<Tier, string>> = {
   vision: 'For inspect_image, set models.vision in lilith.yml to a model that takes images.',
   audio: `For transcribe_audio: ${HOW_TO_GET.audio}`,
 };
+
+export async function checkWeb(user: UserSettings, tryDefaults: boolean): Promise<Finding[]> {
+  const { search } = resolveWeb(user.environment, user.file.config);
+  const searches = search.length > 0 ? search.map(checkSearch) : [checkDefaultSearch(tryDefaults)];
+  return [...(await Promise.all(searches)), checkContact(user)];
+}
+
+function checkSearch(service: SearchSettings): Promise<Finding> {
+  const name = `search (${service.provider})`;
+  const fix = 'Check its key and its address: docs/web-tools.md lists them.';
+  return trySearch([service]).then(
+    () => ok(name, 'It answers.'),
+    (error: unknown) => failed(name, error, fix),
+  );
+}
+
+async function checkDefaultSearch(mayTry: boolean): Promise<Finding> {
+  const detail = 'None is set. The keyless ones have small quotas, and';
+  if (!mayTry) {
+    return warning('search', `${detail} were not asked (--try-default-search).`, HOW_TO_SET_SEARCH);
+  }
+  return trySearch([]).then(
+    () => warning('search', `${detail} answer for now.`, HOW_TO_SET_SEARCH),
+    (error: unknown) => failed('search', error, HOW_TO_SET_SEARCH),
+  );
+}
+
+function trySearch(services: SearchSettings[]): Promise<string> {
+  const { signal } = new AbortController();
+  return new Searcher(services).search(QUERY, 1, { signal, warn: () => {} });
+}
+
+function checkContact({ environment, file }: UserSettings): Finding {
+  const { contact, limits } = resolveReference(environment, file.config).wikipedia;
+  const pace = `Wikipedia allows ${limits.requests} requests a minute`;
+  if (contact) return ok('contact', `It is set, so ${pace}.`);
+  const fix = 'Set LILITH_CONTACT to an e-mail address or a URL at which you can be reached.';
+  return warning('contact', `None is set, so ${pace}.`, fix);
+}
 
 export async function checkModels(user: UserSettings): Promise<Finding[]> {
   let tiers: Tiers | undefined;

@@ -1,8 +1,12 @@
+import { resolve } from 'node:path';
+import { oneLine } from '../../../agent/text/terminal.js';
 import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
+import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
 import { submitAnswers, type CourseOutcome } from '../../../benchmarks/gaia/services/course.js';
+import { downloadDataset } from '../../../benchmarks/gaia/services/download.js';
 import { countOf } from '../../../benchmarks/report/format.js';
 import { findReport } from '../../services/gaia/find-report.js';
-import { oneLine } from '../../../agent/text/terminal.js';
+import { loadSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
 import { printResult, say } from '../output.js';
 import { withRuns } from '../runs/with-runs.js';
@@ -40,4 +44,33 @@ function describe(result: CourseOutcome['result'] & { label: string | null }): s
   const label = result.label === null ? '' : ` [${oneLine(result.label)}]`;
   const score = `${result.score}% (${result.correct_count} of ${result.total_attempted} right)${label}`;
   return `The course scored ${oneLine(result.username)} at ${score}.\n${oneLine(result.message)}`.trimEnd();
+}
+
+export interface DownloadOptions {
+  split?: Split;
+  json?: boolean;
+}
+
+export async function gaiaDownload(
+  given: string | undefined,
+  options: DownloadOptions,
+): Promise<void> {
+  const { environment, home } = await loadSettings();
+  const folder = resolve(given ?? home.gaiaData);
+  if (given === undefined) await home.make(folder);
+  await downloadDataset(
+    {
+      folder,
+      token: environment.HF_TOKEN,
+      endpoint: environment.HF_ENDPOINT,
+      splits: options.split ? [options.split] : ['validation', 'test'],
+      onRetry: (cause, waitMs) => say(`${oneLine(cause)} Waiting ${Math.ceil(waitMs / 1000)} s.`),
+      onProgress: ({ path, skipped, done, total }) => {
+        if (!skipped) say(`[${done}/${total}] ${oneLine(path)}`);
+      },
+    },
+    interruptSignal(),
+  );
+  say("GAIA's authors ask that it not be shared again. Give this folder to `lilith gaia run`:");
+  printResult({ folder }, options.json, () => folder);
 }

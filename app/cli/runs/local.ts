@@ -5,7 +5,7 @@ import { requirePrices } from '../../settings/models.js';
 import { DEFAULT_CONCURRENCY } from '../flags.js';
 import { interruptSignal } from '../interrupt.js';
 import type { ExitCode } from '../output.js';
-import { concludeRun, startDisplay, type Conclusion, type Reporter } from './display.js';
+import { concludeRun, startDisplay, type Conclusion, type Reporter } from './reporting.js';
 import type { RunsOptions } from './with-runs.js';
 
 /** The flags of every benchmark that say how it runs. */
@@ -24,7 +24,7 @@ interface Parts extends Pick<
 }
 
 /** Starts or resumes a run in this process, and reports on it. */
-export async function runHere<Report extends Conclusion>(
+export async function runLocally<Report extends Conclusion>(
   parts: Parts,
   flags: SessionFlags,
   reporter: Reporter<Report>,
