@@ -5,11 +5,11 @@ import { Origin } from './job-context.js';
 
 export const APPROVALS_SCOPE = 'shared.approvals';
 
-/** An action that needs the user's leave. All of it is untrusted text. */
+/** An action that needs the user's approval. All of it is untrusted text. */
 export const Risk = z.object({
   /** What would be done, such as a command. */
   action: z.string(),
-  /** Why it needs leave. */
+  /** Why it needs approval. */
   reason: z.string(),
   /** The rest of it, such as the text that would be written. "Always" covers only the same. */
   detail: z.string().optional(),

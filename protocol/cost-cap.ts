@@ -34,7 +34,7 @@ export const Balance = z.object({
 export type Balance = z.infer<typeof Balance>;
 
 /**
- * How long a task may rely on hearing that there is no cap. In a cluster one may be set at any
+ * How long a task may rely on a reply that there is no cap. In a cluster one may be set at any
  * time, but to ask before every call would slow the runs that have none.
  */
 export const UNLIMITED_FOR_MS = 100;

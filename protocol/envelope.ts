@@ -1,3 +1,5 @@
+// The schemas of all that actors send and store. Envelopes are here, and each role's messages are
+// in the file or folder of its name.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { Address } from './address.js';
@@ -37,7 +39,7 @@ export const Letter = z.object({
   depth: z.int().min(0).max(MAX_DEPTH),
   /** If set, the sender gets a `Finished` message with this tag. */
   notify: z.string().optional(),
-  /** If its handler keeps crashing, it is put aside and not failed: nobody would hear of that. */
+  /** If its handler keeps crashing, it is suspended and not failed: nobody would see the failure. */
   vital: z.boolean().optional(),
   /** What a node must offer to handle it, in words that people can read. */
   needs: z.array(z.string()).optional(),
@@ -62,7 +64,7 @@ export const Finished = z.object({
 });
 export type Finished = z.infer<typeof Finished>;
 
-/** News for whoever is watching. */
+/** An event for whoever is watching. */
 export const Announcement = z.object({ topic: z.string(), body: z.unknown().optional() });
 export type Announcement = z.infer<typeof Announcement>;
 

@@ -1,13 +1,13 @@
 import type { Address } from '../protocol/address.js';
 import type { Envelope, Outcome } from '../protocol/envelope.js';
-import type { JournalRecord, RecordOf } from '../protocol/journal.js';
+import type { JournalRecord, Receipt, RecordOf } from '../protocol/journal.js';
+import type { KeyRange } from './actor.js';
 import type { Suspension } from './errors.js';
-import type { JournalReader } from './store/journals.js';
 
-/** What an asker hears: how its message ended, or that it was put aside. */
+/** What an asker is told: how its message ended, or that it was suspended. */
 export type Answer = Outcome | ({ kind: 'suspended' } & Suspension);
 
-/** What an asker hears if it comes for its reply after the receipt has expired. */
+/** What an asker is told if it comes for its reply after the receipt has expired. */
 export const REPLY_EXPIRED: Outcome = {
   kind: 'failed',
   cause: 'The message was handled while this process was away, and its reply is no longer kept.',
@@ -25,21 +25,21 @@ export interface Lease {
   /** The mail that this lease has not yet collected, oldest first. */
   collect(): Promise<Mail[]>;
   /** Makes the next `collect` read the inbox, even if no new mail has been announced. */
-  ring(): void;
+  notify(): void;
   /** Calls `listener` whenever there is more to collect. */
   onMail(listener: () => void): void;
   discard(mail: Mail): Promise<void>;
   /** Calls `listener` if another node takes the actor over. */
   onLost(listener: (reason: Suspension) => void): void;
-  /** Mail that came after the last `collect` earns a new lease. So, in time, may what is put aside. */
-  release(putAside?: Suspension): Promise<void>;
+  /** A new lease follows if mail came after the last `collect`, or later for a suspended message. */
+  release(suspension?: Suspension): Promise<void>;
 }
 
 export interface Consumer {
   /** How many of a role's messages can run at once. */
   concurrencyOf(role: string): number;
   take(lease: Lease): void;
-  hear(messageId: string, answer: Answer): void;
+  onAnswer(messageId: string, answer: Answer): void;
   /** Some process has erased the scope. */
   forget(scope: string): void;
 }
@@ -49,9 +49,9 @@ export interface Delivery {
   serve(consumer: Consumer): void;
   /** Resolves once the envelope is stored. Throws `InboxFull`, `ScopeErased` or `Suspended`. */
   send(envelope: Envelope): Promise<void>;
-  /** May be lost. An asker that asks again hears the stored outcome. */
+  /** May be lost. An asker that asks again gets the stored outcome. */
   answer(messageId: string, answer: Answer): void;
-  /** The actors of the scope whose inboxes hold a message, be it waiting, running or put aside. */
+  /** The actors of the scope whose inboxes hold a message, be it waiting, running or suspended. */
   withMail(scope: string): Promise<Set<Address>>;
   /** Wakes every actor of the scope that has mail, suspended messages included. */
   recover(scope: string): Promise<void>;
@@ -72,6 +72,21 @@ export function entryOf(record: JournalRecord, bytes: Uint8Array): Entry {
   };
 }
 
+export interface JournalReader {
+  /** The sequence numbers of the first and last records, which are 1 and 0 if there are none. */
+  bounds(address: Address): { first: number; last: number };
+  record(address: Address, sequence: number): JournalRecord | undefined;
+  history(address: Address): JournalRecord[];
+  /** The records of the message that has begun and not ended, if there is one. */
+  unfinished(address: Address): JournalRecord[];
+  receipt(address: Address, messageId: string): Receipt | undefined;
+  value(address: Address, key: string): Uint8Array | undefined;
+  entries(address: Address, prefix: string, range?: KeyRange): [string, Uint8Array][];
+  /** How many entries a snapshot would hold. */
+  snapshotSize(address: Address): number;
+  snapshot(address: Address): RecordOf<'snapshot'>;
+}
+
 export interface Journal {
   /** This machine's copy. It may lack the steps of an unfinished message until `catchUp`. */
   local: JournalReader;
@@ -82,6 +97,12 @@ export interface Journal {
    * they cannot be stored, or if another writer has taken that place.
    */
   append(address: Address, sequence: number, entries: Entry[]): Promise<void>;
+}
+
+/** An actor's records, up to the last that any node has written. */
+export async function readHistory(journal: Journal, address: Address): Promise<JournalRecord[]> {
+  await journal.catchUp(address);
+  return journal.local.history(address);
 }
 
 /** Large values, named by their hash. Each belongs to one scope. */
@@ -104,7 +125,7 @@ export interface Scopes {
   /**
    * Returns the present scope of a name that starts with `shared.`, and makes it if there is none.
    * It excludes nobody: whichever live process has the scope serves it, and if none has, one that
-   * sends it mail takes it over. A process that puts its mail aside lets it go.
+   * sends it mail takes it over. A process that suspends its mail releases it.
    * Ask again for each use, since any process may renew it.
    */
   share(name: string): Promise<string>;

@@ -6,7 +6,7 @@ export interface Suspension {
   message: string;
 }
 
-/** Puts a message aside for later. No reply is stored and no restart is counted. */
+/** Suspends a message until later. No reply is stored and no restart is counted. */
 export class Suspended extends Error {
   override name = 'Suspended';
 

@@ -1,3 +1,5 @@
+// The runtime: it delivers messages to actors on worker threads, and journals their steps.
+// It knows nothing of models, and reaches storage only through backend.ts.
 import { partsOf, type Address } from '../protocol/address.js';
 import type { ActorRef, Query } from '../protocol/contract.js';
 import {
@@ -10,10 +12,10 @@ import type { Backend, Lease } from './backend.js';
 import { PAUSED, Suspended } from './errors.js';
 import { replyIn } from './reply.js';
 import { Activation } from './router/activation.js';
-import { Post } from './router/post.js';
 import { runQuery } from './router/queries.js';
 import { DEFAULT_RESTARTS, type RestartPolicy } from './router/restarts.js';
 import type { Router, RuntimeEvent } from './router/router.js';
+import { Sender } from './router/sender.js';
 import { Slots } from './router/slots.js';
 import { ThreadPool, type PoolOptions } from './threads/pool.js';
 
@@ -42,14 +44,14 @@ export class Runtime {
 
   constructor(private readonly options: RuntimeOptions) {
     const { backend, workers, concurrency = {}, restarts, onAnnouncement, onEvent } = options;
-    const post = new Post(backend.delivery);
+    const sender = new Sender(backend.delivery);
     this.router = {
       backend,
-      post,
+      sender,
       pool: new ThreadPool(workers),
       slots: new Slots(new Map(Object.entries(concurrency))),
       restarts: restarts ?? DEFAULT_RESTARTS,
-      obstacleTo: (letter) => this.obstacleTo(letter),
+      whyNotNow: (letter) => this.whyNotNow(letter),
       isServed: options.isServed ?? (() => true),
       announce: async (from, announcement) => onAnnouncement?.(from, announcement),
       emit: (event) => onEvent?.(event),
@@ -57,7 +59,7 @@ export class Runtime {
     backend.delivery.serve({
       concurrencyOf: (role) => this.router.slots.concurrencyOf(role),
       take: (lease) => this.activate(lease),
-      hear: (messageId, answer) => post.hear(messageId, answer),
+      onAnswer: (messageId, answer) => sender.onAnswer(messageId, answer),
       forget: (scope) => this.router.pool.forget(scope),
     });
   }
@@ -77,7 +79,7 @@ export class Runtime {
     needs?: string[],
   ): Promise<Output> {
     const letter = { ...letterFromOutside('ask', to, body, id), ...(needs && { needs }) };
-    return replyIn(await this.router.post.ask(letter), to);
+    return replyIn(await this.router.sender.ask(letter), to);
   }
 
   async query<Input, Output>(
@@ -120,12 +122,12 @@ export class Runtime {
     // First, so that what is released does not come straight back.
     await this.router.backend.delivery.stop();
     for (const activation of this.activations) activation.suspend(PAUSED.suspension);
-    this.router.post.close(PAUSED);
+    this.router.sender.close(PAUSED);
     await this.idle();
     await this.router.pool.close();
   }
 
-  private obstacleTo({ to, needs = [] }: Letter): Suspended | undefined {
+  private whyNotNow({ to, needs = [] }: Letter): Suspended | undefined {
     if (this.isClosed || this.pausedRoles.has(partsOf(to).role)) return PAUSED;
     const lacking = needs.filter((need) => this.options.offers?.(need) === false);
     if (lacking.length === 0) return undefined;

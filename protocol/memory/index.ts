@@ -1,3 +1,4 @@
+// A memory's records, requests, replies and settings.
 export * from './knobs.js';
 export * from './record.js';
 export * from './replies.js';

@@ -1,3 +1,4 @@
+// An organiser's messages, and the tasks, schedules and notifications that it keeps.
 import { z } from 'zod';
 import { query, type Contract } from '../contract.js';
 import { Origin } from '../job-context.js';

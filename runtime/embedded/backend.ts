@@ -1,3 +1,4 @@
+// The default back end: inboxes, journals and claims in one LMDB store that processes can share.
 import { isShared, partsOf, scopeOf, splitScope } from '../../protocol/address.js';
 import type { Backend, Journal, Scopes } from '../backend.js';
 import { FENCED, Suspended } from '../errors.js';

@@ -1,9 +1,8 @@
 import { isShared, partsOf, type Address } from '../../protocol/address.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import { REPLY_EXPIRED } from '../backend.js';
-import type { Answer, Consumer, Delivery, Lease, Mail } from '../backend.js';
+import type { Answer, Consumer, Delivery, Lease, Mail, JournalReader } from '../backend.js';
 import type { Suspension } from '../errors.js';
-import type { JournalReader } from '../store/journals.js';
 import type { Claims } from './claims.js';
 import type { Inboxes } from './inboxes.js';
 import { Sharing } from './sharing.js';
@@ -13,23 +12,23 @@ const POLL_MS = 50;
 
 class EmbeddedLease implements Lease {
   private position = 0;
-  private hasNews = true;
+  private hasNewMail = true;
   private listener: (() => void) | undefined;
 
   constructor(
     readonly address: Address,
     private readonly inboxes: Inboxes,
-    private readonly onRelease: (hasNews: boolean, isPutAside: boolean) => void,
+    private readonly onRelease: (hasNewMail: boolean, isSuspended: boolean) => void,
   ) {}
 
-  ring(): void {
-    this.hasNews = true;
+  notify(): void {
+    this.hasNewMail = true;
     this.listener?.();
   }
 
   collect(): Promise<Mail[]> {
-    const mail = this.hasNews ? this.inboxes.after(this.address, this.position) : [];
-    this.hasNews = false;
+    const mail = this.hasNewMail ? this.inboxes.after(this.address, this.position) : [];
+    this.hasNewMail = false;
     this.position = mail.at(-1)?.position ?? this.position;
     return Promise.resolve(mail);
   }
@@ -45,8 +44,8 @@ class EmbeddedLease implements Lease {
     return this.inboxes.remove(this.address, mail.position);
   }
 
-  release(putAside?: Suspension): Promise<void> {
-    this.onRelease(this.hasNews, putAside !== undefined);
+  release(suspension?: Suspension): Promise<void> {
+    this.onRelease(this.hasNewMail, suspension !== undefined);
     return Promise.resolve();
   }
 }
@@ -78,7 +77,7 @@ export class EmbeddedDelivery implements Delivery {
   serve(consumer: Consumer): void {
     this.consumer = consumer;
     this.poll = setInterval(() => {
-      // A poll that cannot write leaves the doorbell ringing for the next one.
+      // A poll that cannot write leaves the signal set for the next one.
       this.looking ??= this.look(consumer)
         .catch(() => {})
         .finally(() => (this.looking = undefined));
@@ -102,7 +101,7 @@ export class EmbeddedDelivery implements Delivery {
 
   answer(messageId: string, answer: Answer): void {
     this.openAsks.delete(messageId);
-    this.consumer?.hear(messageId, answer);
+    this.consumer?.onAnswer(messageId, answer);
   }
 
   withMail(scope: string): Promise<Set<Address>> {
@@ -120,7 +119,7 @@ export class EmbeddedDelivery implements Delivery {
     await this.looking;
   }
 
-  /** A scope that was let go under arriving mail would leave that mail with nobody to wake for it. */
+  /** A scope that was released under arriving mail would leave that mail with nobody to wake for it. */
   private isBusy(scope: string): boolean {
     const addresses = [...this.leases.keys(), ...[...this.arriving].map(({ to }) => to)];
     return addresses.some((address) => partsOf(address).scope === scope);
@@ -133,12 +132,12 @@ export class EmbeddedDelivery implements Delivery {
   private wake(address: Address): void {
     if (!this.consumer || this.isStopped || !this.serves(address)) return;
     const current = this.leases.get(address);
-    if (current) return current.ring();
-    const lease = new EmbeddedLease(address, this.inboxes, (hasNews, isPutAside) => {
+    if (current) return current.notify();
+    const lease = new EmbeddedLease(address, this.inboxes, (hasNewMail, isSuspended) => {
       const { scope } = partsOf(address);
       this.leases.delete(address);
-      if (isPutAside && isShared(scope)) this.sharing.putAside(scope);
-      if (hasNews) this.wake(address);
+      if (isSuspended && isShared(scope)) this.sharing.noteSuspended(scope);
+      if (hasNewMail) this.wake(address);
     });
     this.leases.set(address, lease);
     this.consumer.take(lease);

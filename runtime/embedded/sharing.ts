@@ -4,7 +4,7 @@ import type { Claims } from './claims.js';
 import type { Inboxes } from './inboxes.js';
 import { isStopped, type ProcessIdentity } from '../store/process-identity.js';
 
-/** An idle scope is let go, so that another process can serve itself and waits for nobody. */
+/** An idle scope is released, so that another process can serve itself and waits for nobody. */
 const IDLE_MS = 2000;
 
 interface Actors {
@@ -18,7 +18,7 @@ interface Actors {
 export class Sharing {
   /** Scopes with mail from this process that another was to handle. */
   private readonly awaited = new Set<string>();
-  /** Scopes with mail that this process has put aside, and that another may be able to handle. */
+  /** Scopes with mail that this process has suspended, and that another may be able to handle. */
   private readonly stuck = new Set<string>();
   private readonly lastUse = new Map<string, number>();
   /** Stopped processes that the user has been told of. */
@@ -39,11 +39,11 @@ export class Sharing {
     else this.awaited.add(scope);
   }
 
-  putAside(scope: string): void {
+  noteSuspended(scope: string): void {
     this.stuck.add(scope);
   }
 
-  /** Takes the awaited scopes whose owners have gone, and lets go of stuck and idle ones. */
+  /** Takes the awaited scopes whose owners have gone, and releases stuck and idle ones. */
   async review(): Promise<void> {
     for (const scope of this.awaited) {
       if (this.claims.holds(scope) || !this.inboxes.hasMail(scope)) this.awaited.delete(scope);

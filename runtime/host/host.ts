@@ -1,3 +1,4 @@
+// The worker thread's side of the runtime: it runs handlers, and replays their finished steps.
 import { once } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
 import { partsOf, type Address } from '../../protocol/address.js';

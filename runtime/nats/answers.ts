@@ -24,7 +24,7 @@ export class Answers {
 
   constructor(
     private readonly broker: Broker,
-    private readonly hear: (messageId: string, answer: Answer) => void,
+    private readonly onAnswer: (messageId: string, answer: Answer) => void,
   ) {}
 
   /** Call it before the ask is sent. */
@@ -41,7 +41,7 @@ export class Answers {
 
   settle(messageId: string, answer: Answer): void {
     this.forget(messageId);
-    this.hear(messageId, answer);
+    this.onAnswer(messageId, answer);
   }
 
   forget(messageId: string): void {

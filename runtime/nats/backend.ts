@@ -1,3 +1,4 @@
+// The cluster back end: inboxes, wake-ups and journals in NATS JetStream, with a copy on each node.
 import { join } from 'node:path';
 import { decode } from '../../protocol/codec.js';
 import type { Backend } from '../backend.js';
@@ -13,7 +14,7 @@ import { NatsJournal } from './journal.js';
 import { DEFAULT_LEASE_MS, Lanes } from './lanes.js';
 import { LocalCopy } from './local-copy.js';
 import { SUBJECTS } from './names.js';
-import { Parcels } from './parcels.js';
+import { Payloads } from './payloads.js';
 import { NatsScopes } from './scopes.js';
 import { clusterIdOf, ensureStreams } from './streams.js';
 
@@ -45,13 +46,13 @@ export class NatsBackend implements Backend {
     private readonly local: { clusterId: string; store: Store; cache: LocalFiles },
     options: NatsOptions & typeof DEFAULTS,
   ) {
-    const parcels = new Parcels(broker, files);
+    const payloads = new Payloads(broker, files);
     this.copy = new LocalCopy(local.store);
-    this.journal = new NatsJournal(broker, parcels, this.copy);
+    this.journal = new NatsJournal(broker, payloads, this.copy);
     this.scopes = new NatsScopes(broker, files, (scope) => this.eraseLocalCopy(scope));
     this.lanes = new Lanes(broker, options.leaseMs ?? DEFAULT_LEASE_MS);
     const { journal, scopes, lanes } = this;
-    const inboxes = new NatsInboxes(broker, parcels, lanes);
+    const inboxes = new NatsInboxes(broker, payloads, lanes);
     this.delivery = new NatsDelivery({ ...options, broker, inboxes, journal, scopes, lanes });
     broker.listen(SUBJECTS.erased, (bytes) => {
       // A signal that is lost, or fails here, is made up for by `pruneLocalCopy`.

@@ -131,12 +131,12 @@ export class Broker {
     if (!this.connection.isClosed()) this.connection.publish(subject, bytes);
   }
 
-  /** A message that `hear` cannot read is passed over. */
-  listen(subject: string, hear: (bytes: Uint8Array, subject: string) => void): Subscription {
+  /** A message that `listener` cannot read is passed over. */
+  listen(subject: string, listener: (bytes: Uint8Array, subject: string) => void): Subscription {
     return this.connection.subscribe(subject, {
       callback(error, message) {
         try {
-          if (!error) hear(message.data, message.subject);
+          if (!error) listener(message.data, message.subject);
         } catch {
           // Anyone who may connect may publish.
         }

@@ -6,13 +6,29 @@ import {
   type ConnectionOptions,
   type NatsConnection,
 } from 'nats';
+import { NodeTransport } from 'nats/lib/src/node_transport.js';
 import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
-import { mendTransport } from './transport.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const RECONNECT_WAIT_MS = 250;
 /** A server that has gone silent is left after two pings with no reply. */
 const PING_INTERVAL_MS = 5000;
+
+/** Patches two faults of the 2.29 client, which show only when packets vanish. */
+function patchTransport(): void {
+  // A dial that timed out goes on. If it gets through later, its end is taken for the loss of the
+  // connection that replaced it, so a second one is made, and both feed one parser.
+  NodeTransport.prototype.discard = function (this: NodeTransport): void {
+    this.setupHandlers = (): never => {
+      throw new Error('This dial was given up');
+    };
+  };
+
+  // The client's own way waits until all that is unsent has reached the silent server.
+  NodeTransport.prototype.disconnect = function (this: NodeTransport): void {
+    this.socket?.destroy();
+  };
+}
 
 export interface NatsSettings {
   /** Without credentials, so that they can be shown. */
@@ -26,7 +42,7 @@ export interface NatsSettings {
   keyFile?: string;
 }
 
-/** No server answered, or JetStream has no leader yet. Waiting may mend it. */
+/** No server answered, or JetStream has no leader yet. Waiting may help. */
 export class NatsUnreachable extends Error {
   override name = 'NatsUnreachable';
 }
@@ -41,7 +57,7 @@ const REFUSED_CREDENTIALS: unknown[] = [
 export async function connectTo(settings: NatsSettings): Promise<NatsConnection> {
   const where = `NATS at ${settings.servers.join(', ')}`;
   const options = await optionsOf(settings);
-  mendTransport();
+  patchTransport();
   try {
     return await connect(options);
   } catch (cause) {

@@ -6,7 +6,7 @@ import { PAUSED, ScopeErased } from '../errors.js';
 import { Answers } from './answers.js';
 import { Intake } from './intake.js';
 import type { Lane, Lanes } from './lanes.js';
-import { Turns } from './turns.js';
+import { KeyedQueue } from './keyed-queue.js';
 import { Wakes, type WakeParts } from './wakes.js';
 
 interface DeliveryParts extends WakeParts {
@@ -20,7 +20,7 @@ interface DeliveryParts extends WakeParts {
 export class NatsDelivery implements Delivery {
   private readonly answers: Answers;
   /** For each recipient, so that its mail is stored in the order in which it was sent. */
-  private readonly sending = new Turns();
+  private readonly sending = new KeyedQueue();
   private consumer: Consumer | undefined;
   private intake: Intake | undefined;
   private periodicTasks: PeriodicTask[] = [];
@@ -28,7 +28,7 @@ export class NatsDelivery implements Delivery {
   private isStopped = false;
 
   constructor(private readonly parts: DeliveryParts) {
-    this.answers = new Answers(parts.broker, (id, answer) => this.consumer?.hear(id, answer));
+    this.answers = new Answers(parts.broker, (id, answer) => this.consumer?.onAnswer(id, answer));
   }
 
   /** No lease is granted until `serveOnly` has said which. */
@@ -50,7 +50,7 @@ export class NatsDelivery implements Delivery {
   async send(envelope: Envelope): Promise<void> {
     const ask = envelope.kind === 'ask' ? this.answers.expect(envelope) : undefined;
     try {
-      const position = await this.sending.take(envelope.to, () => this.store(envelope));
+      const position = await this.sending.run(envelope.to, () => this.store(envelope));
       if (ask) ask.position = position;
       await this.parts.inboxes.wake(envelope);
     } catch (error) {

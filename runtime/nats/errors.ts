@@ -39,7 +39,7 @@ export function isPassing(error: unknown): boolean {
   return code === API_ERROR.writeInFlight || NO_LEADER_CODES.includes(code);
 }
 
-/** Trouble with NATS says nothing about a message, so it is put aside and never failed. */
+/** Trouble with NATS says nothing about a message, so it is suspended and never failed. */
 export function brokerFailure(error: unknown): Suspended {
   return error instanceof Suspended
     ? error

@@ -6,7 +6,7 @@ import type { Broker } from './broker.js';
 import { API_ERROR, apiErrorOf, brokerFailure, describe } from './errors.js';
 import { laneOf, type Lanes } from './lanes.js';
 import { addressIn, STREAMS, SUBJECTS } from './names.js';
-import type { Parcels } from './parcels.js';
+import type { Payloads } from './payloads.js';
 
 interface StoredMail {
   position: number;
@@ -18,7 +18,7 @@ interface StoredMail {
 export class NatsInboxes {
   constructor(
     private readonly broker: Broker,
-    private readonly parcels: Parcels,
+    private readonly payloads: Payloads,
     private readonly lanes: Lanes,
   ) {}
 
@@ -28,7 +28,7 @@ export class NatsInboxes {
     try {
       return await this.broker.store(
         subject,
-        await this.parcels.wrap(partsOf(envelope.to).scope, envelope),
+        await this.payloads.wrap(partsOf(envelope.to).scope, envelope),
       );
     } catch (error) {
       const isFull =
@@ -39,7 +39,7 @@ export class NatsInboxes {
 
   /** Tells the node that has the actor, if one has, and asks for a node in case none has. */
   async wake(envelope: Envelope): Promise<void> {
-    this.ring(envelope.to);
+    this.notify(envelope.to);
     try {
       const lane = await this.lanes.ensure(laneOf(envelope));
       await this.broker.store(
@@ -51,8 +51,8 @@ export class NatsInboxes {
     }
   }
 
-  ring(address: Address): void {
-    this.broker.signal(SUBJECTS.ring(address));
+  notify(address: Address): void {
+    this.broker.signal(SUBJECTS.notify(address));
   }
 
   /** Wakes an actor for the mail that it already has. */
@@ -65,7 +65,7 @@ export class NatsInboxes {
     const message = await this.broker.next(STREAMS.inbox, SUBJECTS.inbox(address, '*'), after);
     if (!message) return undefined;
     const envelope = Envelope.safeParse(
-      await this.parcels.unwrap(partsOf(address).scope, message.data),
+      await this.payloads.unwrap(partsOf(address).scope, message.data),
     ).data;
     return { position: message.seq, envelope: envelope?.to === address ? envelope : undefined };
   }

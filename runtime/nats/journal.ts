@@ -3,14 +3,13 @@ import type { StoredMsg } from 'nats';
 import { z } from 'zod';
 import { partsOf, type Address } from '../../protocol/address.js';
 import { Bytes, readRecord } from '../../protocol/journal.js';
-import { entryOf, type Entry, type Journal } from '../backend.js';
+import { entryOf, type Entry, type Journal, type JournalReader } from '../backend.js';
 import { FENCED, Suspended } from '../errors.js';
-import type { JournalReader } from '../store/journals.js';
 import type { Broker } from './broker.js';
 import type { CopiedBatch, LocalCopy } from './local-copy.js';
 import { STREAMS, SUBJECTS } from './names.js';
-import { objectOf, type Parcels } from './parcels.js';
-import { Turns } from './turns.js';
+import { objectOf, type Payloads } from './payloads.js';
+import { KeyedQueue } from './keyed-queue.js';
 
 const FRAMES_PER_COMMIT = 200;
 
@@ -48,11 +47,11 @@ interface Claim extends Head {
 export class NatsJournal implements Journal {
   readonly local: JournalReader;
   private readonly claims = new Map<Address, Claim>();
-  private readonly copying = new Turns();
+  private readonly copying = new KeyedQueue();
 
   constructor(
     private readonly broker: Broker,
-    private readonly parcels: Parcels,
+    private readonly payloads: Payloads,
     private readonly copy: LocalCopy,
   ) {
     this.local = copy.journals;
@@ -112,7 +111,7 @@ export class NatsJournal implements Journal {
     if (!isSnapshot) return;
     // The snapshot itself stays: a subject with no message would let anyone append.
     await this.broker.purge(STREAMS.journal, SUBJECTS.journal(address), stored.position);
-    for (const object of replaced) await this.parcels.remove(partsOf(address).scope, object);
+    for (const object of replaced) await this.payloads.remove(partsOf(address).scope, object);
   }
 
   private async copyOwn(address: Address, claim: Claim): Promise<void> {
@@ -141,7 +140,7 @@ export class NatsJournal implements Journal {
   ): Promise<Stored | undefined> {
     const subject = SUBJECTS.journal(address);
     const frame: Frame = { version: 1, token: randomUUID(), ...content };
-    const bytes = await this.parcels.wrap(partsOf(address).scope, frame);
+    const bytes = await this.payloads.wrap(partsOf(address).scope, frame);
     const object = objectOf(bytes);
     const position = await this.broker.storeAfter(after, subject, bytes);
     if (position !== undefined) return { position, object };
@@ -151,7 +150,7 @@ export class NatsJournal implements Journal {
   }
 
   private copyUpTo(address: Address, end: number): Promise<void> {
-    return this.copying.take(address, async () => {
+    return this.copying.run(address, async () => {
       let batches: CopiedBatch[] = [];
       for (let position = this.copy.cursor(address); position < end;) {
         const frame = await this.frameAfter(address, position);
@@ -184,7 +183,7 @@ export class NatsJournal implements Journal {
     if (!message) return undefined;
     let value: unknown;
     try {
-      value = await this.parcels.unwrap(partsOf(address).scope, message.data);
+      value = await this.payloads.unwrap(partsOf(address).scope, message.data);
     } catch (error) {
       // A snapshot may have replaced the frame just now, and freed its object.
       if (await this.broker.has(STREAMS.journal, message.seq)) throw error;

@@ -19,7 +19,7 @@ export interface LaneState extends Lane {
   name: string;
   leaseMs: number;
   waiting: number;
-  /** Taken and not finished, or put aside for a retry. */
+  /** Taken and not finished, or suspended for a retry. */
   active: number;
 }
 

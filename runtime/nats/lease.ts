@@ -17,20 +17,20 @@ interface LeaseParts {
   inboxes: NatsInboxes;
   journal: NatsJournal;
   /** Ends the claim and settles its wake-up. */
-  finish(lease: NatsLease, putAside: Suspension | undefined): Promise<void>;
+  finish(lease: NatsLease, suspension: Suspension | undefined): Promise<void>;
 }
 
-/** A claim on one actor, which lasts as long as this node keeps its wake-up in hand. */
+/** A claim on one actor, which lasts as long as this node keeps extending its wake-up. */
 export class NatsLease implements Lease {
   /** Of the last mail that was collected. */
   position = 0;
   /** Whether the last `collect` reached the end of the inbox. */
   hasSeenAll = false;
-  private hasNews = true;
+  private hasNewMail = true;
   private lostBy: Suspended | undefined;
   private mailListener: (() => void) | undefined;
   private lossListener: ((reason: Suspension) => void) | undefined;
-  private readonly rings: Subscription;
+  private readonly notifications: Subscription;
 
   constructor(
     private readonly parts: LeaseParts,
@@ -39,19 +39,19 @@ export class NatsLease implements Lease {
     /** Where the journal stood before this claim. A claim on a later position replaces it. */
     private readonly claimedAfter: number,
   ) {
-    this.rings = parts.broker.listen(SUBJECTS.ring(address), (bytes) => {
-      if (bytes.length === 0) this.ring();
+    this.notifications = parts.broker.listen(SUBJECTS.notify(address), (bytes) => {
+      if (bytes.length === 0) this.notify();
       else if (Number(decode(bytes)) > claimedAfter) this.lose();
     });
   }
 
   /** So that a node which was only slow stops now, and not at its next append. */
   announceTakeover(): void {
-    this.parts.broker.signal(SUBJECTS.ring(this.address), encode(this.claimedAfter));
+    this.parts.broker.signal(SUBJECTS.notify(this.address), encode(this.claimedAfter));
   }
 
-  ring(): void {
-    this.hasNews = true;
+  notify(): void {
+    this.hasNewMail = true;
     this.mailListener?.();
   }
 
@@ -65,8 +65,8 @@ export class NatsLease implements Lease {
   async collect(): Promise<Mail[]> {
     if (this.lostBy) throw this.lostBy;
     const mail: Mail[] = [];
-    if (!this.hasNews) return mail;
-    this.hasNews = false;
+    if (!this.hasNewMail) return mail;
+    this.hasNewMail = false;
     while (mail.length < MAX_MAIL_PER_COLLECT) {
       const next = await this.parts.inboxes.next(this.address, this.position);
       this.hasSeenAll = !next?.envelope;
@@ -74,7 +74,7 @@ export class NatsLease implements Lease {
       this.position = next.position;
       mail.push({ position: next.position, envelope: next.envelope });
     }
-    this.hasNews = true;
+    this.hasNewMail = true;
     return mail;
   }
 
@@ -91,8 +91,8 @@ export class NatsLease implements Lease {
     await this.parts.inboxes.remove(mail.position);
   }
 
-  release(putAside?: Suspension): Promise<void> {
-    this.rings.unsubscribe();
-    return this.parts.finish(this, putAside);
+  release(suspension?: Suspension): Promise<void> {
+    this.notifications.unsubscribe();
+    return this.parts.finish(this, suspension);
   }
 }

@@ -46,7 +46,7 @@ export const SUBJECTS = {
   allOf: (kind: Kind, scope: string): string => `lilith.${kind}.${toToken(scope)}.>`,
 
   // Nothing stores what is published on these.
-  ring: (address: Address): string => `lilith.ring.${actorTokens(address)}`,
+  notify: (address: Address): string => `lilith.ring.${actorTokens(address)}`,
   answer: (messageId: string): string => `lilith.answer.${fingerprint(messageId)}`,
   erased: 'lilith.erased',
   lanesChanged: 'lilith.lanes',

@@ -24,7 +24,7 @@ export class Pulled {
   private readonly ackSubject: string;
   private readonly heartbeat: NodeJS.Timeout;
 
-  /** Until it is settled one way or another, it keeps telling the server that it is in hand. */
+  /** Until it is settled one way or another, it keeps telling the server that it is in progress. */
   constructor(
     private readonly broker: Broker,
     message: Msg,

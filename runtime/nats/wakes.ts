@@ -10,7 +10,7 @@ import { NatsLease } from './lease.js';
 import { addressIn, STREAMS, SUBJECTS } from './names.js';
 import type { Pulled } from './puller.js';
 import type { NatsScopes } from './scopes.js';
-import { Turns } from './turns.js';
+import { KeyedQueue } from './keyed-queue.js';
 
 const MAX_RETRY_DOUBLINGS = 6;
 
@@ -22,19 +22,19 @@ export interface WakeParts {
   inboxes: NatsInboxes;
   journal: NatsJournal;
   scopes: NatsScopes;
-  /** The first wait before a message that was put aside is tried again. It then doubles. */
+  /** The first wait before a message that was suspended is tried again. It then doubles. */
   retryMs: number;
   warn(problem: string): void;
 }
 
 /**
  * Turns wake-ups into leases. A wake-up for an actor that another node holds is simply deleted:
- * its mail was stored first, and a holder looks at the inbox once more after it lets go.
+ * its mail was stored first, and a holder looks at the inbox once more after its release.
  */
 export class Wakes {
   private readonly leases = new Map<Address, NatsLease>();
   /** For each actor, so that a wake-up never meets a lease that is half taken or half released. */
-  private readonly turns = new Turns();
+  private readonly queue = new KeyedQueue();
 
   constructor(private readonly parts: WakeParts) {
     parts.broker.listen(SUBJECTS.erased, (bytes) => this.abandon(decode(bytes)));
@@ -45,11 +45,11 @@ export class Wakes {
     const address = addressIn(wake.subject);
     if (address === undefined) return wake.ack();
     await new Promise<void>((settled) => {
-      this.turns
-        .take(address, () => this.tryToClaim(address, wake, settled))
+      this.queue
+        .run(address, () => this.tryToClaim(address, wake, settled))
         .then((lease) => (lease ? grant(lease) : settled()))
         .catch((error: unknown) => {
-          this.parts.warn(`${address} is put aside. ${messageOf(error)}`);
+          this.parts.warn(`${address} is suspended. ${messageOf(error)}`);
           this.retryLater(wake);
           settled();
         });
@@ -92,7 +92,7 @@ export class Wakes {
     }
     // With its wake-up gone, nothing would bring a dead holder's actor back.
     if (!(await this.parts.broker.has(STREAMS.wake, holder.wake))) return false;
-    this.parts.inboxes.ring(address);
+    this.parts.inboxes.notify(address);
     wake.ack();
     return true;
   }
@@ -114,12 +114,12 @@ export class Wakes {
     } else {
       wake.ack();
     }
-    lease.ring();
+    lease.notify();
   }
 
   private open(address: Address, wake: Pulled, head: Head, onEnd: () => void): NatsLease {
-    const finish = (lease: NatsLease, putAside: Suspension | undefined): Promise<void> =>
-      this.turns.take(address, () => this.close(lease, putAside)).finally(onEnd);
+    const finish = (lease: NatsLease, suspension: Suspension | undefined): Promise<void> =>
+      this.queue.run(address, () => this.close(lease, suspension)).finally(onEnd);
     const lease = new NatsLease({ ...this.parts, finish }, address, wake, head.position);
     if (head.holder) lease.announceTakeover();
     this.leases.set(address, lease);
@@ -127,17 +127,17 @@ export class Wakes {
   }
 
   /** The wake-up is settled only after a fenced append has shown that the claim still held. */
-  private async close(lease: NatsLease, putAside: Suspension | undefined): Promise<void> {
+  private async close(lease: NatsLease, suspension: Suspension | undefined): Promise<void> {
     const { inboxes, journal } = this.parts;
     const { address, wake } = lease;
     this.leases.delete(address);
     try {
       await journal.release(address);
-      if (putAside?.reason === PAUSED.reason) return wake.retryIn(0);
+      if (suspension?.reason === PAUSED.reason) return wake.retryIn(0);
       const late = await inboxes.next(address, lease.position);
-      // A backlog behind a message that is put aside is no news, and must not bring it straight back.
-      if (late?.envelope && (!putAside || lease.hasSeenAll)) await inboxes.wake(late.envelope);
-      if (putAside || (late && !late.envelope)) this.retryLater(wake);
+      // A backlog behind a message that is suspended must not make it run again at once.
+      if (late?.envelope && (!suspension || lease.hasSeenAll)) await inboxes.wake(late.envelope);
+      if (suspension || (late && !late.envelope)) this.retryLater(wake);
       else wake.ack();
     } catch (error) {
       // The lease runs out, and the wake-up comes again.

@@ -1,18 +1,49 @@
+import { partsOf, type Address } from '../../protocol/address.js';
+import { decode } from '../../protocol/codec.js';
 import { noticesOf, type Letter } from '../../protocol/envelope.js';
 import { messageOf } from '../../protocol/errors.js';
-import type { JournalRecord, Receipt } from '../../protocol/journal.js';
-import type { Lease, Mail } from '../backend.js';
+import type { Change, Expiry, JournalRecord, Receipt } from '../../protocol/journal.js';
+import type { Delivery, Lease, Mail } from '../backend.js';
 import { FENCED, Suspended, type Suspension } from '../errors.js';
 import { pageDamaged } from '../store/damage.js';
 import type { Conclusion } from '../threads/calls.js';
 import { JournalWriter } from './journal-writer.js';
 import { MessageRun } from './message-run.js';
 import { runCleanUp } from './queries.js';
-import { expiredIn, expiryOf } from './receipts.js';
 import type { Router } from './router.js';
 
+/** These cover a send that is tried again, and an asker that is slow to pick up its reply. */
+const KEPT_LATEST = 1000;
+const KEPT_MS = 30_000;
 /** How far handling may run ahead of storing and sending what it concluded. */
 const MAX_UNSETTLED = 256;
+
+/** Undefined if the letter's id was chosen by a caller, who may send it again at any time. */
+function expiryOf({ from, hasRandomId }: Letter): Expiry | undefined {
+  if (from) return { endedAt: Date.now(), sender: from };
+  return hasRandomId ? { endedAt: Date.now() } : undefined;
+}
+
+/** The ids of the messages that nobody will send again. A copy may still be in the inbox. */
+async function expiredIn(receipts: Change[], delivery: Delivery): Promise<Set<string>> {
+  const oldEnough = Date.now() - KEPT_MS;
+  const old = receipts
+    .flatMap(([id, bytes]) => {
+      const { expiry, sequence } = decode(bytes as Uint8Array) as Receipt;
+      return expiry ? { id, sequence, ...expiry } : [];
+    })
+    .sort((left, right) => right.sequence - left.sequence)
+    .slice(KEPT_LATEST)
+    .filter(({ endedAt }) => endedAt < oldEnough);
+
+  // An actor sends again only while the message that made it send is in its inbox.
+  const scopes = new Set(old.flatMap(({ sender }) => (sender ? partsOf(sender).scope : [])));
+  const busy = new Set<Address | undefined>();
+  for (const scope of scopes) {
+    for (const address of await delivery.withMail(scope)) busy.add(address);
+  }
+  return new Set(old.filter(({ sender }) => !busy.has(sender)).map(({ id }) => id));
+}
 
 type Results = Pick<Conclusion, 'outcome' | 'sends' | 'announcements' | 'mayCleanUp'>;
 
@@ -37,7 +68,7 @@ export class Activation {
     } catch (error) {
       await Promise.allSettled(this.unsettled);
       suspension = suspensionOf(error);
-      this.putAside(suspension);
+      this.suspendMail(suspension);
     }
     await this.lease.release(suspension);
   }
@@ -131,7 +162,7 @@ export class Activation {
     const { router } = this;
     const { envelope } = mail;
     await Promise.all([
-      ...sends.map((send) => router.post.forward(send)),
+      ...sends.map((send) => router.sender.forward(send)),
       ...announcements.map((announcement) => router.announce(envelope.to, announcement)),
     ]);
     // After the sends, which cancel the children that may still use its files.
@@ -170,7 +201,7 @@ export class Activation {
   }
 
   private async collectAll(): Promise<void> {
-    this.lease.ring();
+    this.lease.notify();
     for (let before = -1; this.waiting.size > before; await this.collect()) {
       before = this.waiting.size;
     }
@@ -184,8 +215,8 @@ export class Activation {
     if (this.current?.letter.id === envelope.target) this.current.interrupt({ kind: 'cancel' });
   }
 
-  /** The mail stays in the inbox. Whoever waits for any of it is put aside too. */
-  private putAside(suspension: Suspension): void {
+  /** The mail stays in the inbox. Whoever waits for any of it is suspended too. */
+  private suspendMail(suspension: Suspension): void {
     for (const mail of this.waiting.values()) this.tellAsker(mail, suspension);
     this.router.emit({ kind: 'suspended', address: this.lease.address, ...suspension });
   }

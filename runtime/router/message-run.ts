@@ -8,6 +8,7 @@ import {
 } from '../../protocol/envelope.js';
 import { messageOf } from '../../protocol/errors.js';
 import type { JournalRecord, RecordOf } from '../../protocol/journal.js';
+import { readHistory } from '../backend.js';
 import { FENCED, Suspended } from '../errors.js';
 import { pageDamaged } from '../store/damage.js';
 import {
@@ -18,12 +19,41 @@ import {
 } from '../threads/calls.js';
 import type { Handling, Thread } from '../threads/thread.js';
 import type { JournalWriter } from './journal-writer.js';
-import { watchAsk } from './patience.js';
 import { runQuery, storedDataOf } from './queries.js';
 import { Restarts } from './restarts.js';
 import type { Router } from './router.js';
 
+const CHECK_MS = 1000;
+
+/** Long enough for a node to restart, or for another to stand in. */
+const MAX_UNSERVED_SECONDS = 15;
 const MAX_CAUSE_CHARS = 4000;
+
+/** Calls `giveUp` with the cause if an ask is not worth waiting for. Returns what ends the watch. */
+function watchAsk(
+  ask: { role: string; timeoutSeconds: number; isServed(): boolean },
+  giveUp: (cause: string) => void,
+): () => void {
+  const { role, timeoutSeconds } = ask;
+  let lastServedAt = performance.now();
+
+  const deadline = setTimeout(() => {
+    end(`The ${role} gave no reply within ${timeoutSeconds} s.`);
+  }, timeoutSeconds * 1000);
+
+  const check = setInterval(() => {
+    if (ask.isServed()) lastServedAt = performance.now();
+    if (performance.now() - lastServedAt < MAX_UNSERVED_SECONDS * 1000) return;
+    end(`No live node serves the role ${role} with what this run needs.`);
+  }, CHECK_MS);
+
+  function end(cause?: string): void {
+    clearTimeout(deadline);
+    clearInterval(check);
+    if (cause !== undefined) giveUp(cause);
+  }
+  return () => end();
+}
 
 /** Takes one message to its conclusion, through as many restarts as the policy allows. */
 export class MessageRun {
@@ -52,7 +82,7 @@ export class MessageRun {
     }
   }
 
-  /** Throws `Suspended` if the message is put aside. */
+  /** Throws `Suspended` if the message is suspended. */
   async conclude(): Promise<Conclusion> {
     const slot = this.router.slots.forRole(this.role, this.letter.depth);
     const conclusion = await (this.isCancelled ? this.attempts() : slot(() => this.attempts()));
@@ -115,7 +145,7 @@ export class MessageRun {
 
   private async attempt(thread: () => Thread): Promise<Conclusion> {
     if (this.isCancelled) return bareConclusion({ kind: 'cancelled' });
-    const obstacle = this.lostLease ?? this.router.obstacleTo(this.letter);
+    const obstacle = this.lostLease ?? this.router.whyNotNow(this.letter);
     if (obstacle) throw obstacle;
     this.handling = thread().handle(this.letter, this.records, this.services());
     this.records = [];
@@ -145,8 +175,7 @@ export class MessageRun {
       journalOf: async (actor) => {
         const { journal } = router.backend;
         if (partsOf(actor).scope !== partsOf(this.letter.to).scope) return [];
-        await journal.catchUp(actor);
-        return journal.local.history(actor);
+        return readHistory(journal, actor);
       },
     };
   }
@@ -158,7 +187,7 @@ export class MessageRun {
       await this.writer.write(asked);
     }
     const endWatch = timeoutSeconds === null ? undefined : this.watch(letter, timeoutSeconds);
-    const outcome = await this.router.post.ask(letter).finally(endWatch);
+    const outcome = await this.router.sender.ask(letter).finally(endWatch);
     this.openAsks.delete(name);
     return outcome;
   }
@@ -168,9 +197,9 @@ export class MessageRun {
     const { role } = partsOf(letter.to);
     const isServed = (): boolean => router.isServed(letter);
     const endWatch = watchAsk({ role, timeoutSeconds, isServed }, (cause) => {
-      router.post.hear(letter.id, { kind: 'failed', cause });
+      router.sender.onAnswer(letter.id, { kind: 'failed', cause });
       // If this is lost, the message is handled and nobody reads its reply.
-      router.post.forward(cancellationOf(letter)).catch(() => {});
+      router.sender.forward(cancellationOf(letter)).catch(() => {});
     });
     this.watches.add(endWatch);
     return endWatch;

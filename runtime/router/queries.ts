@@ -1,10 +1,33 @@
 import { rm } from 'node:fs/promises';
 import { partsOf, splitScope, type Address } from '../../protocol/address.js';
-import type { Backend } from '../backend.js';
+import { fingerprint, hashOf } from '../../protocol/codec.js';
+import type { TemporaryFiles } from '../actor.js';
+import type { Backend, FileStore } from '../backend.js';
 import { ScopeErased, ThreadDied } from '../errors.js';
-import { temporaryFilesIn } from '../temporary-files.js';
 import type { JobServices } from '../threads/calls.js';
 import type { Router } from './router.js';
+
+/** Stored before an owner's first file. Looking for it is far cheaper than listing a bucket. */
+const MARKER = new Uint8Array();
+
+/** Each owner has a folder inside the scope's, so erasing the scope erases them all. */
+function temporaryFilesIn(files: FileStore, scope: string): TemporaryFiles {
+  const folderOf = (owner: Address): string => {
+    if (partsOf(owner).scope !== scope) throw new Error(`${owner} is not of the scope ${scope}`);
+    return `${scope}/tmp-${fingerprint(owner)}`;
+  };
+  return {
+    async put(owner, bytes) {
+      await files.put(folderOf(owner), MARKER);
+      return files.put(folderOf(owner), bytes);
+    },
+    read: (owner, hash) => files.read(folderOf(owner), hash),
+    async erase(owner) {
+      const marker = await files.read(folderOf(owner), hashOf(MARKER)).catch(() => undefined);
+      if (marker) await files.erase(folderOf(owner));
+    },
+  };
+}
 
 type ReadServices = Omit<JobServices, 'begin' | 'append' | 'ask' | 'query' | 'journalOf'>;
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../protocol/errors.js';
 import { Suspended } from '../errors.js';
 
-/** The reason given when work is put aside for a stored file. */
+/** The reason given when work is suspended for a stored file. */
 export const DAMAGED = 'damaged';
 
 export const RESTORE_FIX =
@@ -24,7 +24,7 @@ export class StoreDamaged extends Error {
   }
 }
 
-/** It says nothing about the work that needs the file, so that work is put aside and never failed. */
+/** It says nothing about the work that needs the file, so that work is suspended and never failed. */
 export function fileDamaged(path: string, fault: string): Suspended {
   return new Suspended(DAMAGED, `The stored file ${path} is damaged: ${fault}. ${FILE_FIX}`);
 }

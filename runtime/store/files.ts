@@ -55,7 +55,7 @@ async function bytesIn(folder: string): Promise<number> {
 export class LocalFiles implements FileStore {
   constructor(private readonly folder: string) {}
 
-  /** It also mends a damaged copy of the same bytes. */
+  /** It also repairs a damaged copy of the same bytes. */
   async put(scope: string, bytes: Uint8Array): Promise<string> {
     const hash = hashOf(bytes);
     if (await this.has(scope, hash)) return hash;

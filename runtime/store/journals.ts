@@ -9,13 +9,11 @@ import {
   type RecordOf,
 } from '../../protocol/journal.js';
 import type { KeyRange } from '../actor.js';
-import type { Entry } from '../backend.js';
+import type { Entry, JournalReader } from '../backend.js';
 import { actorKey, lastPartOf, under, type Store, type Table } from './store.js';
 
-export type JournalReader = Omit<Journals, 'append' | 'appendUnless' | 'copy'>;
-
 /** Every actor's records, and the keyspace and receipts that those records add up to. */
-export class Journals {
+export class Journals implements JournalReader {
   private readonly records: Table;
   private readonly keyspaces: Table;
   private readonly receipts: Table;
@@ -60,7 +58,6 @@ export class Journals {
     this.write(actor, sequence, entries);
   }
 
-  /** The sequence numbers of the first and last records, which are 1 and 0 if there are none. */
   bounds(address: Address): { first: number; last: number } {
     const { start, end } = under(actorKey(address));
     const [first] = this.records.getKeys({ start, end, limit: 1 });
@@ -85,7 +82,6 @@ export class Journals {
     ];
   }
 
-  /** The records of the message that has begun and not ended, if there is one. */
   unfinished(address: Address): JournalRecord[] {
     const { start, end } = under(actorKey(address));
     const records: JournalRecord[] = [];
@@ -110,7 +106,6 @@ export class Journals {
     return entriesOf(this.keyspaces, actorKey(address), prefix, range);
   }
 
-  /** How many entries a snapshot would hold. */
   snapshotSize(address: Address): number {
     const actor = actorKey(address);
     return this.keyspaces.getKeysCount(under(actor)) + this.receipts.getKeysCount(under(actor));

@@ -1,3 +1,4 @@
+// The LMDB store and its files. It is the embedded back end's storage, and a node's local copy.
 import { existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Key, RootDatabase } from 'lmdb';
@@ -15,7 +16,7 @@ import {
   type Table,
 } from './environment.js';
 import { namesIn } from './files.js';
-import { Gatherer } from './gatherer.js';
+import { WriteBatcher } from './write-batcher.js';
 import { prepareForStops } from './job-control.js';
 import { Marks } from './marks.js';
 import { checkHeader, checkPages } from './pages.js';
@@ -69,7 +70,7 @@ export class Store {
   /** Runs when Ctrl-Z is about to stop the process, and may still write. */
   beforeStop: (() => Promise<unknown>) | undefined;
   private readonly tables = new Map<TableName, Table>();
-  private readonly gatherer = new Gatherer();
+  private readonly batcher = new WriteBatcher();
   private readonly root: RootDatabase;
   private readonly path: string;
   private readonly forgetStops: () => void;
@@ -157,7 +158,7 @@ export class Store {
   /** Waits until a write is on disk. Writes that are made together share one flush. */
   async commit<Result>(write: () => Promise<Result>): Promise<Result> {
     try {
-      return await this.gatherer.run(() => this.gate.run(write));
+      return await this.batcher.run(() => this.gate.run(write));
     } catch (error) {
       // LMDB prints the cause itself, and also puts it in a second promise that may never settle.
       const { commitError } = error as { commitError?: Promise<never> };
@@ -206,7 +207,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await this.gatherer.gathering;
+    await this.batcher.batch;
     await this.gate.close();
     await this.root.close();
     this.forgetStops();

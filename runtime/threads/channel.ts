@@ -40,7 +40,7 @@ export class Channel<Remote extends Methods<Remote>> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
       this.callers.set(id, { resolve, reject });
-      this.post(['call', id, method, args]);
+      this.sender(['call', id, method, args]);
     });
   }
 
@@ -55,7 +55,7 @@ export class Channel<Remote extends Methods<Remote>> {
     this.callers.clear();
   }
 
-  private post(frame: Frame): void {
+  private sender(frame: Frame): void {
     if (this.outgoing.push(frame) > 1) return;
     setImmediate(() => {
       const bytes = encodeToTransfer(this.outgoing);
@@ -80,9 +80,14 @@ export class Channel<Remote extends Methods<Remote>> {
   private async serve(id: number, method: string, args: unknown[]): Promise<void> {
     const methods = this.local as Record<string, (...args: unknown[]) => unknown>;
     try {
-      this.post(['return', id, await methods[method]?.(...args)]);
+      this.sender(['return', id, await methods[method]?.(...args)]);
     } catch (error) {
-      this.post(['throw', id, messageOf(error), error instanceof Suspended ? error.reason : null]);
+      this.sender([
+        'throw',
+        id,
+        messageOf(error),
+        error instanceof Suspended ? error.reason : null,
+      ]);
     }
   }
 }

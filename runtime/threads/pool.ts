@@ -1,3 +1,4 @@
+// The worker threads, and the calls between them and the main thread.
 import { Piscina } from 'piscina';
 import { Thread } from './thread.js';
 

@@ -1,12 +1,12 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Gatherer } from '../../dist/runtime/store/gatherer.js';
+import { WriteBatcher } from '../../dist/runtime/store/write-batcher.js';
 
 test('a quiet store starts a write at once, and a busy one starts its writes together, in order', async () => {
-  const gatherer = new Gatherer();
+  const batcher = new WriteBatcher();
   const numbers = Array.from({ length: 40 }, (_, number) => number);
   const started = [];
-  const write = (number) => gatherer.run(async () => started.push(number));
+  const write = (number) => batcher.run(async () => started.push(number));
 
   const early = numbers.slice(0, 30).map(write);
   const atOnce = started.length;

@@ -9,7 +9,7 @@ const MAX_POINTER_BYTES = 80;
 const Pointer = z.strictObject({ storedAs: z.string() });
 
 /** Fits any value into one NATS message, by way of the object store if it is too large. */
-export class Parcels {
+export class Payloads {
   constructor(
     private readonly broker: Broker,
     private readonly files: NatsFiles,

@@ -6,7 +6,7 @@ import { InboxFull, ScopeErased, Suspended } from '../errors.js';
 const FULL_INBOX_RETRY_MS = 100;
 
 /** Sends envelopes, and hands each answer to those who wait for it. */
-export class Post {
+export class Sender {
   private readonly askers = new Map<string, ((answer: Answer) => void)[]>();
   private closedBy: Suspended | undefined;
 
@@ -19,7 +19,7 @@ export class Post {
         return await this.delivery.send(envelope);
       } catch (error) {
         if (error instanceof ScopeErased) {
-          return this.hear(envelope.id, { kind: 'failed', cause: error.message });
+          return this.onAnswer(envelope.id, { kind: 'failed', cause: error.message });
         }
         if (!(error instanceof InboxFull)) throw error;
       }
@@ -28,7 +28,7 @@ export class Post {
     }
   }
 
-  /** Throws `Suspended` if the asked actor put the message aside. */
+  /** Throws `Suspended` if the asked actor suspended the message. */
   async ask(letter: Letter): Promise<Outcome> {
     if (this.closedBy) throw this.closedBy;
     const heard = new Promise<Answer>((resolve) => {
@@ -45,7 +45,7 @@ export class Post {
     return answer;
   }
 
-  hear(messageId: string, answer: Answer): void {
+  onAnswer(messageId: string, answer: Answer): void {
     const askers = this.askers.get(messageId) ?? [];
     this.askers.delete(messageId);
     for (const resolve of askers) resolve(answer);
@@ -53,6 +53,7 @@ export class Post {
 
   close(reason: Suspended): void {
     this.closedBy = reason;
-    for (const id of this.askers.keys()) this.hear(id, { kind: 'suspended', ...reason.suspension });
+    for (const id of this.askers.keys())
+      this.onAnswer(id, { kind: 'suspended', ...reason.suspension });
   }
 }

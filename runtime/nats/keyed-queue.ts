@@ -1,8 +1,8 @@
 /** Runs work one piece at a time for each key, in the order that it came. */
-export class Turns {
+export class KeyedQueue {
   private readonly tails = new Map<string, Promise<unknown>>();
 
-  take<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  run<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.tails.get(key) ?? Promise.resolve()).then(work);
     const forget = (): void => {
       if (this.tails.get(key) === tail) this.tails.delete(key);
