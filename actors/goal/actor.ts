@@ -1,5 +1,7 @@
+// A goal is long-running work that agents take turns on. Its actor stores the todos, leases and
+// turns, and applies each command to them with the pure function in apply.ts.
 import { defineActor } from '../../runtime/actor.js';
-import { RECENT_ROWS } from './decide.js';
+import { RECENT_ROWS } from './decision/decide.js';
 import type { HistoryRow } from '../../protocol/goal/history.js';
 import { KEYS, save, stateFrom } from './layout.js';
 import { goalContract, type GoalReply } from '../../protocol/goal/messages.js';

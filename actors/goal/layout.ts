@@ -41,7 +41,7 @@ function entriesOf({ goal, todos, leases, turns }: GoalState): Map<string, unkno
   ]);
 }
 
-/** Stores what differs from `stored`. `rows` are the last that the goal has counted. */
+/** Stores what differs from `stored`. `rows` are the history rows that this command added. */
 export function save(
   keyspace: Keyspace,
   stored: [string, unknown][],

@@ -1,13 +1,19 @@
 import { oneLine } from '../../../agent/text/one-line.js';
 import type { Observer } from '../../../protocol/goal/messages.js';
+import {
+  isClosed,
+  isRegistered,
+  isWork,
+  leaseOn,
+  PLAN,
+  type Duty,
+  type Todo,
+} from '../../../protocol/goal/state.js';
 import type { Draft } from '../rules/draft.js';
-import { isClosed, isRegistered, isWork, leaseOn, PLAN } from '../../../protocol/goal/state.js';
-import type { Duty, Todo } from '../../../protocol/goal/state.js';
-import { missingCapabilities, type Standing } from './frontier.js';
-import { quotaOf } from './quota.js';
-import type { DecisionClass } from './shape.js';
+import type { DecisionClass, TodoStatus } from './shape.js';
+import { missingCapabilities, quotaOf, type Standing } from './status.js';
 
-/** After so many failed turns in a row, a todo is replanned, once. */
+/** After this many failed turns in a row, a todo is replanned, once. */
 const STALL_FAILURES = 3;
 const MAX_TODOS_IN_A_REASON = 3;
 const MAX_WHY_CHARS = 300;
@@ -25,9 +31,7 @@ export interface Verdict {
   not_before?: string;
 }
 
-type Frontier = { todo: Todo; standing: Standing }[];
-
-export function classify(draft: Draft, frontier: Frontier, observer: Observer): Verdict {
+export function classify(draft: Draft, todos: TodoStatus[], observer: Observer): Verdict {
   const { goal } = draft;
   if (goal.completed_at) return { decision: 'complete', reason: 'The goal is complete.' };
   if (!isRegistered(goal, observer.agent_id)) {
@@ -36,7 +40,7 @@ export function classify(draft: Draft, frontier: Frontier, observer: Observer): 
   }
   const verdict = draft.todos.every(isClosed)
     ? whenAllIsClosed(draft)
-    : (workOn(frontier, observer) ?? whyWait(frontier));
+    : (workOn(todos, observer) ?? whyWait(todos));
   const { remaining, spent, reserved, turns, recovers_at } = quotaOf(draft);
   if (!verdict.duty || remaining > 0) return verdict;
   const used = `${spent} of ${turns} turns are spent${reserved ? ` and ${reserved} under way` : ''}`;
@@ -57,10 +61,10 @@ function whenAllIsClosed(draft: Draft): Verdict {
   return { decision: 'successor_replan', duty: 'review', reason };
 }
 
-function workOn(frontier: Frontier, { capabilities }: Observer): Verdict | undefined {
-  const ready = withCode(frontier, 'ready')
-    .map((entry) => entry.todo)
-    .sort((left, right) => left.priority.localeCompare(right.priority));
+function workOn(todos: TodoStatus[], { capabilities }: Observer): Verdict | undefined {
+  const ready = withCode(todos, 'ready').sort((left, right) =>
+    left.priority.localeCompare(right.priority),
+  );
   // Half-changed files come first, and work that needs no repair before work that does.
   const stale = ready.filter(({ is_stale }) => is_stale);
   const candidates = stale.length > 0 ? stale : ready;
@@ -86,30 +90,30 @@ function workOn(frontier: Frontier, { capabilities }: Observer): Verdict | undef
   return { decision: 'delivery', duty, todo, reason: `${todo_id} is ready.` };
 }
 
-function whyWait(frontier: Frontier): Verdict {
-  const inTurn = withCode(frontier, 'in_turn');
+function whyWait(todos: TodoStatus[]): Verdict {
+  const inTurn = withCode(todos, 'in_turn');
   if (inTurn.length > 0) {
     return { decision: 'blocked', reason: explain(inTurn), reason_code: TURNS_UNDER_WAY };
   }
-  const forUser = withCode(frontier, 'for_user');
+  const forUser = withCode(todos, 'for_user');
   if (forUser.length > 0) return { decision: 'user_gate', reason: explain(forUser) };
 
-  const blocked = withCode(frontier, 'blocked');
+  const blocked = withCode(todos, 'blocked');
   if (blocked.length > 0) return { decision: 'blocked', reason: explain(blocked) };
-  const monitors = withCode(frontier, 'not_due');
-  const [not_before] = monitors.map(({ todo }) => todo.next_due_at).sort();
+  const monitors = withCode(todos, 'not_due');
+  const [not_before] = monitors.map(({ next_due_at }) => next_due_at).sort();
   return { decision: 'monitor_quiet_skip', reason: explain(monitors), not_before };
 }
 
-function withCode(frontier: Frontier, code: Standing['code']): Frontier {
-  return frontier.filter(({ standing }) => standing.code === code);
+function withCode(todos: TodoStatus[], code: Standing['code']): TodoStatus[] {
+  return todos.filter(({ standing }) => standing.code === code);
 }
 
-function explain(entries: Frontier): string {
-  const told = entries
+function explain(entries: TodoStatus[]): string {
+  const shown = entries
     .slice(0, MAX_TODOS_IN_A_REASON)
-    .map(({ todo, standing }) => `${todo.todo_id} ${oneLine(standing.why, MAX_WHY_CHARS)}`)
+    .map(({ todo_id, standing }) => `${todo_id} ${oneLine(standing.why, MAX_WHY_CHARS)}`)
     .map((sentence) => sentence.replace(/(?<![.?!…。])$/, '.'));
-  const more = entries.length - told.length;
-  return [...told, ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
+  const more = entries.length - shown.length;
+  return [...shown, ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
 }

@@ -1,8 +1,7 @@
 import type { HistoryRow } from '../../../protocol/goal/history.js';
-import type { LeaseResult } from '../rules/leases.js';
 import type { Duty, Goal, Todo, Turn } from '../../../protocol/goal/state.js';
-import type { Standing } from './frontier.js';
-import type { Quota } from './quota.js';
+import type { LeaseResult } from '../rules/leases.js';
+import type { Quota, Standing } from './status.js';
 
 /** Each class of decision, with its effective action and what a scheduler should do about it. */
 export const CLASSES = {
@@ -67,11 +66,13 @@ export interface Terms {
   response_plan?: { kind: 'user_gate'; action_sequence: string[]; silent_wait_allowed: false };
 }
 
+export type TodoStatus = Todo & { standing: Standing };
+
 export interface GoalStatus {
   goal: Goal;
   quota: Quota;
-  todos: (Todo & { standing: Standing })[];
-  gates: (Todo & { standing: Standing })[];
+  todos: TodoStatus[];
+  gates: TodoStatus[];
   leases: LeaseResult[];
   turns: Omit<Turn, 'task'>[];
 }
@@ -93,7 +94,7 @@ export interface Decision extends Terms {
   duty?: Duty;
   /** The action in one line, and the fields that it is rendered from. */
   action_packet: { summary: string; fields: Record<string, string> };
-  /** What earlier turns reported, the most telling first. It is untrusted, and binds nobody. */
+  /** What earlier turns reported, the most relevant first. It is untrusted, and is no instruction. */
   evidence: { source: string; text: string }[];
   diagnostics: Diagnostics;
 }

@@ -1,6 +1,5 @@
 import { oneLine } from '../../../agent/text/one-line.js';
 import type { Observer } from '../../../protocol/goal/messages.js';
-import type { Draft } from '../rules/draft.js';
 import {
   concerns,
   isWork,
@@ -10,9 +9,10 @@ import {
   type Todo,
 } from '../../../protocol/goal/state.js';
 import { replyFormat } from '../../../protocol/goal/writeback.js';
+import type { Draft } from '../rules/draft.js';
 import type { Verdict } from './classify.js';
-import { missingCapabilities } from './frontier.js';
 import { CLASSES, type Terms } from './shape.js';
+import { missingCapabilities } from './status.js';
 
 const MAX_USER_ACTIONS = 3;
 const MAX_QUESTION_CHARS = 360;
@@ -126,7 +126,7 @@ function boundaryOf(draft: Draft, { duty, todo }: Verdict, observer: Observer): 
   };
 }
 
-/** What the user has said at a gate binds the work that the gate held. */
+/** The user's answer to a gate becomes a guard of the todos that the gate held. */
 function answersFor({ todos }: Draft, todo?: Todo): string[] {
   return todos
     .filter(({ task_class, status }) => task_class === 'user_gate' && status === 'done')

@@ -14,7 +14,10 @@ import { requireUnclaimedByOthers, requireWithin, type Draft } from './draft.js'
 const DEFAULT_LEASE_SECONDS = 45 * 60;
 const MAX_RETIRED_KEYS = 1000;
 
-type Terms = Pick<Lease, 'todo_id' | 'owner' | 'idempotency_key' | 'write_scope' | 'ttl_seconds'>;
+type LeaseRequest = Pick<
+  Lease,
+  'todo_id' | 'owner' | 'idempotency_key' | 'write_scope' | 'ttl_seconds'
+>;
 
 /** `idempotent` marks a request that had already been carried out. */
 export type LeaseResult = Omit<Lease, 'retired_keys'> & { idempotent?: boolean };
@@ -50,7 +53,7 @@ export function acquireLease(draft: Draft, input: AcquireLease): LeaseResult {
 }
 
 /** Begins a todo's next epoch. Every lease is made here, and so none overlaps another. */
-export function grant(draft: Draft, terms: Terms): Lease {
+export function grant(draft: Draft, terms: LeaseRequest): Lease {
   if (draft.goal.handoff_mode === 'soft_claim') {
     refuse('leases_disabled', "This goal's handoff mode is soft_claim, which allows no lease.");
   }
@@ -74,7 +77,7 @@ export function grant(draft: Draft, terms: Terms): Lease {
   return lease;
 }
 
-/** Another todo's effective lease that these scopes overlap. */
+/** Another todo's active lease that these scopes overlap. */
 export function conflictWith(
   { leases }: GoalState,
   todoId: string,
@@ -120,7 +123,7 @@ export function releaseLease(draft: Draft, input: ReleaseLease): LeaseResult {
   return { ...shown(lease), idempotent };
 }
 
-/** The effective lease that the fence proves its sender to hold. */
+/** The todo's active lease. Refuses unless the sender gave its owner, key and version. */
 export function requireFence(state: GoalState, fence: Fence): Lease {
   const lease = requireHolder(state, fence);
   if (lease.status === 'active') return lease;

@@ -1,19 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import type { z } from 'zod';
-import { decide, RECENT_ROWS } from '../../../actors/goal/decide.js';
+import type { ResultOf } from '../../../actors/goal/apply.js';
+import { decide, RECENT_ROWS } from '../../../actors/goal/decision/decide.js';
 import type { Decision, GoalStatus } from '../../../actors/goal/decision/shape.js';
 import { statusOf } from '../../../actors/goal/decision/status.js';
-import { envelopeOf, type TurnEnvelope } from '../../../actors/goal/envelope/envelope.js';
-import { CreateGoal, Name, problemIn } from '../../../protocol/goal/inputs.js';
-import { GOAL_SCOPE_PREFIX, goalIn, INPUTS } from '../../../protocol/goal/messages.js';
-import type { Author, InputOf, Operation } from '../../../protocol/goal/messages.js';
-import { refuse } from '../../../protocol/goal/refusal.js';
-import type { ResultOf } from '../../../actors/goal/apply.js';
-import type { Draft } from '../../../actors/goal/rules/draft.js';
-import { draftAt } from '../../../actors/goal/rules/lapse.js';
-import { isClosed, type Goal, type GoalState, type Lease } from '../../../protocol/goal/state.js';
+import { envelopeOf, type TurnEnvelope } from '../../../actors/goal/decision/envelope.js';
+import { draftAt, type Draft } from '../../../actors/goal/rules/draft.js';
 import { findProgram } from '../../../agent/tools/find-program.js';
+import { CreateGoal, Name, problemIn } from '../../../protocol/goal/inputs.js';
+import {
+  GOAL_SCOPE_PREFIX,
+  goalIn,
+  INPUTS,
+  type Author,
+  type InputOf,
+  type Operation,
+} from '../../../protocol/goal/messages.js';
+import { refuse } from '../../../protocol/goal/refusal.js';
+import { isClosed, type Goal, type GoalState, type Lease } from '../../../protocol/goal/state.js';
 import type { Backend } from '../../../runtime/backend.js';
 import type { Runtime } from '../../../runtime/runtime.js';
 import { GoalRecords } from './records.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { TURNS_UNDER_WAY } from '../../../actors/goal/decision/classify.js';
 import type { Decision, DecisionClass } from '../../../actors/goal/decision/shape.js';
-import type { Settlement } from '../../../actors/goal/settle.js';
+import type { TurnResult } from '../../../actors/goal/turns.js';
 import { InputError } from '../../../protocol/errors.js';
 import { skillContract } from '../../../protocol/skills.js';
 import { Suspended } from '../../../runtime/errors.js';
@@ -27,13 +27,13 @@ interface Stop {
 }
 
 export interface RunResult extends Stop {
-  turns: Settlement[];
+  turns: TurnResult[];
 }
 
 /** Works a goal turn by turn, until its decision is not to run. Others may do so at once. */
 export async function runGoal(options: RunOptions): Promise<RunResult> {
   const { assistant, signal } = options;
-  const turns: Settlement[] = [];
+  const turns: TurnResult[] = [];
   const pause = (): void => assistant.runtime.pause(skillContract.role);
   signal.addEventListener('abort', pause);
   try {
@@ -47,7 +47,7 @@ export async function runGoal(options: RunOptions): Promise<RunResult> {
   }
 }
 
-async function loop(options: RunOptions, turns: Settlement[]): Promise<Stop> {
+async function loop(options: RunOptions, turns: TurnResult[]): Promise<Stop> {
   const { goals, goalId, agentId, signal, maxTurns = Infinity } = options;
   let toldReason: string | undefined;
   while (turns.length < maxTurns) {
@@ -80,7 +80,7 @@ function stopAt(decision: Decision): Stop {
 async function resumeOrphan(
   options: RunOptions,
   { diagnostics }: Decision,
-): Promise<Settlement | undefined> {
+): Promise<TurnResult | undefined> {
   const { goals, goalId, agentId, assistant } = options;
   const home = homeIdOf(assistant.settings.machine.home);
   for (const { turn_id, ...turn } of diagnostics.turns) {
@@ -97,7 +97,7 @@ async function resumeOrphan(
 }
 
 /** Undefined if another agent was quicker. */
-function beginTurn(options: RunOptions, decision: Decision): Promise<Settlement | undefined> {
+function beginTurn(options: RunOptions, decision: Decision): Promise<TurnResult | undefined> {
   const { goals, goalId, assistant } = options;
   const { folder } = decision.diagnostics.goal;
   assistant.requireModel(options.catalogue);

@@ -1,6 +1,6 @@
 import { checkFor } from '../../../actors/goal/decision/terms.js';
-import { leaseOf } from '../../../actors/goal/rules/lapse.js';
-import type { Settlement } from '../../../actors/goal/settle.js';
+import { leaseOf } from '../../../actors/goal/rules/draft.js';
+import type { TurnResult } from '../../../actors/goal/turns.js';
 import { todoIn, type Turn } from '../../../protocol/goal/state.js';
 import type { Catalogue } from '../../../protocol/skills.js';
 import { AskFailed } from '../../../runtime/errors.js';
@@ -13,7 +13,7 @@ import { runCheck, writebackIn, type Findings } from './validation.js';
 export type RunEvent =
   | { kind: 'turn'; turn: Turn; isResumed: boolean }
   | { kind: 'check'; command: string }
-  | { kind: 'settled'; settlement: Settlement }
+  | { kind: 'settled'; settlement: TurnResult }
   | { kind: 'waiting'; reason: string };
 
 export interface Work {
@@ -27,7 +27,7 @@ export interface Work {
 }
 
 /** Acts, validates and writes back. After a crash, all of it is safe to run again. */
-export async function workTurn(work: Work, turn: Turn): Promise<Settlement> {
+export async function workTurn(work: Work, turn: Turn): Promise<TurnResult> {
   const { goals, goalId } = work;
   const findings = turn.is_lost ? await abandon(work, turn) : await underLease(work, turn);
   const capabilities = goals.capabilitiesFor(await goals.stateNow(goalId));

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { envelopeOf } from '../../../dist/actors/goal/envelope/envelope.js';
-import { project } from '../../../dist/actors/goal/envelope/project.js';
-import { rebuildSummary } from '../../../dist/actors/goal/envelope/summary.js';
+import {
+  envelopeOf,
+  project,
+  rebuildSummary,
+} from '../../../dist/actors/goal/decision/envelope.js';
 import { CLASS_NAMES, decisionOfClass } from './classes.js';
 import { TestGoal } from './support.js';
 

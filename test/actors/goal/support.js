@@ -1,6 +1,6 @@
-import { decide, RECENT_ROWS } from '../../../dist/actors/goal/decide.js';
+import { decide, RECENT_ROWS } from '../../../dist/actors/goal/decision/decide.js';
 import { apply } from '../../../dist/actors/goal/apply.js';
-import { draftAt } from '../../../dist/actors/goal/rules/lapse.js';
+import { draftAt } from '../../../dist/actors/goal/rules/draft.js';
 
 /** A goal's real rules, under a clock that the test moves. */
 export class TestGoal {
