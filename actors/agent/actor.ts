@@ -4,10 +4,10 @@ import { defineActor, type Actor } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
 import { Account } from '../../agent/loop/account.js';
 import { NO_CAP } from '../../agent/loop/cost-cap.js';
-import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
-import { budgetFor } from '../../agent/loop/budget.js';
-import { runLoop } from '../../agent/loop/loop.js';
-import { FOR_A_CONVERSATION } from '../../agent/loop/notes.js';
+import { runAgent, type AgentServices } from '../../agent/loop/index.js';
+import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
+
+const BUDGET: Budget = { maxToolCalls: 25, warnAt: 15 };
 
 /** Runs the one agent loop with the instructions and tools that a program chose. */
 export function createEmbeddedAgent(services: AgentServices): Actor<AgentOrder, AgentReply> {
@@ -19,28 +19,22 @@ export function createEmbeddedAgent(services: AgentServices): Actor<AgentOrder, 
       if (lacking.length > 0) {
         throw new Suspended('needs', `This run began with ${lacking.join(', ')}, and needs it.`);
       }
+      const spec: AgentSpec = {
+        instructions: order.instructions,
+        style: 'conversation',
+        tools: services.toolbox.only(order.tools).specs(),
+        budget: withMaxToolCalls(BUDGET, order.maxToolCalls),
+        windowTokens: order.windowTokens,
+      };
       const workspace = services.openWorkspace(context, []);
       const account = new Account(NO_CAP);
-      const agent = assembleAgent({
-        ...services,
-        context,
-        workspace,
-        account,
-        goal: order.task,
-        opening: [
-          { role: 'system', text: order.instructions },
-          { role: 'user', text: order.task },
-        ],
-        budget: budgetFor(2, order.maxToolCalls),
-        tools: services.toolbox.only(order.tools).specs(),
-        windowTokens: order.windowTokens,
-      });
       try {
-        const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION });
+        const environment = { ...services, context, workspace, account };
+        const result = await runAgent(spec, { goal: order.task }, environment);
         return {
-          ...account.effort(agent.runner.calls),
-          isDone: ending.kind === 'replied',
-          text: ending.kind === 'replied' ? ending.text : ending.cause,
+          ...account.effort(),
+          isDone: result.kind === 'replied',
+          text: result.kind === 'replied' ? result.text : result.cause,
           taskFingerprint: fingerprint(order.task),
         };
       } finally {

@@ -2,17 +2,18 @@ import {
   coordinatorContract,
   storyQuery,
   type Assignment,
+  type Level,
   type TaskResult,
 } from '../../protocol/task.js';
 import { defineActor, defineQuery, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { Account } from '../../agent/loop/account.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
-import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
-import { budgetFor } from '../../agent/loop/budget.js';
-import { runLoop, type Agent, type Ending } from '../../agent/loop/loop.js';
-import { readProfile } from '../../agent/loop/profile.js';
+import { runAgent, type AgentServices } from '../../agent/loop/index.js';
+import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
+import { readProfile, type OpenProfile } from '../../agent/loop/profile.js';
 import { RESTATE_TURN } from '../../agent/loop/step-names.js';
+import { SPAWN_TOOL } from '../sub-agent/kinds.js';
 import { spawnTool } from '../sub-agent/spawn.js';
 import { Supervision } from './supervision.js';
 import { clip } from '../../agent/text/clip.js';
@@ -22,6 +23,15 @@ import { cleanAnswer } from './answer/clean.js';
 import { inherit } from './inherit.js';
 import { questionPrompt } from './prompt.js';
 import { storyOf } from './story.js';
+
+const BUDGETS: Record<Level, Budget> = {
+  1: { maxToolCalls: 12, warnAt: 8 },
+  2: { maxToolCalls: 25, warnAt: 15 },
+  3: { maxToolCalls: 40, warnAt: 25 },
+};
+
+/** Level 3 has the most steps, so its view is kept the smallest. */
+const LEVEL_3_CONTEXT_SHARE = 0.75;
 
 const MAX_ANSWER_CHARS = 20_000;
 const STORY_KEY = 'story';
@@ -48,6 +58,19 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
   });
 }
 
+function specFor(level: Level, profile: OpenProfile): AgentSpec {
+  return {
+    instructions: profile.instructions,
+    sharesInstructions: true,
+    style: 'question',
+    tools: profile.tools,
+    pinnedTools: [SPAWN_TOOL],
+    budget: withMaxToolCalls(BUDGETS[level], profile.maxToolCalls),
+    windowTokens: profile.contextWindowTokens,
+    compaction: compactionFor(profile.team, level === 3 ? LEVEL_3_CONTEXT_SHARE : 1),
+  };
+}
+
 async function runTask(
   assignment: Assignment,
   parts: AgentServices & { context: ActorContext; workspace: DurableWorkspace },
@@ -56,67 +79,41 @@ async function runTask(
   const { question, level, payer } = assignment;
   const profile = await readProfile(parts.context.files, assignment.profile);
   const { team, past } = profile;
-  const forked = past && inherit(past, parts.context);
-  const { context } = forked ?? parts;
+  const fork = past && inherit(past, parts.context);
+  const { context } = fork ?? parts;
   const asked = past ? { ...assignment, hints: past.hints } : assignment;
   const spawn =
     team &&
     spawnTool({ context, workspace, payer, profile: assignment.profile, needs: team.needs.agent });
-  const compaction = compactionFor(team, level);
-  const agent = assembleAgent({
-    context,
-    workspace,
-    model: parts.model,
-    account: new Account(new CostCap(context, payer)),
-    goal: question,
-    opening: [
-      { role: 'system', text: profile.instructions },
-      { role: 'user', text: questionPrompt(asked) },
-    ],
-    sharesInstructions: true,
-    budget: budgetFor(level, profile.maxToolCalls),
-    tools: profile.tools,
-    pinned: spawn && [spawn.name],
-    toolbox: spawn ? parts.toolbox.with(spawn) : parts.toolbox,
-    windowTokens: profile.contextWindowTokens,
-    compaction: compaction && { ...compaction, wasTaken: forked?.wasTaken },
-    around: forked?.around,
-    sentNotes: parts.sentNotes,
-  });
-
-  const overseer = team?.supervises ? new Supervision(agent, context, team) : undefined;
-  const ending = await runLoop(agent, overseer);
-  if (profile.learns) context.keyspace.set(STORY_KEY, storyOf(agent.view.history, ending));
-  return resultOf(ending, agent);
-}
-
-async function resultOf(ending: Ending, agent: Agent): Promise<TaskResult> {
-  const { goal, runner, account } = agent;
-  const { failSafe } = ending;
-  if (ending.kind === 'failed') {
-    return { kind: 'failed', error: ending.cause, failSafe, ...account.effort(runner.calls) };
-  }
-  const cleaned = await cleanAnswer({ question: goal, reply: ending.text }, (note) =>
-    askAgain(agent, ending, note),
+  const account = new Account(new CostCap(context, payer));
+  const result = await runAgent(
+    specFor(level, profile),
+    { goal: question, messages: [{ role: 'user', text: questionPrompt(asked) }] },
+    {
+      ...parts,
+      context,
+      account,
+      fork,
+      toolbox: spawn ? parts.toolbox.with(spawn) : parts.toolbox,
+      monitor: team?.supervises ? new Supervision(context, account, team) : undefined,
+    },
   );
-  const answer = clip(cleaned, MAX_ANSWER_CHARS);
-  return { kind: 'answered', answer, failSafe, ...account.effort(runner.calls) };
-}
+  if (profile.learns) context.keyspace.set(STORY_KEY, storyOf(result.view.history, result));
 
-/** Goes on with the agent's own conversation. Undefined if no whole reply comes of it. */
-async function askAgain(
-  { view, thinker, account }: Agent,
-  { text, message = { role: 'assistant', text, calls: [] } }: Extract<Ending, { kind: 'replied' }>,
-  note: string,
-): Promise<string | undefined> {
-  // The model's last call failed, and the answer is the supervisor's.
-  if (view.endsWithReply) return undefined;
-  view.addAside(view.withUnusedIds(message));
-  const thought = await thinker.followUp(view, RESTATE_TURN, note);
-  if (thought.kind !== 'reply') {
-    account.warn(`An answer could not be restated, so the first one stands. ${thought.cause}`);
-    return undefined;
+  const { failSafe } = result;
+  if (result.kind === 'failed') {
+    return { kind: 'failed', error: result.cause, failSafe, ...account.effort() };
   }
-  const { flaw, message: restated } = thought.reply;
-  return flaw || restated.calls.length > 0 ? undefined : restated.text;
+  const answer = await cleanAnswer({ question, reply: result.text }, async (note) => {
+    const { text, failure } = await result.followUp(RESTATE_TURN, note);
+    if (failure)
+      account.warn(`An answer could not be restated, so the first one stands. ${failure}`);
+    return text;
+  });
+  return {
+    kind: 'answered',
+    answer: clip(answer, MAX_ANSWER_CHARS),
+    failSafe,
+    ...account.effort(),
+  };
 }

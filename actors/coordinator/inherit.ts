@@ -6,21 +6,15 @@ import type { Advice } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { replyIn } from '../../runtime/reply.js';
 import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
+import type { Fork } from '../../agent/loop/index.js';
 import type { Action } from '../../agent/loop/tool-runner.js';
 import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
 
 /** These change only the workspace, cost nothing and reach no network. */
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];
 
-interface Heir {
-  context: ActorContext;
-  around: (step: WorkspaceStep) => WorkspaceStep;
-  /** Undefined from the fork on. Before it, a prompt of another length must move no compaction. */
-  wasTaken: (stepName: string) => boolean | undefined;
-}
-
 /** Makes a forked task take its earlier steps from another run. They enter its own journal. */
-export function inherit(past: Past, context: ActorContext): Heir {
+export function inherit(past: Past, context: ActorContext): Fork & { context: ActorContext } {
   const steps = new Map(past.steps);
   /** By role: what each helper last replied before the fork, which its new actor cannot know. */
   const lastReplies = new Map<string, unknown>();
@@ -42,7 +36,7 @@ export function inherit(past: Past, context: ActorContext): Heir {
     return reply;
   }
 
-  const around =
+  const wrapStep =
     (step: WorkspaceStep): WorkspaceStep =>
     (name, effect, action, options) => {
       if (!steps.has(name)) return step(name, effect, action, options);
@@ -58,13 +52,14 @@ export function inherit(past: Past, context: ActorContext): Heir {
       return step(name, 'read', take as typeof action, options);
     };
 
+  // Before the fork, a prompt of another length must not move a compaction.
   function wasTaken(name: string): boolean | undefined {
     if (steps.has(name)) return true;
     const isEarlier = steps.has(thinkStepName(`turn-${turnNumberOf(name)}`));
     return isEarlier ? false : undefined;
   }
 
-  return { context: { ...context, ask }, around, wasTaken };
+  return { context: { ...context, ask }, wrapStep, wasTaken };
 }
 
 /** The model sees what it saw the first time, whatever the call gave when it ran again. */

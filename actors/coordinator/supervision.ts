@@ -1,13 +1,13 @@
 import { fingerprint } from '../../protocol/codec.js';
 import { supervisorContract, type Review, type Team, type Verdict } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
-import type { Compaction } from '../../agent/loop/compaction.js';
+import type { Account } from '../../agent/loop/account.js';
 import { NO_NOTES } from '../../agent/loop/compacted-notes.js';
 import { extractAnswer } from './answer/extract.js';
 import { unwrap } from './answer/wrappers.js';
 import { evidenceLine } from '../../agent/text/evidence.js';
 import { Helper } from '../../agent/loop/helper.js';
-import type { Agent, Overseer } from '../../agent/loop/loop.js';
+import type { Agent, Monitor } from '../../agent/loop/loop.js';
 import { cutTo, turnsWithin } from '../../agent/loop/size.js';
 import { superviseStepName } from '../../agent/loop/step-names.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
@@ -22,7 +22,7 @@ const RECENT_TURNS_BYTES = 20_000;
 const MAX_QUESTION_BYTES = 100_000;
 
 /** The agent's side: decides when the supervisor has something to judge, and refuses placeholders. */
-export class Supervision implements Overseer {
+export class Supervision implements Monitor {
   private readonly supervisor: Helper<Review, Verdict>;
   private readonly seenResults = new Set<string>();
   private fruitlessCalls = 0;
@@ -31,11 +31,10 @@ export class Supervision implements Overseer {
   private verdict: Verdict | undefined;
 
   constructor(
-    private readonly agent: Agent & { compaction?: Compaction },
     context: ActorContext,
+    account: Account,
     private readonly team: Team,
   ) {
-    const { account } = agent;
     this.supervisor = new Helper(supervisorContract, {
       context,
       account,
@@ -67,8 +66,8 @@ export class Supervision implements Overseer {
     return false;
   }
 
-  async review(turn: string, results: ToolResult[]): Promise<boolean> {
-    const { goal, view, runner, compaction } = this.agent;
+  async review(turn: string, results: ToolResult[], agent: Agent): Promise<boolean> {
+    const { goal, view, runner, compaction } = agent;
     this.placeholdersInARow = 0;
     for (const result of results) this.weigh(result);
     if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.hasNews) return false;

@@ -10,7 +10,7 @@ import {
 import { defineActor, type Actor } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
 import type { AgentEvent } from '../../agent/loop/events.js';
-import { runAgent } from './agent.js';
+import { runAgentSkill } from './agent.js';
 import { runChain } from './compose/chain.js';
 import { runParallel } from './compose/parallel.js';
 import { runRouter } from './compose/router.js';
@@ -37,7 +37,7 @@ export function createSkillActor(services: SkillServices): Actor<SkillCall, Skil
       emit({ kind: 'skill-start', task: call.task });
       const run = { call, catalogue, context, services, emit, spending };
       const { isDone, text, isTrusted } = await runSkill(skill, run);
-      const effort = spending.account.effort(spending.toolCalls());
+      const effort = spending.account.effort();
       emit({ kind: 'skill-end', isDone, seconds: effort.seconds });
       return { ...effort, isDone, text, isTrusted };
     },
@@ -68,5 +68,5 @@ function runByType(skill: Skill, run: SkillRun): Promise<Outcome> {
   if (skill.type === 'chain') return runChain(skill, run);
   if (skill.type === 'router') return runRouter(skill, run);
   if (skill.type === 'parallel') return runParallel(skill, run);
-  return runAgent(skill, { ...run, ownFolder: skill.ownFolder });
+  return runAgentSkill(skill, { ...run, ownFolder: skill.ownFolder });
 }

@@ -1,9 +1,7 @@
 import type { AgentSkill } from '../../protocol/skills.js';
-import { assembleAgent } from '../../agent/loop/assemble.js';
-import { budgetFor } from '../../agent/loop/budget.js';
+import { runAgent } from '../../agent/loop/index.js';
+import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
 import type { CallContext } from '../../agent/loop/call-context.js';
-import { runLoop } from '../../agent/loop/loop.js';
-import { FOR_A_CONVERSATION } from '../../agent/loop/notes.js';
 import type { CallWatcher } from '../../agent/loop/tool-runner.js';
 import type { ToolSpec } from '../../agent/model/model.js';
 import { clip } from '../../agent/text/clip.js';
@@ -12,8 +10,8 @@ import { Toolbox } from '../../agent/tools/toolbox.js';
 import { delegateTool } from './delegate.js';
 import { gated } from './gate.js';
 import { TERMINATE } from './names.js';
-import { openingOf, wordsOf } from './opening.js';
-import { SkillOverseer, terminate } from './overseer.js';
+import { instructionsOf, openingOf, wordsOf } from './opening.js';
+import { SkillMonitor, terminate } from './overseer.js';
 import { memoryBindingOf } from './remembering.js';
 import { done, failed, type Outcome, type SkillRun } from './run.js';
 import { TOOL_SEARCH, toolSearch } from './search/tool.js';
@@ -22,12 +20,13 @@ import { Taint } from './taint.js';
 import { withPolicy } from './tool-policy.js';
 import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
+const BUDGET: Budget = { maxToolCalls: 25, warnAt: 15 };
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
 const COMPACTION = { budgetBytes: 120_000, needs: [], windowTokens: null };
 const MAX_VERBOSE_CHARS = 500;
 
 /** Runs the one agent loop in the user's own folder. */
-export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcome> {
+export async function runAgentSkill(skill: AgentSkill, run: SkillRun): Promise<Outcome> {
   const { call, context, services, spending } = run;
   const { model, windowTokens, isAtUsersEndpoint } = services.modelFor(skill.model);
   const tools = await toolsOf(skill, run);
@@ -36,28 +35,30 @@ export async function runAgent(skill: AgentSkill, run: SkillRun): Promise<Outcom
   // A reply that may yet be turned down is not shown as it is written.
   const streams = call.streams && !skill.guard && !skill.mustCallTool;
 
-  const agent = assembleAgent({
-    context,
-    account: spending.account,
-    model: streams ? streaming(model, run) : model,
-    workspace: { folder: call.site.folder, step: context.step },
-    goal: wordsOf(call),
-    opening: await openingOf(skill, run),
-    budget: budgetFor(2, skill.maxToolCalls),
-    tools: toolbox.specs().map((spec) => withAliases(spec, skill)),
-    pinned: skill.tools,
-    toolbox,
+  const spec: AgentSpec = {
+    instructions: instructionsOf(skill),
+    style: 'conversation',
+    tools: toolbox.specs().map((tool) => withAliases(tool, skill)),
+    pinnedTools: skill.tools,
+    budget: withMaxToolCalls(BUDGET, skill.maxToolCalls),
     windowTokens,
     // What was meant for another provider, such as a local one, is not shown to the user's.
     compaction: isAtUsersEndpoint ? COMPACTION : undefined,
+  };
+  const task = { goal: wordsOf(call), messages: await openingOf(skill, run) };
+  const monitor = new SkillMonitor(skill, taint);
+  const result = await runAgent(spec, task, {
+    context,
+    model: streams ? streaming(model, run) : model,
+    toolbox,
+    workspace: { folder: call.site.folder, step: context.step },
+    account: spending.account,
+    monitor,
     watcher: watcherOf(skill, run),
   });
-  spending.toolCalls = () => agent.runner.calls;
-  const overseer = new SkillOverseer(skill, agent.view.history, taint);
-  const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION }, overseer);
-  if (ending.kind === 'failed') return failed(ending.cause);
-  if (overseer.owesACall) return failed('It must call a tool, and called none.');
-  return { ...done(ending.text), isTrusted: !taint.isPresent };
+  if (result.kind === 'failed') return failed(result.cause);
+  if (monitor.owesACall) return failed('It must call a tool, and called none.');
+  return { ...done(result.text), isTrusted: !taint.isPresent };
 }
 
 /** Lilith's own, and those of its MCP servers. */

@@ -25,7 +25,6 @@ export async function openingOf(skill: AgentSkill, run: SkillRun): Promise<Messa
     return { role: 'user', text: (index === 0 ? briefing : '') + user + told };
   };
   return [
-    { role: 'system', text: instructionsOf(skill) },
     ...earlier.flatMap((exchange, index): Message[] => [
       asked(exchange, index),
       { role: 'assistant', text: exchange.assistant, calls: [] },
@@ -39,7 +38,7 @@ export function wordsOf({ task, said, depth = 0 }: SkillCall): string {
   return (depth === 0 && said?.at(-1)?.text) || task;
 }
 
-function instructionsOf({ instructions, aliases = {} }: AgentSkill): string {
+export function instructionsOf({ instructions, aliases = {} }: AgentSkill): string {
   const renamed = Object.entries(aliases)
     .filter(([alias]) => instructions.includes(alias))
     .map(([alias, tool]) => `The tool ${alias} is named ${tool} here.`);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { AgentSkill } from '../../protocol/skills.js';
-import type { TurnRecord } from '../../protocol/team.js';
-import type { Overseer } from '../../agent/loop/loop.js';
+import type { Agent, Monitor } from '../../agent/loop/loop.js';
 import { defineTool } from '../../agent/tools/tool.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
 import { TERMINATE } from './names.js';
@@ -24,13 +23,14 @@ function isText(value: unknown): value is string {
 }
 
 /** Ends a loop at `terminate`, and keeps one going that has yet to call the tool that it must. */
-export class SkillOverseer implements Overseer {
+export class SkillMonitor implements Monitor {
   bestReply: string | undefined;
   private reminders = 0;
+  /** Of any tool but `terminate`. */
+  private lastResult: string | undefined;
 
   constructor(
     private readonly skill: AgentSkill,
-    private readonly history: readonly TurnRecord[],
     private readonly taint: Taint,
   ) {}
 
@@ -46,8 +46,9 @@ export class SkillOverseer implements Overseer {
     return !this.owesACall || ++this.reminders > MAX_REMINDERS;
   }
 
-  review(_: string, results: ToolResult[]): Promise<boolean> {
-    const { said = '', calls = [] } = this.history.at(-1) ?? {};
+  review(_: string, results: ToolResult[], { view }: Agent): Promise<boolean> {
+    const { said = '', calls = [] } = view.history.at(-1) ?? {};
+    this.lastResult = calls.findLast(({ tool }) => tool !== TERMINATE)?.result ?? this.lastResult;
     results.forEach((result, index) => this.taint.hear(calls[index]?.tool ?? '', result));
     const ending = calls.find(
       ({ tool }, index) => tool === TERMINATE && results[index]?.outcome === 'ok',
@@ -56,10 +57,5 @@ export class SkillOverseer implements Overseer {
       this.bestReply = ending.result || said || this.lastResult || 'Done.';
     }
     return Promise.resolve(this.bestReply !== undefined);
-  }
-
-  private get lastResult(): string | undefined {
-    const calls = this.history.flatMap((turn) => turn.calls);
-    return calls.findLast(({ tool }) => tool !== TERMINATE)?.result;
   }
 }

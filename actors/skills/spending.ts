@@ -12,7 +12,6 @@ export class Spending {
     check: () => Promise.resolve(this.check()),
     report: () => Promise.resolve(),
   });
-  toolCalls = (): number => 0;
   private readonly limits: Limits | undefined;
 
   constructor(above: Limits | undefined, own: Limits | undefined) {
@@ -23,7 +22,7 @@ export class Spending {
   left(shares = 1): Limits | undefined {
     if (!this.limits) return undefined;
     const { modelCalls, cost } = this.limits;
-    const { usage } = this.account.effort(0);
+    const { usage } = this.account.effort();
     const prices = Object.fromEntries(Tier.options.map((tier) => [tier, cost?.prices]));
     return {
       ...this.limits,

@@ -3,9 +3,8 @@ import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { Account } from '../../agent/loop/account.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
-import { assembleAgent, type AgentServices } from '../../agent/loop/assemble.js';
-import { budgetFor } from '../../agent/loop/budget.js';
-import { runLoop, type Agent } from '../../agent/loop/loop.js';
+import { runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
+import type { AgentSpec } from '../../agent/loop/spec.js';
 import { readProfile } from '../../agent/loop/profile.js';
 import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
 import { withoutMiddle } from '../../agent/text/clip.js';
@@ -17,9 +16,9 @@ import {
   type Contents,
 } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
-import { TimedOut, withDeadline } from './deadline.js';
 import { WRITE_TOOL } from './kinds.js';
 
+const WARN_AT_PERCENT = 60;
 const GAP = '\n[…]\n';
 
 /** Room for the word with which the parent's toolbox marks an error. */
@@ -53,30 +52,29 @@ async function runDelegation(
 
   const isOffered = (name: string): boolean =>
     kind.tools.includes(name) && (delegation.mayWrite || name !== WRITE_TOOL);
-  const account = new Account(new CostCap(context, delegation.payer, context.sender));
-  const agent = assembleAgent({
-    ...parts,
-    account,
-    goal: delegation.task,
-    opening: [
-      { role: 'system', text: kind.instructions },
-      { role: 'user', text: delegation.task },
-    ],
-    budget: budgetFor(2, kind.maxToolCalls),
+  const { instructions, maxToolCalls, timeoutSeconds } = kind;
+  const spec: AgentSpec = {
+    instructions,
+    style: 'question',
     tools: profile.tools.filter(({ name }) => isOffered(name)),
+    budget: { maxToolCalls, warnAt: Math.floor((maxToolCalls * WARN_AT_PERCENT) / 100) },
+    timeoutSeconds,
     windowTokens: profile.contextWindowTokens,
     compaction: compactionFor(profile.team),
-    around: (step) => withDeadline(step, () => kind.timeoutSeconds * 1000 - account.ms),
-  });
+  };
+  const account = new Account(new CostCap(context, delegation.payer, context.sender));
+  const result = await runAgent(spec, { goal: delegation.task }, { ...parts, account });
+  const isDone = result.kind === 'replied';
+  if (!isDone && result.isTimeout) account.warn(`A sub-agent timed out after ${timeoutSeconds} s.`);
 
-  const { isDone, text } = await work(agent, kind.timeoutSeconds);
+  const text = reportOf(result, timeoutSeconds);
   const storeWritten = async (): Promise<string | null> => {
     const { files, sender = context.self } = context;
     const written = changedFiles(parts.given, await workspace.contents());
     return storeContents(files, await handOver(files, written, sender));
   };
   return {
-    ...account.effort(agent.runner.calls),
+    ...account.effort(),
     isDone,
     text: capped(text, kind.maxReplyChars - (isDone ? 0 : ERROR_MARK_CHARS)),
     // A step, since a replay may find the folder gone.
@@ -84,22 +82,12 @@ async function runDelegation(
   };
 }
 
-async function work(
-  agent: Agent,
-  timeoutSeconds: number,
-): Promise<Pick<Report, 'isDone' | 'text'>> {
-  try {
-    const ending = await runLoop(agent);
-    if (ending.kind === 'replied') return { isDone: true, text: ending.text };
-    return { isDone: false, text: `The sub-agent failed. ${ending.cause}` };
-  } catch (error) {
-    if (!(error instanceof TimedOut)) throw error;
-    agent.account.ms = Math.max(agent.account.ms, timeoutSeconds * 1000);
-    agent.account.warn(`A sub-agent timed out after ${timeoutSeconds} s.`);
-    const latest = agent.view.history.at(-1)?.calls.at(-1);
-    const found = latest ? ` Its last result, from ${latest.tool}:\n${latest.result}` : '';
-    return { isDone: false, text: `The sub-agent timed out after ${timeoutSeconds} s.${found}` };
-  }
+function reportOf(result: AgentResult, timeoutSeconds: number): string {
+  if (result.kind === 'replied') return result.text;
+  if (!result.isTimeout) return `The sub-agent failed. ${result.cause}`;
+  const latest = result.view.history.at(-1)?.calls.at(-1);
+  const found = latest ? ` Its last result, from ${latest.tool}:\n${latest.result}` : '';
+  return `The sub-agent timed out after ${timeoutSeconds} s.${found}`;
 }
 
 /** The end of a report holds its answer, so it is the middle that goes. */

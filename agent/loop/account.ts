@@ -10,6 +10,7 @@ const MAX_WARNING_CHARS = 600;
 export class Account {
   /** Time spent waiting for a resume is not counted. */
   ms = 0;
+  toolCalls = 0;
   toolErrors = 0;
   private own: UsageByTier = {};
   /** Sub-agents report to the payer themselves, so theirs is kept apart. */
@@ -37,7 +38,7 @@ export class Account {
     if (this.warnings.size < MAX_WARNINGS) this.warnings.add(clip(warning, MAX_WARNING_CHARS));
   }
 
-  effort(toolCalls: number): Effort {
+  effort(toolCalls = this.toolCalls): Effort {
     return {
       toolCalls,
       toolErrors: this.toolErrors,

@@ -1,4 +1,3 @@
-import type { Level } from '../../protocol/task.js';
 import {
   compactorContract,
   type Digest,
@@ -10,14 +9,12 @@ import type { ActorContext } from '../../runtime/actor.js';
 import type { Account } from './account.js';
 import { Helper } from './helper.js';
 import { cutTo, turnsWithin } from './size.js';
+import type { CompactionSettings } from './spec.js';
 import type { ViewKeeper } from './thinker.js';
 import type { View } from './view.js';
 import type { ToolSpec } from '../model/model.js';
 import { NO_NOTES, sharesOf, showNotes } from './compacted-notes.js';
 import { RECALL_SPEC, withOriginalCalls } from './recall.js';
-
-/** Level 3 has the most steps, so its view is kept the smallest. */
-const LEVEL_3_SHARE = 0.75;
 
 /** Shares of the budget. Together they leave room for the opening within half of it. */
 const NOTES_SHARE = 0.25;
@@ -30,20 +27,11 @@ const MIN_NOTES_GROWTH_BYTES = 2000;
 const MAX_TURNS_BYTES = 400_000;
 const MAX_QUESTION_BYTES = 8000;
 
-export interface CompactionSettings {
-  /** For the whole request, the tools' schemas included. */
-  budgetBytes: number;
-  needs: string[];
-  /** The cheap tier's. */
-  windowTokens: number | null;
-  /** Says whether this step was taken, where that is settled already. */
-  wasTaken?: (stepName: string) => boolean | undefined;
-}
-
-export function compactionFor(team?: Team, level?: Level): CompactionSettings | undefined {
+/** The run's settings, for an agent that gets this share of its context budget. */
+export function compactionFor(team?: Team, share = 1): CompactionSettings | undefined {
   if (!team?.contextBudgetBytes) return undefined;
   return {
-    budgetBytes: team.contextBudgetBytes * (level === 3 ? LEVEL_3_SHARE : 1),
+    budgetBytes: team.contextBudgetBytes * share,
     needs: team.needs.cheap,
     windowTokens: team.windowTokens.cheap,
   };
@@ -54,6 +42,8 @@ interface Parts extends CompactionSettings {
   account: Account;
   view: View;
   goal: string;
+  /** In a fork, whether the original run compacted at this step. */
+  wasTaken?: (stepName: string) => boolean | undefined;
 }
 
 /** The agent's side: decides when old turns go to the compactor, and puts its notes in their place. */

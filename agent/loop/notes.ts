@@ -1,6 +1,6 @@
 import type { Flaw } from '../model/model.js';
 import { clip } from '../text/clip.js';
-import type { Budget } from './budget.js';
+import type { AgentSpec } from './spec.js';
 import type { View } from './view.js';
 
 const RESTATE_GOAL_FROM_CALLS = 5;
@@ -19,27 +19,23 @@ const CORRECTIONS: Record<Flaw, string> = {
     'Make a real tool call, or give your final answer.',
 };
 
-/** How the notes speak of an agent's job. */
-export interface Wording {
-  /** Comes before the goal, when that is restated. */
-  reminder: string;
-  failSafe: string;
-}
-
-const FOR_A_QUESTION: Wording = {
-  reminder: 'Remember the question:',
-  failSafe:
-    'You have no more tool calls. From what you have found, give your best answer now, ' +
-    'even if you are unsure. End with "FINAL ANSWER: " and the answer.',
-};
-
-export const FOR_A_CONVERSATION: Wording = {
-  reminder: "Remember the user's message:",
-  failSafe: 'You have no more tool calls. Reply to the user now. If you do not know, say so.',
+/** A `reminder` comes before the goal, when that is restated. */
+const WORDINGS = {
+  question: {
+    reminder: 'Remember the question:',
+    failSafe:
+      'You have no more tool calls. From what you have found, give your best answer now, ' +
+      'even if you are unsure. End with "FINAL ANSWER: " and the answer.',
+  },
+  conversation: {
+    reminder: "Remember the user's message:",
+    failSafe: 'You have no more tool calls. Reply to the user now. If you do not know, say so.',
+  },
 };
 
 /** A second try must differ, or a model at temperature 0 would give the same reply again. */
-export function failSafeNote(isRetry: boolean, { failSafe } = FOR_A_QUESTION): string {
+export function failSafeNote(isRetry: boolean, { style }: AgentSpec): string {
+  const { failSafe } = WORDINGS[style];
   if (!isRetry) return failSafe;
   return `Your last reply held no answer. No tool will run, so write no call.\n${failSafe}`;
 }
@@ -53,11 +49,11 @@ export interface Progress {
 
 /** What the model should be told now. Notes stay in view, so each is said only when it is due. */
 export function controlNote(
-  agent: { goal: string; budget: Budget; view: View; wording?: Wording },
+  { spec, goal, view }: { spec: AgentSpec; goal: string; view: View },
   before: Progress,
   { toolCalls, flaw, guidance }: Progress,
 ): string | undefined {
-  const { goal, budget, view, wording = FOR_A_QUESTION } = agent;
+  const { budget, style } = spec;
   const isDue = (first: number, every: number): boolean =>
     toolCalls >= first &&
     Math.floor((toolCalls - first) / every) > Math.floor((before.toolCalls - first) / every);
@@ -65,7 +61,7 @@ export function controlNote(
   const lines: string[] = [];
   if (flaw) lines.push(CORRECTIONS[flaw]);
   if (isDue(RESTATE_GOAL_FROM_CALLS, RESTATE_GOAL_EVERY_CALLS)) {
-    lines.push(`${wording.reminder} ${clip(goal, MAX_GOAL_CHARS)}`);
+    lines.push(`${WORDINGS[style].reminder} ${clip(goal, MAX_GOAL_CHARS)}`);
   }
   const isLow = toolCalls > before.toolCalls && toolCalls >= budget.warnAt;
   const isLastCall = toolCalls === budget.maxToolCalls - 1;

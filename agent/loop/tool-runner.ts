@@ -62,6 +62,7 @@ export class ToolRunner {
     const affordable = calls.slice(0, this.parts.maxCalls - this.calls);
     const planned = affordable.map((call, index) => this.plan(call, callStepName(turn, index)));
     this.calls += planned.length;
+    this.parts.account.toolCalls += planned.length;
     const results: ToolResult[] = [];
     for (const group of parallelGroups(planned)) results.push(...(await this.runTogether(group)));
     return calls.map((_, index) => results[index] ?? OVER_BUDGET);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createCoordinator } from '../../actors/coordinator/coordinator.js';
-import type { AgentServices } from '../../agent/loop/assemble.js';
+import type { AgentServices } from '../../agent/loop/index.js';
 import { isFailureStep } from '../../agent/loop/paid.js';
 import type { Model } from '../../agent/model/model.js';
 import { createSubAgent } from '../../actors/sub-agent/sub-agent.js';

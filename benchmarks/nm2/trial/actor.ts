@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Account } from '../../../agent/loop/account.js';
 import { CostCap } from '../../../agent/loop/cost-cap.js';
-import type { AgentServices } from '../../../agent/loop/assemble.js';
+import type { AgentServices } from '../../../agent/loop/index.js';
 import { readProfile } from '../../../agent/loop/profile.js';
 import { thinkStepName } from '../../../agent/loop/step-names.js';
 import { Thinker } from '../../../agent/loop/thinker.js';

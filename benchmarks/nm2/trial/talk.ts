@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { Account } from '../../../agent/loop/account.js';
-import { assembleAgent } from '../../../agent/loop/assemble.js';
-import { budgetFor } from '../../../agent/loop/budget.js';
+import { runAgent } from '../../../agent/loop/index.js';
+import type { Monitor } from '../../../agent/loop/loop.js';
+import { withMaxToolCalls, type AgentSpec, type Budget } from '../../../agent/loop/spec.js';
 import type { CallContext } from '../../../agent/loop/call-context.js';
-import { runLoop } from '../../../agent/loop/loop.js';
-import { FOR_A_CONVERSATION } from '../../../agent/loop/notes.js';
 import type { OpenProfile } from '../../../agent/loop/profile.js';
-import type { View } from '../../../agent/loop/view.js';
 import { besides, idsOf } from '../../../actors/memory/conversation/in-view.js';
 import {
   memoryForTurn,
@@ -27,6 +25,8 @@ import type { Row } from '../rows.js';
 import type { Scenario } from '../scenario/schema.js';
 import { notesTool } from '../scenario/notes.js';
 import type { TrialStore } from './store.js';
+
+const BUDGET: Budget = { maxToolCalls: 12, warnAt: 8 };
 
 /** What the conversations of one trial share. */
 export interface Stage extends Pick<TrialAssignment, 'arm' | 'isOutside'> {
@@ -55,7 +55,7 @@ interface Round {
 export class Talk {
   private readonly rounds: Round[] = [];
   private readonly said: UserTurn[] = [];
-  private readonly views: View[] = [];
+  private hasReadToolOutput = false;
   private readonly toolbox: Toolbox<CallContext>;
   private readonly tools: ToolSpec[];
 
@@ -70,7 +70,7 @@ export class Talk {
       mode: stage.arm,
       memoryFor: (stepName) => store.memoryOf(user, stepName),
       said: () => this.said,
-      hasReadToolOutput: () => this.hasReadToolOutput(),
+      hasReadToolOutput: () => this.hasReadToolOutput,
       consent: ({ action }) => Promise.resolve(scenario.consent?.includes(action) ?? false),
     });
     this.toolbox = new Toolbox([notesTool(workspace.folder, user), ...ofMemory, ...scripted]);
@@ -91,26 +91,21 @@ export class Talk {
     const round: Round = { memories, text: turn.text, rest: [] };
     rounds.push(round);
 
-    const opening: Message[] = [
-      { role: 'system', text: profile.instructions },
-      ...rounds.flatMap(messagesOf),
-    ];
-    const agent = assembleAgent({
-      ...stage,
-      model: this.model,
-      goal: turn.text,
-      opening,
-      budget: budgetFor(1, profile.maxToolCalls),
+    const spec: AgentSpec = {
+      instructions: profile.instructions,
+      style: 'conversation',
       tools: this.tools,
-      toolbox: this.toolbox,
+      budget: withMaxToolCalls(BUDGET, profile.maxToolCalls),
       windowTokens: profile.contextWindowTokens,
-    });
-    const { view } = agent;
-    this.views.push(view);
-    const ending = await runLoop({ ...agent, wording: FOR_A_CONVERSATION });
+    };
+    const messages = rounds.flatMap(messagesOf);
+    const { model, toolbox, monitor } = this;
+    const environment = { ...stage, model, toolbox, monitor };
+    const ending = await runAgent(spec, { goal: turn.text, messages }, environment);
+    const { view } = ending;
 
     const reply = ending.kind === 'replied' ? ending.text : null;
-    round.rest = view.messages().slice(opening.length);
+    round.rest = view.messages().slice(1 + messages.length);
     round.rest.push({ role: 'assistant', text: reply ?? '', calls: [] });
     return {
       reply,
@@ -140,10 +135,14 @@ export class Talk {
     return { ...recalled, report: timed.report };
   }
 
-  private hasReadToolOutput(): boolean {
-    const calls = this.views.flatMap(({ history }) => history.flatMap((turn) => turn.calls));
-    return calls.some(({ tool }) => !MEMORY_TOOL_NAMES.includes(tool));
-  }
+  private readonly monitor: Monitor = {
+    accepts: () => true,
+    review: (_turn, _results, { view }) => {
+      const calls = view.history.at(-1)?.calls ?? [];
+      this.hasReadToolOutput ||= calls.some(({ tool }) => !MEMORY_TOOL_NAMES.includes(tool));
+      return Promise.resolve(false);
+    },
+  };
 }
 
 function messagesOf({ memories, text, rest }: Round): Message[] {

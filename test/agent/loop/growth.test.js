@@ -4,9 +4,8 @@ import * as assert from 'uvu/assert';
 import { z } from 'zod';
 import { Account } from '../../../dist/agent/loop/account.js';
 import { NO_CAP } from '../../../dist/agent/loop/cost-cap.js';
-import { assembleAgent } from '../../../dist/agent/loop/assemble.js';
-import { budgetFor } from '../../../dist/agent/loop/budget.js';
-import { runLoop } from '../../../dist/agent/loop/loop.js';
+import { runAgent } from '../../../dist/agent/loop/index.js';
+import { withMaxToolCalls } from '../../../dist/agent/loop/spec.js';
 import { withoutMarkers } from '../../../dist/agent/loop/marker.js';
 import { View } from '../../../dist/agent/loop/view.js';
 import { Toolbox } from '../../../dist/agent/tools/toolbox.js';
@@ -57,31 +56,31 @@ async function play(script, options = {}) {
     return { message, flaw, usage: NO_USAGE };
   }
   const toolbox = new Toolbox(tools);
-  const agent = assembleAgent({
-    context: { step, child: (_, contract) => ({ contract }), ask: async () => NO_HELP },
-    model: { reply },
-    workspace: { folder: '/nowhere', step },
-    account: new Account(NO_CAP),
-    goal: 'The question',
-    opening: [
-      { role: 'system', text: 'The instructions' },
-      { role: 'user', text: 'The question' },
-    ],
-    budget: budgetFor(2, maxCalls),
+  const spec = {
+    instructions: 'The instructions',
+    style: 'question',
     tools: toolbox.specs(),
-    toolbox,
+    budget: withMaxToolCalls({ maxToolCalls: 25, warnAt: 15 }, maxCalls),
     windowTokens: null,
     compaction: { budgetBytes: Infinity, needs: [], windowTokens: null },
     ...parts,
-  });
-  await runLoop(agent, {
-    get guidance() {
-      return now().guidance;
+  };
+  const environment = {
+    context: { step, child: (_, contract) => ({ contract }), ask: async () => NO_HELP },
+    model: { reply },
+    toolbox,
+    workspace: { folder: '/nowhere', step },
+    account: new Account(NO_CAP),
+    monitor: {
+      get guidance() {
+        return now().guidance;
+      },
+      accepts: (text) => text !== 'unknown',
+      review: async () => false,
     },
-    accepts: (text) => text !== 'unknown',
-    review: async () => false,
-  });
-  return { requests: [...requests.values()], journal, effects, view: agent.view };
+  };
+  const { view } = await runAgent(spec, { goal: 'The question' }, environment);
+  return { requests: [...requests.values()], journal, effects, view };
 }
 
 function assertWellFormed(messages) {
@@ -221,7 +220,7 @@ test('of a thousand tools no more than 128 are offered, and any can be found and
       more({}),
       say('Done.'),
     ],
-    { tools, pinned: ['terminate'] },
+    { tools, pinnedTools: ['terminate'] },
   );
   const [found, sent, garbled, listed] = view.history.map(({ calls }) => calls[0]);
 

@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { Account } from '../../../../dist/agent/loop/account.js';
 import { LoopGuards } from '../../../../dist/agent/loop/guards.js';
 import { ToolRunner } from '../../../../dist/agent/loop/tool-runner.js';
-import { TimedOut, withDeadline } from '../../../../dist/actors/sub-agent/deadline.js';
+import { TimedOut, withDeadline } from '../../../../dist/agent/loop/deadline.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
 import { assistantWebTools, webTools } from '../../../../dist/agent/tools/web/index.js';
 import { Limiter, NoTurn } from '../../../../dist/agent/tools/web/net/limiter.js';

@@ -1,4 +1,4 @@
-import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
+import type { WorkspaceStep } from './workspaces/workspaces.js';
 
 export class TimedOut extends Error {
   override name = 'TimedOut';

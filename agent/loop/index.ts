@@ -1,0 +1,137 @@
+// The one agent loop. `runAgent` takes an agent's specification (spec.ts), builds the parts that
+// it asks for, and runs the loop (loop.ts). Every model call and tool call is a journaled step.
+import type { ActorContext } from '../../runtime/actor.js';
+import type { Message, Model, ToolSpec } from '../model/model.js';
+import type { Toolbox } from '../tools/toolbox.js';
+import { Workspace } from '../tools/workspace.js';
+import type { Account } from './account.js';
+import { askFromTool } from './ask-actor.js';
+import type { CallContext } from './call-context.js';
+import { Compaction } from './compaction.js';
+import { TimedOut, withDeadline } from './deadline.js';
+import { LoopGuards } from './guards.js';
+import { followUp, runLoop, type Agent, type Ending, type Monitor } from './loop.js';
+import { offerOf } from './more-tools.js';
+import { howToRecall, recallTool } from './recall.js';
+import { wireBytes } from './size.js';
+import type { AgentSpec } from './spec.js';
+import { Thinker, type SentNotes } from './thinker.js';
+import { ToolRunner, type CallWatcher } from './tool-runner.js';
+import { View } from './view.js';
+import type { DurableWorkspace, OpenWorkspace, WorkspaceStep } from './workspaces/workspaces.js';
+
+/** What a thread gives every actor that runs an agent. */
+export interface AgentServices {
+  model: Model;
+  /** Holds at least the tools that the specification offers. */
+  toolbox: Toolbox;
+  openWorkspace: OpenWorkspace;
+  sentNotes?: SentNotes;
+}
+
+export interface AgentTask {
+  /** The question or request, which a long run is reminded of. */
+  goal: string;
+  /** What follows the instructions, ending with a user's message. By default, just the goal. */
+  messages?: Message[];
+}
+
+/** Where an agent runs: its actor, the thread's services, and whoever follows its progress. */
+export interface AgentEnvironment extends Pick<AgentServices, 'model' | 'sentNotes'> {
+  context: ActorContext;
+  toolbox: Toolbox<CallContext>;
+  workspace: Pick<DurableWorkspace, 'folder' | 'limit' | 'step'>;
+  /** Checks the cost cap, and adds up what the agent uses. */
+  account: Account;
+  monitor?: Monitor;
+  watcher?: CallWatcher;
+  fork?: Fork;
+}
+
+/** Lets a task take its earlier steps from another run. */
+export interface Fork {
+  wrapStep: (step: WorkspaceStep) => WorkspaceStep;
+  /** Whether the other run took this step. Undefined for a step after the fork. */
+  wasTaken: (stepName: string) => boolean | undefined;
+}
+
+export type AgentResult = Ending & {
+  view: View;
+  /** Asks the model one more thing about its reply. There is no `text` unless all of it came. */
+  followUp: (turn: string, note: string) => ReturnType<typeof followUp>;
+};
+
+/** Runs an agent on one task, until it replies or fails. */
+export async function runAgent(
+  spec: AgentSpec,
+  task: AgentTask,
+  environment: AgentEnvironment,
+): Promise<AgentResult> {
+  const agent = assemble(spec, task, environment);
+  const ending = await runLoop(agent).catch((error: unknown): Ending => {
+    if (!(error instanceof TimedOut)) throw error;
+    const { timeoutSeconds = 0 } = spec;
+    agent.account.ms = Math.max(agent.account.ms, timeoutSeconds * 1000);
+    const cause = `It timed out after ${timeoutSeconds} s.`;
+    return { kind: 'failed', cause, failSafe: false, isTimeout: true };
+  });
+  return {
+    ...ending,
+    view: agent.view,
+    followUp: (turn, note) => followUp(agent, ending, { turn, note }),
+  };
+}
+
+function assemble(spec: AgentSpec, task: AgentTask, environment: AgentEnvironment): Agent {
+  const { context, model, workspace, account, monitor, watcher, fork, sentNotes } = environment;
+  const { goal, messages = [{ role: 'user', text: goal }] } = task;
+  const { specs: tools, finder, resolve } = offerOf(spec.tools, spec.pinnedTools);
+  const view = new View([{ role: 'system', text: spec.instructions }, ...messages], {
+    windowTokens: spec.windowTokens,
+    toolBytes: schemaBytes(tools),
+    howToSeeMore: spec.compaction && howToRecall,
+  });
+  const compaction =
+    spec.compaction &&
+    new Compaction({ ...spec.compaction, context, account, view, goal, wasTaken: fork?.wasTaken });
+
+  let toolbox = environment.toolbox.only(spec.tools.map(({ name }) => name));
+  if (finder) toolbox = toolbox.with(finder);
+  if (compaction) toolbox = toolbox.with(recallTool(view));
+
+  const wrap = (own: WorkspaceStep): WorkspaceStep => {
+    const { timeoutSeconds } = spec;
+    const step = fork?.wrapStep(own) ?? own;
+    if (timeoutSeconds === undefined) return step;
+    return withDeadline(step, () => timeoutSeconds * 1000 - account.ms);
+  };
+  const thinker = new Thinker({
+    step: wrap(context.step),
+    model,
+    account,
+    keeper: compaction,
+    sharesInstructions: spec.sharesInstructions,
+    sentNotes,
+  });
+  const runner = new ToolRunner({
+    step: wrap(workspace.step),
+    paymentStep: context.step,
+    askFor: (stepName) => askFromTool(context, stepName),
+    toolbox,
+    workspace: new Workspace(workspace.folder, workspace.limit),
+    guards: new LoopGuards((callId) => view.holdsWhole(callId)),
+    maxCalls: spec.budget.maxToolCalls,
+    model,
+    account,
+    watcher,
+  });
+  return { spec, goal, tools, resolve, view, thinker, runner, account, compaction, monitor };
+}
+
+/** The tasks of a run share one list of tools, which is measured once. */
+const measured = new WeakMap<readonly ToolSpec[], number>();
+
+function schemaBytes(tools: readonly ToolSpec[]): number | undefined {
+  if (tools.length > 0 && !measured.has(tools)) measured.set(tools, wireBytes(tools));
+  return measured.get(tools);
+}

@@ -1,0 +1,42 @@
+import type { ToolSpec } from '../model/model.js';
+
+/** All that sets one kind of agent apart from another. It is plain data, so it can be stored or sent. */
+export interface AgentSpec {
+  instructions: string;
+  /** Whether every task of a run has these instructions. If so, a refusal of them stops the run. */
+  sharesInstructions?: boolean;
+  /** Whether the loop's notes speak of a question and its final answer, or of a user's message. */
+  style: 'question' | 'conversation';
+  /** The tools to offer. No other tool runs. */
+  tools: readonly ToolSpec[];
+  /** The tools to keep in the request, when there are too many for one. */
+  pinnedTools?: readonly string[];
+  budget: Budget;
+  /** Counts only the time of model and tool calls, so a crash or a pause uses none of it. */
+  timeoutSeconds?: number;
+  /** The model's context window, if it is known. */
+  windowTokens: number | null;
+  /** Without it, a conversation that outgrows the window is cut by rule. */
+  compaction?: CompactionSettings;
+}
+
+export interface Budget {
+  maxToolCalls: number;
+  /** From this many tool calls on, the model is told to finish. */
+  warnAt: number;
+}
+
+export interface CompactionSettings {
+  /** For the whole request, the tools' schemas included. */
+  budgetBytes: number;
+  /** What a node must offer to run the compactor. */
+  needs: string[];
+  /** The context window of the compactor's model. */
+  windowTokens: number | null;
+}
+
+/** The budget with the user's own cap, if there is one. The warning moves with the cap. */
+export function withMaxToolCalls(usual: Budget, max: number | null): Budget {
+  const maxToolCalls = max ?? usual.maxToolCalls;
+  return { maxToolCalls, warnAt: Math.floor((maxToolCalls * usual.warnAt) / usual.maxToolCalls) };
+}
