@@ -1,6 +1,7 @@
 import { stemmer } from 'stemmer';
+import { normalise } from '../../agent/text/words.js';
 import { POWERS, valueOfOrdinal, valueOfWords } from './numerals.js';
-import { fold, plainWordsOf } from './terms.js';
+import { plainWordsOf } from './terms.js';
 
 const LIST_SEPARATOR = /[;、\n]|,(?!\d{3}\b)|(?<!\d),|\s(?:and|&)\s/;
 const ARTICLES = ['the', 'a', 'an'];
@@ -38,6 +39,10 @@ export function leakTest(answers: string[]): (text: string) => boolean {
       numbersIn(text).some((number) => numbers.has(number))
     );
   };
+}
+
+function fold(text: string): string {
+  return normalise(text).toLowerCase();
 }
 
 function withoutArticle(text: string): string[] {

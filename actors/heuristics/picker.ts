@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import type { FrozenRule, FrozenSet } from '../../protocol/heuristics.js';
-import { countShared, hashOfQuestion, termsOf, topicsOf } from './terms.js';
+import { countShared, hashOfQuestion, stemsOf, topicsOf } from './terms.js';
 
 /** Starting rules must leave room for the user's own, and one untried candidate is risk enough. */
 const MOST = { rules: 5, starting: 3, candidates: 1 };
@@ -54,7 +54,7 @@ export class Picker {
   }
 
   private index(rule: FrozenRule): void {
-    const phrases = new Set(rule.keywords.map((keyword) => termsOf(keyword).join(' ')));
+    const phrases = new Set(rule.keywords.map((keyword) => stemsOf(keyword).join(' ')));
     for (const phrase of phrases) {
       const [first = ''] = phrase.split(' ');
       const keywords = this.byFirstTerm.get(first) ?? [];
@@ -76,7 +76,7 @@ export class Picker {
 
   private countMatches({ question, fileName = '' }: Occasion): Map<FrozenRule, number> {
     const text = `${question} ${extname(fileName)}`;
-    const terms = termsOf(text);
+    const terms = stemsOf(text);
     const spaced = ` ${terms.join(' ')} `;
     const matches = new Map<FrozenRule, number>();
     for (const term of new Set(terms)) {

@@ -1,44 +1,31 @@
 import { stemmer } from 'stemmer';
 import { fingerprint } from '../../protocol/codec.js';
+import { normalise, splitWords, UNSPACED } from '../../agent/text/words.js';
 
-const HAN = /\p{Script=Han}/gu;
-const HAN_RUN = /\p{Script=Han}+/gu;
-const ACCENT = /[\u0300-\u036f]/g;
+const CHARACTER = String.raw`[${UNSPACED}\p{sc=Hangul}]`;
+const CHARACTERS = new RegExp(CHARACTER, 'gu');
+const OVERLAPPING_PAIRS = new RegExp(`(?=(${CHARACTER}{2}))`, 'gu');
 
+/** Fewer than a search leaves out: "not", "before" and "after" tell two rules apart. */
 const FUNCTION_WORDS = new Set(
-  `a an the of in on at to for from by with as and or but that this these those which what who
-  whom whose it its is are was were be been has have had do does did there their they i`.split(
-    /\s+/,
-  ),
+  splitWords(`a an the of in on at to for from by with as and or but that this these those which
+  what who whom whose it its is are was were be been has have had do does did there their they i`),
 );
 
-function wordsOf(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-}
-
-/** Without accents, and with full-width letters and digits as plain ones. */
-export function fold(text: string): string {
-  return text.normalize('NFKD').replace(ACCENT, '').toLowerCase();
-}
-
-/** Chinese has no spaces, so each character is a word, and a longer word is matched as a phrase. */
 export function plainWordsOf(text: string): string[] {
-  return wordsOf(fold(text).replace(HAN, ' $& '));
+  return splitWords(normalise(text));
 }
 
-export function termsOf(text: string): string[] {
+export function stemsOf(text: string): string[] {
   return plainWordsOf(text).map((word) => stemmer(word));
 }
 
 /** What a text is about: its words that carry meaning, and its pairs of Chinese characters. */
 export function subjectsOf(text: string): string[] {
-  const folded = fold(text);
-  const pairs = (folded.match(HAN_RUN) ?? []).flatMap((run) => {
-    const characters = [...run];
-    return characters.slice(1).map((second, index) => `${characters[index]}${second}`);
-  });
-  const words = wordsOf(folded.replace(HAN_RUN, ' ')).filter((word) => !FUNCTION_WORDS.has(word));
-  return [...new Set([...words, ...pairs])];
+  const plain = normalise(text);
+  const words = splitWords(plain.replace(CHARACTERS, ' '));
+  const pairs = [...plain.matchAll(OVERLAPPING_PAIRS)].map(([, pair = '']) => pair);
+  return [...new Set([...words.filter((word) => !FUNCTION_WORDS.has(word)), ...pairs])];
 }
 
 export function topicsOf(text: string): Set<string> {
@@ -51,7 +38,15 @@ export function countShared(left: Set<string>, right: Set<string>): number {
   return shared;
 }
 
-/** The same for questions that differ only in case, spacing or punctuation. */
+/**
+ * The same for questions that differ only in case, accents, spacing or punctuation.
+ * Rules store it in place of the question, so it must not follow a change to `splitWords`.
+ */
 export function hashOfQuestion(question: string): string {
-  return fingerprint(plainWordsOf(question).join(' '));
+  const unaccented = question.normalize('NFKD').replace(/[\u0300-\u036f]/g, '');
+  const words = unaccented
+    .toLowerCase()
+    .replace(/\p{sc=Han}/gu, ' $& ')
+    .match(/[\p{L}\p{M}\p{N}]+/gu);
+  return fingerprint(words?.join(' ') ?? '');
 }

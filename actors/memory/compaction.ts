@@ -8,7 +8,7 @@ import {
 } from '../../protocol/memory/index.js';
 import type { Conversation } from './batches.js';
 import type { Passage, Stored } from '../../protocol/memory/messages.js';
-import { countTokens, splitByTokens } from '../../agent/text/tokens.js';
+import { countTokens, splitByTokens } from './tokens.js';
 
 const COMPACTS_AT = 0.9;
 const MAX_CHUNKS = 100_000;

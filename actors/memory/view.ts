@@ -1,7 +1,7 @@
 import type { MemoryRecord } from '../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../runtime/actor.js';
 import { KEYS, pageIdOf, pageOf, type Head, type StoredRecord, type Usage } from './layout.js';
-import { countTokens } from '../../agent/text/tokens.js';
+import { countTokens } from './tokens.js';
 
 const UNUSED: Usage = { access_count: 0, last_access: null };
 

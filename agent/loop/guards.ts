@@ -98,7 +98,7 @@ function signatureOf({ name, args }: GuardedCall): string {
 
 function searchOf({ name, args: { query } }: GuardedCall): Search | undefined {
   if (name !== SEARCH_TOOL || typeof query !== 'string') return undefined;
-  // A segmenter also finds the words of languages that put no spaces between them.
+  // Not `splitWords`: counted by the character, two searches that share a name would look alike.
   const segments = new Intl.Segmenter('en', { granularity: 'word' }).segment(query.toLowerCase());
   const words = [...segments].filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment);
   return { query, words: new Set(words) };

@@ -1,3 +1,4 @@
+import { splitWords } from '../../../agent/text/words.js';
 import { isPlaceholder } from '../../supervisor/placeholder.js';
 import { extractAnswer, isTemplate } from './extract.js';
 
@@ -8,7 +9,6 @@ const TALK = new RegExp(
     String.raw`(?:un)?change[ds]?|stands?|my|it|is|that|this)\b|^i\b|好的|明白|收到|答案|格式`,
   'g',
 );
-const WORD = /[\p{L}\p{N}]+/gu;
 const SENTENCE = /^\p{L}+ \p{L}+(?:[!?:]| .*[.!?:])$/u;
 /** Unlike a label, these words may lead into a remark. */
 const MARKER_IN_PROSE = /final answer is\b/i;
@@ -21,10 +21,9 @@ export function isRestatement(reply: string, second: string, first: string): boo
 
   const { text, isMarked } = extractAnswer(reply);
   if (isMarked && !MARKER_IN_PROSE.test(reply)) return true;
-  const matchesIn = (answer: string, pattern: RegExp): Set<string> =>
-    new Set(answer.toLowerCase().match(pattern));
-  const [talk, words] = [matchesIn(first, TALK), matchesIn(first, WORD)];
-  const addsTalk = [...matchesIn(second, TALK)].some((word) => !talk.has(word));
-  const sharesWord = [...matchesIn(second, WORD)].some((word) => words.has(word));
+  const talkIn = (answer: string): string[] => answer.toLowerCase().match(TALK) ?? [];
+  const [talk, words] = [new Set(talkIn(first)), new Set(splitWords(first))];
+  const addsTalk = talkIn(second).some((word) => !talk.has(word));
+  const sharesWord = splitWords(second).some((word) => words.has(word));
   return !addsTalk && (sharesWord || !SENTENCE.test(text));
 }

@@ -1,32 +1,27 @@
 import { stemmer } from 'stemmer';
 import type { MemoryRecord } from '../../../protocol/memory/index.js';
+import { hasPhrase, wordSplitter } from '../../../agent/text/words.js';
 import type { Fact } from './proposal.js';
 
 const SPEAKER = 'user';
 /** What models call the speaker, whatever they are told. */
 const SPEAKER_NAMES = /^((the )?(user|speaker)|i|me|我|用户|用戶)$/i;
 
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}`;
-/** A script that sets no spaces around its words, or none before their endings, is read by character. */
-const WORD = new RegExp(`[${UNSPACED}]|\\p{So}|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
+/** An emoji can be a value too. */
+const wordsAndSymbolsOf = wordSplitter(/\p{So}/u);
 
 /** The words that it takes to turn what the user said into a sentence about them. */
-const FRAME = wordsOf(
+const FRAME = stemsOf(
   'the a an user s is are was has have does of in on at to for as and their named called ' +
     '用户戶的是在有为叫',
 );
 
-function wordsOf(text: string): string[] {
-  const words = text.normalize('NFKC').toLowerCase().match(WORD) ?? [];
-  return words.map((word) => stemmer(word));
-}
-
-function spelling(text: string): string {
-  return ` ${wordsOf(text).join(' ')} `;
+function stemsOf(text: string): string[] {
+  return wordsAndSymbolsOf(text).map((word) => stemmer(word));
 }
 
 function holds(text: string, phrase: string): boolean {
-  return spelling(text).includes(spelling(phrase)) && wordsOf(phrase).length > 0;
+  return hasPhrase(stemsOf(text), stemsOf(phrase));
 }
 
 /** Takes over the held spelling of an entity and attribute, so that an update supersedes. */
@@ -71,8 +66,8 @@ export function isGrounded(fact: Fact, turn: string, held: readonly MemoryRecord
 export function textFor(fact: Fact, turn: string, otherValues: readonly string[]): string {
   const { entity, attribute, value, text } = fact;
   const plain = `${entity}, ${attribute}: ${value}`;
-  const allowed = new Set([...FRAME, ...wordsOf(turn), ...wordsOf(plain)]);
-  const isFaithful = holds(text, value) && wordsOf(text).every((word) => allowed.has(word));
+  const allowed = new Set([...FRAME, ...stemsOf(turn), ...stemsOf(plain)]);
+  const isFaithful = holds(text, value) && stemsOf(text).every((word) => allowed.has(word));
   const saysMore = otherValues.some((other) => holds(text, other) && !holds(plain, other));
   return isFaithful && !saysMore ? text : plain;
 }

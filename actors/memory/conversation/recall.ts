@@ -2,7 +2,7 @@ import type { MemoryRecord } from '../../../protocol/memory/index.js';
 import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../../agent/text/evidence.js';
 import { clip, thatFit } from '../../../agent/text/clip.js';
 import type { Memory } from '../client.js';
-import { countTokens } from '../../../agent/text/tokens.js';
+import { countTokens } from '../tokens.js';
 import type { RecallReport, UserTurn } from './types.js';
 
 const MAX_BLOCK_TOKENS = 4000;

@@ -1,7 +1,7 @@
 import { knobsWith, type Knobs, type MemoryStats } from '../../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../../runtime/actor.js';
 import { pageOf, recordsAt, type Head, type StoredRecord } from '../layout.js';
-import { countTokens } from '../../../agent/text/tokens.js';
+import { countTokens } from '../tokens.js';
 
 /** The active records of hot pages that were read lately, within the `gpu_cache_*` knobs. */
 export class RecordCache {

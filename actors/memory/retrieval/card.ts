@@ -1,5 +1,5 @@
-import { dayOf } from '../../../agent/text/language/dates.js';
-import { daysAway, mayTellTime, mentionsTime } from '../../../agent/text/language/time-words.js';
+import { dayOf } from '../language/dates.js';
+import { daysAway, mayTellTime, mentionsTime } from '../language/time-words.js';
 import {
   guessFact,
   isAboutListener,
@@ -8,8 +8,9 @@ import {
   relativeIn,
   USER,
   type Fact,
-} from '../../../agent/text/language/statement.js';
-import { keyOf, normalise, termsOf, wordsOf } from '../../../agent/text/language/words.js';
+} from '../language/statement.js';
+import { keyOf, termsOf, wordsOf } from '../../../agent/text/terms.js';
+import { normalise } from '../../../agent/text/words.js';
 import { conversationKey, dayKey, entityKey, speakerKey, type Term, type Terms } from './terms.js';
 import { MAX_TEXT_CHARS, type Entry } from './types.js';
 

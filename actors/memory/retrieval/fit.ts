@@ -1,5 +1,5 @@
-import { isLight, qualifiersIn } from '../../../agent/text/language/classes.js';
-import { MINOR_WEIGHT } from '../../../agent/text/language/weights.js';
+import { isLight, qualifiersIn } from '../language/word-classes.js';
+import { MINOR_WEIGHT } from '../language/weights.js';
 import {
   isAboutAnother,
   isOtherAttribute,

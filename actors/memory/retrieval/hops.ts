@@ -1,9 +1,9 @@
 import { nameKey, type Card } from './card.js';
 import type { Catalog } from './catalog.js';
 import { coverageOf, NEAR_MISS } from './fit.js';
-import { isGeneric } from '../../../agent/text/language/classes.js';
-import { MINOR_WEIGHT } from '../../../agent/text/language/weights.js';
-import { isPair } from '../../../agent/text/language/words.js';
+import { isGeneric } from '../language/word-classes.js';
+import { MINOR_WEIGHT } from '../language/weights.js';
+import { isPair } from '../../../agent/text/terms.js';
 import { findMentions } from './query.js';
 import {
   isAboutAnother,

@@ -1,14 +1,9 @@
 import { has } from './card.js';
-import { asksForPlace } from '../../../agent/text/language/asks.js';
-import {
-  isGeneric,
-  isIdentifier,
-  isLight,
-  qualifiersIn,
-} from '../../../agent/text/language/classes.js';
-import { USER } from '../../../agent/text/language/statement.js';
-import { isDate } from '../../../agent/text/language/time-words.js';
-import { termsOf } from '../../../agent/text/language/words.js';
+import { asksForPlace } from '../language/asks.js';
+import { isGeneric, isIdentifier, isLight, qualifiersIn } from '../language/word-classes.js';
+import { USER } from '../language/statement.js';
+import { isDate } from '../language/time-words.js';
+import { termsOf } from '../../../agent/text/terms.js';
 import type { Question } from './question.js';
 import { names, unaskedIn, type Reading } from './reading.js';
 import { entityKey, speakerKey } from './terms.js';

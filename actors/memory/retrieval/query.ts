@@ -1,11 +1,12 @@
 import type { Catalog } from './catalog.js';
-import { isFiller, isGeneric, isLight } from '../../../agent/text/language/classes.js';
-import { findPeriod, type Period } from '../../../agent/text/language/dates.js';
-import { asksForTime } from '../../../agent/text/language/time-words.js';
-import { respellings } from '../../../agent/text/language/spelling.js';
-import { isFirstPerson, USER } from '../../../agent/text/language/statement.js';
-import { alternativesOf } from '../../../agent/text/language/thesaurus.js';
-import { normalise, pairEndingAt, wordsOf, type Word } from '../../../agent/text/language/words.js';
+import { isFiller, isGeneric, isLight } from '../language/word-classes.js';
+import { findPeriod, type Period } from '../language/dates.js';
+import { asksForTime } from '../language/time-words.js';
+import { respellings } from '../language/spelling.js';
+import { isFirstPerson, USER } from '../language/statement.js';
+import { alternativesOf } from '../language/thesaurus.js';
+import { pairEndingAt, wordsOf, type Word } from '../../../agent/text/terms.js';
+import { normalise } from '../../../agent/text/words.js';
 import { entityKey, speakerKey, type Term } from './terms.js';
 import { MAX_QUERY_CHARS } from './types.js';
 

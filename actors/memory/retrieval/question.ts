@@ -1,11 +1,11 @@
 import type { Catalog } from './catalog.js';
-import { asksForPlace, type Ask } from '../../../agent/text/language/asks.js';
-import { isFiller, isGeneric } from '../../../agent/text/language/classes.js';
-import { findPeriod } from '../../../agent/text/language/dates.js';
-import { isFirstPerson, USER } from '../../../agent/text/language/statement.js';
-import { alternativesOf, type Phrase } from '../../../agent/text/language/thesaurus.js';
-import { weightsOf } from '../../../agent/text/language/weights.js';
-import { pairEndingAt, termsOf, wordsOf, type Word } from '../../../agent/text/language/words.js';
+import { asksForPlace, type Ask } from '../language/asks.js';
+import { isFiller, isGeneric } from '../language/word-classes.js';
+import { findPeriod } from '../language/dates.js';
+import { isFirstPerson, USER } from '../language/statement.js';
+import { alternativesOf, type Phrase } from '../language/thesaurus.js';
+import { weightsOf } from '../language/weights.js';
+import { pairEndingAt, termsOf, wordsOf, type Word } from '../../../agent/text/terms.js';
 import { findMentions, readQuery, type Query } from './query.js';
 import { entityKey, speakerKey, type Term } from './terms.js';
 

@@ -3,7 +3,7 @@ import { has, type Card } from './card.js';
 import type { Catalog } from './catalog.js';
 import { conversationScores, neighboursOf, worthInContext } from './context.js';
 import { relatedClues } from './feedback.js';
-import type { Period } from '../../../agent/text/language/dates.js';
+import type { Period } from '../language/dates.js';
 import { Matches } from './matches.js';
 import type { Query } from './query.js';
 import { dayKey } from './terms.js';

@@ -1,7 +1,7 @@
 import { has, type Card } from './card.js';
 import type { Catalog } from './catalog.js';
-import { isFiller } from '../../../agent/text/language/classes.js';
-import { pairEndingAt, termsOf, wordsOf, type Word } from '../../../agent/text/language/words.js';
+import { isFiller } from '../language/word-classes.js';
+import { pairEndingAt, termsOf, wordsOf, type Word } from '../../../agent/text/terms.js';
 import type { Need, Question } from './question.js';
 
 const SYNONYM_STRENGTH = 0.9;

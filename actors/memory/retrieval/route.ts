@@ -1,7 +1,7 @@
 import { findCandidates, isAllowed, weighed, type Candidate, type Findings } from './candidates.js';
 import type { Catalog } from './catalog.js';
-import { asksIn } from '../../../agent/text/language/asks.js';
-import { USER } from '../../../agent/text/language/statement.js';
+import { asksIn } from '../language/asks.js';
+import { USER } from '../language/statement.js';
 import { cleanQuery } from './query.js';
 import { readQuestion, type Question } from './question.js';
 import { entityKey } from './terms.js';

@@ -1,5 +1,6 @@
 import type { RouterSkill } from '../../../protocol/skills.js';
 import { clip } from '../../../agent/text/clip.js';
+import { hasPhrase, splitWords } from '../../../agent/text/words.js';
 import { failed, type Outcome, type SkillRun } from '../run.js';
 import { failureOf, ownTask, runMember } from './members.js';
 
@@ -24,17 +25,14 @@ export async function runRouter(router: RouterSkill, run: SkillRun): Promise<Out
 
 /** A verdict that names several routes names none, unless one name holds the others. */
 function routeNamedIn(verdict: string, { routes }: RouterSkill): string | undefined {
-  const said = wordsOf(verdict.slice(0, MAX_VERDICT_CHARS));
+  const said = verdict.slice(0, MAX_VERDICT_CHARS);
   const exact = routes.find(({ label }) => label === verdict.trim());
-  const named = routes.filter(({ label }) => said.includes(wordsOf(label)));
-  const fullest = named.find(({ label }) =>
-    named.every((other) => wordsOf(label).includes(wordsOf(other.label))),
-  );
+  const named = routes.filter(({ label }) => mentions(said, label));
+  const fullest = named.find(({ label }) => named.every((other) => mentions(label, other.label)));
   return (exact ?? fullest)?.skill;
 }
 
-/** With a space on each side of each word, so that `code` is not found in `decode`. */
-function wordsOf(text: string): string {
-  const spaced = text.toLowerCase().replace(/\p{Script=Han}/gu, ' $& ');
-  return ` ${spaced.match(/[\p{L}\p{N}]+/gu)?.join(' ') ?? text} `;
+/** A label without words, such as an emoji, must be the whole text. */
+function mentions(text: string, label: string): boolean {
+  return text === label || hasPhrase(splitWords(text), splitWords(label));
 }

@@ -1,6 +1,6 @@
 import MiniSearch from 'minisearch';
-import { BASE_FORMS } from '../../text/language/lexicon.js';
-import { normalise, pairEndingAt, stemOf, wordsOf } from '../../text/language/words.js';
+import { baseFormOf, pairEndingAt, stemOf, wordsOf } from '../../text/terms.js';
+import { normalise, splitWords } from '../../text/words.js';
 import { CONCEPTS } from './concepts.js';
 
 const MAX_QUERY_CHARS = 2000;
@@ -54,10 +54,9 @@ function termsIn(text: string): string[] {
   return [...own, ...conceptsIn(stemsIn(plain))];
 }
 
-/** Of every word: memory takes 记住 and the "in" of "log in" for grammar, but here they count. */
+/** Function words are kept, since 记住 and the "in" of "log in" are part of a concept. */
 function stemsIn(text: string): string[] {
-  const words = text.toLowerCase().match(/\p{sc=Han}|[a-z\d]+/gu) ?? [];
-  return words.map((word) => stemOf(BASE_FORMS.get(word) ?? word));
+  return splitWords(text).map((word) => stemOf(baseFormOf(word)));
 }
 
 /** The longest phrase wins, so that 文件夹 is a folder and not a file. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findPeriod } from '../../../agent/text/language/dates.js';
+import { findPeriod } from '../../../actors/memory/language/dates.js';
 
 const CLOCK = /(?<!\d)([01]?\d|2[0-3]):([0-5]\d)(?::\d\d)? ?([ap]m)?/i;
 const MILLISECONDS_A_MINUTE = 60_000;

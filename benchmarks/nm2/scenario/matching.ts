@@ -1,24 +1,25 @@
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}`;
-/** As in "O+", "C++" and "C#". */
-const SIGNS = String.raw`[+#]{1,2}(?![+#a-z\d])`;
-/** A character of a script with no spaces, a number, or a run of other letters. */
-const WORD = new RegExp(
-  String.raw`[${UNSPACED}]|\p{N}+(?:\.\p{N}+)*|(?:(?![${UNSPACED}])[\p{L}\p{M}])+(?:${SIGNS})?`,
-  'gu',
+import { hasPhrase, LETTER, wordSplitter } from '../../../agent/text/words.js';
+
+/** A number such as "3.14", or letters with the signs of "O+", "C++" and "C#". */
+const NUMBER_OR_NAME = new RegExp(
+  String.raw`\p{N}+(?:\.\p{N}+)*|(?:(?!\p{N})${LETTER})+(?:[+#]{1,2}(?![+#a-z\d]))?`,
+  'u',
 );
+const splitWords = wordSplitter(NUMBER_OR_NAME);
 const THOUSANDS_SEPARATOR = /(?<=\d),(?=\d{3}(?!\d))/g;
 
 function fold(text: string): string {
   return text.normalize('NFKC').toLowerCase();
 }
 
+/** A number is a word of its own, so that 47 is found in "47kg". */
 export function wordsOf(text: string): string[] {
-  return fold(text).replace(THOUSANDS_SEPARATOR, '').match(WORD) ?? [];
+  return splitWords(fold(text).replace(THOUSANDS_SEPARATOR, ''));
 }
 
 /** Whole words in a row, whatever their case, width and punctuation: 47 is not in 4711. */
 export function mentions(text: string, phrase: string): boolean {
-  return ` ${wordsOf(text).join(' ')} `.includes(` ${wordsOf(phrase).join(' ')} `);
+  return hasPhrase(wordsOf(text), wordsOf(phrase));
 }
 
 const NOT = "(?:\\bnot|n't|\\bnever|\\bcannot|\\bunable to|\\bno longer)";

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Picker } from '../../../dist/actors/heuristics/picker.js';
-import { completeRules, freeze } from '../../../dist/actors/heuristics/rule.js';
+import { completeRules, freeze, keyOf } from '../../../dist/actors/heuristics/rule.js';
 import { startingRules } from '../../../dist/actors/heuristics/starting.js';
 import { hashOfQuestion } from '../../../dist/actors/heuristics/terms.js';
 
@@ -42,6 +42,22 @@ test('a rule is never applied to its own task, under its id or under another', (
   assert.equal(pick(rules, 'Reworded', { taskId: 'source' }), []);
   assert.equal(pick(rules, ' when is HIGH tide'), []);
   assert.equal(pick(rules, 'When is low tide?'), ['a']);
+});
+
+test("a question's hash and a rule's key are those that release 312c6aa stored", () => {
+  const stored = [
+    ['When is high tide?', 'AqlLtjFb7Wq2z32Nehzsp7', 'bfdd98d7163976a3d1aa'],
+    ["What’s Zoë's C++ score: 1,250.5 or ４７?", '0lt1lCsqsVNYB5dsOqtMcz', 'f136eb71f43194c84e1c'],
+    ['长江有多长？约 6300km。', 'bYO-tP11VvLFCJxETHYi1w', '43937361abc383a364bb'],
+    ['東京タワーはどこですか', '-ZVe4h5nR8mqejEZyGqhiV', '7edb500829bf3deca1de'],
+    ['서울의 인구는 47만?', 'R7i_s6ScDlw1mQfkgAxyZy', '8824ad1f3575e038290f'],
+    ['กรุงเทพอยู่ที่ไหน', 'BU0KIPbg_gGp06bS-EPu8a', '107e2ba65f9acf3fd746'],
+    ['ΟΔΟΣ İstanbul ﬁ ½ zero\u200bwidth', 'cNSRwjmhWCog-0SPXJfHsC', 'd22a8181de71d37b4383'],
+    ['?!', 'BVU530oLgExYyvRsDNKUGv', '545f940d19fadff4ad45'],
+  ];
+  for (const [text, hash, key] of stored) {
+    assert.equal([hashOfQuestion(text), keyOf(text)], [hash, key], text);
+  }
 });
 
 test('candidates are tried one at a time, and only on scored tasks', () => {

@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { planCompaction } from '../../../dist/actors/memory/compaction.js';
 import { QUERIES } from '../../../dist/protocol/memory/messages.js';
 import { memoryAddress, userScopeName } from '../../../dist/actors/memory/port.js';
-import { countTokens } from '../../../dist/agent/text/tokens.js';
+import { countTokens } from '../../../dist/actors/memory/tokens.js';
 import { knobsWith } from '../../../dist/protocol/memory/index.js';
 import { until } from '../../support/until.js';
 import { fact, sharedRig, textsOf, turns } from './support/rig.js';

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { normalise, termsOf, wordsOf } from '../../../text/language/words.js';
+import { termsOf, wordsOf } from '../../../text/terms.js';
+import { normalise } from '../../../text/words.js';
 import { UNDECODED } from '../../decode.js';
 import { documentToText, type Document } from '../../files/formats/document.js';
 import { formatOf } from '../../files/formats/format.js';

@@ -1,5 +1,5 @@
-import { symlink, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readFile, symlink, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import fc from 'fast-check';
 import { strFromU8, unzipSync } from 'fflate';
 import { test } from 'uvu';
@@ -167,6 +167,23 @@ test('a knowledge base ranks any document for English and Chinese, after a resta
     ]);
     assert.match(await rigAt(folder, { user: 'bob' }).call('kb_list'), 'no knowledge bases');
   }));
+
+test('a knowledge base that release 312c6aa wrote is still searched', async () => {
+  const fixture = new URL('../../../fixtures/older-knowledge.json', import.meta.url);
+  await withRig(JSON.parse(await readFile(fixture, 'utf8')), async ({ call }) => {
+    const sources = async (query) =>
+      evidenceIn(await call('kb_search', { name: 'notes', query })).map(({ source }) =>
+        basename(source),
+      );
+
+    assert.equal(await sources('which child flies kites'), ['trip.md']);
+    assert.equal(await sources('zoe sao paulo 47'), ['trip.md']);
+    assert.equal(await sources('C++'), ['code.txt']);
+    assert.equal(await sources('C'), ['plain.txt']);
+    assert.equal(await sources('数据库备份'), ['数据.md', '库存.md']);
+    assert.equal(await sources('库存盘点'), ['库存.md', '数据.md']);
+  });
+});
 
 test('adding a file again replaces it, even when two add at once', () =>
   withRig({ 'a.md': 'apples', 'b.txt': 'plums' }, async ({ call, folder }) => {

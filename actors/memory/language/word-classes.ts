@@ -1,5 +1,5 @@
 import { FILLERS, GENERIC_NOUNS, IDENTIFIERS, LIGHT_WORDS, QUALIFIERS } from './lexicon.js';
-import { keyOf, pairEndingAt, wordsOf, type Word } from './words.js';
+import { keyOf, pairEndingAt, wordsOf, type Word } from '../../../agent/text/terms.js';
 
 /** By spelling, since stems would confuse "person" with "personal" and "likely" with "like". */
 function inflected(list: string[], endings = ['ed']): Set<string> {

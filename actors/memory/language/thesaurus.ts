@@ -1,5 +1,12 @@
 import { GROUPS } from './synonyms.js';
-import { keyOf, pairEndingAt, stemOf, termsOf, wordsOf, type Word } from './words.js';
+import {
+  keyOf,
+  pairEndingAt,
+  stemOf,
+  termsOf,
+  wordsOf,
+  type Word,
+} from '../../../agent/text/terms.js';
 
 /** Terms that must all be present. */
 export type Phrase = string[];

@@ -1,5 +1,5 @@
-import { qualifiersIn } from './classes.js';
-import { wordsOf } from './words.js';
+import { qualifiersIn } from './word-classes.js';
+import { wordsOf } from '../../../agent/text/terms.js';
 
 export const USER = 'user';
 

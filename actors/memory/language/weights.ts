@@ -1,6 +1,6 @@
-import { isGeneric, isIdentifier, isLight, qualifiersIn } from './classes.js';
+import { isGeneric, isIdentifier, isLight, qualifiersIn } from './word-classes.js';
 import { isInThesaurus } from './thesaurus.js';
-import type { Word } from './words.js';
+import type { Word } from '../../../agent/text/terms.js';
 
 /** A word that an answer can do without weighs no more than this. */
 export const MINOR_WEIGHT = 0.1;

@@ -1,7 +1,7 @@
-import { isFiller } from './classes.js';
+import { isFiller } from './word-classes.js';
 import { plainly } from './idioms.js';
 import { isFirstPerson } from './statement.js';
-import { wordsOf } from './words.js';
+import { wordsOf } from '../../../agent/text/terms.js';
 
 /** One thing that a message wants to know. */
 export interface Ask {
