@@ -40,7 +40,8 @@ export const BUNDLE_OPTIONS = {
   plugins: [requireUnbundled, deferLocales],
   // CommonJS libraries expect these two.
   define: { __filename: 'import.meta.filename' },
+  // A library may declare a `process` of its own, which would hide the global one from the banner.
   banner: {
-    js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+    js: "const require = globalThis.process.getBuiltinModule('module').createRequire(import.meta.url);",
   },
 };
