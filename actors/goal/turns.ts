@@ -14,7 +14,7 @@ import {
 import { OUTCOMES, type PlannedTodo, type Writeback } from '../../protocol/goal/writeback.js';
 import { MAX_TASK_CHARS } from '../../protocol/skills.js';
 import { decide } from './decision/decide.js';
-import type { Decision } from './decision/shape.js';
+import type { Decision } from './decision/types.js';
 import { missingCapabilities, quotaOf, spend } from './decision/status.js';
 import { checkFor } from './decision/terms.js';
 import { envelopeOf } from './decision/envelope.js';

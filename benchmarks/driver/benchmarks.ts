@@ -1,7 +1,7 @@
 // All that the driver has to know of each benchmark.
 import type { Contract } from '../../protocol/contract.js';
 import { coordinatorContract, type TaskResult } from '../../protocol/task.js';
-import { scenarioContract, type TrialResult } from '../nm2/messages.js';
+import { scenarioContract, type TrialResult } from '../../protocol/scenario.js';
 import type { PlannedTask, Task, TaskProgress } from './messages.js';
 
 export type BenchmarkName = 'gaia' | 'nm2';

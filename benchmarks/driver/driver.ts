@@ -1,3 +1,5 @@
+// The driver runs any benchmark: it hands jobs to workers, scores their results and enforces the
+// cost cap. This folder also reads stored runs back from their journals.
 import { isDeepStrictEqual } from 'node:util';
 import { balanceQuery } from '../../protocol/cost-cap.js';
 import { defineActor, defineQuery, type Actor, type Keyspace } from '../../runtime/actor.js';
@@ -44,7 +46,7 @@ export function createDriver(
       }
       const [run] = await Promise.all([
         Run.load(context, isCorrect),
-        message.type === 'finished' && Run.fetchAhead(context, message),
+        message.type === 'finished' && Run.prefetch(context, message),
       ]);
       if (message.type === 'start') run.learning?.restart();
       if (message.type === 'start' && message.rerunFailed) await run.queue.addFailed();
@@ -59,7 +61,7 @@ export function createDriver(
   });
 }
 
-/** The first start fixes the header. Every start sets the terms, but for a cap that it leaves out. */
+/** The first start fixes the header. Every start sets new limits, but keeps a cap that it omits. */
 async function storeStart({ header, terms }: Start, keyspace: Keyspace): Promise<void> {
   const earlier = await keyspace.get<Progress>(KEYS.progress);
   if (!earlier) keyspace.set(KEYS.header, header);

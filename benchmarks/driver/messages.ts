@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { Address } from '../../protocol/address.js';
-import { Halted, Spent } from '../../protocol/cost-cap.js';
 import { refTo, type ActorRef, type Contract } from '../../protocol/contract.js';
+import { Halted, Spent } from '../../protocol/cost-cap.js';
 import { Finished } from '../../protocol/envelope.js';
 import { Attachment, Level } from '../../protocol/task.js';
 import { PricesByTier } from '../../protocol/usage.js';
-import { Arm, ScenarioSettings, ScenarioTask } from '../nm2/messages.js';
+import { Arm, ScenarioData, ScenarioTask } from '../../protocol/scenario.js';
 import { Settings, Trial } from '../report/schema.js';
 import { benchmarkOf, BENCHMARKS, type BenchmarkName } from './benchmarks.js';
-import { Course } from './learning/state.js';
 
 export const PlannedTask = z.object({
   id: z.string(),
@@ -33,6 +32,12 @@ export type Plan<Kind extends Task = Task> = Omit<z.infer<typeof Plan>, 'tasks'>
   tasks: Kind[];
 };
 
+/** What a run of scenarios measures. A resume may change none of it. */
+export const ScenarioSettings = ScenarioData.extend(
+  Settings.pick({ models: true, model_options: true, tools: true }).shape,
+);
+export type ScenarioSettings = z.infer<typeof ScenarioSettings>;
+
 export interface SettingsOf {
   gaia: Settings;
   nm2: ScenarioSettings;
@@ -42,6 +47,17 @@ export interface SettingsOf {
 export type RunSettings = Pick<Settings, 'repeat' | 'models' | 'model_options' | 'tools'> &
   Partial<Settings & ScenarioSettings>;
 const RunSettings: z.ZodType<RunSettings> = z.union([Settings, ScenarioSettings]);
+
+/** Where a run's lessons go. */
+export const LearningTarget = z.object({
+  /** The library's scope. */
+  library: z.string(),
+  /** Names the data and the agent: tasks that share these and a level are taken to be as hard. */
+  cohort: z.string(),
+  /** What a node must offer to reflect. */
+  needs: z.array(z.string()),
+});
+export type LearningTarget = z.infer<typeof LearningTarget>;
 
 /** What is fixed when a run first starts. */
 export const RunHeader = z.object({
@@ -63,7 +79,7 @@ export const RunHeader = z.object({
   /** The hash of a `FrozenSet`. Absent, the run has no heuristics. */
   ruleSet: z.string().optional(),
   /** Absent, it learns nothing. */
-  course: Course.optional(),
+  course: LearningTarget.optional(),
 });
 export type RunHeader<Kind extends RunSettings = RunSettings> = Omit<
   z.infer<typeof RunHeader>,
@@ -91,7 +107,7 @@ const Start = z.object({
 });
 export type Start = z.infer<typeof Start>;
 
-/** A task is put aside for a reason of its own, and must not keep a place in the window. */
+/** A task is suspended for a reason of its own, so another may be started in its place. */
 const Stalled = z.object({ type: z.literal('stalled'), task: Address });
 
 const Cancel = z.object({ type: z.literal('cancel') });

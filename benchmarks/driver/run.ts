@@ -3,23 +3,22 @@ import { partsOf, type Address } from '../../protocol/address.js';
 import type { ActorRef } from '../../protocol/contract.js';
 import type { Finished } from '../../protocol/envelope.js';
 import type { TaskResult } from '../../protocol/task.js';
-import type { ActorContext } from '../../runtime/actor.js';
+import type { ActorContext, Keyspace } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
+import { effortIn } from './agent-steps.js';
 import { briefOf, identityOf, isQuestion, judge, type Scorer } from './benchmarks.js';
-import { effortIn } from './episodes.js';
-import { JobQueue } from './job-queue.js';
-import { readHints, type Hints } from './learning/hints.js';
-import { Learning } from './learning/learning.js';
-import { isFairTest } from './learning/lessons.js';
-import { newLearningState } from './learning/state.js';
+import { Learning, newLearningState } from './learning.js';
+import { isFairTest, readHints, type Hints } from './lessons.js';
 import { Plan, TOPICS, type RunHeader, type TaskProgress } from './messages.js';
 import { Spending } from './spending.js';
 import {
   attemptName,
   attemptNamed,
   balanceOf,
+  describeTrial,
   hasQueuedJobs,
   KEYS,
+  NO_EFFORT,
   reasonToEnd,
   trialOf,
   workerOf,
@@ -27,7 +26,6 @@ import {
   type OutJob,
   type Progress,
 } from './state.js';
-import { describeTrial, NO_EFFORT } from './trial.js';
 
 const NOTHING_DONE = { failSafe: false, ...NO_EFFORT };
 
@@ -74,8 +72,8 @@ export class Run {
     return run;
   }
 
-  /** Results are taken in one by one, so each trip to the store holds up the whole run. */
-  static async fetchAhead({ keyspace, self }: ActorContext, finished: Finished): Promise<void> {
+  /** Reads a result's keys in one trip to the store, since each trip holds up the whole run. */
+  static async prefetch({ keyspace, self }: ActorContext, finished: Finished): Promise<void> {
     if (Learning.owns(finished)) return;
     const state = attemptNamed(finished.tag);
     const task = workerOf(partsOf(self).scope, state).address;
@@ -212,5 +210,36 @@ export class Run {
     const given = result?.kind === 'answered' ? result.answer : null;
     const { task } = trialOf(this.plan, job);
     return [isQuestion(task) ? task.truth : null, given].filter((answer) => answer !== null);
+  }
+}
+
+/** The jobs that are yet to be sent out. Those that run again go first. */
+class JobQueue {
+  constructor(
+    private readonly keyspace: Keyspace,
+    private readonly progress: Progress,
+  ) {}
+
+  async addFailed(): Promise<void> {
+    const states = (await this.keyspace.list<JobState>(KEYS.jobs)).map(([, state]) => state);
+    const failed = states.filter(({ result }) => result?.kind === 'failed');
+    for (const state of failed.sort((left, right) => left.job - right.job)) this.addAgain(state);
+  }
+
+  addAgain({ job, attempt }: JobState): void {
+    const again: JobState = { job, attempt: attempt + 1 };
+    this.keyspace.set(KEYS.job(job), again);
+    this.keyspace.set(KEYS.rerun(this.progress.rerunsQueued++), again);
+  }
+
+  async take(): Promise<JobState> {
+    const { keyspace, progress } = this;
+    if (progress.rerunsSent === progress.rerunsQueued) {
+      return { job: progress.nextJob++, attempt: 1 };
+    }
+    const key = KEYS.rerun(progress.rerunsSent++);
+    const state = (await keyspace.get<JobState>(key)) as JobState;
+    keyspace.delete(key);
+    return state;
   }
 }

@@ -1,9 +1,10 @@
-import type { Balance } from '../../protocol/cost-cap.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
-import type { TaskResult } from '../../protocol/task.js';
-import { costOf, type UsageByTier } from '../../protocol/usage.js';
-import { benchmarkOf, BENCHMARKS } from './benchmarks.js';
-import type { LearningState } from './learning/state.js';
+import type { Balance } from '../../protocol/cost-cap.js';
+import type { Effort, TaskResult } from '../../protocol/task.js';
+import { costOf, totalUsage, type PricesByTier, type UsageByTier } from '../../protocol/usage.js';
+import type { Tokens, Trial } from '../report/schema.js';
+import { benchmarkOf, BENCHMARKS, isScored } from './benchmarks.js';
+import type { LearningState } from './learning.js';
 import type { Ending, Plan, Task, Terms } from './messages.js';
 
 /** The driver's keyspace. A job is one trial of one task, and jobs are numbered from 0. */
@@ -21,7 +22,7 @@ export const KEYS = {
   spent: (task: string): string => `spent/${task}`,
   /** What each of a running task's sub-agents has reported. */
   parts: (task: string): string => `parts/${task}`,
-  /** The terms under which a task last met the cost cap. */
+  /** The number of the start in which a task last met the cost cap. */
   halted: (task: string): string => `halted/${task}`,
 };
 
@@ -34,7 +35,7 @@ export interface Progress extends Terms {
   /** How many of those are stalled. */
   stalled: number;
   usage: UsageByTier;
-  /** Counts the starts, each of which sets the terms. */
+  /** Counts the starts, each of which may set new limits. */
   starts: number;
   /** Jobs that have met the cost cap since the last start. */
   halted: number;
@@ -99,4 +100,36 @@ export function attemptNamed(name: string): JobState {
 
 export function workerOf(scope: string, state: JobState): ActorRef<unknown, TaskResult> {
   return refTo(BENCHMARKS[benchmarkOf(scope)].worker, scope, attemptName(state));
+}
+
+export const NO_EFFORT: Effort = { toolCalls: 0, toolErrors: 0, seconds: 0, usage: {} };
+
+export function tokensOf(usage: UsageByTier): Tokens {
+  const { inputTokens, cachedTokens, cacheWriteTokens, outputTokens } = totalUsage(usage);
+  const written = cacheWriteTokens && { cache_write: cacheWriteTokens };
+  return { input: inputTokens, cached: cachedTokens, ...written, output: outputTokens };
+}
+
+/** A job as reports and progress lines show it. */
+export function describeTrial(
+  job: { task: Task; state: JobState; effort: Effort },
+  prices: PricesByTier,
+): Trial {
+  const { task, state, effort } = job;
+  const { result, correct = false } = state;
+  return {
+    status: result?.kind ?? 'pending',
+    answer: result?.kind === 'answered' ? result.answer : null,
+    correct: isScored(task) ? correct : null,
+    ...(result?.kind === 'failed' && { error: result.error }),
+    ...(effort.warnings && { warnings: effort.warnings }),
+    ...(state.heuristics && { heuristics: state.heuristics }),
+    tool_calls: effort.toolCalls,
+    tool_errors: effort.toolErrors ?? 0,
+    model_calls: totalUsage(effort.usage).calls,
+    seconds: effort.seconds,
+    fail_safe: result?.failSafe ?? false,
+    tokens: tokensOf(effort.usage),
+    cost_usd: costOf(effort.usage, prices),
+  };
 }

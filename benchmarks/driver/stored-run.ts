@@ -1,21 +1,28 @@
 import { readFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { breakdownOf, type Breakdown } from '../../agent/loop/paid.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
+import { breakdownOf, type Breakdown } from '../../agent/loop/paid.js';
 import type { Address } from '../../protocol/address.js';
-import type { Spent } from '../../protocol/cost-cap.js';
 import { decode } from '../../protocol/codec.js';
+import type { Spent } from '../../protocol/cost-cap.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import type { Effort, TaskResult } from '../../protocol/task.js';
 import { addUsage, type UsageByTier } from '../../protocol/usage.js';
 import type { Backend } from '../../runtime/backend.js';
 import type { TraceEvent, Trial } from '../report/schema.js';
-import { effortIn, subAgentsIn } from './episodes.js';
+import { effortIn, subAgentsIn } from './agent-steps.js';
 import type { RunListing } from './listing.js';
 import { driverOf, Plan, type RunHeader, type RunSettings, type Task } from './messages.js';
-import { KEYS, trialOf, workerOf, type JobState, type Progress } from './state.js';
+import {
+  describeTrial,
+  KEYS,
+  NO_EFFORT,
+  trialOf,
+  workerOf,
+  type JobState,
+  type Progress,
+} from './state.js';
 import { modelCallsOf, traceOf, type ModelCall } from './trace.js';
-import { describeTrial, NO_EFFORT } from './trial.js';
 
 const JOURNALS_AT_ONCE = 64;
 
@@ -27,7 +34,7 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
   private states = new Map<number, JobState>();
   /** Of the jobs that were answered, which never change. */
   private trials = new Map<number, Trial>();
-  /** Of the attempts that have no whole account of their own. */
+  /** Of the attempts whose result does not give their full usage. */
   private breakdowns = new Map<Address, Breakdown>();
 
   private constructor(
@@ -50,7 +57,7 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     const run = new StoredRun(backend, listing, plan as Plan<Kind>);
     const { address } = driverOf(listing.scope);
     for (const [, bytes] of backend.journal.local.entries(address, KEYS.jobs)) run.keep(bytes);
-    await run.readAccounts(run.attempts());
+    await run.readUsage(run.attempts());
     if (traces) await run.forEach(run.attempts(), (task) => run.fetchJournals(task));
     return run;
   }
@@ -71,7 +78,7 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
       if (bytes) run.keep(bytes);
     }
     const mayHaveMoved = ({ job }: JobState): boolean => this.resultOf(job)?.kind !== 'answered';
-    await run.readAccounts(run.attempts().filter(mayHaveMoved));
+    await run.readUsage(run.attempts().filter(mayHaveMoved));
     return run;
   }
 
@@ -125,10 +132,10 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     );
   }
 
-  /** What the attempts that have handed in no whole account have used, by their journals. */
+  /** What the journals show of the attempts whose result does not give their full usage. */
   unreportedUsage(): Omit<Spent, 'type'>[] {
     return this.attempts()
-      .filter((state) => !hasOwnAccount(state))
+      .filter((state) => !hasFullUsage(state))
       .flatMap((state): Omit<Spent, 'type'>[] => {
         const task = this.addressOf(state);
         const { usage, own, delegated } = this.breakdowns.get(task) as Breakdown;
@@ -147,12 +154,12 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
     this.states.set(state.job, state);
   }
 
-  private async readAccounts(attempts: JobState[]): Promise<void> {
+  private async readUsage(attempts: JobState[]): Promise<void> {
     const journalOf = async (actor: Address): Promise<JournalRecord[]> => {
       await this.backend.journal.catchUp(actor);
       return this.historyOf(actor);
     };
-    const lacking = attempts.filter((state) => !hasOwnAccount(state));
+    const lacking = attempts.filter((state) => !hasFullUsage(state));
     await this.forEach(lacking, async (task) => {
       this.breakdowns.set(task, await breakdownOf(task, journalOf));
     });
@@ -195,7 +202,7 @@ export class StoredRun<Settings extends RunSettings = RunSettings, Kind extends 
   }
 
   private effortOf(state: JobState): Effort {
-    if (hasOwnAccount(state)) return state.result as Effort;
+    if (hasFullUsage(state)) return state.result as Effort;
     const task = this.addressOf(state);
     const { usage, toolErrors } = this.breakdowns.get(task) ?? NO_EFFORT;
     // Older releases gave a crash a result with no figures.
@@ -212,6 +219,6 @@ async function readStored({ files }: Backend, scope: string, hash: string): Prom
  * A failed task's sub-agents may have outlived it. A result of an older release has no count of
  * errors, and leaves out sub-agents that crashed.
  */
-function hasOwnAccount({ result }: JobState): boolean {
+function hasFullUsage({ result }: JobState): boolean {
   return result?.kind === 'answered' && result.toolErrors !== undefined;
 }

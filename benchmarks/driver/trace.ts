@@ -9,16 +9,16 @@ import type { Address } from '../../protocol/address.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { supervisorContract, type Advice, type Digest, type Verdict } from '../../protocol/team.js';
 import type { TraceEvent } from '../report/schema.js';
-import { episodesIn, type Call } from './episodes.js';
-import { tokensOf } from './trial.js';
+import { agentStepsIn, type Call } from './agent-steps.js';
+import { tokensOf } from './state.js';
 
 type HistoryOf = (address: Address) => JournalRecord[];
 
 /** An agent's events. Those of a sub-agent come before the result that it gave. */
 export function traceOf(agent: Address, historyOf: HistoryOf): TraceEvent[] {
-  return episodesIn(historyOf(agent)).flatMap((episode) => {
-    if (episode.kind === 'advice') return adviceEvents(episode.role, episode.advice);
-    const { turn, thought, calls } = episode;
+  return agentStepsIn(historyOf(agent)).flatMap((entry) => {
+    if (entry.kind === 'advice') return adviceEvents(entry.role, entry.advice);
+    const { turn, thought, calls } = entry;
     return [
       ...notes(thought.note),
       ...thoughtEvents(turn, thought),
@@ -36,9 +36,9 @@ export interface ModelCall {
 
 /** An agent's model calls, and those of its sub-agents. */
 export function modelCallsOf(agent: Address, historyOf: HistoryOf): ModelCall[] {
-  return episodesIn(historyOf(agent)).flatMap((episode) => {
-    if (episode.kind === 'advice') return [];
-    const { step, thought, calls } = episode;
+  return agentStepsIn(historyOf(agent)).flatMap((entry) => {
+    if (entry.kind === 'advice') return [];
+    const { step, thought, calls } = entry;
     return [
       { agent, step, hasReply: thought.kind === 'reply' },
       ...calls.flatMap(({ subAgent }) => (subAgent ? modelCallsOf(subAgent, historyOf) : [])),

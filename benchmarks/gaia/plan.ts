@@ -1,3 +1,4 @@
+// The GAIA benchmark: its data, its plan for the driver (this file), its scorer and its report.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';

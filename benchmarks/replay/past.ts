@@ -4,17 +4,17 @@ import type { Report } from '../../protocol/delegation.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { Assignment, type Past } from '../../protocol/task.js';
 import { addUsage, NO_USAGE, type UsageByTier } from '../../protocol/usage.js';
-import { effortIn, episodesIn } from '../driver/episodes.js';
+import { effortIn, agentStepsIn } from '../driver/agent-steps.js';
 
 /** How many numbered turns the journal holds. */
 export function turnsIn(records: JournalRecord[]): number {
-  return episodesIn(records)
-    .map((episode) => (episode.kind === 'exchange' ? (turnNumberOf(episode.turn) ?? 0) : 0))
+  return agentStepsIn(records)
+    .map((step) => (step.kind === 'model-call' ? (turnNumberOf(step.turn) ?? 0) : 0))
     .reduce((most, number) => Math.max(most, number), 0);
 }
 
 interface Inheritance {
-  /** With its costs struck out. */
+  /** With its costs set to zero. */
   past: Past;
   /** Those costs. */
   usage: UsageByTier;
@@ -33,14 +33,14 @@ export function pastBefore(records: JournalRecord[], turn: number): Inheritance 
   for (const record of earlier) {
     if (record.type === 'intent') steps.set(record.name, interruptedAction('This call'));
     if (record.type !== 'step') continue;
-    steps.set(record.name, paidAlready(record.value as Stored));
+    steps.set(record.name, withoutCost(record.value as Stored));
     usage = addUsage(usage, (record.value as Stored).delegated ?? {});
   }
   const written: string[] = [];
   const delegations = new Set([...steps.keys()].map(subAgentStepName));
   for (const record of records) {
     if (record.type !== 'step' || !delegations.has(record.name)) continue;
-    steps.set(record.name, paidAlready(record.value as Stored));
+    steps.set(record.name, withoutCost(record.value as Stored));
     const { files } = (record.value as { value?: Report }).value ?? {};
     if (files) written.push(files);
   }
@@ -56,7 +56,7 @@ interface Stored {
   delegated?: UsageByTier;
 }
 
-function paidAlready(given: Stored): unknown {
+function withoutCost(given: Stored): unknown {
   const stored = { ...given, probeUsage: undefined };
   if (stored.reply) return { ...stored, ms: 0, reply: { ...stored.reply, usage: NO_USAGE } };
   if (stored.value) return { ...stored, value: { ...stored.value, ms: 0, usage: {} } };

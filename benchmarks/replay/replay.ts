@@ -1,3 +1,5 @@
+// Runs today's agent code on stored journals, with no model: to replay a run, rebuild a prompt, or
+// fork a task.
 import pLimit from 'p-limit';
 import { RESTATE_TURN, thinkStepName } from '../../agent/loop/step-names.js';
 import { RequestRefusedError } from '../../agent/model/errors.js';

@@ -1,7 +1,6 @@
 // What differed between two runs, and so may be why a task is newly right or wrong.
 import { isDeepStrictEqual } from 'node:util';
-import type { Changes, Difference, Trial } from './schema.js';
-import { formatSetting, listSettings, type RunFacts } from './settings.js';
+import type { Changes, Difference, Report, Trial } from './schema.js';
 import { sum } from './statistics.js';
 
 export const NOTHING_DIFFERED =
@@ -23,6 +22,8 @@ const HASHED = new Map([
 ]);
 /** These follow from a run's being a fork. */
 const OF_ANY_FORK = /^(?:fork\.(?:run_id|turn)|limit|task_ids|golden|repeat|learn)$/;
+
+type RunFacts = Pick<Report, 'settings' | 'lilith_version'>;
 
 function differs({ name, a, b }: Difference): boolean {
   if (UNORDERED_SETTINGS.has(name) && Array.isArray(a) && Array.isArray(b)) {
@@ -118,4 +119,25 @@ function describeValues(
   return (
     [...onlyIn(nameOfA, a, new Set(b)), ...onlyIn(nameOfB, b, new Set(a))].join('; ') || fromTo
   );
+}
+
+/** Each setting under a dotted name, such as `models.agent`, and then Lilith's version. */
+export function listSettings(report: RunFacts): Map<string, unknown> {
+  const settings = { ...report.settings, lilith_version: report.lilith_version };
+  return new Map(Object.entries(settings).flatMap(([name, value]) => flatten(name, value)));
+}
+
+function flatten(name: string, value: unknown): [string, unknown][] {
+  if (!isGroup(value)) return [[name, value]];
+  return Object.entries(value).flatMap(([key, inner]) => flatten(`${name}.${key}`, inner));
+}
+
+function isGroup(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function formatSetting(value: unknown): string {
+  if (value === null) return 'not set';
+  if (Array.isArray(value)) return value.map(formatSetting).join(', ') || 'none';
+  return typeof value === 'string' ? value : JSON.stringify(value);
 }

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { html } from '../../agent/text/markup.js';
 import type { Report, TaskDetail } from './schema.js';
 import { heading, overview } from './views/overview.js';
-import { taskListEntries, taskListFrame } from './views/task-list.js';
+import { taskListEntries, taskListFrame } from './views/task.js';
 
 export const STYLES = ['page.css', 'overview.css', 'tasks.css'];
 

@@ -1,3 +1,4 @@
+// The shape of a run's report. The rest of this folder scores, compares and renders reports.
 import { z } from 'zod';
 import type { Fact, Verdict } from '../../protocol/team.js';
 

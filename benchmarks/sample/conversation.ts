@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { NOTE_START } from '../../agent/loop/marker.js';
-import { solve, type Call, type Script } from './script.js';
+import { solve, type Call, type Script } from './solutions.js';
 
 const Parts = z.array(z.object({ text: z.string().default('') }));
 const Content = z.union([

@@ -1,3 +1,4 @@
+// A scripted stand-in for a model, so that the sample tasks and scenarios run with no API key.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';

@@ -10,7 +10,7 @@ import {
   type Todo,
 } from '../../../protocol/goal/state.js';
 import type { Draft } from '../rules/draft.js';
-import type { DecisionClass, TodoStatus } from './shape.js';
+import type { DecisionClass, TodoStatus } from './types.js';
 import { missingCapabilities, quotaOf, type Standing } from './status.js';
 
 /** After this many failed turns in a row, a todo is replanned, once. */

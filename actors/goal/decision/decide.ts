@@ -3,7 +3,7 @@
 import type { Observer } from '../../../protocol/goal/messages.js';
 import { isClosed, isWork, type Checked, type Todo } from '../../../protocol/goal/state.js';
 import { classify } from './classify.js';
-import type { Decision, Diagnostics, GoalStatus } from './shape.js';
+import type { Decision, Diagnostics, GoalStatus } from './types.js';
 import { missingCapabilities, statusOf } from './status.js';
 import { termsOf } from './terms.js';
 import { renderSummary } from './envelope.js';

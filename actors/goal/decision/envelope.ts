@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import { oneLine } from '../../../agent/text/one-line.js';
-import type { Decision, Terms } from './shape.js';
+import type { Decision, Terms } from './types.js';
 import { ratio } from '../hygiene.js';
 
 const SAME_AS_ACTION = 'action.primary_action';

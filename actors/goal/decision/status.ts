@@ -11,7 +11,7 @@ import {
 } from '../../../protocol/goal/state.js';
 import type { Draft } from '../rules/draft.js';
 import { conflictWith, shown } from '../rules/leases.js';
-import type { GoalStatus } from './shape.js';
+import type { GoalStatus } from './types.js';
 
 /** Why a todo can or cannot be worked on now. */
 export interface Standing {

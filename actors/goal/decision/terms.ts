@@ -11,7 +11,7 @@ import {
 import { replyFormat } from '../../../protocol/goal/writeback.js';
 import type { Draft } from '../rules/draft.js';
 import type { Verdict } from './classify.js';
-import { CLASSES, type Terms } from './shape.js';
+import { CLASSES, type Terms } from './types.js';
 import { missingCapabilities } from './status.js';
 
 const MAX_USER_ACTIONS = 3;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { oneLine } from '../../../agent/text/terminal.js';
-import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
 import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
+import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
 import { submitAnswers, type CourseOutcome } from '../../../benchmarks/gaia/services/course.js';
 import { downloadDataset } from '../../../benchmarks/gaia/services/download.js';
 import { countOf } from '../../../benchmarks/report/format.js';

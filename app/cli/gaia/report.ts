@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { leaderboardProblems } from '../../../benchmarks/gaia/data/submission.js';
+import { leaderboardProblems } from '../../../benchmarks/gaia/data/answers.js';
 import type { Report } from '../../../benchmarks/report/schema.js';
 import { trialsOf } from '../../../benchmarks/report/trials.js';
 import { writeReport } from '../../services/gaia/report.js';

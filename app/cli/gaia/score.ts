@@ -1,13 +1,13 @@
-import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
+import { oneLine } from '../../../agent/text/terminal.js';
 import { loadDataset, type Split, type Task } from '../../../benchmarks/gaia/data/dataset.js';
 import { parseLevels, selectTasks } from '../../../benchmarks/gaia/data/selection.js';
+import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
 import { isCorrect } from '../../../benchmarks/gaia/scorer.js';
 import { countOf } from '../../../benchmarks/report/format.js';
 import type { TaskReport } from '../../../benchmarks/report/schema.js';
 import { scoreTasks } from '../../../benchmarks/report/score.js';
-import { formatScore } from './summary.js';
-import { oneLine } from '../../../agent/text/terminal.js';
 import { printResult, say } from '../output.js';
+import { formatScore } from './summary.js';
 
 const SHOWN_ID_COLUMNS = 80;
 

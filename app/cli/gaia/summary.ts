@@ -5,7 +5,6 @@ import {
   NOTHING_DIFFERED,
   whatDiffered,
 } from '../../../benchmarks/report/differences.js';
-import { commonFailures, commonWarnings, type Cause } from '../../../benchmarks/report/failures.js';
 import {
   costCaveat,
   countOf,
@@ -23,7 +22,12 @@ import {
 import type { Changes, Difference, Report } from '../../../benchmarks/report/schema.js';
 import type { ScoreByLevel } from '../../../benchmarks/report/score.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
-import { trialsOf } from '../../../benchmarks/report/trials.js';
+import {
+  commonFailures,
+  commonWarnings,
+  trialsOf,
+  type Cause,
+} from '../../../benchmarks/report/trials.js';
 
 const MAX_LISTED = 10;
 const SETTING_COLUMNS = 100;

@@ -1,4 +1,4 @@
-import type { Decision, GoalStatus } from '../../../actors/goal/decision/shape.js';
+import type { Decision, GoalStatus } from '../../../actors/goal/decision/types.js';
 import type { LeaseResult } from '../../../actors/goal/rules/leases.js';
 import type { Checked, Todo } from '../../../protocol/goal/state.js';
 import type { GoalListing } from '../../services/goals/goals.js';

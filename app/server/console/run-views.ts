@@ -1,14 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import { benchmarkOf } from '../../../benchmarks/driver/benchmarks.js';
 import type { RunListing } from '../../../benchmarks/driver/listing.js';
-import { reportOf, type GaiaRun } from '../../../benchmarks/driver/report.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import { reportOf, type GaiaRun } from '../../../benchmarks/gaia/report.js';
 import {
   resultsOf,
+  summaryOf,
   type ScenarioRun,
+  type Summary,
   type TaskResults,
-} from '../../../benchmarks/nm2/report/results.js';
-import { summaryOf, type Summary } from '../../../benchmarks/nm2/report/summary.js';
+} from '../../../benchmarks/nm2/report/summary.js';
 import { formatAccuracy, formatTally } from '../../../benchmarks/report/format.js';
 import type { Report } from '../../../benchmarks/report/schema.js';
 import type { Runs } from '../../services/runs/runs.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { listingOf } from '../../../benchmarks/driver/listing.js';
 import { driverOf, MaxCost } from '../../../benchmarks/driver/messages.js';
-import { ScenarioData } from '../../../benchmarks/nm2/messages.js';
+import { ScenarioData } from '../../../protocol/scenario.js';
 import { HeuristicsSettings } from '../../../benchmarks/report/schema.js';
 import { encode } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { reportOf } from '../../../benchmarks/driver/report.js';
+import { reportOf } from '../../../benchmarks/gaia/report.js';
 import { Report } from '../../../benchmarks/report/schema.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
-import type { Runs } from '../runs/runs.js';
 import { readOptionalText } from '../../settings/text-file.js';
+import type { Runs } from '../runs/runs.js';
 import { openGaiaRun } from './report.js';
 
 /** `name` is a run of this home, or a `report.json` or its folder from anywhere. */

@@ -1,13 +1,13 @@
 import { learnedFrom } from '../../../actors/heuristics/sources.js';
 import { isRunOf, labelOf, type RunListing } from '../../../benchmarks/driver/listing.js';
+import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
 import {
   detailsOf,
   reportOf,
   taskReportsOf,
+  writeRunFiles,
   type GaiaRun,
-} from '../../../benchmarks/driver/report.js';
-import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
-import { writeRunFiles } from '../../../benchmarks/gaia/run-files.js';
+} from '../../../benchmarks/gaia/report.js';
 import { differingSettings } from '../../../benchmarks/report/differences.js';
 import type { Changes, Difference, Report, Settings } from '../../../benchmarks/report/schema.js';
 import { changesSince } from '../../../benchmarks/report/score.js';

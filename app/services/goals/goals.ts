@@ -3,7 +3,7 @@ import { realpath, stat } from 'node:fs/promises';
 import type { z } from 'zod';
 import type { ResultOf } from '../../../actors/goal/apply.js';
 import { decide, RECENT_ROWS } from '../../../actors/goal/decision/decide.js';
-import type { Decision, GoalStatus } from '../../../actors/goal/decision/shape.js';
+import type { Decision, GoalStatus } from '../../../actors/goal/decision/types.js';
 import { statusOf } from '../../../actors/goal/decision/status.js';
 import { envelopeOf, type TurnEnvelope } from '../../../actors/goal/decision/envelope.js';
 import { draftAt, type Draft } from '../../../actors/goal/rules/draft.js';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { TURNS_UNDER_WAY } from '../../../actors/goal/decision/classify.js';
-import type { Decision, DecisionClass } from '../../../actors/goal/decision/shape.js';
+import type { Decision, DecisionClass } from '../../../actors/goal/decision/types.js';
 import type { TurnResult } from '../../../actors/goal/turns.js';
 import { InputError } from '../../../protocol/errors.js';
 import { skillContract } from '../../../protocol/skills.js';

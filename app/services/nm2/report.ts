@@ -1,9 +1,14 @@
 import type { RunListing } from '../../../benchmarks/driver/listing.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
-import type { ScenarioSettings, ScenarioTask } from '../../../benchmarks/nm2/messages.js';
+import type { ScenarioSettings } from '../../../benchmarks/driver/messages.js';
+import type { ScenarioTask } from '../../../protocol/scenario.js';
 import { writeScenarioFiles } from '../../../benchmarks/nm2/report/files.js';
-import { resultsOf, type TaskResults } from '../../../benchmarks/nm2/report/results.js';
-import { summaryOf, type Summary } from '../../../benchmarks/nm2/report/summary.js';
+import {
+  resultsOf,
+  summaryOf,
+  type Summary,
+  type TaskResults,
+} from '../../../benchmarks/nm2/report/summary.js';
 import type { Runs } from '../runs/runs.js';
 
 export async function readScenarioRun(

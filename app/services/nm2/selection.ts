@@ -1,6 +1,10 @@
-import type { Arm, ScenarioData } from '../../../benchmarks/nm2/messages.js';
-import { hashScenarios, storeScenarioPlan } from '../../../benchmarks/nm2/plan.js';
-import { loadScenarios, type LoadedScenario } from '../../../benchmarks/nm2/scenario/load.js';
+import type { Arm, ScenarioData } from '../../../protocol/scenario.js';
+import {
+  hashScenarios,
+  loadScenarios,
+  storeScenarioPlan,
+  type LoadedScenario,
+} from '../../../benchmarks/nm2/scenario/load.js';
 import { InputError } from '../../../protocol/errors.js';
 import type { Work } from '../runs/start.js';
 

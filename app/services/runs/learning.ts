@@ -1,5 +1,4 @@
-import type { Course } from '../../../benchmarks/driver/learning/state.js';
-import type { RunSettings } from '../../../benchmarks/driver/messages.js';
+import type { LearningTarget, RunSettings } from '../../../benchmarks/driver/messages.js';
 import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { LIBRARY_SCOPE_NAME } from '../../../protocol/heuristics.js';
@@ -19,7 +18,10 @@ export function learningSettingsOf(
 }
 
 /** Undefined for a run that learns nothing. */
-export async function courseOf(scopes: Scopes, settings: RunSettings): Promise<Course | undefined> {
+export async function courseOf(
+  scopes: Scopes,
+  settings: RunSettings,
+): Promise<LearningTarget | undefined> {
   if (!settings.learn) return undefined;
   return {
     library: await scopes.share(LIBRARY_SCOPE_NAME),

@@ -1,13 +1,26 @@
+// Reads and checks GAIA's files: the data set with its attachments, and files of answers.
+import { createReadStream, type BigIntStats } from 'node:fs';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { hashOf } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
-import { readInputFile } from './files.js';
-import { readJsonl } from './jsonl.js';
-import { locate, type Location } from './layout.js';
-import { isParquet, readParquet } from './parquet.js';
-import { Problems, quote } from './problems.js';
+import {
+  isInside,
+  isLfsPointer,
+  LFS_PROBLEM,
+  Problems,
+  quote,
+  readInputFile,
+  whyUnreadable,
+} from './input.js';
+import { hubCacheOf, locate, type Location } from './layout.js';
+import { isParquet, readJsonl, readParquet } from './rows.js';
 import { readTask, type Split, type Task } from './task.js';
 
-export { checkAttachments } from './attachments.js';
+const METADATA_NAME = /^metadata\.(?:level\d\.)?(?:jsonl|parquet)$/i;
+const HEAD_BYTES = 64;
+
 export { DUMMY_TASK_ID, type Split, type Task } from './task.js';
 
 interface Dataset extends Location {
@@ -54,4 +67,61 @@ function addTask(tasks: Map<string, Task>, task: Task): void {
     );
   }
   tasks.set(key, task);
+}
+
+/** Where one metadata file's attachments may really lie, and what they may not be. */
+interface Bounds {
+  folders: string[];
+  answerFiles: Set<string>;
+}
+
+/** Throws unless each task's attachment is a real file that is safe to hand to the agent. */
+export async function checkAttachments(tasks: Task[]): Promise<void> {
+  const problems = new Problems();
+  const boundsBySource = new Map<string, Bounds>();
+
+  for (const { fileName, filePath, source, where } of tasks) {
+    if (fileName === null || filePath === null) continue;
+    const bounds = boundsBySource.get(source) ?? (await findBounds(source));
+    boundsBySource.set(source, bounds);
+
+    const problem = await findProblem(filePath, bounds).catch(whyUnreadable);
+    if (problem) problems.add(where, `the attachment ${quote(fileName)} ${problem}`);
+  }
+  problems.throwIfAny();
+}
+
+async function findBounds(source: string): Promise<Bounds> {
+  const folder = await realpath(dirname(source));
+  const cache = await hubCacheOf(source);
+
+  // The same answers may lie beside it in another format, or split by level.
+  const siblings = (await readdir(folder)).filter((name) => METADATA_NAME.test(name));
+  const answerFiles = new Set<string>();
+  for (const path of [source, ...siblings.map((name) => join(folder, name))]) {
+    const stats = await stat(path, { bigint: true }).catch(() => undefined);
+    if (stats) answerFiles.add(identityOf(stats));
+  }
+  return { folders: cache ? [folder, join(cache, 'blobs')] : [folder], answerFiles };
+}
+
+async function findProblem(path: string, bounds: Bounds): Promise<string | undefined> {
+  const target = await realpath(path);
+  const stats = await stat(target, { bigint: true });
+
+  if (bounds.answerFiles.has(identityOf(stats))) {
+    return 'is a metadata file, which would show the agent the answers.';
+  }
+  if (!bounds.folders.some((folder) => isInside(folder, target))) {
+    return "is a link that leaves the metadata's folder. Copy the file there instead.";
+  }
+  if (!stats.isFile()) return 'is not a regular file.';
+
+  const head = await buffer(createReadStream(target, { end: HEAD_BYTES }));
+  return isLfsPointer(head) ? LFS_PROBLEM : undefined;
+}
+
+/** The same through every symbolic or hard link. */
+function identityOf(stats: BigIntStats): string {
+  return `${stats.dev}:${stats.ino}`;
 }

@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../../../protocol/errors.js';
-import { isInside, whyUnreadable } from './files.js';
+import { isInside, whyUnreadable } from './input.js';
 import type { Split } from './task.js';
 
 /** GAIA keeps each split in `2023/<split>/`. */

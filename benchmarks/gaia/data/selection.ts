@@ -1,6 +1,6 @@
 import { hashOf } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
-import { quote } from './problems.js';
+import { quote } from './input.js';
 import { DUMMY_TASK_ID, LEVELS, toLevel, type Task } from './task.js';
 
 const GOLDEN_SIZE = 20;

@@ -1,8 +1,7 @@
 import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { InputError } from '../../../protocol/errors.js';
-import { isInside } from './files.js';
-import { quote } from './problems.js';
-import type { Row } from './row.js';
+import { isInside, quote } from './input.js';
+import type { Row } from './rows.js';
 
 /** The test split's last row. It must be submitted, but asks nothing. */
 export const DUMMY_TASK_ID = '0-0-0-0-0';

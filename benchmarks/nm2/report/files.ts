@@ -1,9 +1,9 @@
+// An NM2 run's report: the rows of each scenario, the summary of scores, and the page.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { streamFileAtomic, toJson } from '../../report/files.js';
 import { renderSummaryPage } from './page.js';
-import type { TaskResults } from './results.js';
-import type { Summary } from './summary.js';
+import type { Summary, TaskResults } from './summary.js';
 
 /** Writes a run's folder. It is only a view of the store, and can be written again. */
 export async function writeScenarioFiles(

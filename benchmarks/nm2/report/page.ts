@@ -1,4 +1,7 @@
+import type { TurnReport } from '../../../actors/memory/conversation/index.js';
+import { html, type Markup } from '../../../agent/text/markup.js';
 import {
+  countOf,
   formatAccuracy,
   formatCost,
   formatCount,
@@ -6,12 +9,15 @@ import {
   formatTokens,
 } from '../../report/format.js';
 import { renderPage } from '../../report/html.js';
-import { html, type Markup } from '../../../agent/text/markup.js';
+import { isFinished } from '../../report/trials.js';
+import { MAX_LINE_CHARS, shorten } from '../../report/views/clip.js';
 import { figure, labelBadge } from '../../report/views/scores.js';
-import type { TaskResults } from './results.js';
-import type { Summary } from './summary.js';
-import { caveatsOf, scoreTable } from './table.js';
-import { taskView } from './transcript.js';
+import type { Check, Row } from '../rows.js';
+import type { PlayedTrial, Summary, TaskResults } from './summary.js';
+import { caveatsOf, formatTurnTime, scoreTable } from './table.js';
+
+const MAX_TEXT_CHARS = 2000;
+const MAX_ROWS = 200;
 
 function heading({ run_id, settings, started_at }: Summary): Markup {
   const started = formatTime(started_at);
@@ -107,4 +113,93 @@ export function renderSummaryPage(
 ): Iterable<string> {
   const title = `${summary.run_id} · Lilith memory report`;
   return renderPage({ title, moreStyles: ['scenarios.css'] }, parts(summary, results));
+}
+
+function step(style: string, title: string, remark: string, texts: string[]): Markup {
+  return html`<li class="${style}">
+    <h4>${shorten(title, MAX_LINE_CHARS)} <small>${remark}</small></h4>
+    ${texts.map((text) => html`<div class="text">${shorten(text, MAX_TEXT_CHARS)}</div>`)}
+  </li>`;
+}
+
+function describeMemory({ learn, recall }: TurnReport): string {
+  const parts = [
+    learn?.written.length && `wrote ${countOf(learn.written.length, 'record')}`,
+    learn?.forgotten.length && `forgot ${countOf(learn.forgotten.length, 'record')}`,
+    learn?.rejected.length && `rejected ${countOf(learn.rejected.length, 'proposal')}`,
+    learn?.problem,
+    recall && `recalled ${countOf(recall.record_ids.length, 'record')}`,
+    recall?.decision.stop_reason,
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
+function checkView({ on, assertion, passed, found }: Check): Markup {
+  const [style, word] = passed ? ['right', 'holds'] : ['wrong', 'broken'];
+  return html`<p>
+    <span class="outcome ${passed === null ? 'pending' : style}">
+      ${passed === null ? 'not checked' : word}
+    </span>
+    ${on}: ${assertion} ${found !== undefined && html`<small>found ${found}</small>`}
+  </p>`;
+}
+
+function rowView(row: Row): Markup {
+  const memory = row.memory && describeMemory(row.memory);
+  return html`${[
+    step('user', row.user, row.simulated ? 'simulated' : '', [row.text]),
+    memory ? step('note', 'Memory', memory, []) : null,
+    row.tool_calls.map((call) => step('tool', call.name, '', [call.arguments, call.result])),
+    step('reply', 'Assistant', formatTurnTime(row.seconds), [row.reply ?? row.error ?? '']),
+    row.checks.length > 0 && html`<li>${row.checks.map(checkView)}</li>`,
+  ]}`;
+}
+
+function trialView(trial: PlayedTrial): Markup {
+  const rows = trial.rows.slice(0, MAX_ROWS);
+  const conversations = [...new Set(rows.map(({ conversation }) => conversation))].map(
+    (number) =>
+      html`<h3 class="muted">Conversation ${number}</h3>
+        <ol class="trace">
+          ${rows.filter(({ conversation }) => conversation === number).map(rowView)}
+        </ol>`,
+  );
+  const problems = [trial.error ?? [], trial.warnings ?? []].flat();
+  return html`<section class="trial">
+    <h3>Trial ${trial.trial} ${badge([trial])}</h3>
+    ${problems.map((text) => html`<p class="failed">${shorten(text, MAX_TEXT_CHARS)}</p>`)}
+    ${conversations}
+  </section>`;
+}
+
+function badge(trials: PlayedTrial[]): Markup {
+  const show = (style: string, word: string): Markup =>
+    html`<span class="outcome ${style}">${word}</span>`;
+  if (!trials.every(isFinished)) return show('pending', 'pending');
+  if (trials.some(({ status }) => status === 'failed')) return show('failed', 'no reply');
+  if (trials.some(({ correct }) => correct === false)) return show('wrong', 'missed');
+  return trials.some(({ correct }) => correct)
+    ? show('right', 'passed')
+    : show('pending', 'unscored');
+}
+
+/** One scenario in one arm: its first trial that passed, and its first that did not. */
+export function taskView({ task, trials }: TaskResults): Markup {
+  const ended = trials.filter(isFinished);
+  const shown = [ended.find(({ correct }) => !correct), ended.find(({ correct }) => correct)];
+  const file = `${task.id}.jsonl`;
+  return html`<details class="task">
+    <summary>
+      ${badge(trials)}
+      <span class="question">${task.scenario}</span>
+      <span class="answer">memory ${task.arm}</span>
+      <small>${shorten(task.description, MAX_LINE_CHARS)}</small>
+    </summary>
+    <div class="body">
+      <p class="omission">
+        Every trial is whole in <a href="${encodeURIComponent(file)}">${file}</a>.
+      </p>
+      ${shown.filter((trial) => trial !== undefined).map(trialView)}
+    </div>
+  </details>`;
 }

@@ -1,16 +1,52 @@
+import pLimit from 'p-limit';
 import { costOf, totalUsage } from '../../../protocol/usage.js';
 import { whyStopped } from '../../driver/listing.js';
-import { tokensOf } from '../../driver/trial.js';
-import type { Report } from '../../report/schema.js';
+import { jobOf, tokensOf } from '../../driver/state.js';
+import type { ScenarioSettings } from '../../driver/messages.js';
+import type { StoredRun } from '../../driver/stored-run.js';
+import type { Report, Trial } from '../../report/schema.js';
 import { mean, sum } from '../../report/statistics.js';
 import { isFinished } from '../../report/trials.js';
-import type { Arm, ScenarioSettings } from '../messages.js';
-import { allPassed } from '../rows.js';
-import type { PlayedTrial, ScenarioRun, TaskResults } from './results.js';
+import type { Arm, ScenarioTask, TrialResult } from '../../../protocol/scenario.js';
+import { allPassed, type Row } from '../rows.js';
 
+const FILES_AT_ONCE = 16;
 const HOW_TO_COMPARE =
   'Compare the arms by their replies. Store assertions are checked only where there is a store ' +
   'to look at: not in the off arm, and not on an outside server.';
+
+export type ScenarioRun = StoredRun<ScenarioSettings, ScenarioTask>;
+
+export interface PlayedTrial extends Trial {
+  /** Counts from 1. */
+  trial: number;
+  /** Empty until it has ended. */
+  rows: Row[];
+}
+
+export interface TaskResults {
+  task: ScenarioTask;
+  trials: PlayedTrial[];
+}
+
+export function resultsOf(run: ScenarioRun): Promise<TaskResults[]> {
+  const limit = pLimit(FILES_AT_ONCE);
+  const numbers = Array.from({ length: run.plan.repeat }, (_, index) => index + 1);
+
+  async function read(job: number, trial: number): Promise<PlayedTrial> {
+    const result: TrialResult | undefined = run.resultOf(job);
+    const hash = result?.rows;
+    const rows = hash === undefined ? [] : ((await run.readFile(hash)) as Row[]);
+    return { ...run.trial(job), trial, rows };
+  }
+
+  return Promise.all(
+    run.plan.tasks.map(async (task, index) => ({
+      task,
+      trials: await limit.map(numbers, (trial) => read(jobOf(run.plan, index, trial), trial)),
+    })),
+  );
+}
 
 /** A rate is null if nothing could be checked. A pending or failed trial counts as not passed. */
 export interface Score {

@@ -1,8 +1,13 @@
+// Scenario files: their format, how they are loaded and stored, and how their assertions are checked.
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
+import { encode, hashOf } from '../../../protocol/codec.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
+import type { Files } from '../../../runtime/actor.js';
+import type { Plan } from '../../driver/messages.js';
+import type { ScenarioData, ScenarioTask } from '../../../protocol/scenario.js';
 import { Scenario } from './schema.js';
 
 const MAX_FILE_MIB = 4;
@@ -115,4 +120,27 @@ async function readJson(path: string): Promise<unknown> {
   } catch (cause) {
     throw new InputError(`${path} cannot be read as JSON: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Of what the scenarios say, and not of how their files are laid out. */
+export function hashScenarios(scenarios: readonly LoadedScenario[]): string {
+  const contents = scenarios.map(({ name, scenario }) => [name, scenario]);
+  return hashOf(JSON.stringify(contents));
+}
+
+/** Stores the scenarios, so that no node reads their files. Returns the plan's hash. */
+export async function storeScenarioPlan(
+  put: Files['put'],
+  scenarios: readonly LoadedScenario[],
+  { arms, repeat, target }: ScenarioData,
+): Promise<string> {
+  const tasks: ScenarioTask[] = [];
+  for (const { name, scenario } of scenarios) {
+    const file = await put(encode(scenario));
+    const common = { scenario: name, description: scenario.description ?? '', file };
+    for (const arm of arms) {
+      tasks.push({ ...common, id: `${name}.${arm}`, arm, isOutside: target !== null });
+    }
+  }
+  return put(encode({ tasks, repeat } satisfies Plan));
 }

@@ -12,7 +12,11 @@ import { encode, fingerprint } from '../../../protocol/codec.js';
 import type { Tier } from '../../../protocol/usage.js';
 import { defineActor, type Actor } from '../../../runtime/actor.js';
 import { cachedFileReader } from '../../../runtime/file-cache.js';
-import { scenarioContract, type TrialAssignment, type TrialResult } from '../messages.js';
+import {
+  scenarioContract,
+  type TrialAssignment,
+  type TrialResult,
+} from '../../../protocol/scenario.js';
 import { allPassed, type Check } from '../rows.js';
 import { Scenario } from '../scenario/schema.js';
 import { Scenes } from './scenes.js';

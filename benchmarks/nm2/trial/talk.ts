@@ -20,7 +20,7 @@ import type { Tool } from '../../../agent/tools/tool.js';
 import { specOf, Toolbox } from '../../../agent/tools/toolbox.js';
 import type { DurableWorkspace } from '../../../agent/loop/workspaces/workspaces.js';
 import type { ActorContext } from '../../../runtime/actor.js';
-import type { TrialAssignment } from '../messages.js';
+import type { TrialAssignment } from '../../../protocol/scenario.js';
 import type { Row } from '../rows.js';
 import type { Scenario } from '../scenario/schema.js';
 import { notesTool } from '../scenario/notes.js';

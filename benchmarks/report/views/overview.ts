@@ -1,5 +1,12 @@
-import { describeDifferences, NOTHING_DIFFERED, whatDiffered } from '../differences.js';
-import { commonFailures, commonWarnings, type Cause } from '../failures.js';
+// The parts of the HTML report, which the web console shows too.
+import { html, type Markup } from '../../../agent/text/markup.js';
+import {
+  describeDifferences,
+  formatSetting,
+  listSettings,
+  NOTHING_DIFFERED,
+  whatDiffered,
+} from '../differences.js';
 import {
   costCaveat,
   countOf,
@@ -10,11 +17,9 @@ import {
   formatTime,
   tokensCaveat,
 } from '../format.js';
-import { html, type Markup } from '../../../agent/text/markup.js';
 import type { Changes, Report } from '../schema.js';
-import { formatSetting, listSettings } from '../settings.js';
 import { sum } from '../statistics.js';
-import { trialsOf } from '../trials.js';
+import { commonFailures, commonWarnings, trialsOf, type Cause } from '../trials.js';
 import { shorten } from './clip.js';
 import { accuracyCard, figure, labelBadge, repeatsCard, unfinishedBanner } from './scores.js';
 import { taskAnchor } from './task.js';

@@ -1,7 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Learning } from '../../../dist/benchmarks/driver/learning/learning.js';
-import { newLearningState } from '../../../dist/benchmarks/driver/learning/state.js';
+import { Learning, newLearningState } from '../../../dist/benchmarks/driver/learning.js';
 
 /** A driver whose mail is kept, so that a test decides what is answered and when a timer rings. */
 function driverWithAnswered(count) {

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { subAgentsIn } from '../../../dist/benchmarks/driver/episodes.js';
+import { subAgentsIn } from '../../../dist/benchmarks/driver/agent-steps.js';
 import { listingOf } from '../../../dist/benchmarks/driver/listing.js';
 import { promptOf } from '../../../dist/benchmarks/replay/prompts.js';
 import { replayRun } from '../../../dist/benchmarks/replay/replay.js';

@@ -1,11 +1,9 @@
-import { linesOf } from '../../../../benchmarks/nm2/report/files.js';
-import { summaryCards } from '../../../../benchmarks/nm2/report/page.js';
-import { taskView } from '../../../../benchmarks/nm2/report/transcript.js';
 import { html, type Markup } from '../../../../agent/text/markup.js';
+import { linesOf } from '../../../../benchmarks/nm2/report/files.js';
+import { summaryCards, taskView } from '../../../../benchmarks/nm2/report/page.js';
 import { overview } from '../../../../benchmarks/report/views/overview.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
-import { filtersOf } from '../../../../benchmarks/report/views/task-list.js';
-import { taskLine } from '../../../../benchmarks/report/views/task.js';
+import { filtersOf, taskLine } from '../../../../benchmarks/report/views/task.js';
 import { HttpError } from '../../errors.js';
 import type { Page, Visit } from '../frame.js';
 import { choice, empty, heading, matcherOf, paged, queryOf, searchField } from '../parts.js';

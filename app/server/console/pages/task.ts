@@ -1,14 +1,13 @@
-import { detailOf } from '../../../../benchmarks/driver/report.js';
+import { html, type Markup } from '../../../../agent/text/markup.js';
 import { jobOf } from '../../../../benchmarks/driver/state.js';
 import type { ModelCall } from '../../../../benchmarks/driver/trace.js';
+import { detailOf } from '../../../../benchmarks/gaia/report.js';
 import { toJson } from '../../../../benchmarks/report/files.js';
-import { html, type Markup } from '../../../../agent/text/markup.js';
 import type { TaskDetail, TraceEvent } from '../../../../benchmarks/report/schema.js';
 import { trialsOf } from '../../../../benchmarks/report/trials.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { effortOf, outcomeBadge, taskFields } from '../../../../benchmarks/report/views/task.js';
-import { formatFact } from '../../../../benchmarks/report/views/trace-card.js';
-import { traceView } from '../../../../benchmarks/report/views/trace.js';
+import { formatFact, traceView } from '../../../../benchmarks/report/views/trace.js';
 import { HttpError } from '../../errors.js';
 import type { Page, Visit } from '../frame.js';
 import { heading, numberIn, queryOf } from '../parts.js';

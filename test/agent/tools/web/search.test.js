@@ -11,7 +11,7 @@ import { Limiter, NoTurn } from '../../../../dist/agent/tools/web/net/limiter.js
 import { Pacer } from '../../../../dist/agent/tools/web/net/pacer.js';
 import { statedRate } from '../../../../dist/agent/tools/web/net/stated-limits.js';
 import { fitQuery } from '../../../../dist/agent/tools/web/search/searcher.js';
-import { isFairTest } from '../../../../dist/benchmarks/driver/learning/lessons.js';
+import { isFairTest } from '../../../../dist/benchmarks/driver/lessons.js';
 import { Suspended } from '../../../../dist/runtime/errors.js';
 import { withServer } from '../../../support/server.js';
 import { failureOf, NEVER, toolOf } from './support.js';

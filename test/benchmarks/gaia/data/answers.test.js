@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readAnswers } from '../../../../dist/benchmarks/gaia/data/answers.js';
 import {
   formatSubmission,
   leaderboardProblems,
-} from '../../../../dist/benchmarks/gaia/data/submission.js';
+  readAnswers,
+} from '../../../../dist/benchmarks/gaia/data/answers.js';
 import { withFolder } from '../../../support/folder.js';
 import { failure, jsonl } from './support.js';
 

@@ -25,12 +25,12 @@ export interface Call {
 }
 
 /** A model call and those of its tool calls that were reached, or a helper's reply. */
-type Episode =
-  | { kind: 'exchange'; step: string; turn: string; thought: Thought; calls: Call[] }
+type AgentStep =
+  | { kind: 'model-call'; step: string; turn: string; thought: Thought; calls: Call[] }
   | { kind: 'advice'; role: string; advice: Advice };
 
-/** An agent's journal, as what happened, in order. */
-export function episodesIn(records: JournalRecord[]): Episode[] {
+/** What an agent did, in order, according to its journal. */
+export function agentStepsIn(records: JournalRecord[]): AgentStep[] {
   const steps = new Map<string, unknown>();
   const intents = new Set<string>();
   const asked = new Map<string, Address>();
@@ -47,7 +47,7 @@ export function episodesIn(records: JournalRecord[]): Episode[] {
     return action || subAgent ? [{ call, action, subAgent }] : [];
   }
 
-  return [...steps].flatMap(([name, value]): Episode[] => {
+  return [...steps].flatMap(([name, value]): AgentStep[] => {
     const role = helperRoleOf(name);
     if (role) return [{ kind: 'advice', role, advice: adviceIn(value as Outcome) }];
     const turn = turnOfThinkStep(name);
@@ -55,7 +55,7 @@ export function episodesIn(records: JournalRecord[]): Episode[] {
     const thought = value as Thought;
     const made = thought.kind === 'reply' ? thought.reply.message.calls : [];
     const calls = made.flatMap((call, index) => reached(call, callStepName(turn, index)));
-    return [{ kind: 'exchange', step: name, turn, thought, calls }];
+    return [{ kind: 'model-call', step: name, turn, thought, calls }];
   });
 }
 
@@ -84,12 +84,12 @@ export function effortIn(records: JournalRecord[]): Effort {
     usage = addUsage(usage, spent.usage ?? {});
     ms += spent.ms;
   };
-  for (const episode of episodesIn(records)) {
-    if (episode.kind === 'advice') {
-      add(episode.advice);
+  for (const step of agentStepsIn(records)) {
+    if (step.kind === 'advice') {
+      add(step.advice);
       continue;
     }
-    const { thought, calls } = episode;
+    const { thought, calls } = step;
     add({ usage: paidFor(thought), ms: thought.ms });
     toolCalls += calls.length;
     for (const { action } of calls) if (action) add(action);

@@ -1,33 +1,78 @@
-import { usedUntilFailure } from '../../../agent/loop/paid.js';
-import { partsOf, type Address } from '../../../protocol/address.js';
-import { refTo, type ActorRef } from '../../../protocol/contract.js';
-import type { Finished, Outcome } from '../../../protocol/envelope.js';
+import { usedUntilFailure } from '../../agent/loop/paid.js';
+import { partsOf, type Address } from '../../protocol/address.js';
+import { refTo, type ActorRef } from '../../protocol/contract.js';
+import type { Finished, Outcome } from '../../protocol/envelope.js';
 import {
   libraryOf,
   Reflection,
   reflectionContract,
+  timerContract,
   type Lesson,
   type Proposal,
   type ReflectionRequest,
-} from '../../../protocol/heuristics.js';
-import { addUsage, type UsageByTier } from '../../../protocol/usage.js';
-import type { ActorContext } from '../../../runtime/actor.js';
+} from '../../protocol/heuristics.js';
+import { addUsage, type UsageByTier } from '../../protocol/usage.js';
+import type { ActorContext } from '../../runtime/actor.js';
 import { lessonOf, withoutLeaks, type AnsweredTask } from './lessons.js';
-import type { Course, LearningState } from './state.js';
-import { Timer } from './timer.js';
+import type { LearningTarget } from './messages.js';
 
-/** Starts each tag and key of the learning's own. */
-const OWN = 'learning/';
-const OPEN = `${OWN}open/`;
+/** The prefix of this file's message tags and keys. */
+const PREFIX = 'learning/';
+const OPEN = `${PREFIX}open/`;
 
-/** Past this backlog a task teaches nothing, so that a dead memory node's queue stays short. */
+/** Past this backlog tasks are not reflected on, so that a dead memory node's queue stays short. */
 const MAX_OPEN = 1000;
 const LESSONS_PER_MESSAGE = 200;
 
 /** How long a run's end waits for the next reflection, and then for the library. */
-const PATIENCE_SECONDS = { least: 10, most: 120, timesSlowest: 2, library: 5 };
+const WAIT_SECONDS = { least: 10, most: 120, timesSlowest: 2, library: 5 };
 
 const TOO_LATE = 'No reflection came in time. Is the cheap model or the memory role down?';
+
+/** What a run's learning keeps between two of its driver's messages. */
+export interface LearningState {
+  /** Reflections that are out. */
+  open: number;
+  reflected: number;
+  /** Answered tasks on which no model reflected, and the latest cause. */
+  missed: number;
+  lastError: string | null;
+  proposed: number;
+  refused: number;
+  usage: UsageByTier;
+  /** The longest that a task or a reflection has taken. */
+  slowestSeconds: number;
+  /** Of the messages to the library: those sent, asked about, and no longer waited for. */
+  told: number;
+  asked: number;
+  settled: number;
+  timer: TimerState;
+  reflectedBeforeTimer: number;
+}
+
+export function newLearningState(): LearningState {
+  return {
+    open: 0,
+    reflected: 0,
+    missed: 0,
+    lastError: null,
+    proposed: 0,
+    refused: 0,
+    usage: {},
+    slowestSeconds: 0,
+    told: 0,
+    asked: 0,
+    settled: 0,
+    timer: { count: 0, messageId: null },
+    reflectedBeforeTimer: 0,
+  };
+}
+
+export interface TimerState {
+  /** Counts how often it was set, so that a late message from an earlier timer is ignored. */
+  count: number;
+  messageId: string | null;
+}
 
 interface OpenReflection {
   job: number;
@@ -35,8 +80,8 @@ interface OpenReflection {
   lesson: Lesson;
 }
 
-/** What the learning needs of its run. */
-interface Learner {
+/** What `Learning` needs from the run. */
+interface RunAccess {
   /** The true answer, if there is one, and the given answer. They never leave the driver. */
   answersOf(job: number): Promise<string[]>;
   /** Whether the run's set has a rule that says the same. */
@@ -50,27 +95,27 @@ export class Learning {
 
   constructor(
     private readonly context: ActorContext,
-    private readonly course: Course,
+    private readonly target: LearningTarget,
     private readonly state: LearningState,
-    private readonly run: Learner,
+    private readonly run: RunAccess,
   ) {
-    this.timer = new Timer(context, `${OWN}timer`, state.timer);
+    this.timer = new Timer(context, `${PREFIX}timer`, state.timer);
   }
 
   static owns({ tag }: Finished): boolean {
-    return tag.startsWith(OWN);
+    return tag.startsWith(PREFIX);
   }
 
   reflectOn(answered: AnsweredTask): void {
     const { job, task, coordinator, correct, seconds } = answered;
-    const { context, course, state } = this;
+    const { context, target, state } = this;
     if (state.open >= MAX_OPEN) return this.miss(`${MAX_OPEN} reflections were already waiting.`);
     const request = { task: coordinator, question: task.question, correct, payer: context.self };
-    const messageId = context.tell(`${OWN}reflection/${job}`, this.reflector(job), request, {
+    const messageId = context.tell(`${PREFIX}reflection/${job}`, this.reflector(job), request, {
       notify: true,
-      needs: course.needs,
+      needs: target.needs,
     });
-    const lesson = lessonOf(answered, course);
+    const lesson = lessonOf(answered, target);
     context.keyspace.set(OPEN + job, { job, messageId, lesson } satisfies OpenReflection);
     state.open++;
     state.slowestSeconds = Math.max(state.slowestSeconds, seconds);
@@ -78,18 +123,18 @@ export class Learning {
 
   async receive({ tag, outcome }: Finished): Promise<void> {
     const { state } = this;
-    const [kind, text] = tag.slice(OWN.length).split('/');
+    const [kind, text] = tag.slice(PREFIX.length).split('/');
     const number = Number(text);
     if (kind === 'reflection') await this.receiveReflection(number, outcome);
     if (kind === 'library') state.settled = Math.max(state.settled, number);
-    if (kind === 'timer' && this.timer.hasRung(number)) await this.runOutOfPatience();
+    if (kind === 'timer' && this.timer.hasFired(number)) await this.stopWaiting();
   }
 
-  /** Call it whenever nothing else keeps the run from ending. It bounds the wait that it asks for. */
+  /** Call it when nothing else keeps the run from ending. If not done, it sets a timeout. */
   isDone(): boolean {
     const { state } = this;
     if (state.open > 0) {
-      const { least, most, timesSlowest } = PATIENCE_SECONDS;
+      const { least, most, timesSlowest } = WAIT_SECONDS;
       if (!this.timer.isSet) state.reflectedBeforeTimer = state.reflected;
       this.timer.set(Math.min(Math.max(least, timesSlowest * state.slowestSeconds), most));
       return false;
@@ -99,7 +144,7 @@ export class Learning {
       return true;
     }
     if (state.asked < state.told) this.askLibrary();
-    this.timer.set(PATIENCE_SECONDS.library);
+    this.timer.set(WAIT_SECONDS.library);
     return false;
   }
 
@@ -133,7 +178,7 @@ export class Learning {
       this.miss(reflection?.error ?? (outcome.kind === 'failed' ? outcome.cause : 'Cancelled.'));
     }
     const proposals = await this.withoutAnswers(job, reflection?.proposals ?? []);
-    this.teach([{ ...open.lesson, proposals }]);
+    this.sendLessons([{ ...open.lesson, proposals }]);
   }
 
   private async withoutAnswers(job: number, proposals: Proposal[]): Promise<Proposal[]> {
@@ -144,7 +189,7 @@ export class Learning {
     return kept.map((proposal) => ({ ...proposal, isRepeat: this.run.hasRuleLike(proposal.rule) }));
   }
 
-  private async runOutOfPatience(): Promise<void> {
+  private async stopWaiting(): Promise<void> {
     const { state } = this;
     if (state.open === 0) state.settled = state.told;
     else if (state.reflected === state.reflectedBeforeTimer) await this.dropReflections(TOO_LATE);
@@ -160,7 +205,7 @@ export class Learning {
       this.miss(cause);
     }
     this.state.open = 0;
-    while (lessons.length > 0) this.teach(lessons.splice(0, LESSONS_PER_MESSAGE));
+    while (lessons.length > 0) this.sendLessons(lessons.splice(0, LESSONS_PER_MESSAGE));
   }
 
   private miss(cause: string): void {
@@ -168,27 +213,64 @@ export class Learning {
     this.state.lastError = cause;
   }
 
-  private teach(all: Lesson[]): void {
+  private sendLessons(all: Lesson[]): void {
     const lessons = all.filter(
       ({ correct, proposals }) => correct !== null || proposals.length > 0,
     );
     if (lessons.length === 0) return;
-    const name = `${OWN}lessons/${++this.state.told}`;
-    this.context.tell(name, libraryOf(this.course.library), { type: 'learn', lessons });
+    const name = `${PREFIX}lessons/${++this.state.told}`;
+    this.context.tell(name, libraryOf(this.target.library), { type: 'learn', lessons });
   }
 
   /** The library works in order, so when it has handled this it has handled all before. */
   private askLibrary(): void {
-    const { context, course, state } = this;
+    const { context, target, state } = this;
     this.timer.clear();
     state.asked = state.told;
     const nothing = { type: 'learn' as const, lessons: [] };
-    context.tell(`${OWN}library/${state.told}`, libraryOf(course.library), nothing, {
+    context.tell(`${PREFIX}library/${state.told}`, libraryOf(target.library), nothing, {
       notify: true,
     });
   }
 
   private reflector(job: number): ActorRef<ReflectionRequest> {
     return refTo(reflectionContract, partsOf(this.context.self).scope, String(job));
+  }
+}
+
+/** Has a `Finished` message with the tag `<tag>/<number>` sent to this actor after a while. */
+class Timer {
+  constructor(
+    private readonly context: ActorContext,
+    private readonly tag: string,
+    private readonly state: TimerState,
+  ) {}
+
+  get isSet(): boolean {
+    return this.state.messageId !== null;
+  }
+
+  /** Leaves a running timer as it is. */
+  set(seconds: number): void {
+    if (this.isSet) return;
+    const name = `${this.tag}/${++this.state.count}`;
+    this.state.messageId = this.context.tell(name, this.actor(), seconds, { notify: true });
+  }
+
+  clear(): void {
+    const { messageId } = this.state;
+    if (messageId !== null) this.context.cancel(this.actor().address, messageId);
+    this.state.messageId = null;
+  }
+
+  /** Whether the message with this number ends the running timer. */
+  hasFired(number: number): boolean {
+    if (!this.isSet || number !== this.state.count) return false;
+    this.state.messageId = null;
+    return true;
+  }
+
+  private actor(): ActorRef<number> {
+    return refTo(timerContract, partsOf(this.context.self).scope, 'run');
   }
 }

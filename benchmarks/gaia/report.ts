@@ -1,12 +1,19 @@
+// Builds a GAIA run's report from its journals, and writes the run's folder.
+import { writeFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { costOf, totalUsage } from '../../protocol/usage.js';
+import { labelOf, whyStopped } from '../driver/listing.js';
+import type { PlannedTask } from '../driver/messages.js';
+import { jobOf, tokensOf } from '../driver/state.js';
+import type { StoredRun } from '../driver/stored-run.js';
+import { streamFileAtomic, toJson } from '../report/files.js';
+import { renderReportPage } from '../report/html.js';
 import type { Report, Settings, TaskDetail, TaskReport } from '../report/schema.js';
 import { scoreRepeats, scoreTasks } from '../report/score.js';
 import { isFinished, trialsOf } from '../report/trials.js';
-import { labelOf, whyStopped } from './listing.js';
-import type { PlannedTask } from './messages.js';
-import { jobOf } from './state.js';
-import type { StoredRun } from './stored-run.js';
-import { tokensOf } from './trial.js';
+import { formatSubmission } from './data/answers.js';
 
 export type GaiaRun = StoredRun<Settings, PlannedTask>;
 
@@ -75,4 +82,24 @@ export function detailOf(run: GaiaRun, report: Report, index: number): TaskDetai
 /** One at a time, since the traces of a large run do not fit in memory together. */
 export function* detailsOf(run: GaiaRun, report: Report): Iterable<TaskDetail> {
   for (const index of run.plan.tasks.keys()) yield detailOf(run, report, index);
+}
+
+/** Writes a run's folder. It is only a view of the journals, and can be written again. */
+export async function writeRunFiles(
+  folder: string,
+  report: Report,
+  details: Iterable<TaskDetail>,
+): Promise<void> {
+  await mkdir(join(folder, 'tasks'), { recursive: true, mode: 0o700 });
+
+  function* savingEach(): Iterable<TaskDetail> {
+    for (const detail of details) {
+      writeFileSync(join(folder, 'tasks', `${detail.task_id}.json`), toJson(detail));
+      yield detail;
+    }
+  }
+
+  await streamFileAtomic(join(folder, 'report.html'), renderReportPage(report, savingEach()));
+  await writeFileAtomic(join(folder, 'submission.jsonl'), formatSubmission(report.tasks));
+  await writeFileAtomic(join(folder, 'report.json'), toJson(report));
 }

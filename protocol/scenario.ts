@@ -1,12 +1,13 @@
+// The messages between NM2's driver and the actor that plays a scenario.
 import { z } from 'zod';
-import { Address } from '../../protocol/address.js';
-import type { Contract } from '../../protocol/contract.js';
-import { TaskResult } from '../../protocol/task.js';
-import { Settings } from '../report/schema.js';
+import { Address } from './address.js';
+import type { Contract } from './contract.js';
+import { TaskResult } from './task.js';
 
 export const Arm = z.enum(['on', 'off']);
 export type Arm = z.infer<typeof Arm>;
 
+/** Which scenarios a run plays, and how. */
 export const ScenarioData = z.object({
   scenarios: z.array(z.string()),
   scenarios_sha256: z.string(),
@@ -16,12 +17,6 @@ export const ScenarioData = z.object({
   target: z.string().nullable(),
 });
 export type ScenarioData = z.infer<typeof ScenarioData>;
-
-/** What a run of scenarios measures. A resume may change none of it. */
-export const ScenarioSettings = ScenarioData.extend(
-  Settings.pick({ models: true, model_options: true, tools: true }).shape,
-);
-export type ScenarioSettings = z.infer<typeof ScenarioSettings>;
 
 /** One scenario in one arm. */
 export const ScenarioTask = z.object({
