@@ -54,6 +54,10 @@ const LEAD_IN = anyOf(
 );
 const PREAMBLE = new RegExp(`^(?:${LEAD_IN} ?)+(?=.)`, 'u');
 
+/** Every filler and way of giving up holds one of these. Most answers are spared compiling the rest. */
+const KEYWORD =
+  /un|no|n ?a|tbd|idk|determined|placeholder|your|impossible|insufficient|[\u4e00-\u9fff]/;
+
 /** "Unknown (no source gives it)" is as empty as "Unknown". */
 const REMARK = /\s?[(（][^()（）]{0,300}[)）]\W{0,3}$|(?:\s[-–—]\s|[.:;]\s|[。：；]).*/su;
 
@@ -69,8 +73,10 @@ export function isPlaceholder(text: string, { isMarked } = { isMarked: true }): 
   const withoutRemark = answer.replace(REMARK, '');
   if (SYMBOL.test(answer) || SYMBOL.test(withoutRemark)) return false;
 
-  const words = plainWords(answer).replace(PREAMBLE, '');
-  if (words === '' || ONLY_FILLERS.test(words)) return true;
+  const plain = plainWords(answer);
+  if (!KEYWORD.test(plain)) return plain === '';
+  const words = plain.replace(PREAMBLE, '');
+  if (ONLY_FILLERS.test(words)) return true;
   if (ONLY_FILLERS.test(plainWords(withoutRemark))) return true;
   return (isMarked ? OPENS_BY_GIVING_UP : GIVES_UP_ANYWHERE).test(words);
 }

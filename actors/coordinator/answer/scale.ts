@@ -6,18 +6,18 @@ const ROUND_NUMBER = String.raw`(?:1,?0[0,]{0,12}0|10 ?\^ ?\d+|['’]?000)`;
 const COUNT = String.raw`(?:\d+|one|two|three|four|five|six)`;
 const CLAUSE_END = '(?:[.,;:?!)]|$)';
 
-const SCALE = anyOf(
+const SCALE = [
   String.raw`(?:\b(?:in|many|per) |\()${CURRENCY}?(?:(?:tens|hundreds) of |whole )?${POWER}s?\b`,
   String.raw`\b(?:number of|as|use|units?:) ${POWER}s\b|${CURRENCY}${POWER}|, ${POWER}s${CLAUSE_END}`,
   String.raw`(?:\bin |\()(?:${CURRENCY}(?:k|mn?|bn?|000)|[mb]n|${ROUND_NUMBER}['’]?s|['’]000)\b`,
   String.raw`(?:\b(?:per|(?:units?|multiples?) of) |\([x×] ?)(?:a |one )?${CURRENCY}?(?:${ROUND_NUMBER}|${POWER})`,
   '多少[百千万亿]|[百千万亿].?为单位|单位[：:为是] ?[百千万亿]|[(（][百千万亿]+.?[)）]',
-);
+];
 
 // "Round" is also a noun and an adjective, so the words on both sides of it count.
 const BEFORE_ORDER = String.raw`(?:^|[.,;:?!(] ?|\b(?:please|and|then|but|not|you|should|must|can|may|always) |n['’]t )`;
 const UNIT = String.raw`(?:[\d.$]|whole|integer|ten|${POWER}|\w*met(?:er|re)|km|mile|foot|inch|second|minute|hour|day|year)`;
-const ROUNDING = anyOf(
+const ROUNDING = [
   String.raw`${BEFORE_ORDER}round(?:${CLAUSE_END}| (?:it|to|up|down|off|your|the|this|that|each|all|any|if|as|half)\b)`,
   String.raw`\b(?:round|truncat)(?:e|ed|ing)? (?:\w+ )?(?:answer|result|value|figure|number)s?\b`,
   String.raw`(?<!-)\b(?:round|truncat)(?:ed|ing)(?: up| down| off)?(?:${CLAUSE_END}| (?:to|at|if|as|after|half)\b)`,
@@ -29,14 +29,32 @@ const ROUNDING = anyOf(
   String.raw`\bto ${COUNT} (?:place|digit|figure)s?${CLAUSE_END}|\b(?:correct|accurate|precise) to (?:the|within|\d)`,
   String.raw`\bprecision of (?:${COUNT})|\b(?:as|to|be) an? (?:integer|whole number)\b|\b(?:integer|fractional) part\b`,
   '四舍五入|取整|小数|保留整数|精确到|有效数字',
-);
+];
 
-const SCALE_OR_ROUNDING = new RegExp(anyOf(SCALE, ROUNDING), 'i');
+/**
+ * The wordings take tens of milliseconds to compile, which happens at their first use. So they are
+ * tried one by one, and only on a question that has one of their keywords. Each must hold a keyword.
+ */
+const CHECKS = [
+  check(SCALE, anyOf(POWER, CURRENCY, String.raw`0,*0|\^|[mb]n\b|[百千万亿]`)),
+  check(
+    ROUNDING,
+    String.raw`\bround|truncat|nearest|closest|decimal|\d ?[ds]\.?[pf]|fig|digit|place|[nd]th|` +
+      'correct|accurate|precis|integer|whole|fractional|[舍整数精]',
+  ),
+];
+
+function check(wordings: string[], keywords: string): (question: string) => boolean {
+  const keyword = new RegExp(keywords, 'i');
+  const patterns = wordings.map((wording) => new RegExp(wording, 'i'));
+  return (question) => keyword.test(question) && patterns.some((one) => one.test(question));
+}
 
 /** As in "Million Dollar Baby" and "the Hundred Years' War". */
 const POWER_IN_NAME = /\b(?:Hundred|Thousand|[MB]illion|Dozen) (?!Dollars|Euros)\p{Lu}\p{Ll}/gu;
 
 /** Whether a number could be right and still not be in the form that the question asks for. */
 export function namesScaleOrRounding(question: string): boolean {
-  return SCALE_OR_ROUNDING.test(question.replace(/\s+/g, ' ').trim().replace(POWER_IN_NAME, '_'));
+  const text = question.replace(/\s+/g, ' ').trim().replace(POWER_IN_NAME, '_');
+  return CHECKS.some((isNamed) => isNamed(text));
 }
