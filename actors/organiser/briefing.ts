@@ -1,7 +1,6 @@
-import { QUERIES, type Preferences } from '../../protocol/organiser/messages.js';
+import type { Preferences } from '../../protocol/organiser/messages.js';
 import type { Lesson } from '../../protocol/organiser/records.js';
 import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../agent/text/evidence.js';
-import type { SkillRun } from '../skills/run.js';
 import { thatFit } from '../../agent/text/clip.js';
 
 const MAX_CHARS_OF_A_PART = 2000;
@@ -11,16 +10,8 @@ const HEADING =
   "The user's profile, and what they have taught you. Let it shape how you work where it fits. " +
   'Your task follows it.';
 
-/** What the user prefers, to come before a task. It is journaled, so a resumed agent sees the same. */
-export async function briefingFor({ call, context }: SkillRun): Promise<string> {
-  // A goal's agent sees only its envelope.
-  if (call.site.origin.kind === 'goal') return '';
-  return context.step('briefing', 'read', async () =>
-    briefingOf(await context.query(call.site.organiser, QUERIES.preferences, null)),
-  );
-}
-
-function briefingOf({ profile, lessons }: Preferences): string {
+/** What the user prefers, to come before a task. */
+export function briefingOf({ profile, lessons }: Preferences): string {
   const entries = profile.toReversed().map(({ key, value }) => ({ source: 'profile', key, value }));
   const strategies = bestFirst(lessons).filter(({ strategy }) => strategy);
   const remarks = lessons.filter(({ strategy }) => !strategy).slice(-LATEST_REMARKS);

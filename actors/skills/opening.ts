@@ -1,7 +1,8 @@
+import { QUERIES } from '../../protocol/organiser/messages.js';
 import type { AgentSkill, Exchange, SkillCall } from '../../protocol/skills.js';
 import { evidenceLine } from '../../agent/text/evidence.js';
 import type { Message } from '../../agent/model/model.js';
-import { briefingFor } from '../organiser/briefing.js';
+import { briefingOf } from '../organiser/briefing.js';
 import { clip } from '../../agent/text/clip.js';
 import type { SkillRun } from './run.js';
 
@@ -31,6 +32,15 @@ export async function openingOf(skill: AgentSkill, run: SkillRun): Promise<Messa
     ]),
     asked({ user: task, time: now }, earlier.length),
   ];
+}
+
+/** A step, so that a resumed agent sees the same preferences. */
+async function briefingFor({ call, context }: SkillRun): Promise<string> {
+  // A goal's agent sees only its envelope.
+  if (call.site.origin.kind === 'goal') return '';
+  return context.step('briefing', 'read', async () =>
+    briefingOf(await context.query(call.site.organiser, QUERIES.preferences, null)),
+  );
 }
 
 /** The task without the memories and files that a conversation puts before its user's words. */

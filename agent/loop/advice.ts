@@ -2,11 +2,7 @@ import type { Advice, TurnRecord } from '../../protocol/team.js';
 import type { Tier } from '../../protocol/usage.js';
 import type { Step } from '../../runtime/actor.js';
 import { wrapEvidence } from '../text/evidence.js';
-import {
-  ContextOverflowError,
-  ModelUnavailableError,
-  RequestRefusedError,
-} from '../model/errors.js';
+import { askHelper } from '../model/helper.js';
 import type { Message, Model } from '../model/model.js';
 import { bytesOf, bytesWithin, turnsWithin, wireBytes } from './size.js';
 import { isUndercounted } from './truncation.js';
@@ -40,22 +36,19 @@ async function respond(
   { tier, windowTokens, turns, prompt }: Reading,
   signal: AbortSignal,
 ): Promise<Partial<Advice & { text: string }>> {
-  let maxBytes = bytesWithin(windowTokens) - bytesOf(prompt(''));
-  for (let tries = 1; ; tries++) {
-    const shown = turnsWithin(turns, maxBytes);
-    try {
-      const messages = prompt(showTurns(shown));
-      const { message, usage } = await model.reply({ tier, messages }, signal);
-      const isCut = isUndercounted(messages, { bytes: bytesOf(messages), usage });
-      return { text: message.text, usage: { [tier]: usage }, ...(isCut && { isCut }) };
-    } catch (error) {
-      const isOverflow = error instanceof ContextOverflowError;
-      const isRefusal = error instanceof RequestRefusedError;
-      if (!isOverflow && !isRefusal && !(error instanceof ModelUnavailableError)) throw error;
-      if (!isOverflow || tries === MAX_TRIES) return { trouble: error.message };
-      maxBytes = wireBytes(shown) / 2;
-    }
-  }
+  let shown = turnsWithin(turns, bytesWithin(windowTokens) - bytesOf(prompt('')));
+  let messages = prompt(showTurns(shown));
+  let tries = 1;
+  const shorten = (): Message[] | undefined => {
+    if (++tries > MAX_TRIES) return undefined;
+    shown = turnsWithin(turns, wireBytes(shown) / 2);
+    return (messages = prompt(showTurns(shown)));
+  };
+  const reply = await askHelper(model, { tier, messages, shorten }, signal);
+  if ('trouble' in reply) return reply;
+  const { message, usage } = reply;
+  const isCut = isUndercounted(messages, { bytes: bytesOf(messages), usage });
+  return { text: message.text, usage: { [tier]: usage }, ...(isCut && { isCut }) };
 }
 
 function showTurns(turns: TurnRecord[]): string {

@@ -1,4 +1,3 @@
-import { messageOf } from '../../protocol/errors.js';
 import { addUp, NO_USAGE, type Tier, type Usage, type UsageByTier } from '../../protocol/usage.js';
 import type { Step } from '../../runtime/actor.js';
 import { Suspended } from '../../runtime/errors.js';
@@ -7,6 +6,7 @@ import {
   ModelUnavailableError,
   RequestRefusedError,
 } from '../model/errors.js';
+import { askHelper } from '../model/helper.js';
 import type { Model, ModelReply, ModelRequest, ToolSpec } from '../model/model.js';
 import type { Account } from './account.js';
 import { fewerToolsWarning, toolsThatFit } from './offer.js';
@@ -197,13 +197,8 @@ async function respondOrGiveUp(
   request: ModelRequest,
   signal: AbortSignal,
 ): Promise<Response> {
-  try {
-    return { kind: 'reply', reply: await model.reply(request, signal) };
-  } catch (error) {
-    const failures = [RequestRefusedError, ContextOverflowError, ModelUnavailableError];
-    if (!failures.some((kind) => error instanceof kind)) throw error;
-    return { kind: 'refused', cause: messageOf(error) };
-  }
+  const reply = await askHelper(model, request, signal);
+  return 'trouble' in reply ? { kind: 'refused', cause: reply.trouble } : { kind: 'reply', reply };
 }
 
 /** An outage or a wrong key says nothing about the task, so nothing of it is stored. */

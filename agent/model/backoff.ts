@@ -1,8 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
+import { retryAfterMs } from '../http/retry-after.js';
 
 const DEFAULT_RETRIES = 6;
 const FIRST_WAIT_MS = 500;
+const URGENT_WAIT_MS = 1000;
 /** Long enough for a per-minute limit to renew. It caps what a server asks for, too. */
 export const MAX_WAIT_MS = 60_000;
 const MAX_TOTAL_WAIT_MS = 10 * 60_000;
@@ -13,13 +15,6 @@ const JITTER = 0.25;
 const UNIT_MS: Record<string, number> = { ms: 1, mil: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const WAIT_IN_WORDS = /(?:(?:try again|retry) (?:in|after)|"retryDelay":) ?"?(\d[^"]{0,40})/i;
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|mil|[smh])[a-z]* ?/giy;
-
-function waitInHeaders(headers: IncomingHttpHeaders): number {
-  const milliseconds = Number.parseFloat(String(headers['retry-after-ms']));
-  if (milliseconds >= 0) return milliseconds;
-  const after = String(headers['retry-after']);
-  return /^-?[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-}
 
 /** Reads such waits as "try again in 1m26.4s" and `"retryDelay":"31s"`. */
 function waitInBody(body: string): number | undefined {
@@ -33,8 +28,11 @@ function waitInBody(body: string): number | undefined {
 
 /** The wait in milliseconds that the server asked for, if it did. */
 export function statedWait(headers: IncomingHttpHeaders, body: string): number | undefined {
-  const wait = waitInHeaders(headers);
-  return wait >= 0 ? wait : waitInBody(body);
+  const waits = [
+    Number.parseFloat(String(headers['retry-after-ms'])),
+    retryAfterMs(headers['retry-after']),
+  ];
+  return waits.find((ms = NaN) => ms >= 0) ?? waitInBody(body);
 }
 
 /** Rejects with the signal's own reason, as every other wait of a call does. */
@@ -42,17 +40,24 @@ export async function sleep(milliseconds: number, signal: AbortSignal): Promise<
   await setTimeout(milliseconds, undefined, { signal }).catch(() => signal.throwIfAborted());
 }
 
-/** The patience of one call. */
+/** Decides how often one call is retried, and after what waits. */
 export class Backoff {
   readonly #failures = { outage: 0, 'rate-limit': 0, timeout: 0 };
   #waitedMs = 0;
 
-  constructor(private readonly retries = DEFAULT_RETRIES) {}
+  constructor(
+    private readonly retries = DEFAULT_RETRIES,
+    private readonly isUrgent = false,
+  ) {}
 
   /** The milliseconds to wait before the next attempt, or undefined if there is to be none. */
   next(kind: 'outage' | 'rate-limit' | 'timeout', statedMs?: number): number | undefined {
     const earlier = this.#failures[kind]++;
     const { retries } = this;
+    if (this.isUrgent) {
+      this.#waitedMs += URGENT_WAIT_MS;
+      return retries > 0 && this.#waitedMs === URGENT_WAIT_MS ? URGENT_WAIT_MS : undefined;
+    }
     const allowed = {
       outage: retries,
       'rate-limit': retries * RATE_LIMIT_PATIENCE,

@@ -72,7 +72,7 @@ export class Connection {
   }
 
   async reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
-    const backoff = new Backoff(request.retries ?? this.endpoint.retries);
+    const backoff = new Backoff(request.retries ?? this.endpoint.retries, request.isUrgent);
     const call = new Call(this.#server, request);
     for (;;) {
       const outcome = await this.#attempt(signal, () => call.attempt(signal));

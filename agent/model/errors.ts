@@ -30,6 +30,12 @@ export class RequestRefusedError extends Error {
   override name = 'RequestRefusedError';
 }
 
+/** Whether it is one of the three errors above, with which a call to a model ends. */
+export function isModelFailure(error: unknown): error is Error {
+  const kinds = [ModelUnavailableError, ContextOverflowError, RequestRefusedError];
+  return kinds.some((kind) => error instanceof kind);
+}
+
 /** As `DeadlineError`, but the caller gave up first. */
 export class AbortedError extends Error {
   constructor() {

@@ -57,6 +57,8 @@ export interface ModelRequest {
   toolChoice?: 'none';
   /** Replaces the endpoint's number of retries. */
   retries?: number;
+  /** A person is waiting: it is retried at most once, after a second, whatever the server asks. */
+  isUrgent?: boolean;
   /** Asks for a stream, and hears each piece of the visible text. */
   onText?: (text: string) => void;
   /** What `onText` has heard of this reply is void, as when a retry says something else. */

@@ -1,9 +1,5 @@
 import type { Tier } from '../../../protocol/usage.js';
-import {
-  ContextOverflowError,
-  ModelUnavailableError,
-  RequestRefusedError,
-} from '../../model/errors.js';
+import { isModelFailure, ModelUnavailableError } from '../../model/errors.js';
 import { ToolError } from '../tool.js';
 
 const REST_AFTER_OUTAGE_MS = 60_000;
@@ -26,15 +22,13 @@ export class Breaker {
     try {
       return await call();
     } catch (error) {
+      if (!isModelFailure(error)) throw error;
+      // A refusal or an overflow concerns one file, and says nothing of the next.
       if (error instanceof ModelUnavailableError) {
         const restMs = error.kind === 'outage' ? REST_AFTER_OUTAGE_MS : REST_AFTER_FAULT_MS;
         this.resting.set(tier, { until: this.now() + restMs, cause: error.message });
-        throw new TierFailed(error.message);
       }
-      // These concern one file, and say nothing of the next.
-      const isRefusal =
-        error instanceof RequestRefusedError || error instanceof ContextOverflowError;
-      throw isRefusal ? new TierFailed(error.message) : error;
+      throw new TierFailed(error.message);
     }
   }
 }

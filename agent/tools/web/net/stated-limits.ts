@@ -1,13 +1,13 @@
 import type { Headers } from 'undici';
+import { retryAfterMs } from '../../../http/retry-after.js';
 import type { Rate } from './pacer.js';
 
 /** The wait that `Retry-After` asks for, or else the time until a used-up `RateLimit` renews. */
 export function statedWaitMs(headers: Headers): number | undefined {
   const asked =
     headers.get('retry-after') || /;\s*r=0;\s*t=(\d+)/.exec(headers.get('ratelimit') ?? '')?.[1];
-  if (!asked) return undefined;
-  const ms = Number.isNaN(Number(asked)) ? Date.parse(asked) - Date.now() : Number(asked) * 1000;
-  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+  const ms = retryAfterMs(asked);
+  return ms === undefined ? undefined : Math.max(ms, 0);
 }
 
 /** Crossref states its present limit in each reply, as so many requests in so many seconds. */
