@@ -8,12 +8,12 @@ import { cpuMsPerStep } from './figures.js';
 import { timeHelp } from './help.js';
 import { measure, type Equipment } from './measure.js';
 import { DEFAULT_PEER_FOLDER, installPeers, pinnedPeers } from './peer-folder.js';
+import { missedRequirements } from './requirements.js';
 import { Contender, FRAMEWORKS, Results, ScenarioName, type Measurement } from './results.js';
 import { SCENARIOS } from './scenarios.js';
 import { updateDocs } from './views/docs.js';
 import { formatNumber } from './views/markdown.js';
 import { sectionsOf } from './views/sections.js';
-import { missesRequirement } from './views/targets.js';
 
 const NAMES = [...Object.keys(SCENARIOS), 'help'];
 
@@ -76,7 +76,10 @@ async function bench(names: string[], flags: Flags, startNats: StartNats): Promi
   const sections = Object.values(sectionsOf(results)).filter((section) => section !== undefined);
   process.stdout.write(`${sections.join('\n\n')}\n`);
   if (flags.docs) await updateDocs(results);
-  if (missesRequirement(results)) process.exitCode = 1;
+  for (const missed of missedRequirements(results)) {
+    process.stderr.write(`${missed}\n`);
+    process.exitCode = 1;
+  }
 }
 
 function noResults(): Results {

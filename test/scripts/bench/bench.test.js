@@ -4,7 +4,7 @@ import { measure, wrongAnswerIn } from '../../../dist/scripts/bench/overhead/mea
 import { Referee } from '../../../dist/scripts/bench/overhead/referee.js';
 import { chartOf } from '../../../dist/scripts/bench/overhead/views/chart.js';
 import { fillPage } from '../../../dist/scripts/bench/overhead/views/docs.js';
-import { missesRequirement } from '../../../dist/scripts/bench/overhead/views/targets.js';
+import { missedRequirements } from '../../../dist/scripts/bench/overhead/requirements.js';
 import { SCENARIOS } from '../../../dist/scripts/bench/overhead/scenarios.js';
 
 const JOB = { tasks: 2, reads: 2, concurrency: 2, latencyMs: 1 };
@@ -59,8 +59,10 @@ test('a figure that falls short of its requirement fails the benchmark', () => {
       { contender: 'lilith', job: SCENARIOS.cpu.job, cpuMs: 1000 },
       { contender: 'langgraph-sqlite', job: SCENARIOS.cpu.job, cpuMs },
     ]);
-  assert.ok(missesRequirement(against(3900)));
-  assert.not.ok(missesRequirement(against(4000)));
+  assert.equal(missedRequirements(against(3900)), [
+    'CPU a step, against LangGraph with SQLite: 0.256 times, and the limit is 0.25.',
+  ]);
+  assert.equal(missedRequirements(against(4000)), []);
 });
 
 test.run();

@@ -10,7 +10,6 @@ import { CONTENDERS, type Measurement, type Results } from '../results.js';
 import { stepsOf } from '../workload.js';
 import { formatCount, formatNumber, table } from './markdown.js';
 import { sizingTable } from './sizing.js';
-import { targetsTable } from './targets.js';
 
 type Columns = Record<string, Figure>;
 
@@ -74,6 +73,5 @@ export function sectionsOf(results: Results): Record<string, string | undefined>
     cluster: scenarioTable(cluster, { ...CLUSTER, ...RATE }),
     sizing: sizingTable(cluster),
     help: helpLine(results),
-    targets: targetsTable(results),
   };
 }
