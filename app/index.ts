@@ -5,8 +5,10 @@ import type { Runtime, RuntimeOptions } from './services/library/types.js';
 import type { RegistryOptions, SkillRegistry } from './services/skills/types.js';
 
 export { z } from 'zod';
-export { defineActor, defineTool } from './services/library/define.js';
-export type { Actor, ActorContext, Tool, ToolContext } from './services/library/define.js';
+export { defineTool } from '../agent/tools/tool.js';
+export type { Tool, ToolContext } from '../agent/tools/tool.js';
+export { defineActor } from './services/library/define.js';
+export type { Actor, ActorContext } from './services/library/define.js';
 export type {
   AgentOptions,
   AgentOutcome,

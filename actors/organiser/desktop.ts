@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Notification } from '../../protocol/organiser/records.js';
-import type { Machine } from '../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../agent/tools/assistant-context.js';
 import { findProgram } from '../../agent/tools/find-program.js';
 import { oneLine } from '../../agent/text/one-line.js';
 

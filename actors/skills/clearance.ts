@@ -1,32 +1,33 @@
 import { resolve } from 'node:path';
 import type { Risk } from '../../protocol/approvals.js';
-import { ToolError } from '../../agent/tools/tool.js';
-import { follow, type Reach } from '../../agent/tools/permissions/paths.js';
+import type { AssistantContext } from '../../agent/tools/assistant-context.js';
+import { ToolError, type RequiredAccess, type Tool } from '../../agent/tools/tool.js';
+import { resultText } from '../../agent/tools/toolbox.js';
+import { follow, type ResolvedPath } from '../../agent/tools/permissions/paths.js';
 import { riskOfReading, riskOfWriting, type Bounds } from '../../agent/tools/permissions/risks.js';
-import type { AssistantContext, AssistantTool, Needs } from '../../agent/tools/assistant-tool.js';
 
 /** Shorter ones, such as a local server's dummy key, may be ordinary words. */
 const MIN_SECRET_CHARS = 12;
 
 /** What one call may do, once the user has allowed all its `risks`. */
-export interface Clearance extends Pick<AssistantContext, 'reach' | 'approved'> {
+export interface Clearance extends Pick<AssistantContext, 'resolvePath' | 'approved'> {
   risks: Risk[];
 }
 
 /** Keys are struck from all that the call says. */
 export async function runCleared(
-  tool: AssistantTool,
+  tool: Tool,
   input: unknown,
   context: AssistantContext,
   secrets: readonly string[],
 ): Promise<string> {
   const warn = (warning: string): void => context.warn(withoutSecrets(warning, secrets));
-  const text = await hidingSecrets(() => tool.run(input, { ...context, warn }), secrets);
-  return withoutSecrets(text, secrets);
+  const result = await hidingSecrets(() => tool.run(input, { ...context, warn }), secrets);
+  return withoutSecrets(resultText(result), secrets);
 }
 
 export async function clearanceFor(
-  tool: AssistantTool,
+  tool: Tool,
   input: unknown,
   bounds: Bounds,
   secrets: readonly string[],
@@ -40,7 +41,10 @@ export async function clearanceFor(
   return { ...rest, risks: shown };
 }
 
-function assess({ reads = [], writes = [], preview, risk }: Needs, bounds: Bounds): Clearance {
+function assess(
+  { reads = [], writes = [], preview, risk }: RequiredAccess,
+  bounds: Bounds,
+): Clearance {
   const { folder } = bounds.job;
   const targets = new Map(
     [...reads, ...writes].map((path) => [path, follow(folder, path).absolute]),
@@ -54,14 +58,14 @@ function assess({ reads = [], writes = [], preview, risk }: Needs, bounds: Bound
   });
   const byAction = new Map([...risks, risk].filter((one) => !!one).map((one) => [one.action, one]));
 
-  function reach(path: string): Reach {
+  function resolvePath(path: string): ResolvedPath {
     const reached = follow(folder, path);
     // Each path is held to its own target, so that a write cannot turn to what was only to be read.
     const allowed = targets.has(path) ? [targets.get(path)] : [...targets.values()];
     if (allowed.includes(reached.absolute)) return reached;
     throw new ToolError(`${path} no longer leads where it did when it was checked.`);
   }
-  return { risks: [...byAction.values()], reach, approved: risk };
+  return { risks: [...byAction.values()], resolvePath, approved: risk };
 }
 
 async function hidingSecrets<Result>(

@@ -7,11 +7,10 @@ import {
   type SkillResult,
 } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
-import type { CallContext } from '../../agent/loop/call-context.js';
+import { ProgramError, type Tool, type ToolContext } from '../../agent/tools/tool.js';
 import { usedUntilFailure } from '../../agent/loop/paid.js';
 import { subAgentStepName } from '../../agent/loop/step-names.js';
 import { clip } from '../../agent/text/clip.js';
-import { ProgramError, type Tool } from '../../agent/tools/tool.js';
 import { failed, type SkillRun } from './run.js';
 import type { Taint } from './taint.js';
 
@@ -57,7 +56,7 @@ export async function askSkill(
 export async function handOver(
   run: SkillRun,
   handover: Handover,
-  { stepName, include, markTrusted }: CallContext,
+  { stepName, include, markTrusted }: ToolContext,
 ): Promise<string> {
   const result = await askSkill(run, subAgentStepName(stepName), handover);
   include(result);
@@ -71,7 +70,7 @@ export function delegateTool(
   { tool, skill, description }: Delegate,
   run: SkillRun,
   taint: Taint,
-): Tool<z.infer<typeof DelegateInput>, CallContext> {
+): Tool {
   return {
     name: tool,
     description,

@@ -1,12 +1,10 @@
 import type { ApprovalState } from '../../protocol/approvals.js';
 import { awaitApproval } from './await-approval.js';
-import type { CallContext } from '../../agent/loop/call-context.js';
-import { clip } from '../../agent/text/clip.js';
 import { RefusedCall, type Tool } from '../../agent/tools/tool.js';
+import { clip } from '../../agent/text/clip.js';
 import { clearanceFor, runCleared, type Clearance } from './clearance.js';
-import type { AssistantMemory } from './remembering.js';
+import type { AssistantMemory } from '../memory/tools/binding.js';
 import type { SkillRun } from './run.js';
-import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** Short enough that the reason for a refusal is never cut off. */
 const MAX_ACTION_CHARS = 300;
@@ -18,11 +16,7 @@ const REFUSALS: Record<Exclude<ApprovalState, 'allowed' | 'pending'>, string> = 
 };
 
 /** Lets a tool run only once all that it needs is allowed, and reach only that. */
-export function gated(
-  tool: AssistantTool,
-  run: SkillRun,
-  memory: AssistantMemory,
-): Tool<unknown, CallContext> {
+export function gated(tool: Tool, run: SkillRun, memory: AssistantMemory): Tool {
   const job = run.call.site;
   const { home, secrets } = run.services;
   const readable = [...(job.readable ?? []), ...(run.ownFolder ? [run.ownFolder] : [])];
@@ -47,8 +41,8 @@ export function gated(
     async run(input, context): Promise<string> {
       const clearance = clearedSteps.get(context.stepName);
       if (!clearance) throw new Error(`${tool.name} was not cleared to run`);
-      const { reach, approved } = clearance;
-      const full = { ...context, job, reach, approved, actor: run.context, memory };
+      const { resolvePath, approved } = clearance;
+      const full = { ...context, job, resolvePath, approved, actor: run.context, memory };
       return runCleared(tool, input, full, secrets);
     },
   };

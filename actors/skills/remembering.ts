@@ -1,14 +1,9 @@
 import { awaitApproval, type Question } from './await-approval.js';
 import { Memory } from '../memory/client.js';
 import { actorPort } from '../memory/port.js';
-import type { MemoryBinding } from '../memory/tools/index.js';
+import type { AssistantMemory } from '../memory/tools/binding.js';
 import type { SkillRun } from './run.js';
 import type { Taint } from './taint.js';
-
-export interface AssistantMemory extends MemoryBinding {
-  /** Asks the user in the middle of a call, which must be safe to repeat. */
-  isAllowed(question: Question): Promise<boolean>;
-}
 
 /** Ties a skill's memory tools to its user. Consent is an approval like any other. */
 export function memoryBindingOf(run: SkillRun, taint: Taint): AssistantMemory {

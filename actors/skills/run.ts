@@ -6,7 +6,7 @@ import type { Embedder } from '../memory/embedder.js';
 import type { Model } from '../../agent/model/model.js';
 import type { Activity, AgentEvent } from '../../agent/loop/events.js';
 import type { Spending } from './spending.js';
-import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
+import type { Tool } from '../../agent/tools/tool.js';
 
 export interface ChosenModel {
   model: Model;
@@ -20,7 +20,7 @@ export interface ChosenModel {
 export interface SkillServices {
   modelFor(choice: ModelChoice): ChosenModel;
   /** Loads these tools, and no other. */
-  toolsNamed(names: readonly string[]): Promise<AssistantTool[]>;
+  toolsNamed(names: readonly string[]): Promise<Tool[]>;
   mcp: Pick<McpServers, 'toolsFor'>;
   embedder?: Embedder;
   /** Lilith's own folder, which no tool may touch unasked. */

@@ -1,6 +1,6 @@
 import type { Bill } from '../../agent/loop/call-context.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
-import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
+import type { Tool } from '../../agent/tools/tool.js';
 
 /** Whether an agent has read what someone other than the user may have written. */
 export class Taint {
@@ -8,7 +8,7 @@ export class Taint {
 
   constructor(
     public isPresent: boolean,
-    tools: readonly AssistantTool[],
+    tools: readonly Tool[],
   ) {
     this.outsideTools = new Set(
       tools.filter(({ isTrusted }) => !isTrusted).map(({ name }) => name),

@@ -1,15 +1,15 @@
 import type { AgentSkill } from '../../protocol/skills.js';
 import { Cancelled, Suspended } from '../../runtime/errors.js';
-import { RefusedCall, ToolError } from '../../agent/tools/tool.js';
+import { RefusedCall, ToolError, type Tool } from '../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../memory/tools/binding.js';
 import { isAmong, isDangerous } from '../../agent/tools/permissions/commands.js';
 import { SHELL } from './names.js';
 import type { SkillRun } from './run.js';
-import type { AssistantContext, AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 /** A tool as one skill holds it: with that skill's commands, timeout and retries. */
-export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun): AssistantTool {
+export function withPolicy(tool: Tool, skill: AgentSkill, run: SkillRun): Tool {
   const { toolTimeoutSeconds: seconds, toolRetries = 0 } = skill;
-  const once = (input: unknown, context: AssistantContext): Promise<string> =>
+  const once = (input: unknown, context: ContextWithMemory): unknown =>
     seconds === undefined ? tool.run(input, context) : runTimed(tool, input, context, seconds);
 
   return {
@@ -21,7 +21,7 @@ export function withPolicy(tool: AssistantTool, skill: AgentSkill, run: SkillRun
       return tool.needs?.(input, job) ?? {};
     },
 
-    async run(input, context): Promise<string> {
+    async run(input, context: ContextWithMemory): Promise<unknown> {
       const retries = tool.effect === 'read' && !tool.changesFiles?.(input) ? toolRetries : 0;
       for (let retry = 0; ; retry++) {
         const stepName = retry === 0 ? context.stepName : `${context.stepName}/retry-${retry}`;
@@ -49,11 +49,11 @@ function checkCommand(command: string, { commands }: AgentSkill, { spending }: S
 
 /** The gate's approvals come before this. The clock stops for one that the tool itself asks for. */
 async function runTimed(
-  tool: AssistantTool,
+  tool: Tool,
   input: unknown,
-  context: AssistantContext,
+  context: ContextWithMemory,
   seconds: number,
-): Promise<string> {
+): Promise<unknown> {
   const late = new AbortController();
   const expired = new Promise<never>((_, reject) => {
     late.signal.onabort = () => reject(late.signal.reason as Error);
@@ -69,14 +69,15 @@ async function runTimed(
     timer = setTimeout(expire, seconds * 1000);
     return isAllowed;
   }
-  const memory: AssistantContext['memory'] = {
+  const memory: ContextWithMemory['memory'] = {
     ...context.memory,
     isAllowed: (question) => untimed(context.memory.isAllowed(question)),
     consent: (request) => untimed(context.memory.consent(request)),
   };
   const signal = AbortSignal.any([context.signal, late.signal]);
+  const timed = { ...context, signal, memory };
   try {
-    return await Promise.race([expired, tool.run(input, { ...context, signal, memory })]);
+    return await Promise.race([expired, tool.run(input, timed)]);
   } finally {
     clearTimeout(timer);
   }

@@ -7,11 +7,10 @@ import {
 import { SubAgentKind } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
-import type { CallContext } from '../../agent/loop/call-context.js';
+import { ToolError, type Tool } from '../../agent/tools/tool.js';
 import { usedUntilFailure } from '../../agent/loop/paid.js';
 import { subAgentStepName } from '../../agent/loop/step-names.js';
 import { clip } from '../../agent/text/clip.js';
-import { ToolError, type Tool } from '../../agent/tools/tool.js';
 import { specOf } from '../../agent/tools/toolbox.js';
 import { copyInto, readContents, storeContents } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
@@ -41,7 +40,7 @@ interface Parent extends Pick<Delegation, 'profile' | 'payer'> {
 }
 
 /** The child's address and message follow from the call's step, so a restart finds the same child. */
-export function spawnTool(parent: Parent): Tool<z.infer<typeof SPAWN.input>, CallContext> {
+export function spawnTool(parent: Parent): Tool {
   const { context, workspace, needs, profile, payer } = parent;
   // Spawns that run together see the same files, and reading those once spares the memory.
   let listing: Promise<string | null> | undefined;

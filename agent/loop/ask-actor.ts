@@ -8,7 +8,7 @@ import type { AskActor } from '../tools/tool.js';
 const FITS_AN_ADDRESS = /^[\w.-]{1,200}$/;
 
 /** A plugin's actor, or its role. */
-type Named = Parameters<AskActor>[0];
+type Named = string | { role: string };
 
 export function roleOf(actor: Named): string {
   return typeof actor === 'string' ? actor : actor.role;
@@ -33,6 +33,7 @@ export function askFromTool(context: ActorContext, stepName: string): AskActor {
       id === undefined
         ? context.child(name, contractOf(actor))
         : pluginActorIn(partsOf(context.self).scope, actor, id);
-    return context.ask(name, to, body);
+    // The actor checks its reply against the schema that gives the caller its type.
+    return context.ask(name, to, body) as Promise<never>;
   };
 }

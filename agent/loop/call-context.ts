@@ -1,19 +1,9 @@
-import type { Effort } from '../../protocol/task.js';
 import { addUsage, type Tier, type UsageByTier } from '../../protocol/usage.js';
 import type { Step } from '../../runtime/actor.js';
 import type { Model } from '../model/model.js';
 import type { ToolContext } from '../tools/tool.js';
 import type { Account } from './account.js';
 import { paymentStepName } from './paid.js';
-
-/** What a tool that is part of the agent itself gets, beyond what every tool does. */
-export interface CallContext extends ToolContext {
-  stepName: string;
-  /** Counts a sub-agent's work toward this call. */
-  include: (effort: Pick<Effort, 'usage' | 'toolErrors' | 'warnings'>) => void;
-  /** Says that this call's result holds no outside text, though others of its tool may. */
-  markTrusted: () => void;
-}
 
 /** What a call used besides time, and whether it read outside text. It is journaled with the call's result. */
 export interface Bill {
@@ -29,7 +19,7 @@ export interface Bill {
 export function chargingTo(
   bill: Bill,
   parts: { stepName: string; step: Step; model: Model; account: Account },
-): Pick<CallContext, 'pay' | 'warn' | 'include' | 'markTrusted'> {
+): Pick<ToolContext, 'pay' | 'warn' | 'include' | 'markTrusted'> {
   const { stepName, step, model, account } = parts;
   const payments: Partial<Record<Tier, number>> = {};
   const warn = (warning: string): void => void (bill.warnings ??= []).push(warning);

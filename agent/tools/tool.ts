@@ -1,53 +1,83 @@
+// Tools: the one type that describes them, and a folder for each family. The package publishes this
+// file's declarations without the members that are tagged internal, so a plugin sees the rest.
 import type { z } from 'zod';
+import type { Risk } from '../../protocol/approvals.js';
+import type { JobContext } from '../../protocol/job-context.js';
+import type { Effort } from '../../protocol/task.js';
 import type { Tier, Usage } from '../../protocol/usage.js';
 import type { Model } from '../model/model.js';
 import type { Workspace } from './workspace.js';
 
-export type AskActor = (
-  actor: string | { role: string },
-  body: unknown,
-  options?: { id?: string },
-) => Promise<unknown>;
-
-export interface ToolContext {
-  workspace: Workspace;
-  /** When it aborts, the tool stops what it started and rejects with the signal's reason. */
-  signal: AbortSignal;
-  /** Asks a plugin's actor. Without an `id`, the actor is this call's own. */
-  ask: AskActor;
-  /** Makes one paid call. It is held to the cost cap, and what it uses counts toward the task. */
-  pay: <Paid extends { usage: Usage }>(
-    tier: Tier,
-    call: (model: Model) => Promise<Paid>,
-  ) => Promise<Paid>;
-  /** Something that whoever reads the run's report should know. The model is not shown it. */
-  warn: (warning: string) => void;
-}
-
-export interface Tool<Input = unknown, Context extends ToolContext = ToolContext> {
+export interface Tool<Input extends z.ZodType = z.ZodType> {
   name: string;
   description: string;
   /** After a crash a `read` runs again. A `write` never does: the model is told that it may have. */
   effect: 'read' | 'write';
-  input: z.ZodType<Input>;
-  /** The JSON Schema to offer, if it is not that of `input`. */
+  input: Input;
+  /** Returns text, or a value that becomes JSON. What it throws goes to the model as an error. */
+  run(input: z.output<Input>, context: ToolContext): unknown;
+
+  /** @internal The JSON Schema to offer, if it is not that of `input`. */
   parameters?: Record<string, unknown>;
-  /** The same call may well give something new, so making it again is no loop. */
+  /** @internal The same call may well give something new, so making it again is no loop. */
   mayRepeat?: boolean;
-  /** A sub-agent's timeout waits for a call that has begun, so the tool must bound its own time. */
+  /** @internal A sub-agent's timeout waits for a call that has begun. The tool bounds its own time. */
   mustFinish?: boolean;
-  /** For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
-  changesFiles?(input: Input): boolean;
+  /** @internal Its results hold only what the user said or approved, and no outside text. */
+  isTrusted?: boolean;
+  /** @internal For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
+  changesFiles?(input: z.output<Input>): boolean;
+  /** @internal What the call would touch. The assistant checks it first, and may ask the user. */
+  needs?(input: z.output<Input>, job: JobContext): RequiredAccess | Promise<RequiredAccess>;
   /**
-   * Runs before a write's intent is journaled, so it may wait long, and must be safe to repeat.
-   * If it throws, the call does not run.
+   * @internal Runs before a write's intent is journaled, so it may wait long, and must be safe to
+   * repeat. If it throws, the call does not run.
    */
-  prepare?(input: Input, stepName: string): Promise<void>;
-  /** Returns what the model will see. */
-  run(input: Input, context: Context): Promise<string>;
+  prepare?(input: z.output<Input>, stepName: string): Promise<void>;
 }
 
-export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+export interface ToolContext {
+  /** The task's own folder. `resolve` throws for a path outside it. */
+  workspace: Workspace;
+  /** When it aborts, the tool stops what it started and rejects with the signal's reason. */
+  signal: AbortSignal;
+  /** Waits for the reply of a plugin's actor. Without an `id`, the actor is this call's own. */
+  ask: AskActor;
+
+  /** @internal The call's step. The names of the tool's own steps must start with it. */
+  stepName: string;
+  /** @internal Makes one paid call. It is held to the cost cap, and counts toward the task. */
+  pay: <Paid extends { usage: Usage }>(
+    tier: Tier,
+    call: (model: Model) => Promise<Paid>,
+  ) => Promise<Paid>;
+  /** @internal Something that the run's report should say. The model is not shown it. */
+  warn: (warning: string) => void;
+  /** @internal Counts a sub-agent's work toward this call. */
+  include: (effort: Pick<Effort, 'usage' | 'toolErrors' | 'warnings'>) => void;
+  /** @internal Says that this call's result holds no outside text, though others of its tool may. */
+  markTrusted: () => void;
+}
+
+export type AskActor = <Accepts extends z.ZodType, Replies extends z.ZodType>(
+  actor: string | { role: string; accepts: Accepts; replies: Replies },
+  message: z.input<Accepts>,
+  options?: { id?: string },
+) => Promise<z.output<Replies>>;
+
+/** @internal All that a call would touch. What its job does not allow waits for approval. */
+export interface RequiredAccess {
+  /** Paths as the model gave them. A folder that is read stands for all in it that is not private. */
+  reads?: string[];
+  writes?: string[];
+  /** All that would be written, to be shown if that needs approval. */
+  preview?: string;
+  /** An action that always needs approval. */
+  risk?: Risk;
+}
+
+/** Gives `run` the types of its schema. A plugin's tool is checked when the plugin is loaded. */
+export function defineTool<Input extends z.ZodType>(tool: Tool<Input>): Tool<Input> {
   return tool;
 }
 

@@ -7,6 +7,8 @@ import { clip } from '../text/clip.js';
 import { ProgramError, RefusedCall, ToolError, type Tool, type ToolContext } from './tool.js';
 
 const MAX_ERROR_CHARS = 1000;
+/** Past any model's context, and so only a guard for the journal. */
+const MAX_RESULT_CHARS = 4_000_000;
 
 export interface ToolResult {
   /** What the model sees. */
@@ -15,10 +17,10 @@ export interface ToolResult {
 }
 
 /** A set of tools, and the one way in which a model's call reaches them. */
-export class Toolbox<Context extends ToolContext = ToolContext> {
-  private readonly tools: Map<string, Tool<unknown, Context>>;
+export class Toolbox {
+  private readonly tools: Map<string, Tool>;
 
-  constructor(tools: Tool<unknown, Context>[]) {
+  constructor(tools: Tool[]) {
     this.tools = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
@@ -26,12 +28,12 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
     return [...this.tools.keys()];
   }
 
-  only(names: readonly string[]): Toolbox<Context> {
+  only(names: readonly string[]): Toolbox {
     return new Toolbox([...this.tools.values()].filter(({ name }) => names.includes(name)));
   }
 
-  with<Richer extends Context>(tool: Tool<unknown, Richer>): Toolbox<Richer> {
-    return new Toolbox<Richer>([...this.tools.values(), tool]);
+  with(tool: Tool): Toolbox {
+    return new Toolbox([...this.tools.values(), tool]);
   }
 
   specs(): ToolSpec[] {
@@ -71,7 +73,11 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
   }
 
   /** A failure becomes a result. Only what is no fault of the model's, such as a full disk, throws. */
-  async run(name: string, args: Record<string, unknown>, context: Context): Promise<ToolResult> {
+  async run(
+    name: string,
+    args: Record<string, unknown>,
+    context: ToolContext,
+  ): Promise<ToolResult> {
     try {
       const tool = this.tools.get(name);
       if (!tool) throw new ToolError(`There is no tool ${name}. Use: ${this.names.join(', ')}.`);
@@ -79,12 +85,18 @@ export class Toolbox<Context extends ToolContext = ToolContext> {
       if (!input.success) {
         throw new ToolError(`Wrong arguments for ${name}.\n${z.prettifyError(input.error)}`);
       }
-      return { text: await tool.run(input.data, context), outcome: 'ok' };
+      const text = resultText(await tool.run(input.data, context));
+      return { text: clip(text, MAX_RESULT_CHARS), outcome: 'ok' };
     } catch (error) {
       if (context.signal.aborted) throw error;
       return resultOfFailure(error);
     }
   }
+}
+
+/** What the model sees of a value that a tool returned. */
+export function resultText(result: unknown): string {
+  return typeof result === 'string' ? result : JSON.stringify(result ?? null);
 }
 
 function resultOfFailure(error: unknown): ToolResult {

@@ -10,7 +10,7 @@ const SANDBOX_ROOT = '/workspace';
 const MAX_LINKS = 40;
 const MAX_PATH_CHARS = 4096;
 
-/** Where a path leads once its links are followed. */
+/** @internal Where a path leads once its links are followed. */
 export interface Location {
   /** The way down from the root. None of these is a link. */
   names: string[];
@@ -39,7 +39,7 @@ export class Workspace {
     return join(this.root, ...names, ...inside);
   }
 
-  /** Follows links by hand, since one may dangle or name its target as the sandbox sees it. */
+  /** @internal Follows links by hand: one may dangle, or name its target as the sandbox sees it. */
   locate(path: string): Location {
     if (path.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
     if (path.length > MAX_PATH_CHARS) throw new ToolError('That path is too long.');
@@ -74,7 +74,7 @@ export class Workspace {
     return { names, stats, inside: [] };
   }
 
-  /** The path as it would be written from the root. Its links are not followed. */
+  /** @internal The path as it would be written from the root. Its links are not followed. */
   relative(path: string): string {
     return this.namesOf(path).join('/');
   }

@@ -1,13 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { clip } from '../../agent/text/clip.js';
 import type { Tool } from '../../agent/tools/tool.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import type { Actor } from '../../runtime/actor.js';
 import { BUILT_IN_ROLES, EVERY_ROLE, hostRoleOf } from './roles.js';
-
-/** Past any model's context, and so only a guard for the journal. */
-const MAX_RESULT_CHARS = 4_000_000;
 
 const Method = z.custom((value) => typeof value === 'function', 'must be a function');
 
@@ -47,7 +43,7 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
   const plugins: Plugins = { tools: [], actors: [] };
   for (const path of paths) {
     const { tools, actors } = await loadPlugin(path);
-    plugins.tools.push(...tools.map(withTextResult));
+    plugins.tools.push(...tools);
     for (const actor of actors) {
       const taken = [
         EVERY_ROLE,
@@ -87,15 +83,4 @@ async function loadPlugin(path: string): Promise<Plugins> {
       cause instanceof z.ZodError ? `\n${z.prettifyError(cause)}` : ` ${messageOf(cause)}`;
     throw new InputError(`The plugin ${path} cannot be loaded.${why}`, { cause });
   }
-}
-
-function withTextResult(tool: Tool): Tool {
-  return {
-    ...tool,
-    async run(input, context) {
-      const result: unknown = await tool.run(input, context);
-      const text = typeof result === 'string' ? result : JSON.stringify(result ?? null);
-      return clip(text, MAX_RESULT_CHARS);
-    },
-  };
 }

@@ -9,7 +9,6 @@ import {
   requireConsentAfterToolOutput,
   requireWritable,
   type Call,
-  type MemoryToolSpec,
 } from './binding.js';
 
 /** Models write "5" for 5, which the toolbox mends only where one type is expected. */
@@ -26,7 +25,7 @@ const Input = z.strictObject({
 });
 type Input = z.infer<typeof Input>;
 
-export const ADMIN: MemoryToolSpec<Input> = {
+export const ADMIN = {
   name: 'nm2_admin',
   description:
     "Manage the user's long-term memory. config_get, config_set: its knobs. compact: store the " +

@@ -1,7 +1,8 @@
+import type { Risk } from '../../../protocol/approvals.js';
 import type { MemoryRecord } from '../../../protocol/memory/index.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
-import type { CallContext } from '../../../agent/loop/call-context.js';
-import { ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { AssistantContext } from '../../../agent/tools/assistant-context.js';
+import { ToolError } from '../../../agent/tools/tool.js';
 import type { Memory } from '../client.js';
 import { contentOf } from '../conversation/recall.js';
 import type { MemoryMode, UserTurn } from '../conversation/types.js';
@@ -40,15 +41,22 @@ export interface MemoryBinding {
   consent(request: ConsentRequest): Promise<boolean>;
 }
 
+export interface AssistantMemory extends MemoryBinding {
+  /** Asks the user in the middle of a call, which must be safe to repeat. */
+  isAllowed(question: { stepName: string; tool: string; risk: Risk }): Promise<boolean>;
+}
+
+/** The assistant also gives each call its user's memory. */
+export interface ContextWithMemory extends AssistantContext {
+  memory: AssistantMemory;
+}
+
 /** One call of a memory tool. */
 export interface Call {
   binding: MemoryBinding;
   memory: Memory;
   stepName: string;
 }
-
-export type MemoryTool<Input> = Tool<Input, CallContext>;
-export type MemoryToolSpec<Input> = Pick<MemoryTool<Input>, 'name' | 'description' | 'input'>;
 
 export async function requireConsent(
   binding: MemoryBinding,

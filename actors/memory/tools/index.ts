@@ -1,7 +1,9 @@
+import type { z } from 'zod';
 import type { ToolSpec } from '../../../agent/model/model.js';
+import type { Tool } from '../../../agent/tools/tool.js';
 import { specOf } from '../../../agent/tools/toolbox.js';
 import { admin, ADMIN } from './admin.js';
-import type { Call, MemoryBinding, MemoryTool, MemoryToolSpec } from './binding.js';
+import type { Call, MemoryBinding } from './binding.js';
 import { read, READ } from './read.js';
 import { write, WRITE } from './write.js';
 
@@ -15,11 +17,11 @@ export function memoryToolSpecs(): ToolSpec[] {
 }
 
 /** `nm2_read`, `nm2_write` and `nm2_admin`, for one user. */
-export function memoryTools(binding: MemoryBinding): MemoryTool<unknown>[] {
-  function bind<Input>(
-    spec: MemoryToolSpec<Input>,
-    act: (call: Call, input: Input) => Promise<string>,
-  ): MemoryTool<Input> {
+export function memoryTools(binding: MemoryBinding): Tool[] {
+  function bind<Input extends z.ZodType>(
+    spec: Pick<Tool<Input>, 'name' | 'description' | 'input'>,
+    act: (call: Call, input: z.output<Input>) => Promise<string>,
+  ): Tool<Input> {
     return {
       ...spec,
       // Safe to repeat: each change is an ask, which takes effect once however often it is replayed.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { Memory } from '../client.js';
-import { needed, recordsAsEvidence, type Call, type MemoryToolSpec } from './binding.js';
+import { needed, recordsAsEvidence, type Call } from './binding.js';
 
 const DEFAULT_LIMIT = 8;
 const MAX_LIMIT = 20;
@@ -13,7 +13,7 @@ const Input = z.strictObject({
 });
 type Input = z.infer<typeof Input>;
 
-export const READ: MemoryToolSpec<Input> = {
+export const READ = {
   name: 'nm2_read',
   description:
     "Read the user's long-term memory. probe: the records that answer a question, or none. " +

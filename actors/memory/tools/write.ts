@@ -17,7 +17,6 @@ import {
   requireWritable,
   type Call,
   type MemoryBinding,
-  type MemoryToolSpec,
 } from './binding.js';
 
 const MAX_TEXT_CHARS = 2000;
@@ -41,7 +40,7 @@ type Stated = Omit<Input, 'action'>;
 /** `doubt` says why the record is in quarantine. */
 type Added = Pick<WriteReply, 'action' | 'record'> & { doubt?: string };
 
-export const WRITE: MemoryToolSpec<Input> = {
+export const WRITE = {
   name: 'nm2_write',
   description:
     "Change the user's long-term memory. write: store a fact. correct: give a record a new " +

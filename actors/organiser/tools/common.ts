@@ -7,8 +7,9 @@ import {
   type Reply,
 } from '../../../protocol/organiser/messages.js';
 import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../../agent/text/evidence.js';
-import type { AssistantContext, Machine } from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
 import { RefusedCall, ToolError } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { showOnDesktop } from '../desktop.js';
 
 const MAX_PAGE_CHARS = 8000;
@@ -29,7 +30,7 @@ export function filledUpTo(maxChars: number): z.ZodString {
 }
 
 export function read<Input, Output>(
-  { actor, job }: AssistantContext,
+  { actor, job }: ContextWithMemory,
   query: Query<Input, Output>,
   body: Input,
 ): Promise<Output> {
@@ -37,7 +38,7 @@ export function read<Input, Output>(
 }
 
 /** One change for each call. */
-export async function change(context: AssistantContext, wanted: Change): Promise<Reply> {
+export async function change(context: ContextWithMemory, wanted: Change): Promise<Reply> {
   const { actor, job, stepName } = context;
   const organiser = { address: job.organiser, contract: organiserContract };
   const reply = await actor.ask(`${stepName}/change`, organiser, {
@@ -50,7 +51,7 @@ export async function change(context: AssistantContext, wanted: Change): Promise
 
 /** Shows the notifications that a change made. Resolves to whether there is a desktop for them. */
 export async function show(
-  context: AssistantContext,
+  context: ContextWithMemory,
   { notified }: Reply,
   { environment }: Machine,
 ): Promise<boolean> {
@@ -64,7 +65,7 @@ export async function show(
 
 /** What lasts and steers later work needs the user's leave, if a page may be what asks for it. */
 export async function vouchFor(
-  { memory, stepName }: AssistantContext,
+  { memory, stepName }: ContextWithMemory,
   tool: string,
   action: string,
 ): Promise<void> {

@@ -5,13 +5,10 @@ import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { EventType, type NewTrigger } from '../../../protocol/organiser/records.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import { isWithin } from '../../../agent/tools/permissions/paths.js';
-import {
-  defineAssistantTool,
-  type AssistantTool,
-  type Machine,
-} from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { optionalCount, optionalText } from '../../../agent/tools/schemas.js';
-import { ToolError } from '../../../agent/tools/tool.js';
 import { survey } from '../survey.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 import { ACTION_FIELDS, actionOf, createTrigger, listTriggers } from './triggers.js';
@@ -23,13 +20,13 @@ const event = z.preprocess(
   EventType,
 );
 
-const list = defineAssistantTool({
+const list = defineTool({
   name: 'event_list',
   description: 'List the event subscriptions, and the latest events.',
   effect: 'read',
   isTrusted: true,
   input: z.object({ offset: optionalCount }),
-  async run({ offset }, context) {
+  async run({ offset }, context: ContextWithMemory) {
     const page = pageOf('subscriptions', await listTriggers(context, 'subscription'), offset);
     const events = (await read(context, QUERIES.events, null)).map(({ at, event, about }) => ({
       at: new Date(at).toISOString(),
@@ -48,8 +45,8 @@ async function watchOn(path: string, home: string): Promise<Pick<NewTrigger, 'wh
   return { when: { kind: 'event', event: 'file_changed', path }, mark };
 }
 
-export function eventTools(machine: Machine): AssistantTool[] {
-  const notify = defineAssistantTool({
+export function eventTools(machine: Machine): Tool[] {
+  const notify = defineTool({
     ...CHANGES,
     name: 'notify',
     description: 'Send the user a notification now.',
@@ -57,7 +54,7 @@ export function eventTools(machine: Machine): AssistantTool[] {
       message: filledUpTo(MAX_CHARS.message),
       title: textUpTo(MAX_CHARS.title).optional(),
     }),
-    async run({ message: text, title }, context) {
+    async run({ message: text, title }, context: ContextWithMemory) {
       const reply = await change(context, { type: 'notify', title: title || 'Lilith', text });
       const isShown = await show(context, reply, machine);
       const where = isShown ? 'is on the desktop' : 'could not be shown on a desktop';
@@ -65,7 +62,7 @@ export function eventTools(machine: Machine): AssistantTool[] {
     },
   });
 
-  const subscribe = defineAssistantTool({
+  const subscribe = defineTool({
     ...CHANGES,
     name: 'event_subscribe',
     description: 'Notify the user, or run a task, each time that an event occurs.',
@@ -75,13 +72,13 @@ export function eventTools(machine: Machine): AssistantTool[] {
       ...ACTION_FIELDS,
     }),
     needs: ({ event, path }) => ({ reads: event === 'file_changed' ? [path || '.'] : [] }),
-    async run(input, context) {
+    async run(input, context: ContextWithMemory) {
       const { event, path } = input;
       const action = actionOf(input);
       if (path && event !== 'file_changed') throw new ToolError('Only file_changed has a path.');
       const occasion =
         event === 'file_changed'
-          ? await watchOn(context.reach(path || '.').absolute, machine.home)
+          ? await watchOn(context.resolvePath(path || '.').absolute, machine.home)
           : { when: { kind: 'event', event } as const };
       const creator = { tool: 'event_subscribe', machine };
       return createTrigger(context, { ...action, ...occasion }, creator);

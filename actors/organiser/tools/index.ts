@@ -1,11 +1,12 @@
-import type { AssistantTool, Machine } from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
+import type { Tool } from '../../../agent/tools/tool.js';
 import { eventTools } from './events.js';
 import { MEMORY_TOOLS } from './memory.js';
 import { PREFERENCE_TOOLS } from './preferences.js';
 import { scheduleTools } from './schedules.js';
 import { taskTools } from './tasks.js';
 
-export function organiserTools(machine: Machine): AssistantTool[] {
+export function organiserTools(machine: Machine): Tool[] {
   return [
     ...taskTools(machine),
     ...MEMORY_TOOLS,

@@ -4,13 +4,9 @@ import { isNamed } from '../../memory/conversation/grounding.js';
 import { recordsAsEvidence, type Call } from '../../memory/tools/binding.js';
 import { read } from '../../memory/tools/read.js';
 import { add, describe, write } from '../../memory/tools/write.js';
-import {
-  defineAssistantTool,
-  type AssistantContext,
-  type AssistantTool,
-} from '../../../agent/tools/assistant-tool.js';
+import { defineTool, ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { optionalCount, optionalText } from '../../../agent/tools/schemas.js';
-import { ToolError } from '../../../agent/tools/tool.js';
 import { CHANGES, filledUpTo } from './common.js';
 
 const RECORDS_IN_A_PAGE = 20;
@@ -27,16 +23,16 @@ const tags = z.preprocess(
     .refine((all) => all.length <= MAX_TAGS, `At most ${MAX_TAGS} tags`),
 );
 
-function callOf({ memory, stepName }: AssistantContext): Call {
+function callOf({ memory, stepName }: ContextWithMemory): Call {
   return { binding: memory, memory: memory.memoryFor(stepName), stepName };
 }
 
-const store = defineAssistantTool({
+const store = defineTool({
   ...CHANGES,
   name: 'memory_store',
   description: "Remember a fact. Copy the value from the user's words. The same key replaces it.",
   input: z.object({ key, value: filledUpTo(MAX_CHARS.value), tags: tags.optional() }),
-  async run({ key, value, tags = [] }, context) {
+  async run({ key, value, tags = [] }, context: ContextWithMemory) {
     const call = callOf(context);
     // As part of the text, where a search finds them.
     const suffix = tags.map((tag) => ` #${tag.replace(/^#/, '')}`).join('');
@@ -51,22 +47,23 @@ const store = defineAssistantTool({
   },
 });
 
-const recall = defineAssistantTool({
+const recall = defineTool({
   name: 'memory_recall',
   description: 'Find the memories nearest to a question, key or tag.',
   effect: 'read',
   isTrusted: true,
   input: z.object({ query: filledUpTo(MAX_CHARS.query) }),
-  run: ({ query }, context) => read(callOf(context), { action: 'search', query }),
+  run: ({ query }, context: ContextWithMemory) =>
+    read(callOf(context), { action: 'search', query }),
 });
 
-const list = defineAssistantTool({
+const list = defineTool({
   name: 'memory_list',
   description: 'List all memories, or those that contain a text or tag.',
   effect: 'read',
   isTrusted: true,
   input: z.object({ contains: optionalText, offset: optionalCount }),
-  async run({ contains: query, offset = 0 }, context) {
+  async run({ contains: query, offset = 0 }, context: ContextWithMemory) {
     const limit = RECORDS_IN_A_PAGE + 1;
     const { records } = await callOf(context).memory.records({ query, offset, limit });
     if (records.length === 0) return 'There are no such memories.';
@@ -76,12 +73,12 @@ const list = defineAssistantTool({
   },
 });
 
-const forget = defineAssistantTool({
+const forget = defineTool({
   ...CHANGES,
   name: 'memory_forget',
   description: 'Forget a memory, by its key or record_id.',
   input: z.object({ key: optionalText, record_id: optionalText }),
-  async run({ key, record_id: given }, context) {
+  async run({ key, record_id: given }, context: ContextWithMemory) {
     const call = callOf(context);
     const record_id = given || (await recordUnder(call, key)).record_id;
     return write(call, { action: 'retract', record_id });
@@ -100,4 +97,4 @@ async function recordUnder({ memory }: Call, key: string | undefined): Promise<M
   throw new ToolError(`${count} that key. Find the record_id with memory_recall.`);
 }
 
-export const MEMORY_TOOLS: AssistantTool[] = [store, recall, list, forget];
+export const MEMORY_TOOLS: Tool[] = [store, recall, list, forget];

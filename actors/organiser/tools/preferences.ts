@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
-import { defineAssistantTool, type AssistantTool } from '../../../agent/tools/assistant-tool.js';
+import { defineTool, ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { optionalCount } from '../../../agent/tools/schemas.js';
-import { ToolError } from '../../../agent/tools/tool.js';
 import { bestFirst } from '../briefing.js';
 import { readZone, ZONE_KEY } from '../time/zone.js';
 import { change, CHANGES, filledUpTo, pageOf, read, textUpTo, vouchFor } from './common.js';
@@ -15,26 +15,26 @@ function keyOf(given: string): string {
   return /^(time_zone|tz|时区)$/.test(key) ? ZONE_KEY : key;
 }
 
-const profileGet = defineAssistantTool({
+const profileGet = defineTool({
   name: 'profile_get',
   description: "Show the user's profile.",
   effect: 'read',
   isTrusted: true,
   input: z.object({ offset: optionalCount }),
-  async run({ offset }, context) {
+  async run({ offset }, context: ContextWithMemory) {
     const { profile } = await read(context, QUERIES.preferences, null);
     return pageOf('profile entries', profile, offset);
   },
 });
 
-const profileUpdate = defineAssistantTool({
+const profileUpdate = defineTool({
   ...CHANGES,
   name: 'profile_update',
   description:
     'Set what every agent should know of the user, such as name, language or timezone. ' +
     'An empty value removes the key.',
   input: z.object({ key: filledUpTo(MAX_KEY_CHARS), value: textUpTo(MAX_CHARS) }),
-  async run(input, context) {
+  async run(input, context: ContextWithMemory) {
     const key = keyOf(input.key);
     const value = key === ZONE_KEY && input.value ? readZone(input.value) : input.value;
     const action = value ? `set ${key} to ${value}` : `remove ${key}`;
@@ -44,7 +44,7 @@ const profileUpdate = defineAssistantTool({
   },
 });
 
-const feedback = defineAssistantTool({
+const feedback = defineTool({
   ...CHANGES,
   name: 'learning_feedback',
   description: "Record the user's feedback on your work. Later agents are shown it.",
@@ -53,7 +53,7 @@ const feedback = defineAssistantTool({
     strategy: textUpTo(MAX_CHARS).optional().describe('The rule to follow from now on.'),
     drop: z.int().optional().describe('Instead: the id of a strategy that no longer holds.'),
   }),
-  async run(input, context) {
+  async run(input, context: ContextWithMemory) {
     const { drop, strategy } = input;
     if (drop !== undefined) {
       if (strategy) throw new ToolError('Drop the old strategy and add the new one in two calls.');
@@ -71,16 +71,16 @@ const feedback = defineAssistantTool({
   },
 });
 
-const strategies = defineAssistantTool({
+const strategies = defineTool({
   name: 'learning_strategies',
   description: 'List the strategies and feedback so far, best supported first.',
   effect: 'read',
   isTrusted: true,
   input: z.object({ offset: optionalCount }),
-  async run({ offset }, context) {
+  async run({ offset }, context: ContextWithMemory) {
     const { lessons } = await read(context, QUERIES.preferences, null);
     return pageOf('strategies', bestFirst(lessons), offset);
   },
 });
 
-export const PREFERENCE_TOOLS: AssistantTool[] = [profileGet, profileUpdate, feedback, strategies];
+export const PREFERENCE_TOOLS: Tool[] = [profileGet, profileUpdate, feedback, strategies];

@@ -1,13 +1,10 @@
 import { z } from 'zod';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { TaskStatus } from '../../../protocol/organiser/records.js';
-import {
-  defineAssistantTool,
-  type AssistantTool,
-  type Machine,
-} from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { optionalCount } from '../../../agent/tools/schemas.js';
-import { ToolError } from '../../../agent/tools/tool.js';
 import { change, CHANGES, filledUpTo, pageOf, read, show, textUpTo } from './common.js';
 
 const MAX_CHARS = { subject: 500, description: 10_000 };
@@ -28,20 +25,20 @@ const status = z.preprocess((given) => {
   return OTHER_SPELLINGS.has(word) ? OTHER_SPELLINGS.get(word) : word;
 }, TaskStatus.optional());
 
-export function taskTools(machine: Machine): AssistantTool[] {
-  const create = defineAssistantTool({
+export function taskTools(machine: Machine): Tool[] {
+  const create = defineTool({
     ...CHANGES,
     name: 'task_create',
     description: "Add a task to the user's to-do list.",
     input: z.object({ subject, description }),
-    async run({ subject, description = '' }, context) {
+    async run({ subject, description = '' }, context: ContextWithMemory) {
       const isTrusted = !context.memory.hasReadToolOutput();
       const { id } = await change(context, { type: 'add-task', subject, description, isTrusted });
       return `Created task ${id}.`;
     },
   });
 
-  const update = defineAssistantTool({
+  const update = defineTool({
     ...CHANGES,
     name: 'task_update',
     description: 'Change a task.',
@@ -51,7 +48,7 @@ export function taskTools(machine: Machine): AssistantTool[] {
       subject: subject.optional(),
       description,
     }),
-    async run({ task_id: id, ...fields }, context) {
+    async run({ task_id: id, ...fields }, context: ContextWithMemory) {
       if (Object.values(fields).every((value) => value === undefined)) {
         throw new ToolError('Give a status, a subject or a description.');
       }
@@ -69,12 +66,12 @@ export function taskTools(machine: Machine): AssistantTool[] {
     },
   });
 
-  const list = defineAssistantTool({
+  const list = defineTool({
     name: 'task_list',
     description: "List the user's tasks, open ones first.",
     effect: 'read',
     input: z.object({ status: status.optional(), offset: optionalCount }),
-    async run({ status, offset }, context) {
+    async run({ status, offset }, context: ContextWithMemory) {
       const order: TaskStatus[] = status ? [status] : ['in_progress', 'pending', 'completed'];
       const tasks = await read(context, QUERIES.tasks, order);
       // A task needs no approval, so its text may come from a page.

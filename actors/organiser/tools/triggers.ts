@@ -2,8 +2,9 @@
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { MAX_TRIGGER_CHARS, type NewTrigger } from '../../../protocol/organiser/records.js';
 import type { EvidenceItem } from '../../../agent/text/evidence.js';
-import type { AssistantContext, Machine } from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
 import { ToolError } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../memory/tools/binding.js';
 import { listingOf, summaryOf } from '../listing.js';
 import { warningIfUnserved } from '../servers.js';
 import { change, read, textUpTo, vouchFor } from './common.js';
@@ -24,7 +25,7 @@ export function actionOf(input: {
 
 /** Its task will run in the call's folder with its agents, and may write no more than the call may. */
 export async function createTrigger(
-  context: AssistantContext,
+  context: ContextWithMemory,
   fields: Omit<NewTrigger, 'user' | 'folder' | 'writeScope' | 'config'>,
   { tool, machine }: { tool: string; machine: Machine },
 ): Promise<string> {
@@ -42,7 +43,7 @@ export async function createTrigger(
 }
 
 export async function listTriggers(
-  context: AssistantContext,
+  context: ContextWithMemory,
   kind: 'schedule' | 'subscription',
 ): Promise<EvidenceItem[]> {
   return listingOf(await read(context, QUERIES.agenda, null))

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { AgentSkill } from '../../../protocol/skills.js';
-import type { CallContext } from '../../../agent/loop/call-context.js';
 import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import { handOver, Task } from '../delegate.js';
 import type { SkillRun } from '../run.js';
@@ -15,11 +14,7 @@ const Input = z.object({
 });
 
 /** Finds what else there is, and runs a skill by name, so that the agent's own tools never change. */
-export function toolSearch(
-  searcher: AgentSkill,
-  run: SkillRun,
-  taint: Taint,
-): Tool<z.infer<typeof Input>, CallContext> {
+export function toolSearch(searcher: AgentSkill, run: SkillRun, taint: Taint): Tool {
   return {
     name: TOOL_SEARCH,
     description: 'Find tools and skills by query, or run a skill on a task.',

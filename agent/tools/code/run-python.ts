@@ -12,7 +12,7 @@ export function codeTools(sandbox: Sandbox, limits: Partial<Limits> = {}): Tool[
   return [runPython(sandbox, all), runShell(sandbox, all)];
 }
 
-function runPython(sandbox: Sandbox, limits: Limits): Tool<{ code: string }> {
+function runPython(sandbox: Sandbox, limits: Limits): Tool {
   return defineTool({
     name: 'run_python',
     description: descriptionOf(sandbox, limits),

@@ -17,7 +17,7 @@ const Request = z.preprocess(
   }),
 );
 
-export function runShell(sandbox: Sandbox, most: Limits): Tool<z.infer<typeof Request>> {
+export function runShell(sandbox: Sandbox, most: Limits): Tool {
   const network = sandbox.kind === 'unconfined' ? 'Install nothing.' : 'There is no network.';
   return defineTool({
     name: 'run_shell',

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { z } from 'zod';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../tool.js';
 import { clip } from '../../text/clip.js';
 import { asBuffer } from '../files/formats/format.js';
 import { runConfined } from '../media/confine.js';
@@ -9,7 +10,6 @@ import { readMedia } from '../media/read.js';
 import { INPUT, withInput, type Run } from '../media/program.js';
 import type { Program } from '../media/settings.js';
 import { optionalCount, optionalText } from '../schemas.js';
-import { ToolError } from '../tool.js';
 import {
   DEFAULT_LANGUAGES,
   findTesseract,
@@ -31,12 +31,12 @@ const IMAGE_START = /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|II\*\0|MM\0\*
 
 type Read = (image: string, run: Run) => Promise<string>;
 
-export function ocr({ environment }: Machine): AssistantTool {
+export function ocr({ environment }: Machine): Tool {
   // Kept, since each program is tried once to learn what can confine it.
   let tesseract: Program | undefined;
   let pdftoppm: Program | undefined;
 
-  return defineAssistantTool({
+  return defineTool({
     name: 'ocr',
     description: 'Read the text in an image or a scanned PDF.',
     effect: 'read',
@@ -47,11 +47,11 @@ export function ocr({ environment }: Machine): AssistantTool {
     }),
     needs: ({ file_path }) => ({ reads: [file_path] }),
 
-    async run({ file_path, language, page }, context): Promise<string> {
+    async run({ file_path, language, page }, context: AssistantContext): Promise<string> {
       const { signal } = context;
       tesseract ??= findTesseract(environment);
       if (!tesseract) throw new ToolError(`Tesseract is not installed. ${HOW_TO_GET_TESSERACT}`);
-      const { workspace, path } = context.reach(file_path);
+      const { workspace, path } = context.resolvePath(file_path);
       const bytes = await readMedia(path, { ...context, workspace });
       const head = asBuffer(bytes).toString('latin1', 0, HEAD_BYTES);
       const isImage = IMAGE_START.test(head);

@@ -14,7 +14,7 @@ export const listFiles = defineTool({
   effect: 'read',
   input: z.object({ path: z.string().optional() }),
 
-  async run({ path = '.' }, context): Promise<string> {
+  async run({ path = '.' }, context): Promise<unknown> {
     const { workspace } = context;
     const { names, stats } = workspace.locate(path);
     if (!stats) throw await missing(workspace, names);

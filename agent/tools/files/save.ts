@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Reach } from '../permissions/paths.js';
+import type { ResolvedPath } from '../permissions/paths.js';
 import { replaceFile, requireRegularFile } from './disk.js';
 import { ToolError } from '../tool.js';
 
 export async function save(
-  { workspace, path }: Reach,
+  { workspace, path }: ResolvedPath,
   content: string | Uint8Array,
 ): Promise<void> {
   const file = workspace.locate(path);

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/errors.js';
 import type { McpServer } from '../../../protocol/mcp.js';
 import type { McpTools } from '../../../protocol/skills.js';
-import type { AssistantTool } from '../assistant-tool.js';
+import type { Tool } from '../tool.js';
 import type { Connection, ConnectOptions } from './connect.js';
 import { freeName } from './names.js';
 import { mcpTool } from './tool.js';
@@ -20,7 +20,7 @@ export class McpServers {
   ) {}
 
   /** A tool keeps its own name unless that is taken. A server that fails is a warning. */
-  async toolsFor(wanted: readonly McpTools[], taken: readonly string[]): Promise<AssistantTool[]> {
+  async toolsFor(wanted: readonly McpTools[], taken: readonly string[]): Promise<Tool[]> {
     const names = new Set(taken);
     const offered = await Promise.all(wanted.map((tools) => this.offersOf(tools)));
     return wanted.flatMap(({ server }, index) => {

@@ -8,9 +8,8 @@ import type {
 import { z } from 'zod';
 import { messageOf } from '../../../protocol/errors.js';
 import { isFields, tryParse } from '../../model/json.js';
-import type { AssistantTool } from '../assistant-tool.js';
+import { ProgramError, ToolError, type Tool } from '../tool.js';
 import { clip } from '../../text/clip.js';
-import { ProgramError, ToolError } from '../tool.js';
 import type { Connection } from './connect.js';
 
 const MAX_DESCRIPTION_CHARS = 2000;
@@ -28,7 +27,7 @@ export function mcpTool(
   name: string,
   offer: Offer,
   { server, autoApprove, connection }: Source,
-): AssistantTool<Record<string, unknown>> {
+): Tool<z.ZodType<Record<string, unknown>>> {
   const isReadOnly = offer.annotations?.readOnlyHint === true;
   const isFree = isReadOnly || autoApprove.includes(offer.name) || autoApprove.includes('*');
   return {

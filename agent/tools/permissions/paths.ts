@@ -5,7 +5,7 @@ import { Workspace } from '../workspace.js';
 const WHOLE_DISK = new Workspace('/');
 
 /** Where a path leads once its links are followed. */
-export interface Reach {
+export interface ResolvedPath {
   /** The job's folder, or the whole disk if the path lies outside it. */
   workspace: Workspace;
   /** The path within that workspace. */
@@ -13,7 +13,7 @@ export interface Reach {
   absolute: string;
 }
 
-export function follow(folder: string, path: string): Reach {
+export function follow(folder: string, path: string): ResolvedPath {
   const expanded = path.replace(/^~(?=\/|$)/, () => homedir());
   // Not `join`, which would cancel a `..` against a link.
   const absolute = WHOLE_DISK.resolve(isAbsolute(expanded) ? expanded : `${folder}/${expanded}`);

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { defineAssistantTool } from '../assistant-tool.js';
+import type { AssistantContext } from '../assistant-context.js';
+import { defineTool, ToolError } from '../tool.js';
 import { readBytes, replaceFile } from '../files/disk.js';
 import { missing } from '../files/missing.js';
 import { optionalText } from '../schemas.js';
-import { ToolError } from '../tool.js';
 import { refuseFolder, withFilePath } from './arguments.js';
 import { openText } from './editable.js';
 import { replaceIn } from './replace.js';
 
-export const edit = defineAssistantTool({
+export const edit = defineTool({
   name: 'edit_file',
   description: 'Replace an exact string, which must occur once unless replace_all is set.',
   effect: 'write',
@@ -28,9 +28,9 @@ export const edit = defineAssistantTool({
     return { writes: [path], preview: replace_all ? `Every occurrence:\n${change}` : change };
   },
 
-  async run(input, { reach, signal }): Promise<string> {
+  async run(input, { resolvePath, signal }: AssistantContext): Promise<string> {
     signal.throwIfAborted();
-    const { workspace, path } = reach(input.path);
+    const { workspace, path } = resolvePath(input.path);
     const file = workspace.locate(path);
     if (!file.stats) throw await missing(workspace, file.names);
     if (file.inside.length > 0) throw new ToolError(`${file.names.join('/')} is not a folder.`);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { defineAssistantTool } from '../assistant-tool.js';
+import type { AssistantContext } from '../assistant-context.js';
+import { defineTool, ToolError } from '../tool.js';
 import type { Lines } from '../files/lines.js';
 import { pageOf, type PageRequest } from '../files/page.js';
 import { linesOf, ReadInput, requestOf } from '../files/read-file.js';
-import { ToolError } from '../tool.js';
 import { withFilePath } from './arguments.js';
 
 const DEFAULT_LINES = 2000;
@@ -11,7 +11,7 @@ const PAGE_RANGE = /^(\d+)(?: *[-–] *(\d+))?$/;
 const PAGE_MARK = /^\[(?:Page|Slide) (\d+)\b/;
 const MARK_BYTES = 20;
 
-export const read = defineAssistantTool({
+export const read = defineTool({
   name: 'read_file',
   description: 'Read numbered lines of text, or of a PDF, Office, Parquet or zip file.',
   effect: 'read',
@@ -20,8 +20,8 @@ export const read = defineAssistantTool({
   ),
   needs: ({ path }) => ({ reads: [path] }),
 
-  async run(input, { reach, signal }): Promise<string> {
-    const { workspace, path } = reach(input.path);
+  async run(input, { resolvePath, signal }: AssistantContext): Promise<string> {
+    const { workspace, path } = resolvePath(input.path);
     const lines = await linesOf({ ...input, path }, { workspace, signal });
     const limit = input.limit || DEFAULT_LINES;
     const request = { ...requestOf({ ...input, limit }), isNumbered: true };

@@ -1,6 +1,6 @@
 import type { JobContext } from '../../../protocol/job-context.js';
 import { follow } from '../permissions/paths.js';
-import type { AssistantContext } from '../assistant-tool.js';
+import type { AssistantContext } from '../assistant-context.js';
 import { ToolError } from '../tool.js';
 
 const MAX_SECONDS = 24 * 3600;

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../tool.js';
 import { optionalCount, optionalText, shellText } from '../schemas.js';
-import { ToolError } from '../tool.js';
 import { approvedCommand, folderFor, timeLimitOf } from './approval.js';
 import { runToEnd, shellCommand } from './command.js';
 import { Jobs } from './jobs.js';
 
 const DEFAULT_SECONDS = 120;
 
-export function shellTools({ environment, home }: Machine): AssistantTool[] {
-  const runShell = defineAssistantTool({
+export function shellTools({ environment, home }: Machine): Tool[] {
+  const runShell = defineTool({
     name: 'run_shell',
     description: 'Run a Bash command, once the user approves it. It gets no input.',
     effect: 'write',
@@ -38,7 +38,7 @@ export function shellTools({ environment, home }: Machine): AssistantTool[] {
       };
     },
 
-    run({ timeout, run_in_background, job, stop }, context): Promise<string> {
+    run({ timeout, run_in_background, job, stop }, context: AssistantContext): Promise<string> {
       const { job: jobContext, signal } = context;
       const jobs = Jobs.at(home, jobContext);
       if (job) return stop ? jobs.stop(job, signal) : jobs.show(job);

@@ -1,4 +1,4 @@
-import type { Machine } from '../assistant-tool.js';
+import type { Machine } from '../assistant-context.js';
 import { ToolError } from '../tool.js';
 
 export function hasDisplay({ environment }: Machine): boolean {

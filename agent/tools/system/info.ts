@@ -1,21 +1,22 @@
 import { statfs } from 'node:fs/promises';
 import * as os from 'node:os';
 import { z } from 'zod';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { defineTool, type Tool } from '../tool.js';
 import { hasDisplay } from './desktop.js';
 
 const GIGABYTE = 2 ** 30;
 const SECONDS_IN_HOUR = 3600;
 
-export function systemInfo(machine: Machine): AssistantTool {
-  return defineAssistantTool({
+export function systemInfo(machine: Machine): Tool {
+  return defineTool({
     name: 'system_info',
     description: "Get this computer's system, processor, memory, disk, load and time.",
     effect: 'read',
     mayRepeat: true,
     input: z.object({}),
 
-    async run(_, { job }): Promise<string> {
+    async run(_, { job }: AssistantContext): Promise<string> {
       const { bavail, blocks, bsize } = await statfs(job.folder);
       const system = process.platform === 'darwin' ? 'macOS, Darwin' : os.type();
       const model = os.cpus()[0]?.model.trim() ?? 'unknown';

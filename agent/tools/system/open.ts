@@ -4,10 +4,10 @@ import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { follow } from '../permissions/paths.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../tool.js';
 import { findProgram } from '../find-program.js';
 import { optionalText } from '../schemas.js';
-import { ToolError } from '../tool.js';
 import { requireDisplay } from './desktop.js';
 
 /** A program that still runs after this long is taken to have opened. */
@@ -24,8 +24,8 @@ type Request = z.infer<typeof Request>;
 
 type Command = [program: string, ...args: string[]];
 
-export function openApplication(machine: Machine): AssistantTool {
-  return defineAssistantTool({
+export function openApplication(machine: Machine): Tool {
+  return defineTool({
     name: 'open_application',
     description: "Open an application, or a file or URL, on the user's desktop.",
     effect: 'write',
@@ -37,7 +37,7 @@ export function openApplication(machine: Machine): AssistantTool {
       return { risk: { action, reason: 'It starts a program on your desktop.' } };
     },
 
-    async run(request, { job, approved }): Promise<string> {
+    async run(request, { job, approved }: AssistantContext): Promise<string> {
       const command = commandOf(request, job.folder, machine);
       if (actionOf(command) !== approved?.action) {
         throw new ToolError('Another program or file would now be opened than was approved.');

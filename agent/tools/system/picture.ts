@@ -1,8 +1,8 @@
 import { imageMeta } from 'image-meta';
-import type { AssistantContext } from '../assistant-tool.js';
+import type { AssistantContext } from '../assistant-context.js';
+import { ToolError } from '../tool.js';
 import { save, unusedName } from '../files/save.js';
 import { extensionOf } from '../files/formats/format.js';
-import { ToolError } from '../tool.js';
 
 export function picturePath(asked: string | undefined, folder: string): string {
   if (!asked) return unusedName(folder, 'screenshot', 'png');
@@ -13,10 +13,10 @@ export function picturePath(asked: string | undefined, folder: string): string {
 export async function savePicture(
   png: Buffer,
   asked: string | undefined,
-  { job, reach }: AssistantContext,
+  { job, resolvePath }: AssistantContext,
 ): Promise<string> {
   const path = picturePath(asked, job.folder);
   const { width, height } = imageMeta(png);
-  await save(reach(path), png);
+  await save(resolvePath(path), png);
   return `Saved a picture of ${width} by ${height} pixels to ${path}.`;
 }

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../assistant-tool.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../tool.js';
 import { findProgram } from '../find-program.js';
 import { oneLine } from '../../text/one-line.js';
 import { runProgram } from '../program.js';
 import { optionalText } from '../schemas.js';
 import { withScratch } from '../scratch.js';
-import { ToolError } from '../tool.js';
 import { requireDisplay } from './desktop.js';
 import { picturePath, savePicture } from './picture.js';
 
@@ -25,8 +25,8 @@ const OF_DESKTOPS: Camera[] = [
 const ON_WAYLAND: Camera[] = [['grim'], ...OF_DESKTOPS];
 const ON_X: Camera[] = [['maim'], ['scrot'], ['import', '-window', 'root'], ...OF_DESKTOPS];
 
-export function screenshot(machine: Machine): AssistantTool {
-  return defineAssistantTool({
+export function screenshot(machine: Machine): Tool {
+  return defineTool({
     name: 'screenshot',
     description: "Save a picture of the user's desktop.",
     effect: 'write',
@@ -42,7 +42,7 @@ export function screenshot(machine: Machine): AssistantTool {
       return { writes: [file], risk };
     },
 
-    async run({ path }, context): Promise<string> {
+    async run({ path }, context: AssistantContext): Promise<string> {
       return savePicture(await capture(machine, context.signal), path, context);
     },
   });

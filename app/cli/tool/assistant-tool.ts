@@ -1,6 +1,6 @@
 import { clearanceFor, runCleared } from '../../../actors/skills/clearance.js';
-import type { AssistantContext } from '../../../agent/tools/assistant-tool.js';
 import { ToolError, type Tool } from '../../../agent/tools/tool.js';
+import type { ContextWithMemory } from '../../../actors/memory/tools/binding.js';
 import type { JobContext } from '../../../protocol/job-context.js';
 import { loadSettings } from '../../settings/settings.js';
 import { toolNamed } from '../../services/agents/tool-names.js';
@@ -32,8 +32,8 @@ export async function assistantTool(
     ...found,
     async run(input, context): Promise<string> {
       const bounds = { job, home: machine.home };
-      const { reach, approved } = await clearanceFor(found, input, bounds, secrets);
-      const full = { ...context, ...withoutActors(), job, reach, approved };
+      const { resolvePath, approved } = await clearanceFor(found, input, bounds, secrets);
+      const full = { ...context, ...withoutActors(), job, resolvePath, approved };
       return runCleared(found, input, full, secrets);
     },
   };
@@ -53,18 +53,12 @@ function contextIn(folder: string): JobContext {
   };
 }
 
-function withoutActors(): Pick<
-  AssistantContext,
-  'actor' | 'memory' | 'stepName' | 'include' | 'markTrusted'
-> {
+function withoutActors(): Pick<ContextWithMemory, 'actor' | 'memory'> {
   const refuse = (): never => {
     throw new ToolError(NEEDS_A_RUN);
   };
   const allow = (): Promise<boolean> => Promise.resolve(true);
   return {
-    stepName: 'call',
-    include: refuse,
-    markTrusted: refuse,
     actor: { self: NO_ACTOR, ask: refuse, query: refuse, step: refuse },
     memory: {
       mode: 'on',

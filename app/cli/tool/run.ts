@@ -40,6 +40,10 @@ export async function toolRun(
     ask: refuseToAsk,
     pay: async (_, call) => call(await modelOf(user)),
     warn: say,
+    // There is no journal and no agent to tell.
+    stepName: 'call',
+    include: () => {},
+    markTrusted: () => {},
   });
   const { text, outcome } = await call.catch(resultOfOutage);
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.

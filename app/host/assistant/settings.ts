@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import type { EmbedderOptions } from '../../../actors/memory/embedder.js';
 import { credentialsIn } from '../../../agent/model/endpoint.js';
-import type { Machine } from '../../../agent/tools/assistant-tool.js';
+import type { Machine } from '../../../agent/tools/assistant-context.js';
 import type { WebSettings } from '../../../agent/tools/web/index.js';
 import type { McpServer } from '../../../protocol/mcp.js';
 import { embeddingEndpointOf } from '../../settings/embeddings.js';

@@ -1,8 +1,8 @@
-import type { AssistantTool } from '../../../agent/tools/assistant-tool.js';
+import type { Tool } from '../../../agent/tools/tool.js';
 import { lazy } from '../../../agent/tools/lazy.js';
 import type { AssistantSettings } from './settings.js';
 
-type Load = (settings: AssistantSettings) => Promise<AssistantTool[]>;
+type Load = (settings: AssistantSettings) => Promise<Tool[]>;
 
 /** Each family's tools, and how to load them. The names alone are enough to check a configuration. */
 const FAMILIES: { names: string[]; load: Load }[] = [
@@ -56,7 +56,7 @@ export const ASSISTANT_TOOL_NAMES = FAMILIES.flatMap(({ names }) => names);
 /** Returns tools by name. A family's code is loaded when one of its tools is first wanted. */
 export function toolLoader(
   settings: AssistantSettings,
-): (names: readonly string[]) => Promise<AssistantTool[]> {
+): (names: readonly string[]) => Promise<Tool[]> {
   const families = FAMILIES.map(({ names, load }) => ({ names, load: lazy(() => load(settings)) }));
   return async (wanted) => {
     const needed = families.filter(({ names }) => names.some((name) => wanted.includes(name)));

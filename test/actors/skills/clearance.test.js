@@ -37,7 +37,7 @@ test('a link that changes during the wait leads nowhere new', () =>
 
     rig.meanwhile = () => rig.sh('ln -s kept copy');
     const needs = { reads: ['kept'], writes: ['copy'] };
-    const text = await probe(rig, needs, (_, { reach }) => reach('copy').path);
+    const text = await probe(rig, needs, (_, { resolvePath }) => resolvePath('copy').path);
     assert.match(text, 'no longer leads');
   }));
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
-import { defineAssistantTool } from '../../assistant-tool.js';
+import type { AssistantContext } from '../../assistant-context.js';
+import { defineTool, ToolError } from '../../tool.js';
 import { inChild } from '../../files/in-child.js';
 import { loadDocument } from '../../files/load.js';
 import { optionalCount } from '../../schemas.js';
-import { ToolError } from '../../tool.js';
 import type { ChunkRequest } from './page.js';
 import { STRATEGIES } from './split.js';
 
@@ -12,7 +12,7 @@ const PAGE_MODULE = bundled('chunk-page');
 const DEFAULT_SIZE = 500;
 const DEFAULT_OVERLAP = 50;
 
-export const chunkSplit = defineAssistantTool({
+export const chunkSplit = defineTool({
   name: 'chunk_split',
   description: 'Split a text, or any document at file_path, into chunks.',
   effect: 'read',
@@ -26,7 +26,7 @@ export const chunkSplit = defineAssistantTool({
   }),
   needs: ({ file_path }) => ({ reads: file_path ? [file_path] : [] }),
 
-  async run(input, { reach, signal }): Promise<string> {
+  async run(input, { resolvePath, signal }: AssistantContext): Promise<string> {
     const { text, file_path, strategy, chunk_size: size } = input;
     if (file_path ? text : text === undefined) {
       throw new ToolError('Give either text or file_path.');
@@ -34,7 +34,7 @@ export const chunkSplit = defineAssistantTool({
     const overlap = input.overlap ?? Math.min(DEFAULT_OVERLAP, Math.floor(size / 4));
     if (overlap > size / 2) throw new ToolError('overlap can be at most half of chunk_size.');
 
-    const source = file_path ? await loadDocument(reach(file_path)) : (text ?? '');
+    const source = file_path ? await loadDocument(resolvePath(file_path)) : (text ?? '');
     const request: ChunkRequest = { source, strategy, size, overlap, offset: input.offset || 1 };
     return inChild({ module: PAGE_MODULE, name: 'pageOfChunks', input: request }, signal);
   },

@@ -1,4 +1,4 @@
-import type { Machine } from '../../assistant-tool.js';
+import type { Machine } from '../../assistant-context.js';
 import { explainBrowserError, newContext } from '../../system/browser/chromium.js';
 
 const MARGIN = '20mm';

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../../tool.js';
 import { extensionOf } from '../../files/formats/format.js';
 import { inChild } from '../../files/in-child.js';
 import { loadDocument } from '../../files/load.js';
 import { formatSize } from '../../files/sizes.js';
 import { optionalText } from '../../schemas.js';
-import { ToolError } from '../../tool.js';
 import { save, unusedName } from '../../files/save.js';
 
 const RENDER_MODULE = bundled('render-document');
@@ -31,8 +31,8 @@ interface Plan {
   output: string;
 }
 
-export function docGen(machine: Machine): AssistantTool {
-  return defineAssistantTool({
+export function docGen(machine: Machine): Tool {
+  return defineTool({
     name: 'doc_gen',
     description: 'Turn Markdown into an HTML, PDF or Word file.',
     effect: 'write',
@@ -43,9 +43,9 @@ export function docGen(machine: Machine): AssistantTool {
       return { reads: file ? [file] : [], writes: [output], preview: request.source };
     },
 
-    async run(request, { job, reach, signal }): Promise<string> {
+    async run(request, { job, resolvePath, signal }: AssistantContext): Promise<string> {
       const { file, format, output } = planOf(request, job.folder);
-      const input = file ? await loadDocument(reach(file)) : request.source;
+      const input = file ? await loadDocument(resolvePath(file)) : request.source;
       const render = { module: RENDER_MODULE, input };
       let content: string | Uint8Array;
       if (format === 'docx') {
@@ -56,7 +56,7 @@ export function docGen(machine: Machine): AssistantTool {
           content = await (await import('./pdf.js')).printPdf(content, machine, signal);
         }
       }
-      await save(reach(output), content);
+      await save(resolvePath(output), content);
       return `Wrote ${formatSize(Buffer.byteLength(content))} to ${output}.`;
     },
   });

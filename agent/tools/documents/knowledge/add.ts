@@ -2,15 +2,15 @@ import { lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
-import type { Reach } from '../../permissions/paths.js';
+import type { ResolvedPath } from '../../permissions/paths.js';
 import { riskOfReading } from '../../permissions/risks.js';
-import type { AssistantContext } from '../../assistant-tool.js';
+import type { AssistantContext } from '../../assistant-context.js';
+import { ToolError } from '../../tool.js';
 import { inChild } from '../../files/in-child.js';
 import { loadDocument } from '../../files/load.js';
 import { filesUnder } from '../../files/search/walk.js';
 import { oneLine } from '../../../text/one-line.js';
 import { optionalText } from '../../schemas.js';
-import { ToolError } from '../../tool.js';
 import type { PassageRequest } from './passages.js';
 import { Shelf, type Passage } from './shelf.js';
 
@@ -36,7 +36,7 @@ export async function addDocuments(
   if (!file_path && !pattern) throw new ToolError('Give file_path, pattern or both.');
   const shelf = new Shelf(home, context.job.user);
   await shelf.require(name);
-  const place = context.reach(file_path || '.');
+  const place = context.resolvePath(file_path || '.');
   const isFolder = place.workspace.locate(place.path).stats?.isDirectory();
   const files = isFolder ? await filesIn(place, pattern, context, home) : [place];
 
@@ -67,13 +67,13 @@ export async function addDocuments(
 
 /** Leave to read a folder covers neither its hidden files, nor where its links lead. */
 async function filesIn(
-  { workspace, path, absolute: folder }: Reach,
+  { workspace, path, absolute: folder }: ResolvedPath,
   pattern: string | undefined,
   { job }: AssistantContext,
   home: string,
-): Promise<Reach[]> {
+): Promise<ResolvedPath[]> {
   const bounds = { job: { ...job, folder }, home };
-  const files: Reach[] = [];
+  const files: ResolvedPath[] = [];
   for await (const found of filesUnder(workspace, workspace.locate(path).names, pattern || '**')) {
     const absolute = join(workspace.root, found);
     if (HIDDEN.test(relative(folder, absolute)) || riskOfReading(absolute, bounds)) continue;

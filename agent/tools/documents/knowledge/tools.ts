@@ -2,7 +2,8 @@ import { relative } from 'node:path';
 import { z } from 'zod';
 import { wrapEvidence, type EvidenceItem } from '../../../text/evidence.js';
 import { isWithin } from '../../permissions/paths.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, type Tool } from '../../tool.js';
 import { addDocuments, Addition } from './add.js';
 import type { Match } from './rank.js';
 import { Shelf } from './shelf.js';
@@ -16,12 +17,12 @@ const DEFAULT_RESULTS = 5;
 /** Doing these twice is the same as doing them once, so a crash only runs them again. */
 const SAFE_TO_REPEAT = { effect: 'read', changesFiles: () => true } as const;
 
-export function knowledgeTools({ home }: Machine): AssistantTool[] {
+export function knowledgeTools({ home }: Machine): Tool[] {
   return [create(home), add(home), search(home), list(home)];
 }
 
-function create(home: string): AssistantTool {
-  return defineAssistantTool({
+function create(home: string): Tool {
+  return defineTool({
     name: 'kb_create',
     description: 'Create a named knowledge base, which lasts.',
     ...SAFE_TO_REPEAT,
@@ -30,7 +31,7 @@ function create(home: string): AssistantTool {
       description: z.string().trim().max(MAX_DESCRIPTION_CHARS).optional(),
     }),
 
-    async run({ name, description = '' }, { job }): Promise<string> {
+    async run({ name, description = '' }, { job }: AssistantContext): Promise<string> {
       const shelf = new Shelf(home, job.user);
       const known = await shelf.find(name);
       if (!known || description) await shelf.describe({ name: known?.name ?? name, description });
@@ -40,19 +41,19 @@ function create(home: string): AssistantTool {
   });
 }
 
-function add(home: string): AssistantTool {
-  return defineAssistantTool({
+function add(home: string): Tool {
+  return defineTool({
     name: 'kb_add',
     description: 'Add documents to a knowledge base. Adding a file again replaces it.',
     ...SAFE_TO_REPEAT,
     input: Addition,
     needs: ({ file_path }) => ({ reads: [file_path || '.'] }),
-    run: (addition, context) => addDocuments(addition, context, home),
+    run: (addition, context: AssistantContext) => addDocuments(addition, context, home),
   });
 }
 
-function search(home: string): AssistantTool {
-  return defineAssistantTool({
+function search(home: string): Tool {
+  return defineTool({
     name: 'kb_search',
     description: "Find a knowledge base's passages by their words.",
     effect: 'read',
@@ -62,7 +63,7 @@ function search(home: string): AssistantTool {
       top_k: z.int().positive().default(DEFAULT_RESULTS),
     }),
 
-    async run({ name, query, top_k }, { job }): Promise<string> {
+    async run({ name, query, top_k }, { job }: AssistantContext): Promise<string> {
       const shelf = new Shelf(home, job.user);
       await shelf.require(name);
       const matches = await (await import('./rank.js')).rank(query, shelf.entries(name));
@@ -78,14 +79,14 @@ function search(home: string): AssistantTool {
   });
 }
 
-function list(home: string): AssistantTool {
-  return defineAssistantTool({
+function list(home: string): Tool {
+  return defineTool({
     name: 'kb_list',
     description: 'List the knowledge bases.',
     effect: 'read',
     input: z.object({}),
 
-    async run(_, { job }): Promise<string> {
+    async run(_, { job }: AssistantContext): Promise<string> {
       const shelf = new Shelf(home, job.user);
       const items: EvidenceItem[] = [];
       for (const base of await shelf.list()) {

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import type { Reach } from '../../permissions/paths.js';
-import { defineAssistantTool } from '../../assistant-tool.js';
+import type { ResolvedPath } from '../../permissions/paths.js';
+import type { AssistantContext } from '../../assistant-context.js';
+import { defineTool, ToolError } from '../../tool.js';
 import { decode, UNDECODED } from '../../decode.js';
 import { asBuffer, extensionOf } from '../../files/formats/format.js';
 import { loadDocument } from '../../files/load.js';
 import { optionalCount } from '../../schemas.js';
-import { ToolError } from '../../tool.js';
 import { save } from '../../files/save.js';
 import { CellType, Notebook } from './notebook.js';
 
@@ -19,15 +19,15 @@ const Edit = z.object({
 });
 type Edit = z.infer<typeof Edit>;
 
-export const notebookEdit = defineAssistantTool({
+export const notebookEdit = defineTool({
   name: 'notebook_edit',
   description: 'Change a cell of a Jupyter notebook. Adding a cell creates a missing notebook.',
   effect: 'write',
   input: Edit,
   needs: (edit) => ({ writes: [edit.path], preview: previewOf(edit) }),
 
-  async run(edit, { reach }): Promise<string> {
-    const file = reach(edit.path);
+  async run(edit, { resolvePath }: AssistantContext): Promise<string> {
+    const file = resolvePath(edit.path);
     const adds = edit.action === 'append' || edit.action === 'insert';
     const isNew = adds && !file.workspace.locate(file.path).stats;
     const notebook = new Notebook(edit.path, isNew ? undefined : await readJson(file));
@@ -43,7 +43,7 @@ function previewOf({ action, cell_index, cell_type, content }: Edit): string {
   return content === undefined ? change : `${change}:\n${content}`;
 }
 
-async function readJson(file: Reach): Promise<string> {
+async function readJson(file: ResolvedPath): Promise<string> {
   const bytes = asBuffer((await loadDocument(file)).bytes);
   const json = await decode(bytes, { isMarkup: false });
   if (json.includes(UNDECODED) && !isUtf8(bytes)) {

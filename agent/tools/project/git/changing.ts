@@ -2,16 +2,11 @@ import { z } from 'zod';
 import type { Risk } from '../../../../protocol/approvals.js';
 import { fingerprint } from '../../../../protocol/codec.js';
 import type { JobContext } from '../../../../protocol/job-context.js';
-import {
-  defineAssistantTool,
-  type AssistantContext,
-  type AssistantTool,
-  type Machine,
-} from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, ToolError, type Tool } from '../../tool.js';
 import { clip } from '../../../text/clip.js';
 import { optionalCount, optionalText, shellText } from '../../schemas.js';
 import { quoted, runToEnd } from '../../shell/command.js';
-import { ToolError } from '../../tool.js';
 import { wordOf } from '../arguments.js';
 import { paged } from './reading.js';
 import { pathspecOf, Repository } from './repository.js';
@@ -43,7 +38,7 @@ const Branch = z.object({
 });
 type Branch = z.infer<typeof Branch>;
 
-export function changingTools(machine: Machine): AssistantTool[] {
+export function changingTools(machine: Machine): Tool[] {
   const variables = Object.entries(machine.environment).filter(([name]) => !REDIRECTS.test(name));
   const environment = Object.fromEntries(variables);
 
@@ -61,14 +56,14 @@ export function changingTools(machine: Machine): AssistantTool[] {
     return select(await Repository.open(job.folder, machine), files, { job, home: machine.home });
   }
 
-  const commit = defineAssistantTool({
+  const commit = defineTool({
     name: 'git_commit',
     description: 'Commit these files. Without files, what is staged, or else all changes.',
     effect: 'write',
     input: Commit,
     needs: async (input, job) => ({ risk: riskOfCommit(input, await selectionFor(input, job)) }),
 
-    async run(input, context): Promise<string> {
+    async run(input, context: AssistantContext): Promise<string> {
       const selection = await selectionFor(input, context.job);
       if (riskOfCommit(input, selection).action !== context.approved?.action) {
         throw new ToolError('Other files would now be committed than were approved. Try again.');
@@ -86,7 +81,7 @@ export function changingTools(machine: Machine): AssistantTool[] {
     },
   });
 
-  const branch = defineAssistantTool({
+  const branch = defineTool({
     name: 'git_branch',
     description: 'List branches, create one and switch to it, or switch to one.',
     effect: 'write',
@@ -103,7 +98,7 @@ export function changingTools(machine: Machine): AssistantTool[] {
       return { risk: { action: quoted(['git', ...args]), reason } };
     },
 
-    async run(input, context): Promise<string> {
+    async run(input, context: AssistantContext): Promise<string> {
       const args = switchFor(input);
       if (args) return git(args, context);
       const repository = await Repository.open(context.job.folder, machine, context.signal);

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { privacyOf } from '../../permissions/sensitive.js';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, type Tool } from '../../tool.js';
 import { someOf } from '../../../text/clip.js';
 import { Lines } from '../../files/lines.js';
 import { pageOf } from '../../files/page.js';
@@ -29,14 +30,14 @@ export function paged(text: string, from?: number): string {
   );
 }
 
-export function readingTools(machine: Machine): AssistantTool[] {
-  const status = defineAssistantTool({
+export function readingTools(machine: Machine): Tool[] {
+  const status = defineTool({
     name: 'git_status',
     description: 'Show the branch and the changed files.',
     effect: 'read',
     input: z.object({ offset }),
 
-    async run(input, { job, signal }): Promise<string> {
+    async run(input, { job, signal }: AssistantContext): Promise<string> {
       const repository = await Repository.open(job.folder, machine, signal);
       const text = await repository.read([
         ...['-c', 'status.relativePaths=true', 'status', '--short', '--branch'],
@@ -47,7 +48,7 @@ export function readingTools(machine: Machine): AssistantTool[] {
     },
   });
 
-  const diff = defineAssistantTool({
+  const diff = defineTool({
     name: 'git_diff',
     description: 'Show the changes that are not staged, or those that are.',
     effect: 'read',
@@ -56,9 +57,9 @@ export function readingTools(machine: Machine): AssistantTool[] {
     ),
     needs: ({ path }, job) => ({ reads: [`./${pathInFolder(job.folder, path || '.')}`] }),
 
-    async run(input, { job, signal, reach }): Promise<string> {
+    async run(input, { job, signal, resolvePath }: AssistantContext): Promise<string> {
       const path = pathInFolder(job.folder, input.path || '.');
-      reach(`./${path}`);
+      resolvePath(`./${path}`);
       const repository = await Repository.open(job.folder, machine, signal);
       const command = input.staged ? [...DIFF, '--cached'] : DIFF;
       const within = ['--', pathspecOf(path)];
@@ -81,13 +82,13 @@ export function readingTools(machine: Machine): AssistantTool[] {
     },
   });
 
-  const log = defineAssistantTool({
+  const log = defineTool({
     name: 'git_log',
     description: 'Show the last n commits.',
     effect: 'read',
     input: z.object({ n: optionalCount, oneline: z.boolean().optional(), offset }),
 
-    async run({ n, oneline = true, ...input }, { job, signal }): Promise<string> {
+    async run({ n, oneline = true, ...input }, { job, signal }: AssistantContext): Promise<string> {
       const repository = await Repository.open(job.folder, machine, signal);
       if (!(await repository.hasCommits())) return 'There are no commits yet.';
       const text = await repository.read([

@@ -1,8 +1,8 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { isWithin } from '../../permissions/paths.js';
-import type { Machine } from '../../assistant-tool.js';
-import { runProgram, type Finished } from '../../program.js';
+import type { Machine } from '../../assistant-context.js';
 import { ToolError } from '../../tool.js';
+import { runProgram, type Finished } from '../../program.js';
 
 const TIME_LIMIT_MS = 60_000;
 /** All that Git needs to find the user's own settings. */

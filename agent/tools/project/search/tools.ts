@@ -1,13 +1,8 @@
 // A model's pattern can backtrack for hours, and so can a line of .gitignore. So these run in a child.
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
-import {
-  defineAssistantTool,
-  type AssistantContext,
-  type AssistantTool,
-  type Machine,
-  type Needs,
-} from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, type RequiredAccess, type Tool } from '../../tool.js';
 import { inChild } from '../../files/in-child.js';
 import { pattern } from '../../files/search/tools.js';
 import { optionalCount, optionalText } from '../../schemas.js';
@@ -30,7 +25,7 @@ const SearchType = wordOf(
   { symbol: 'definition', method: 'function', usage: 'reference', references: 'reference' },
 );
 
-function readsPath(input: { path?: string }): Needs {
+function readsPath(input: { path?: string }): RequiredAccess {
   return { reads: [input.path || '.'] };
 }
 
@@ -39,18 +34,18 @@ function most({ max_results }: { max_results?: number }, usual: number): number 
   return Math.min(max_results || usual, MAX_RESULTS);
 }
 
-export function searchTools({ home }: Machine): AssistantTool[] {
+export function searchTools({ home }: Machine): Tool[] {
   function search<Name extends keyof typeof jobs>(
     name: Name,
     query: Omit<Parameters<(typeof jobs)[Name]>[0], keyof Start> & { path?: string },
-    { reach, signal }: AssistantContext,
+    { resolvePath, signal }: AssistantContext,
   ): Promise<string> {
-    const reached = reach(query.path || '.');
+    const reached = resolvePath(query.path || '.');
     const input = { ...query, root: reached.workspace.root, path: reached.path, home };
     return inChild({ module: JOBS_MODULE, name, input }, signal);
   }
 
-  const listFiles = defineAssistantTool({
+  const listFiles = defineTool({
     name: 'list_files',
     description: 'List the files under a folder, or those that match a glob such as **/*.py.',
     effect: 'read',
@@ -58,10 +53,11 @@ export function searchTools({ home }: Machine): AssistantTool[] {
       z.object({ pattern: pattern.optional(), path, max_results: optionalCount }),
     ),
     needs: (input) => readsPath(input),
-    run: (input, context) => search('listFiles', { ...input, most: most(input, 100) }, context),
+    run: (input, context: AssistantContext) =>
+      search('listFiles', { ...input, most: most(input, 100) }, context),
   });
 
-  const searchContent = defineAssistantTool({
+  const searchContent = defineTool({
     name: 'search_content',
     description: 'Find lines in files by a regular expression.',
     effect: 'read',
@@ -78,7 +74,7 @@ export function searchTools({ home }: Machine): AssistantTool[] {
       }),
     ),
     needs: (input) => readsPath(input),
-    run(input, context): Promise<string> {
+    run(input, context: AssistantContext): Promise<string> {
       const around = Math.min(input.context ?? 0, MAX_CONTEXT_LINES);
       const mode = input.output_mode ?? 'content';
       const query = { ...input, context: around, mode, most: most(input, 50) };
@@ -86,7 +82,7 @@ export function searchTools({ home }: Machine): AssistantTool[] {
     },
   });
 
-  const codeSearch = defineAssistantTool({
+  const codeSearch = defineTool({
     name: 'code_search',
     description: 'Find where a symbol is defined and used.',
     effect: 'read',
@@ -100,13 +96,13 @@ export function searchTools({ home }: Machine): AssistantTool[] {
       }),
     ),
     needs: (input) => readsPath(input),
-    run(input, context): Promise<string> {
+    run(input, context: AssistantContext): Promise<string> {
       const query = { ...input, type: input.search_type ?? 'all', most: most(input, 20) };
       return search('searchCode', query, context);
     },
   });
 
-  const projectMap = defineAssistantTool({
+  const projectMap = defineTool({
     name: 'project_map',
     description: "Outline a project's folders and files.",
     effect: 'read',
@@ -118,7 +114,7 @@ export function searchTools({ home }: Machine): AssistantTool[] {
       }),
     ),
     needs: (input) => readsPath(input),
-    run(input, context): Promise<string> {
+    run(input, context: AssistantContext): Promise<string> {
       const depth = Math.min(input.depth || 3, MAX_DEPTH);
       const query = { ...input, depth, hasSummary: input.include_summary ?? false };
       return search('mapProject', query, context);

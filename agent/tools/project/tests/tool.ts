@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, ProgramError, type Tool } from '../../tool.js';
 import { optionalCount, optionalText } from '../../schemas.js';
 import { approvedCommand, folderFor, timeLimitOf } from '../../shell/approval.js';
 import { quoted, runToEnd, shellCommand } from '../../shell/command.js';
-import { ProgramError } from '../../tool.js';
 import { wordOf } from '../arguments.js';
 import { FRAMEWORK_NAMES, testCommand, testScriptIn } from './frameworks.js';
 
 const DEFAULT_SECONDS = 600;
 
-export function runTests({ environment }: Machine): AssistantTool {
-  return defineAssistantTool({
+export function runTests({ environment }: Machine): Tool {
+  return defineTool({
     name: 'run_tests',
     description: "Run the project's tests, once the user approves. It detects the framework.",
     effect: 'write',
@@ -39,7 +39,7 @@ export function runTests({ environment }: Machine): AssistantTool {
       return { risk: { action: quoted(command), reason, detail, folder } };
     },
 
-    async run({ timeout }, context): Promise<string> {
+    async run({ timeout }, context: AssistantContext): Promise<string> {
       const { command, folder } = approvedCommand(context);
       const options = {
         folder,

@@ -1,7 +1,7 @@
 import type { Risk } from '../../../../protocol/approvals.js';
-import type { AssistantContext } from '../../assistant-tool.js';
-import { oneLine } from '../../../text/one-line.js';
+import type { AssistantContext } from '../../assistant-context.js';
 import { ToolError } from '../../tool.js';
+import { oneLine } from '../../../text/one-line.js';
 import { parseModelUrl } from '../../web/net/guard.js';
 import { savePicture } from '../picture.js';
 import { argumentOf, type Request } from './request.js';

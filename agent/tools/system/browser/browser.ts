@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { JobContext } from '../../../../protocol/job-context.js';
-import type { AssistantContext, Machine, Needs } from '../../assistant-tool.js';
-import { ToolError } from '../../tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { ToolError, type RequiredAccess } from '../../tool.js';
 import { isPublicAddress } from '../../web/net/address.js';
 import { Guard, parseModelUrl } from '../../web/net/guard.js';
 import { picturePath } from '../picture.js';
@@ -35,7 +35,7 @@ export class Browser {
     this.guard = new Guard(allowHosts, isPublicAddress);
   }
 
-  async needs(request: Request, job: JobContext): Promise<Needs> {
+  async needs(request: Request, job: JobContext): Promise<RequiredAccess> {
     requireArguments(request);
     if (request.action === 'open') parseModelUrl(argumentOf(request, 'url'));
     if (request.action === 'open' || request.action === 'close') return {};

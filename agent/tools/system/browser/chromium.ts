@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Browser, BrowserContext, BrowserContextOptions } from 'playwright-core';
 import { messageOf } from '../../../../protocol/errors.js';
-import type { Machine } from '../../assistant-tool.js';
-import { oneLine } from '../../../text/one-line.js';
+import type { Machine } from '../../assistant-context.js';
 import { ToolError } from '../../tool.js';
+import { oneLine } from '../../../text/one-line.js';
 import { findChromium, HOW_TO_GET_CHROMIUM } from './find.js';
 
 const IDLE_MS = 60_000;

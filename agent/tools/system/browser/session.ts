@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { BrowserContext, Locator, Page } from 'playwright-core';
 import { messageOf } from '../../../../protocol/errors.js';
-import type { Machine } from '../../assistant-tool.js';
-import { oneLine } from '../../../text/one-line.js';
+import type { Machine } from '../../assistant-context.js';
 import { ToolError } from '../../tool.js';
+import { oneLine } from '../../../text/one-line.js';
 import type { Guard } from '../../web/net/guard.js';
 import { excerpt } from '../../web/page/excerpt.js';
 import { newContext } from './chromium.js';

@@ -1,10 +1,11 @@
-import { defineAssistantTool, type AssistantTool, type Machine } from '../../assistant-tool.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { defineTool, type Tool } from '../../tool.js';
 import { lazy } from '../../lazy.js';
 import { Request } from './request.js';
 
-export function browser(machine: Machine, allowHosts: string[]): AssistantTool {
+export function browser(machine: Machine, allowHosts: string[]): Tool {
   const load = lazy(async () => new (await import('./browser.js')).Browser(machine, allowHosts));
-  return defineAssistantTool({
+  return defineTool({
     name: 'browser',
     description: 'Use a web page in a real browser. It shows the page, with a ref on each thing.',
     effect: 'write',
@@ -12,6 +13,6 @@ export function browser(machine: Machine, allowHosts: string[]): AssistantTool {
     mayRepeat: true,
     input: Request,
     needs: async (request, job) => (await load()).needs(request, job),
-    run: async (request, context) => (await load()).run(request, context),
+    run: async (request, context: AssistantContext) => (await load()).run(request, context),
   });
 }

@@ -29,11 +29,11 @@ export function rigAt(folder, options = {}) {
       const { reads = [], writes = [], risk } = (await tool.needs?.(input, job)) ?? {};
       if (risk) risks.push(risk);
       if (risk) await onRisk?.(risk);
-      const reach = (path) => {
+      const resolvePath = (path) => {
         if (![...reads, ...writes].includes(path)) throw new Error(`${path} was not declared`);
         return follow(folder, path);
       };
-      return tool.run(input, { ...context, job, reach, approved: risk });
+      return tool.run(input, { ...context, job, resolvePath, approved: risk });
     },
   });
   const tools = [...documentTools(machine), ...systemTools(machine, allowHosts)];
