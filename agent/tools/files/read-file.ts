@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { bundled } from '../../bundle.js';
-import { defineTool, type ToolContext } from '../tool.js';
+import { defineTool, ToolError, type Tool, type ToolContext } from '../tool.js';
+import type { Workspace } from '../workspace.js';
 import { readBytes, requireRegularFile } from './disk.js';
 import { documentToUtf8, type Document } from './formats/document.js';
 import { formatOf } from './formats/format.js';
@@ -16,6 +17,9 @@ const MAX_PAGE_CHARS = 500_000;
 const MAX_IN_PROCESS_BYTES = 8 * MEGABYTE;
 const CACHE_BYTES = 32 * MEGABYTE;
 const DOCUMENT_MODULE = bundled('read-document');
+const PAGE_RANGE = /^(\d+)(?: *[-–] *(\d+))?$/;
+const PAGE_MARK = /^\[(?:Page|Slide) (\d+)\b/;
+const MARK_BYTES = 20;
 
 const cache = new TextCache(CACHE_BYTES);
 
@@ -29,20 +33,63 @@ export const ReadInput = z.object({
   max_chars: count,
   encoding: z.string().optional(),
 });
-export type ReadInput = z.infer<typeof ReadInput>;
+type ReadInput = z.infer<typeof ReadInput>;
 
-export const readFile = defineTool({
-  name: 'read_file',
+/** One caller's way to turn a model's path into a file that the call may touch. */
+export type ResolveFile = (
+  path: string,
+  context: ToolContext,
+) => { workspace: Workspace; path: string };
+
+export const inWorkspace: ResolveFile = (path, { workspace }) => ({ workspace, path });
+
+interface ReadOptions {
+  description: string;
+  input: z.ZodType<ReadInput & { pages?: string }>;
+  resolve: ResolveFile;
+  /** How many lines a call gets if it names no limit. */
+  defaultLines: number;
+  isNumbered: boolean;
+}
+
+export function readFileTool(options: ReadOptions): Tool {
+  const { description, input, resolve, defaultLines, isNumbered } = options;
+  return defineTool({
+    name: 'read_file',
+    description,
+    effect: 'read',
+    input,
+    needs: ({ path }) => ({ reads: [path] }),
+
+    async run(input, context): Promise<string> {
+      const { workspace, path } = resolve(input.path, context);
+      const lines = await linesOf(workspace, { ...input, path }, context.signal);
+      // Models write 0 for "from the start" and for "no limit".
+      const request = {
+        offset: input.offset || 1,
+        column: input.column || 1,
+        limit: input.limit || defaultLines,
+        maxChars: Math.min(input.max_chars || DEFAULT_PAGE_CHARS, MAX_PAGE_CHARS),
+        isNumbered,
+      };
+      return input.pages ? pagesOf(lines, input.pages, request) : pageOf(lines, request);
+    },
+  });
+}
+
+export const readFile = readFileTool({
   description:
     'Read text, CSV, Excel, PDF, Word, PowerPoint, Parquet or zip (a member is archive.zip/name).',
-  effect: 'read',
   input: ReadInput,
-  run: async (input, context) => pageOf(await linesOf(input, context), requestOf(input)),
+  resolve: inWorkspace,
+  defaultLines: Infinity,
+  isNumbered: false,
 });
 
-export async function linesOf(
+async function linesOf(
+  workspace: Workspace,
   input: ReadInput,
-  { workspace, signal }: Pick<ToolContext, 'workspace' | 'signal'>,
+  signal: AbortSignal,
 ): Promise<Lines> {
   signal.throwIfAborted();
   const { names, stats, inside } = workspace.locate(input.path);
@@ -61,18 +108,39 @@ export async function linesOf(
   });
 }
 
-/** Models write 0 for "from the start" and for "no limit". */
-export function requestOf(input: ReadInput): PageRequest {
-  return {
-    offset: input.offset || 1,
-    column: input.column || 1,
-    limit: input.limit || Infinity,
-    maxChars: Math.min(input.max_chars || DEFAULT_PAGE_CHARS, MAX_PAGE_CHARS),
-  };
-}
-
 function toUtf8(file: Document, signal: AbortSignal): Promise<Buffer> {
   const needsNoParser = formatOf(file) === 'text' && file.bytes.length <= MAX_IN_PROCESS_BYTES;
   if (needsNoParser) return documentToUtf8(file);
   return inChild({ module: DOCUMENT_MODULE, name: 'documentToUtf8', input: file }, signal);
+}
+
+/** Lines keep their numbers in the whole file, so `offset` goes on from where a result ends. */
+function pagesOf(lines: Lines, pages: string, request: PageRequest): string {
+  const starts = pageStarts(lines);
+  const ranges = pages.split(',').map((range) => {
+    const [, first, last = first] = PAGE_RANGE.exec(range.trim()) ?? [];
+    const start = starts[Number(first) - 1];
+    if (start === undefined || Number(last) < Number(first)) {
+      throw new ToolError(`Give pages from 1 to ${starts.length}, such as "1" or "1-3".`);
+    }
+    return { offset: Math.max(start, request.offset), end: starts[Number(last)] ?? Infinity };
+  });
+  const maxChars = Math.ceil(request.maxChars / ranges.length);
+  const shown = ranges
+    .filter(({ offset, end }) => offset < end)
+    .map(({ offset, end }) => {
+      const limit = Math.min(request.limit, end - offset);
+      return pageOf(lines, { ...request, offset, limit, maxChars });
+    });
+  return shown.join('\n') || `[Line ${request.offset} is past these pages. Leave out pages.]`;
+}
+
+function pageStarts(lines: Lines): number[] {
+  const starts: number[] = [];
+  for (let number = 1; number <= lines.count; number++) {
+    const [, page] = PAGE_MARK.exec(lines.at(number).toString('utf8', 0, MARK_BYTES)) ?? [];
+    if (Number(page) === starts.length + 1) starts.push(number);
+  }
+  if (starts.length > 0) return starts;
+  throw new ToolError('This file has no pages of text. Leave out pages, and use offset and limit.');
 }

@@ -1,7 +1,4 @@
 import { z } from 'zod';
-import type { JobContext } from '../../../protocol/job-context.js';
-import { follow } from '../permissions/paths.js';
-import { ToolError } from '../tool.js';
 
 /** Models also know `path` as `file_path`. The schema that they are shown has only the first. */
 export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> {
@@ -9,14 +6,6 @@ export function withFilePath<Input>(schema: z.ZodType<Input>): z.ZodType<Input> 
     const { file_path, ...rest } = args as Record<string, unknown>;
     return file_path && !rest.path ? { ...rest, path: file_path } : rest;
   }, schema);
-}
-
-/** So that the user is not asked about a write that cannot be made. */
-export function refuseFolder(path: string, { folder }: JobContext): void {
-  const reached = follow(folder, path);
-  if (path.endsWith('/') || reached.workspace.locate(reached.path).stats?.isDirectory()) {
-    throw new ToolError(`${path || '.'} is a folder. The path needs a file name.`);
-  }
 }
 
 /** One of some words, in any letter case, or another word that models use for it. */

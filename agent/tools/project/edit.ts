@@ -4,7 +4,8 @@ import { defineTool, ToolError } from '../tool.js';
 import { readBytes, replaceFile } from '../files/disk.js';
 import { missing } from '../files/missing.js';
 import { optionalText } from '../schemas.js';
-import { refuseFolder, withFilePath } from './arguments.js';
+import { refuseFolder } from '../files/index.js';
+import { withFilePath } from './arguments.js';
 import { openText } from './editable.js';
 import { replaceIn } from './replace.js';
 

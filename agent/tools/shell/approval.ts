@@ -3,7 +3,7 @@ import { follow } from '../permissions/paths.js';
 import type { AssistantContext } from '../assistant-context.js';
 import { ToolError } from '../tool.js';
 
-const MAX_SECONDS = 24 * 3600;
+export const MAX_SECONDS = 24 * 3600;
 
 /** The real path of the folder in which a command would run. */
 export function folderFor(job: JobContext, given?: string): string {
@@ -21,8 +21,4 @@ export function approvedCommand({ approved, job }: AssistantContext): {
   const { action: command, folder } = approved;
   if (folderFor(job, folder) === folder) return { command, folder };
   throw new ToolError(`${folder} no longer leads where it did when it was approved.`);
-}
-
-export function timeLimitOf(seconds: number): number {
-  return Math.min(seconds, MAX_SECONDS) * 1000;
 }

@@ -4,6 +4,7 @@ import { bundled } from '../../../bundle.js';
 import type { AssistantContext, Machine } from '../../assistant-context.js';
 import { defineTool, type RequiredAccess, type Tool } from '../../tool.js';
 import { inChild } from '../../files/in-child.js';
+import type { ResolveFile } from '../../files/read-file.js';
 import { pattern } from '../../files/search/tools.js';
 import { optionalCount, optionalText } from '../../schemas.js';
 import { withFilePath, wordOf } from '../arguments.js';
@@ -34,28 +35,39 @@ function most({ max_results }: { max_results?: number }, usual: number): number 
   return Math.min(max_results || usual, MAX_RESULTS);
 }
 
+type Query<Name extends keyof typeof jobs> = Omit<Parameters<(typeof jobs)[Name]>[0], keyof Start>;
+
+function runSearch<Name extends keyof typeof jobs>(
+  name: Name,
+  query: Query<Name> & Start,
+  signal: AbortSignal,
+): Promise<string> {
+  return inChild({ module: JOBS_MODULE, name, input: query }, signal);
+}
+
+export const ListInput = withFilePath(
+  z.object({ pattern: pattern.optional(), path, max_results: optionalCount }),
+);
+
+export function listTree(
+  { workspace, path }: ReturnType<ResolveFile>,
+  input: z.infer<typeof ListInput>,
+  { home }: Machine,
+  signal: AbortSignal,
+): Promise<string> {
+  const query = { ...input, most: most(input, 100), root: workspace.root, path, home };
+  return runSearch('listFiles', query, signal);
+}
+
 export function searchTools({ home }: Machine): Tool[] {
   function search<Name extends keyof typeof jobs>(
     name: Name,
-    query: Omit<Parameters<(typeof jobs)[Name]>[0], keyof Start> & { path?: string },
+    query: Query<Name> & { path?: string },
     { resolvePath, signal }: AssistantContext,
   ): Promise<string> {
-    const reached = resolvePath(query.path || '.');
-    const input = { ...query, root: reached.workspace.root, path: reached.path, home };
-    return inChild({ module: JOBS_MODULE, name, input }, signal);
+    const { workspace, path } = resolvePath(query.path || '.');
+    return runSearch(name, { ...query, root: workspace.root, path, home }, signal);
   }
-
-  const listFiles = defineTool({
-    name: 'list_files',
-    description: 'List the files under a folder, or those that match a glob such as **/*.py.',
-    effect: 'read',
-    input: withFilePath(
-      z.object({ pattern: pattern.optional(), path, max_results: optionalCount }),
-    ),
-    needs: (input) => readsPath(input),
-    run: (input, context: AssistantContext) =>
-      search('listFiles', { ...input, most: most(input, 100) }, context),
-  });
 
   const searchContent = defineTool({
     name: 'search_content',
@@ -121,5 +133,5 @@ export function searchTools({ home }: Machine): Tool[] {
     },
   });
 
-  return [listFiles, searchContent, codeSearch, projectMap];
+  return [searchContent, codeSearch, projectMap];
 }

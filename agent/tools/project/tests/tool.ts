@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { AssistantContext, Machine } from '../../assistant-context.js';
 import { defineTool, ProgramError, type Tool } from '../../tool.js';
 import { optionalCount, optionalText } from '../../schemas.js';
-import { approvedCommand, folderFor, timeLimitOf } from '../../shell/approval.js';
+import { approvedCommand, folderFor, MAX_SECONDS } from '../../shell/approval.js';
 import { quoted, runToEnd, shellCommand } from '../../shell/command.js';
 import { wordOf } from '../arguments.js';
 import { FRAMEWORK_NAMES, testCommand, testScriptIn } from './frameworks.js';
@@ -46,7 +46,7 @@ export function runTests({ environment }: Machine): Tool {
         // Without CI, some runners wait for files to change.
         environment: { CI: 'true', ...environment },
         signal: context.signal,
-        timeLimitMs: timeLimitOf(timeout || DEFAULT_SECONDS),
+        timeLimitMs: Math.min(timeout || DEFAULT_SECONDS, MAX_SECONDS) * 1000,
       };
       try {
         return `$ ${command}\n${await runToEnd(shellCommand(command), options)}`;
