@@ -1,11 +1,10 @@
 import type { AgentSkill } from '../../protocol/skills.js';
 import { runAgent } from '../../agent/loop/index.js';
 import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
-import type { CallContext } from '../../agent/loop/call-context.js';
+import type { Tool } from '../../agent/tools/tool.js';
 import type { CallWatcher } from '../../agent/loop/tool-runner.js';
 import type { ToolSpec } from '../../agent/model/model.js';
 import { clip } from '../../agent/text/clip.js';
-import type { Tool } from '../../agent/tools/tool.js';
 import { Toolbox } from '../../agent/tools/toolbox.js';
 import { delegateTool } from './delegate.js';
 import { gated } from './gate.js';
@@ -18,7 +17,6 @@ import { TOOL_SEARCH, toolSearch } from './search/tool.js';
 import { streaming } from './streaming.js';
 import { Taint } from './taint.js';
 import { withPolicy } from './tool-policy.js';
-import type { AssistantTool } from '../../agent/tools/assistant-tool.js';
 
 const BUDGET: Budget = { maxToolCalls: 25, warnAt: 15 };
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
@@ -62,33 +60,34 @@ export async function runAgentSkill(skill: AgentSkill, run: SkillRun): Promise<O
 }
 
 /** Lilith's own, and those of its MCP servers. */
-async function toolsOf(skill: AgentSkill, { services }: SkillRun): Promise<AssistantTool[]> {
+async function toolsOf(skill: AgentSkill, { services }: SkillRun): Promise<Tool[]> {
   const own = await services.toolsNamed(skill.tools.filter((name) => name !== TOOL_SEARCH));
   const taken = [...skill.tools, ...skill.delegates.map(({ tool }) => tool)];
   return [...own, ...(await services.mcp.toolsFor(skill.mcpTools, taken))];
 }
 
-function toolboxOf(
-  skill: AgentSkill,
-  run: SkillRun,
-  held: AssistantTool[],
-  taint: Taint,
-): Toolbox<CallContext> {
+function toolboxOf(skill: AgentSkill, run: SkillRun, held: Tool[], taint: Taint): Toolbox {
   const memory = memoryBindingOf(run, taint);
-  const tools: Tool<unknown, CallContext>[] = [
+  const tools: Tool[] = [
     ...skill.delegates.map((delegate) => delegateTool(delegate, run, taint)),
     ...held.map((tool) => gated(withPolicy(tool, skill, run), run, memory)),
     ...(skill.tools.includes(TOOL_SEARCH) ? [toolSearch(skill, run, taint)] : []),
   ];
-  return new Toolbox<CallContext>([
+  return new Toolbox([
     ...(skill.hidesResults ? tools.map(unobserved) : tools),
     ...(skill.tools.includes(TERMINATE) ? [terminate] : []),
   ]);
 }
 
 /** The model still hears of a failure. */
-function unobserved(tool: Tool<unknown, CallContext>): Tool<unknown, CallContext> {
-  return { ...tool, run: (input, context) => tool.run(input, context).then(() => 'Done.') };
+function unobserved(tool: Tool): Tool {
+  return {
+    ...tool,
+    async run(input, context) {
+      await tool.run(input, context);
+      return 'Done.';
+    },
+  };
 }
 
 function watcherOf({ name, isVerbose }: AgentSkill, { emit, services }: SkillRun): CallWatcher {

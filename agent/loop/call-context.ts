@@ -46,3 +46,5 @@ export function chargingTo(
     },
   };
 }
+
+export type CallContext = ToolContext;

@@ -6,7 +6,6 @@ import type { Toolbox } from '../tools/toolbox.js';
 import { Workspace } from '../tools/workspace.js';
 import type { Account } from './account.js';
 import { askFromTool } from './ask-actor.js';
-import type { CallContext } from './call-context.js';
 import { Compaction } from './compaction.js';
 import { TimedOut, withDeadline } from './deadline.js';
 import { LoopGuards } from './guards.js';
@@ -39,7 +38,7 @@ export interface AgentTask {
 /** Where an agent runs: its actor, the thread's services, and whoever follows its progress. */
 export interface AgentEnvironment extends Pick<AgentServices, 'model' | 'sentNotes'> {
   context: ActorContext;
-  toolbox: Toolbox<CallContext>;
+  toolbox: Toolbox;
   workspace: Pick<DurableWorkspace, 'folder' | 'limit' | 'step'>;
   /** Checks the cost cap, and adds up what the agent uses. */
   account: Account;

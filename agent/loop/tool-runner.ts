@@ -6,7 +6,7 @@ import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
 import type { WorkspaceStep } from './workspaces/workspaces.js';
 import type { Account } from './account.js';
-import { chargingTo, type Bill, type CallContext } from './call-context.js';
+import { chargingTo, type Bill } from './call-context.js';
 import type { GuardedCall, LoopGuards } from './guards.js';
 import { callStepName } from './step-names.js';
 
@@ -45,7 +45,7 @@ export class ToolRunner {
       step: WorkspaceStep;
       /** Journals what a call pays for, inside that call's step. */
       paymentStep: Step;
-      toolbox: Toolbox<CallContext>;
+      toolbox: Toolbox;
       workspace: Workspace;
       /** How the call with this step name asks other actors. */
       askFor: (stepName: string) => AskActor;

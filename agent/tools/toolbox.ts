@@ -17,7 +17,7 @@ export interface ToolResult {
 }
 
 /** A set of tools, and the one way in which a model's call reaches them. */
-export class Toolbox {
+export class Toolbox<_Context = unknown> {
   private readonly tools: Map<string, Tool>;
 
   constructor(tools: Tool[]) {
