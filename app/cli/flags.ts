@@ -1,25 +1,9 @@
+// What every `command.ts` declares its commands with.
 import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, Option } from 'commander';
+import { LIMITS } from '../settings/limits.js';
+import type { ExitCode } from './output.js';
 
-export const DEFAULT_CONTEXT_BUDGET_KB = 56;
-export const MIN_CONTEXT_BUDGET_KB = 8;
-export const DEFAULT_SUB_AGENT_SECONDS = 600;
-
-export const LIMITS = {
-  contextBudget: 1000,
-  subAgentTimeout: 86_400,
-  limit: 1e9,
-  repeat: 1000,
-  maxToolCalls: 10_000,
-  concurrency: 20_000,
-  workers: 256,
-  replicas: 5,
-  leaseSeconds: 3600,
-  ageDays: 100_000,
-  port: 65_535,
-};
-
-export const DEFAULT_CONCURRENCY = 8;
 const DEFAULT_MAX_WORKERS = 4;
 export const NATS_SERVERS_HELP = 'the NATS servers (default: NATS_URL, or nats://127.0.0.1:4222)';
 
@@ -111,4 +95,17 @@ export function replicasOption(): Option {
 
 export function example(command: string): string {
   return `\nExample:\n  ${command}`;
+}
+
+type Action = (...args: never[]) => Promise<ExitCode | void>;
+
+/**
+ * An action whose code loads only when it runs, which keeps `--help` quick. It gets the command's
+ * arguments and then its options, and may return the exit status.
+ */
+export function lazy(load: () => Promise<Action>): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    const action = await load();
+    process.exitCode = (await action(...(args as never[]))) ?? undefined;
+  };
 }

@@ -2,11 +2,10 @@ import { Command, InvalidArgumentError } from 'commander';
 import type { NodeOptions } from '../services/node/node.js';
 import { BUILT_IN_ROLES, EVERY_ROLE } from '../host/roles.js';
 import { VERSION } from '../settings/version.js';
+import { DEFAULT_CONCURRENCY, LIMITS } from '../settings/limits.js';
 import {
   decimal,
-  DEFAULT_CONCURRENCY,
   example,
-  LIMITS,
   NATS_SERVERS_HELP,
   natsOption,
   pluginOption,

@@ -42,6 +42,8 @@ interface ToolRequest {
   allowUnconfined?: boolean;
   /** Paths that code must not see, besides Lilith's own. */
   hidden?: string[];
+  /** From a caller that has called `sandboxFor` already, since that starts processes. */
+  sandbox?: ReturnType<typeof sandboxFor>;
 }
 
 export interface ChosenTools {
@@ -86,7 +88,7 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
   refuseUnknownTools(names, known);
 
   const found = names.some((name) => CODE_TOOLS.includes(name) && isAbsent(name))
-    ? await sandboxFor(user, request)
+    ? await (request.sandbox ?? sandboxFor(user, request))
     : {};
   const settings = { ...withoutCode, sandbox: found.sandbox };
   const lacking = MEDIA_TOOLS.filter((name) => names.includes(name) && isAbsent(name));

@@ -20,7 +20,7 @@ export function compactStore(folder: string): Promise<Compacted> {
   const copy = `${path}.compacted`;
   return whileReplacing(folder, () =>
     Store.use(folder, async (store) => {
-      store.check();
+      store.ensureChecked();
       await removeErasedFiles(store);
       const before = await stat(path);
       await writeCopy(store, copy, before.mode);

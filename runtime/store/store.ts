@@ -74,6 +74,7 @@ export class Store {
   private readonly root: RootDatabase;
   private readonly path: string;
   private readonly forgetStops: () => void;
+  private isChecked = false;
 
   private constructor(
     readonly folder: string,
@@ -150,9 +151,15 @@ export class Store {
     const view = this.root.useReadTransaction();
     try {
       checkPages(this.path);
+      this.isChecked = true;
     } finally {
       view.done();
     }
+  }
+
+  /** As `check`, unless opening the store has read every page already. */
+  ensureChecked(): void {
+    if (!this.isChecked) this.check();
   }
 
   /** Waits until a write is on disk. Writes that are made together share one flush. */

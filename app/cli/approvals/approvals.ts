@@ -11,7 +11,7 @@ import { oneLine } from '../../../agent/text/terminal.js';
 import { printResult } from '../output.js';
 import { withAssistant } from '../with-assistant.js';
 
-export interface ApprovalsOptions {
+interface ApprovalsOptions {
   json?: boolean;
   standing?: boolean;
   always?: boolean;
@@ -29,7 +29,16 @@ export function listApprovals({ json, standing }: ApprovalsOptions): Promise<voi
   });
 }
 
-export function answerApproval(
+export function allowApproval(typed: string, options: ApprovalsOptions): Promise<void> {
+  if (options.wider) return answerApproval(typed, 'wider', options);
+  return answerApproval(typed, options.always ? 'always' : 'once', options);
+}
+
+export function denyApproval(typed: string, options: ApprovalsOptions): Promise<void> {
+  return answerApproval(typed, 'deny', options);
+}
+
+function answerApproval(
   typed: string,
   answer: ApprovalAnswer,
   { json }: ApprovalsOptions,

@@ -1,7 +1,5 @@
 import { Option, type Command } from 'commander';
-import { collect, configOption, example, userOption } from '../flags.js';
-import type { AskOptions } from './ask.js';
-import type { SessionOptions } from './session.js';
+import { collect, configOption, example, lazy, userOption } from '../flags.js';
 
 const JSON_HELP = 'print one JSON value';
 
@@ -22,18 +20,12 @@ export function addChatCommands(program: Command): void {
     .option('--file <path>', 'attach a file; may be repeated', collect)
     .option('--json', 'print {"answer": ...}')
     .addHelpText('after', example("lilith ask 'Which month cost most?' --file costs.xlsx"))
-    .action(async (words: string[], options: AskOptions) => {
-      const { ask } = await import('./ask.js');
-      process.exitCode = await ask(words, options);
-    });
+    .action(lazy(async () => (await import('./ask.js')).ask));
 
   const chat = withSessionOptions(program.command('chat'))
     .description('talk with the assistant, in the current folder')
     .addHelpText('after', example('lilith chat --continue'))
-    .action(async (options: SessionOptions) => {
-      const { chat } = await import('./chat.js');
-      process.exitCode = await chat(options);
-    });
+    .action(lazy(async () => (await import('./chat.js')).chat));
 
   chat
     .command('list')
@@ -51,8 +43,5 @@ export function addChatCommands(program: Command): void {
     .argument('<id...>', 'as `lilith chat list` shows them')
     .option('--json', JSON_HELP)
     .addHelpText('after', example('lilith chat delete mjl4x2ab7k'))
-    .action(async (ids: string[], options: { json?: boolean }) => {
-      const { deleteConversations } = await import('./conversations.js');
-      await deleteConversations(ids, options);
-    });
+    .action(lazy(async () => (await import('./conversations.js')).deleteConversations));
 }

@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import type { InitOptions } from './cluster.js';
-import { example, NATS_SERVERS_HELP, natsOption, replicasOption } from '../flags.js';
-import type { RunsOptions } from '../runs/with-runs.js';
+import { example, lazy, NATS_SERVERS_HELP, natsOption, replicasOption } from '../flags.js';
 
 export function addClusterCommands(program: Command): void {
   const cluster = program
@@ -15,18 +13,12 @@ export function addClusterCommands(program: Command): void {
     .addOption(replicasOption())
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith cluster init --replicas 3'))
-    .action(async (options: InitOptions) => {
-      const { clusterInit } = await import('./cluster.js');
-      await clusterInit(options);
-    });
+    .action(lazy(async () => (await import('./cluster.js')).clusterInit));
   cluster
     .command('status')
     .description('show the nodes and the queues, and why any work waits')
     .addOption(natsOption(NATS_SERVERS_HELP))
     .option('--json', 'print the status as JSON')
     .addHelpText('after', example('lilith cluster status --nats nats://127.0.0.1:4222'))
-    .action(async (options: RunsOptions) => {
-      const { clusterStatus } = await import('./cluster.js');
-      await clusterStatus(options);
-    });
+    .action(lazy(async () => (await import('./cluster.js')).clusterStatus));
 }

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { DoctorOptions } from './doctor.js';
-import { example, natsOption } from '../flags.js';
+import { example, lazy, natsOption } from '../flags.js';
 
 export function addDoctorCommand(program: Command): void {
   program
@@ -11,8 +10,5 @@ export function addDoctorCommand(program: Command): void {
     .option('--json', 'print the findings as JSON')
     .addHelpText('after', '\nEach model gets one tiny request, and each search service one query.')
     .addHelpText('after', example('lilith doctor'))
-    .action(async (options: DoctorOptions) => {
-      const { doctor } = await import('./doctor.js');
-      process.exitCode = await doctor(options);
-    });
+    .action(lazy(async () => (await import('./doctor.js')).doctor));
 }

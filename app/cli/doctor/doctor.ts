@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { table } from '../../../agent/text/terminal.js';
+import { sandboxFor } from '../../host/tools.js';
 import { resolveReference } from '../../settings/reference.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { TrustNeeded } from '../../settings/trust.js';
@@ -15,26 +16,27 @@ export interface DoctorOptions {
   json?: boolean;
 }
 
-interface Checkup {
+interface Diagnosis {
   /** False if a check failed. */
   ok: boolean;
   checks: Finding[];
 }
 
 export async function doctor(options: DoctorOptions): Promise<ExitCode> {
-  const checks = await examine(options);
-  const checkup = { ok: checks.every(({ status }) => status !== 'failed'), checks };
-  printResult(checkup, options.json, format);
-  return checkup.ok ? EXIT.done : EXIT.stopped;
+  const checks = await runChecks(options);
+  const diagnosis = { ok: checks.every(({ status }) => status !== 'failed'), checks };
+  printResult(diagnosis, options.json, format);
+  return diagnosis.ok ? EXIT.done : EXIT.stopped;
 }
 
-async function examine({ nats, tryDefaultSearch = false }: DoctorOptions): Promise<Finding[]> {
+async function runChecks({ nats, tryDefaultSearch = false }: DoctorOptions): Promise<Finding[]> {
   const { user, finding } = await readSettings();
   if (!user) return [finding];
+  const sandbox = sandboxFor(user, {});
   // Half-read settings could send a key to an endpoint that the user never meant.
   const services =
     finding.status === 'ok'
-      ? [checkModels(user), checkWeb(user, tryDefaultSearch)]
+      ? [checkModels(user, sandbox), checkWeb(user, tryDefaultSearch)]
       : [
           Promise.resolve(
             ['models', 'search'].map((name) => skipped(name, 'Mend the settings first.')),
@@ -42,7 +44,7 @@ async function examine({ nats, tryDefaultSearch = false }: DoctorOptions): Promi
         ];
   const findings = await Promise.all([
     ...services,
-    checkPython(user),
+    checkPython(sandbox),
     checkPrograms(user),
     checkAssistantPrograms(user),
     checkStore(user.home),
@@ -69,7 +71,7 @@ async function readSettings(): Promise<{ user?: UserSettings; finding: Finding }
   return { user, finding: ok('settings', `From ${['the environment', ...files].join(', ')}.`) };
 }
 
-function format({ checks }: Checkup): string {
+function format({ checks }: Diagnosis): string {
   const rows = checks.flatMap(({ status, name, detail, fix }) => {
     const [first = '', ...rest] = [detail, fix].filter(Boolean).join('\n').split('\n');
     return [[status, name, first], ...rest.map((line) => ['', '', line])];

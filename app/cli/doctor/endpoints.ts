@@ -22,6 +22,7 @@ import { resolveReference } from '../../settings/reference.js';
 import type { UserSettings } from '../../settings/settings.js';
 import { resolveWeb } from '../../settings/web.js';
 import { failed, ok, warning, type Finding } from './finding.js';
+import type { SandboxProbe } from './programs.js';
 
 const QUERY = 'tide';
 const HOW_TO_SET_SEARCH = 'Set TAVILY_API_KEY, BRAVE_API_KEY, SERPER_API_KEY or SEARXNG_URL.';
@@ -40,8 +41,8 @@ const SILENCE = Buffer.concat([
   Buffer.alloc(32_000),
 ]);
 
-/** What is lost when the agent's model cannot stand in for one of these tiers. */
-const STAND_INS: Partial<Record<Tier, string>> = {
+/** What to do if one of these tiers falls back to the agent's model, and that fails at its job. */
+const FIXES: Partial<Record<Tier, string>> = {
   vision: 'For inspect_image, set models.vision in lilith.yml to a model that takes images.',
   audio: `For transcribe_audio: ${HOW_TO_GET.audio}`,
 };
@@ -85,7 +86,7 @@ function checkContact({ environment, file }: UserSettings): Finding {
   return warning('contact', `None is set, so ${pace}.`, fix);
 }
 
-export async function checkModels(user: UserSettings): Promise<Finding[]> {
+export async function checkModels(user: UserSettings, sandbox: SandboxProbe): Promise<Finding[]> {
   let tiers: Tiers | undefined;
   try {
     tiers = resolveTiers(user.environment, user.file);
@@ -95,13 +96,17 @@ export async function checkModels(user: UserSettings): Promise<Finding[]> {
   if (!tiers) {
     return [warning('models', 'None is set, so only the sample runs.', HOW_TO_SET_A_MODEL)];
   }
-  return checkTiers(tiers, await firstRequestOf(user, tiers));
+  return checkTiers(tiers, await firstRequestOf(user, tiers, sandbox));
 }
 
 /** A run's own instructions and tools, so that a server which would refuse them does so now. */
-async function firstRequestOf(user: UserSettings, tiers: Tiers): Promise<ModelRequest> {
+async function firstRequestOf(
+  user: UserSettings,
+  tiers: Tiers,
+  sandbox: SandboxProbe,
+): Promise<ModelRequest> {
   // Settings that leave a run with no tools fail another check.
-  const tools = await chooseTools(user, {}).catch(() => undefined);
+  const tools = await chooseTools(user, { sandbox }).catch(() => undefined);
   const specs = tools ? freezeAgent(tiers, tools, {}).profile.tools : '[]';
   const messages = [
     { role: 'system', text: INSTRUCTIONS + MARKER_RULE },
@@ -111,27 +116,27 @@ async function firstRequestOf(user: UserSettings, tiers: Tiers): Promise<ModelRe
 }
 
 async function checkTiers(tiers: Tiers, first: ModelRequest): Promise<Finding[]> {
-  const impatient = byTier((tier) => {
+  const withoutRetries = byTier((tier) => {
     const timeoutSeconds = Math.min(tiers[tier].timeoutSeconds ?? Infinity, TIMEOUT_SECONDS);
     return { ...tiers[tier], retries: 0, timeoutSeconds };
   });
-  const model = createModel(impatient);
+  const model = createModel(withoutRetries);
   const check = (tier: Tier): Promise<Finding> =>
     checkTier(tier, tiers, () => probe(tier, model, first));
 
   const chat = await Promise.all(distinctTiers(tiers, CHAT_TIERS).map(check));
   // An agent that has failed would only fail again in another tier's place.
-  const isAgentWell = chat[0]?.status === 'ok';
-  const senses = (['vision', 'audio'] as const).filter(
-    (tier) => isAgentWell || !isSameModel(tiers[tier], tiers.agent),
+  const isAgentOk = chat[0]?.status === 'ok';
+  const mediaTiers = (['vision', 'audio'] as const).filter(
+    (tier) => isAgentOk || !isSameModel(tiers[tier], tiers.agent),
   );
-  return [...chat, ...(await Promise.all(senses.map(check)))];
+  return [...chat, ...(await Promise.all(mediaTiers.map(check)))];
 }
 
 async function checkTier(tier: Tier, tiers: Tiers, ask: () => Promise<unknown>): Promise<Finding> {
   const name = `${tier} model`;
   const endpoint = tiers[tier];
-  const fix = isSameModel(endpoint, tiers.agent) ? STAND_INS[tier] : undefined;
+  const fix = isSameModel(endpoint, tiers.agent) ? FIXES[tier] : undefined;
   if (tier === 'audio' && !mayTranscribe(tiers)) {
     return warning(name, `${endpoint.model} cannot transcribe.`, HOW_TO_GET.audio);
   }

@@ -11,7 +11,7 @@ import { programOf } from '../../../agent/tools/media/find.js';
 import { runChecked } from '../../../agent/tools/media/program.js';
 import type { Program } from '../../../agent/tools/media/settings.js';
 import { findChromium, HOW_TO_GET_CHROMIUM } from '../../../agent/tools/system/browser/find.js';
-import { sandboxFor } from '../../host/tools.js';
+import type { sandboxFor } from '../../host/tools.js';
 import type { Environment } from '../../settings/environment.js';
 import { HOW_TO_GET, resolveMedia } from '../../settings/media.js';
 import type { UserSettings } from '../../settings/settings.js';
@@ -37,38 +37,40 @@ const VERSION = /\d+\.\d[\w.]*/;
 /** yt-dlp itself calls a release outdated at this age. */
 const MAX_YT_DLP_AGE_MS = 90 * 24 * 3_600_000;
 
-export interface Need {
+interface Requirement {
   name: string;
   versionArgs: string[];
   /** What does not work without it. */
-  loss: string;
+  withoutIt: string;
   fix: string;
 }
 
-const FFMPEG: Need = {
+const FFMPEG: Requirement = {
   name: 'ffmpeg',
   versionArgs: ['-version'],
-  loss: 'youtube_frame is off, and video, long recordings and rare formats cannot be read',
+  withoutIt: 'youtube_frame is off, and video, long recordings and rare formats cannot be read',
   fix: HOW_TO_GET.ffmpeg,
 };
 
-const YT_DLP: Need = {
+const YT_DLP: Requirement = {
   name: 'yt-dlp',
   versionArgs: ['--ignore-config', '--version'],
-  loss: 'youtube_transcript and youtube_frame are off',
+  withoutIt: 'youtube_transcript and youtube_frame are off',
   fix: HOW_TO_GET.ytDlp,
 };
 
-const PDFTOPPM: Need = {
+const PDFTOPPM: Requirement = {
   name: 'pdftoppm',
   versionArgs: ['-v'],
-  loss: 'inspect_image cannot show the pages of a PDF',
+  withoutIt: 'inspect_image cannot show the pages of a PDF',
   fix: HOW_TO_GET.pdftoppm,
 };
 
-export async function checkPython(user: UserSettings): Promise<Finding[]> {
+export type SandboxProbe = ReturnType<typeof sandboxFor>;
+
+export async function checkPython(probe: SandboxProbe): Promise<Finding[]> {
   try {
-    const { sandbox, missing = '' } = await sandboxFor(user, {});
+    const { sandbox, missing = '' } = await probe;
     if (sandbox) return [ok('sandbox', `Code runs under ${sandbox.kind}.`), checkPackages(sandbox)];
     const lines = missing.split('\n');
     const fix = IS_FORBIDDEN.test(missing) ? HOW_TO_ALLOW_BUBBLEWRAP : (lines.at(-1) ?? '');
@@ -98,37 +100,40 @@ export function checkPrograms(user: UserSettings): Promise<Finding[]> {
   const hasDeno = findProgram('deno', user.environment.PATH ?? '') !== undefined;
   return Promise.all([
     checkParser(ffmpeg, FFMPEG),
-    checkProgram(ytDlp, YT_DLP, (version) => doubtAboutYtDlp(version, hasDeno)),
+    checkProgram(ytDlp, YT_DLP, (version) => ytDlpWarning(version, hasDeno)),
     checkParser(pdftoppm, PDFTOPPM),
   ]);
 }
 
-export async function checkParser(program: Program | undefined, need: Need): Promise<Finding> {
-  const finding = await checkProgram(program, need);
+async function checkParser(
+  program: Program | undefined,
+  requirement: Requirement,
+): Promise<Finding> {
+  const finding = await checkProgram(program, requirement);
   if (!program || finding.status !== 'ok') return finding;
   const guards = (await guardsOf(program)).map(({ name }) => name);
   const confinement = guards.length > 0 ? `under ${guards.join(' and ')}` : 'unconfined';
   return { ...finding, detail: `${finding.detail}, ${confinement}` };
 }
 
-export async function checkProgram(
+async function checkProgram(
   program: Program | undefined,
-  { name, versionArgs, loss, fix }: Need,
-  doubtAbout?: (version: string) => Finding | undefined,
+  { name, versionArgs, withoutIt, fix }: Requirement,
+  warningFor?: (version: string) => Finding | undefined,
 ): Promise<Finding> {
-  if (!program) return warning(name, `It is not on the PATH, so ${loss}.`, fix);
+  if (!program) return warning(name, `It is not on the PATH, so ${withoutIt}.`, fix);
   try {
     const { signal } = new AbortController();
     const { bytes } = await runChecked(program, versionArgs, { folder: '/', signal });
     const version = VERSION.exec(bytes.toString())?.[0] ?? '';
-    return doubtAbout?.(version) ?? ok(name, `${program.path} ${version}`.trim());
+    return warningFor?.(version) ?? ok(name, `${program.path} ${version}`.trim());
   } catch (error) {
     return failed(name, error, fix);
   }
 }
 
 /** Its version is its date. */
-function doubtAboutYtDlp(version: string, hasDeno: boolean): Finding | undefined {
+function ytDlpWarning(version: string, hasDeno: boolean): Finding | undefined {
   const released = Date.parse(version.split('.').slice(0, 3).join('-'));
   if (Date.now() - released > MAX_YT_DLP_AGE_MS) {
     return warning('yt-dlp', `${version} is old, and YouTube often refuses old ones.`, YT_DLP.fix);
@@ -138,24 +143,24 @@ function doubtAboutYtDlp(version: string, hasDeno: boolean): Finding | undefined
   return warning('yt-dlp', detail, 'Install Deno: `brew install deno`, or see https://deno.com.');
 }
 
-const CHROMIUM: Need = {
+const CHROMIUM: Requirement = {
   name: 'chromium',
   versionArgs: ['--version'],
-  loss: 'the assistant has no browser, and doc_gen makes no PDF',
+  withoutIt: 'the assistant has no browser, and doc_gen makes no PDF',
   fix: HOW_TO_GET_CHROMIUM,
 };
 
-const TESSERACT: Need = {
+const TESSERACT: Requirement = {
   name: 'tesseract',
   versionArgs: ['--version'],
-  loss: 'the assistant has no OCR',
+  withoutIt: 'the assistant has no OCR',
   fix: HOW_TO_GET_TESSERACT,
 };
 
-const GIT: Need = {
+const GIT: Requirement = {
   name: 'git',
   versionArgs: ['--version'],
-  loss: "the assistant's Git tools do not work",
+  withoutIt: "the assistant's Git tools do not work",
   fix: 'Install Git: `apt install git` or `brew install git`.',
 };
 

@@ -28,7 +28,7 @@ export async function checkStore(home: Home): Promise<Finding[]> {
 
 async function findDamage(folder: string): Promise<Finding[]> {
   const lines = await Store.use(folder, async (store) => {
-    store.check();
+    store.ensureChecked();
     const files = new EmbeddedFiles(store);
     return [
       ...(await files.findDamaged()).map((path) => `The stored file ${path} is damaged.`),
@@ -41,7 +41,7 @@ async function findDamage(folder: string): Promise<Finding[]> {
 async function findDamagedCopies(home: Home): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const folder of await storesIn(home.clusters)) {
-    await Store.use(folder, (store) => store.check()).catch((error: unknown) => {
+    await Store.use(folder, (store) => store.ensureChecked()).catch((error: unknown) => {
       if (!(error instanceof StoreDamaged)) throw error;
       const fix = `It is only a copy of a cluster's data. Stop what uses it, and delete ${folder}.`;
       findings.push(failed('store', error.finding, fix));

@@ -1,11 +1,14 @@
 import type { Command } from 'commander';
 import {
-  collect,
   DEFAULT_CONTEXT_BUDGET_KB,
   DEFAULT_SUB_AGENT_SECONDS,
-  example,
   LIMITS,
   MIN_CONTEXT_BUDGET_KB,
+} from '../../settings/limits.js';
+import {
+  collect,
+  example,
+  lazy,
   natsOption,
   pluginOption,
   splitOption,
@@ -13,26 +16,19 @@ import {
   wholeNumber,
 } from '../flags.js';
 import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/command.js';
-import type { DiffOptions } from './diff.js';
-import type { DownloadOptions, SubmitOptions } from './hugging-face.js';
-import type { RunOptions } from './run.js';
-import type { ScoreOptions } from './score.js';
 
-/** Each command's code loads only when it runs, which keeps `--help` quick. */
 export function addGaiaCommands(program: Command): void {
   const gaia = program.command('gaia').description('run, score and compare GAIA');
   gaia.addHelpText('after', example('lilith gaia run ./gaia --level 1'));
-  for (const add of [
-    addRun,
-    addReport,
-    addCancelCommand,
-    addScore,
-    addDiff,
-    addDownload,
-    addSubmit,
-  ]) {
-    add(gaia);
-  }
+  addRun(gaia);
+  addReportCommand(gaia, 'report.json').action(
+    lazy(async () => (await import('./report.js')).gaiaReport),
+  );
+  addCancelCommand(gaia);
+  addScore(gaia);
+  addDiff(gaia);
+  addDownload(gaia);
+  addSubmit(gaia);
 }
 
 function addRun(gaia: Command): void {
@@ -82,10 +78,7 @@ function addRun(gaia: Command): void {
   addSessionOptions(run, ['plugin', 'allowUnconfined'])
     .option('--json', 'print report.json')
     .addHelpText('after', example('lilith gaia run ./gaia --level 1,2 --run-id first --max-cost 5'))
-    .action(async (data: string | undefined, options: RunOptions) => {
-      const { gaiaRun } = await import('./run.js');
-      process.exitCode = await gaiaRun({ ...options, data });
-    });
+    .action(lazy(async () => (await import('./run.js')).gaiaRun));
   refuseBothHeuristicsFlags(run);
 }
 
@@ -100,13 +93,6 @@ function refuseBothHeuristicsFlags(run: Command): void {
   }
 }
 
-function addReport(gaia: Command): void {
-  addReportCommand(gaia, 'report.json', async (runId, options) => {
-    const { gaiaReport } = await import('./report.js');
-    return gaiaReport(runId, options);
-  });
-}
-
 function addScore(gaia: Command): void {
   gaia
     .command('score')
@@ -117,10 +103,7 @@ function addScore(gaia: Command): void {
     .option('--level <1,2|all>', 'the levels to score (default: all)')
     .option('--json', 'print the score as JSON')
     .addHelpText('after', example('lilith gaia score answers.jsonl --data ./gaia'))
-    .action(async (answers: string, options: ScoreOptions) => {
-      const { gaiaScore } = await import('./score.js');
-      await gaiaScore(answers, options);
-    });
+    .action(lazy(async () => (await import('./score.js')).gaiaScore));
 }
 
 function addDiff(gaia: Command): void {
@@ -134,10 +117,7 @@ function addDiff(gaia: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the comparison as JSON')
     .addHelpText('after', example('lilith gaia diff first second --fail-on-regression'))
-    .action(async (a: string, b: string, options: DiffOptions) => {
-      const { gaiaDiff } = await import('./diff.js');
-      process.exitCode = await gaiaDiff(a, b, options);
-    });
+    .action(lazy(async () => (await import('./diff.js')).gaiaDiff));
 }
 
 function addDownload(gaia: Command): void {
@@ -148,10 +128,7 @@ function addDownload(gaia: Command): void {
     .addOption(splitOption('only this split (default: both)'))
     .option('--json', 'print the folder as JSON')
     .addHelpText('after', example('HF_TOKEN=... lilith gaia download ./gaia'))
-    .action(async (folder: string | undefined, options: DownloadOptions) => {
-      const { gaiaDownload } = await import('./hugging-face.js');
-      await gaiaDownload(folder, options);
-    });
+    .action(lazy(async () => (await import('./hugging-face.js')).gaiaDownload));
 }
 
 function addSubmit(gaia: Command): void {
@@ -167,8 +144,5 @@ function addSubmit(gaia: Command): void {
       'after',
       example('lilith gaia submit first --username me --agent-code https://example.org/agent'),
     )
-    .action(async (source: string, options: SubmitOptions) => {
-      const { gaiaSubmit } = await import('./hugging-face.js');
-      await gaiaSubmit(source, options);
-    });
+    .action(lazy(async () => (await import('./hugging-face.js')).gaiaSubmit));
 }

@@ -17,7 +17,8 @@ export interface RunOptions extends SelectionOptions, AgentChoice, SessionFlags 
   plugin?: string[];
 }
 
-export async function gaiaRun(options: RunOptions): Promise<ExitCode> {
+export async function gaiaRun(data: string | undefined, flags: RunOptions): Promise<ExitCode> {
+  const options = { ...flags, data };
   if (options.runId !== undefined) checkRunId(options.runId);
   const user = await loadSettings();
   if (options.nats !== undefined) {

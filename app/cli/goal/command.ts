@@ -1,9 +1,6 @@
 import type { Command } from 'commander';
-import { collect, example, natsOption, wholeNumber } from '../flags.js';
-import type { HygieneOptions } from './history.js';
-import type { CreateFlags, ShouldRunFlags, TermsFlags } from './goal.js';
-import type { PartFlags, PartAction } from './todos.js';
-import type { RunFlags } from './run.js';
+import { collect, example, lazy, natsOption, wholeNumber } from '../flags.js';
+import type { PartAction } from './todos.js';
 import type { GoalOptions } from './with-goals.js';
 
 const DEFAULT_ROWS = 100;
@@ -16,112 +13,58 @@ const MOVES = [
 ] as const;
 const DEFAULT_TURN_LEASE_SECONDS = 300;
 
-export function addHistoryCommands(program: Command): void {
-  const usage = example('lilith history trajectory-hygiene --goal-id tidy-docs --limit 50');
-  program
-    .command('history')
-    .description('audit the compact history of a goal or a run')
-    .addHelpText('after', usage)
-    .command('trajectory-hygiene')
-    .description('show how much of a history is real work, and how that is changing')
-    .option('--goal-id <id>', 'a goal')
-    .option('--run-id <id>', 'a GAIA or NM2 run')
-    .option('--limit <n>', 'the rows in each window', wholeNumber(1, MAX_ROWS), DEFAULT_ROWS)
-    .addOption(natsOption())
-    .option('--json', 'print the ratios as JSON')
-    .addHelpText('after', usage)
-    .action(async (options: HygieneOptions) => {
-      const { trajectoryHygiene } = await import('./history.js');
-      await trajectoryHygiene(options);
-    });
-}
-
 /** The goal's own schemas have the real limits. */
 const count = wholeNumber(0, 1e9);
 
-/** A command with the flags that all share. `usage` is its example, after `lilith goal`. */
-function goalCommand(
-  parent: Command,
-  signature: string,
-  description: string,
-  usage: string,
-): Command {
-  return parent
-    .command(signature)
-    .description(description)
-    .addOption(natsOption())
-    .option('--json', 'print the result as JSON')
-    .addHelpText('after', example(`lilith goal ${usage}`));
-}
+export function addGoalCommands(program: Command): void {
+  const create = "create 'Make the tests pass' --check 'npm test'";
+  const goal = group(program, 'goal', 'work towards a goal, turn by turn', create);
 
-/** One that acts on a goal that exists. */
-function onGoal(...details: Parameters<typeof goalCommand>): Command {
-  return goalCommand(...details).option('--goal-id <id>', "by default, this folder's goal");
-}
+  withTerms(withScope(goalCommand(goal, 'create <objective>', 'set a goal', create), 'the folder'))
+    .option('--goal-id <id>', 'its name (default: made from the objective)')
+    .option('--folder <dir>', 'where the work is done', '.')
+    .option('--handoff-mode <mode>', 'legacy, soft_claim or hard_lease', lowerCase)
+    .action(lazy(async () => (await import('./goal.js')).create));
 
-function group(parent: Command, name: string, description: string, usage: string): Command {
-  return parent
-    .command(name)
-    .description(description)
-    .addHelpText('after', example(`lilith goal ${usage}`));
-}
+  onGoal(goal, 'run [goal]', 'plan and work until a gate, a block, the quota or the end', 'run')
+    .option('--agent-id <name>', 'who works', 'lilith')
+    .option('--config <file>', 'an agent-config.yml, whose agent does the work')
+    .option('--max-turns <n>', 'stop after so many turns', wholeNumber(1, 1e9))
+    .option(
+      '--lease-seconds <n>',
+      'how long others wait for a turn whose process has died',
+      wholeNumber(1, 86_400),
+      DEFAULT_TURN_LEASE_SECONDS,
+    )
+    .option('--full-decision', 'show the agent the full decision, in place of the TurnEnvelope')
+    .action(named(async () => (await import('./run.js')).run));
 
-/** For a flag that may be repeated, or given a list. A comma within braces belongs to its glob. */
-function commaList(text: string, earlier: string[] = []): string[] {
-  const items = [''];
-  let depth = 0;
-  for (const character of text) {
-    if (character === '{') depth++;
-    if (character === '}') depth--;
-    if (character === ',' && depth === 0) items.push('');
-    else items[items.length - 1] += character;
-  }
-  const filled = items.map((item) => item.trim()).filter((item) => item !== '');
-  // A flag with nothing in it is a mistake, and must not pass for an empty list.
-  return [...earlier, ...(filled.length > 0 ? filled : [''])];
-}
-
-function withScope(command: Command, byDefault: string): Command {
-  const description = `paths or globs that may be written; may be repeated (default: ${byDefault})`;
-  return command.option('--scope <paths>', description, commaList);
-}
-
-function withGuards(command: Command): Command {
-  return command.option('--guard <rule>', 'a rule that turns must keep; may be repeated', collect);
-}
-
-function withFence(command: Command): Command {
-  return command
-    .option('--agent-id <name>', 'who does it')
-    .option('--key, --idempotency-key <key>', "the lease's key")
-    .option('--expected-version <n>', "the lease's present version", count);
-}
-
-function lowerCase(text: string): string {
-  return text.trim().toLowerCase().replaceAll('-', '_');
-}
-
-/** `subject` is the command's one argument: a text, or an id. */
-function perform(action: PartAction): (subject: string, flags: PartFlags) => Promise<void> {
-  return async (subject, flags) => {
-    const { change } = await import('./todos.js');
-    process.exitCode = await change(action, subject, flags);
-  };
-}
-
-function addList(parent: Command, part: 'todos' | 'gates' | 'leases'): void {
-  onGoal(parent, 'list', `list the ${part}`, `${parent.name()} list`).action(
-    async (flags: GoalOptions) => {
-      const { listPart } = await import('./todos.js');
-      process.exitCode = await listPart(part, flags);
-    },
+  onGoal(goal, 'status [goal]', 'show its todos, gates, leases and quota', 'status').action(
+    named(async () => (await import('./goal.js')).status),
   );
-}
 
-function withTodoTerms(command: Command): Command {
-  return command
-    .option('--check <command>', 'a command that must succeed before a turn may close it')
-    .option('--priority <P0|P1|P2>', 'P0 goes first', (text) => text.trim().toUpperCase());
+  const shouldRun = 'should-run --turn-envelope';
+  onGoal(goal, 'should-run [goal]', 'print the decision on the next turn, as JSON', shouldRun)
+    .option('--agent-id <name>', 'who would work', 'lilith')
+    .option('--turn-envelope', 'print what the agent would see, with its sizes and signature')
+    .action(named(async () => (await import('./goal.js')).shouldRun));
+
+  addTodoCommands(goal);
+  addGateCommands(goal);
+  addLeaseCommands(goal);
+
+  const update = 'change its terms; a list replaces the old one';
+  withTerms(onGoal(goal, 'update [goal]', update, 'update --quota 100')).action(
+    named(async () => (await import('./goal.js')).update),
+  );
+
+  goalCommand(goal, 'list', 'list the goals', 'list').action(
+    lazy(async () => (await import('./goal.js')).list),
+  );
+
+  onGoal(goal, 'delete [goal]', 'erase a goal and its transcripts', 'delete tidy-docs').action(
+    named(async () => (await import('./goal.js')).remove),
+  );
 }
 
 function addTodoCommands(goal: Command): void {
@@ -194,68 +137,83 @@ function addLeaseCommands(goal: Command): void {
   );
 }
 
-const actions = (): Promise<typeof import('./goal.js')> => import('./goal.js');
-
-/** The goal may be named by an argument, or by `--goal-id`. */
-function named<Flags extends GoalOptions>(
-  act: (flags: Flags) => Promise<number>,
-): (goalId: string | undefined, flags: Flags) => Promise<void> {
-  return async (goalId, flags) => {
-    process.exitCode = await act({ ...flags, goalId: goalId ?? flags.goalId });
-  };
+export function addHistoryCommands(program: Command): void {
+  const usage = example('lilith history trajectory-hygiene --goal-id tidy-docs --limit 50');
+  program
+    .command('history')
+    .description('audit the compact history of a goal or a run')
+    .addHelpText('after', usage)
+    .command('trajectory-hygiene')
+    .description('show how much of a history is real work, and how that is changing')
+    .option('--goal-id <id>', 'a goal')
+    .option('--run-id <id>', 'a GAIA or NM2 run')
+    .option('--limit <n>', 'the rows in each window', wholeNumber(1, MAX_ROWS), DEFAULT_ROWS)
+    .addOption(natsOption())
+    .option('--json', 'print the ratios as JSON')
+    .addHelpText('after', usage)
+    .action(lazy(async () => (await import('./history.js')).trajectoryHygiene));
 }
 
-export function addGoalCommands(program: Command): void {
-  const create = "create 'Make the tests pass' --check 'npm test'";
-  const goal = group(program, 'goal', 'work towards a goal, turn by turn', create);
-
-  withTerms(withScope(goalCommand(goal, 'create <objective>', 'set a goal', create), 'the folder'))
-    .option('--goal-id <id>', 'its name (default: made from the objective)')
-    .option('--folder <dir>', 'where the work is done', '.')
-    .option('--handoff-mode <mode>', 'legacy, soft_claim or hard_lease', lowerCase)
-    .action(async (objective: string, flags: CreateFlags) => {
-      process.exitCode = await (await actions()).create(objective, flags);
-    });
-
-  onGoal(goal, 'run [goal]', 'plan and work until a gate, a block, the quota or the end', 'run')
-    .option('--agent-id <name>', 'who works', 'lilith')
-    .option('--config <file>', 'an agent-config.yml, whose agent does the work')
-    .option('--max-turns <n>', 'stop after so many turns', wholeNumber(1, 1e9))
-    .option(
-      '--lease-seconds <n>',
-      'how long others wait for a turn whose process has died',
-      wholeNumber(1, 86_400),
-      DEFAULT_TURN_LEASE_SECONDS,
-    )
-    .option('--full-decision', 'show the agent the full decision, in place of the TurnEnvelope')
-    .action(named<RunFlags>(async (flags) => (await import('./run.js')).run(flags)));
-
-  onGoal(goal, 'status [goal]', 'show its todos, gates, leases and quota', 'status').action(
-    named<GoalOptions>(async (flags) => (await actions()).status(flags)),
+function addList(parent: Command, part: 'todos' | 'gates' | 'leases'): void {
+  const action = lazy(async () => (await import('./todos.js')).listPart);
+  onGoal(parent, 'list', `list the ${part}`, `${parent.name()} list`).action((flags) =>
+    action(part, flags),
   );
+}
 
-  const shouldRun = 'should-run --turn-envelope';
-  onGoal(goal, 'should-run [goal]', 'print the decision on the next turn, as JSON', shouldRun)
-    .option('--agent-id <name>', 'who would work', 'lilith')
-    .option('--turn-envelope', 'print what the agent would see, with its sizes and signature')
-    .action(named<ShouldRunFlags>(async (flags) => (await actions()).shouldRun(flags)));
+/** `subject` is the command's one argument: a text, or an id. */
+function perform(verb: PartAction): (subject: string, flags: object) => Promise<void> {
+  const action = lazy(async () => (await import('./todos.js')).change);
+  return (subject, flags) => action(verb, subject, flags);
+}
 
-  addTodoCommands(goal);
-  addGateCommands(goal);
-  addLeaseCommands(goal);
+/** The goal may be named by an argument, or by `--goal-id`. */
+function named(
+  load: Parameters<typeof lazy>[0],
+): (goalId: string | undefined, flags: GoalOptions) => Promise<void> {
+  return (goalId, flags) => lazy(load)({ ...flags, goalId: goalId ?? flags.goalId });
+}
 
-  const update = 'change its terms; a list replaces the old one';
-  withTerms(onGoal(goal, 'update [goal]', update, 'update --quota 100')).action(
-    named<TermsFlags>(async (flags) => (await actions()).update(flags)),
-  );
+/** A command with the flags that all share. `usage` is its example, after `lilith goal`. */
+function goalCommand(
+  parent: Command,
+  signature: string,
+  description: string,
+  usage: string,
+): Command {
+  return parent
+    .command(signature)
+    .description(description)
+    .addOption(natsOption())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', example(`lilith goal ${usage}`));
+}
 
-  goalCommand(goal, 'list', 'list the goals', 'list').action(async (flags: GoalOptions) => {
-    process.exitCode = await (await actions()).list(flags);
-  });
+/** One that acts on a goal that exists. */
+function onGoal(...details: Parameters<typeof goalCommand>): Command {
+  return goalCommand(...details).option('--goal-id <id>', "by default, this folder's goal");
+}
 
-  onGoal(goal, 'delete [goal]', 'erase a goal and its transcripts', 'delete tidy-docs').action(
-    named<GoalOptions>(async (flags) => (await actions()).remove(flags)),
-  );
+function group(parent: Command, name: string, description: string, usage: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .addHelpText('after', example(`lilith goal ${usage}`));
+}
+
+/** For a flag that may be repeated, or given a list. A comma within braces belongs to its glob. */
+function commaList(text: string, earlier: string[] = []): string[] {
+  const items = [''];
+  let depth = 0;
+  for (const character of text) {
+    if (character === '{') depth++;
+    if (character === '}') depth--;
+    if (character === ',' && depth === 0) items.push('');
+    else items[items.length - 1] += character;
+  }
+  const filled = items.map((item) => item.trim()).filter((item) => item !== '');
+  // A flag with nothing in it is a mistake, and must not pass for an empty list.
+  return [...earlier, ...(filled.length > 0 ? filled : [''])];
 }
 
 function withTerms(command: Command): Command {
@@ -266,4 +224,30 @@ function withTerms(command: Command): Command {
     .option('--agents <names>', 'the only agents that may work (default: any)', commaList)
     .option('--quota <turns>', 'validated turns in each window (at first 50)', count)
     .option('--quota-window-seconds <n>', "the window's length (at first a day)", count);
+}
+
+function withTodoTerms(command: Command): Command {
+  return command
+    .option('--check <command>', 'a command that must succeed before a turn may close it')
+    .option('--priority <P0|P1|P2>', 'P0 goes first', (text) => text.trim().toUpperCase());
+}
+
+function withScope(command: Command, byDefault: string): Command {
+  const description = `paths or globs that may be written; may be repeated (default: ${byDefault})`;
+  return command.option('--scope <paths>', description, commaList);
+}
+
+function withGuards(command: Command): Command {
+  return command.option('--guard <rule>', 'a rule that turns must keep; may be repeated', collect);
+}
+
+function withFence(command: Command): Command {
+  return command
+    .option('--agent-id <name>', 'who does it')
+    .option('--key, --idempotency-key <key>', "the lease's key")
+    .option('--expected-version <n>', "the lease's present version", count);
+}
+
+function lowerCase(text: string): string {
+  return text.trim().toLowerCase().replaceAll('-', '_');
 }

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { example, natsOption } from '../flags.js';
-import type { RunsOptions } from '../runs/with-runs.js';
+import { example, lazy, natsOption } from '../flags.js';
 
 export function addHeuristicsCommands(program: Command): void {
   const heuristics = program
@@ -14,28 +13,19 @@ export function addHeuristicsCommands(program: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the counts as JSON')
     .addHelpText('after', example('lilith heuristics import rules.json'))
-    .action(async (file: string, options: RunsOptions) => {
-      const { heuristicsImport } = await import('./heuristics.js');
-      await heuristicsImport(file, options);
-    });
+    .action(lazy(async () => (await import('./heuristics.js')).heuristicsImport));
   heuristics
     .command('export')
     .description('print every rule and its record, as JSON for import and --heuristics')
     .addOption(natsOption())
     .option('--json', 'changes nothing: an export is always JSON')
     .addHelpText('after', example('lilith heuristics export > rules.json'))
-    .action(async (options: RunsOptions) => {
-      const { heuristicsExport } = await import('./heuristics.js');
-      await heuristicsExport(options);
-    });
+    .action(lazy(async () => (await import('./heuristics.js')).heuristicsExport));
   heuristics
     .command('report')
     .description("show each rule's health")
     .addOption(natsOption())
     .option('--json', 'print the report as JSON')
     .addHelpText('after', example('lilith heuristics report --json'))
-    .action(async (options: RunsOptions) => {
-      const { heuristicsReport } = await import('./heuristics.js');
-      await heuristicsReport(options);
-    });
+    .action(lazy(async () => (await import('./heuristics.js')).heuristicsReport));
 }

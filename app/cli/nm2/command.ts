@@ -1,12 +1,17 @@
 import { Option, type Command } from 'commander';
-import { example, LIMITS, wholeNumber } from '../flags.js';
+import { LIMITS } from '../../settings/limits.js';
+import { example, lazy, wholeNumber } from '../flags.js';
 import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/command.js';
-import type { ScenarioRunOptions } from './run.js';
 
 export function addNm2Commands(program: Command): void {
   const nm2 = program.command('nm2').description('measure long-term memory');
   nm2.addHelpText('after', example('lilith nm2 run cross_session_recall --arm both'));
-  for (const add of [addRun, addReport, addCancelCommand, addLocomo]) add(nm2);
+  addRun(nm2);
+  addReportCommand(nm2, 'summary.json').action(
+    lazy(async () => (await import('./report.js')).nm2Report),
+  );
+  addCancelCommand(nm2);
+  addLocomo(nm2);
 }
 
 function addRun(nm2: Command): void {
@@ -31,17 +36,7 @@ function addRun(nm2: Command): void {
   addSessionOptions(run, ['target'])
     .option('--json', 'print summary.json')
     .addHelpText('after', example('lilith nm2 run conflict_update ./my-scenarios --repeat 5'))
-    .action(async (scenarios: string[], options: ScenarioRunOptions) => {
-      const { nm2Run } = await import('./run.js');
-      process.exitCode = await nm2Run({ ...options, scenarios });
-    });
-}
-
-function addReport(nm2: Command): void {
-  addReportCommand(nm2, 'summary.json', async (runId, options) => {
-    const { nm2Report } = await import('./report.js');
-    return nm2Report(runId, options);
-  });
+    .action(lazy(async () => (await import('./run.js')).nm2Run));
 }
 
 function addLocomo(nm2: Command): void {
@@ -51,8 +46,5 @@ function addLocomo(nm2: Command): void {
     .argument('<file>', "conversations in LoCoMo's JSON format")
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith nm2 locomo locomo10.json'))
-    .action(async (file: string, options: { json?: boolean }) => {
-      const { nm2Locomo } = await import('./locomo.js');
-      await nm2Locomo(file, options);
-    });
+    .action(lazy(async () => (await import('./locomo.js')).nm2Locomo));
 }

@@ -18,7 +18,8 @@ export interface ScenarioRunOptions extends ScenarioChoice, SessionFlags {
   targetModel?: string;
 }
 
-export async function nm2Run(options: ScenarioRunOptions): Promise<ExitCode> {
+export async function nm2Run(scenarios: string[], flags: ScenarioRunOptions): Promise<ExitCode> {
+  const options = { ...flags, scenarios };
   if (options.runId !== undefined) checkRunId(options.runId);
   if (options.targetModel !== undefined && options.target === undefined) {
     throw new InputError('--target-model needs --target.');

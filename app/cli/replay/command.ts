@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { example, LIMITS, maxCostOption, natsOption, pluginOption, wholeNumber } from '../flags.js';
-import type { RunsOptions } from '../runs/with-runs.js';
-import type { ForkOptions } from './fork.js';
+import { LIMITS } from '../../settings/limits.js';
+import { example, lazy, maxCostOption, natsOption, pluginOption, wholeNumber } from '../flags.js';
 
 export function addForkCommand(program: Command): void {
   program
@@ -20,10 +19,7 @@ export function addForkCommand(program: Command): void {
     .addOption(natsOption("the original's cluster; the fork runs on this machine"))
     .option('--json', "print the new run's report")
     .addHelpText('after', example('lilith fork first TASK_ID --at 4 --model another-model'))
-    .action(async (runId: string, taskId: string, options: ForkOptions) => {
-      const { fork } = await import('./fork.js');
-      process.exitCode = await fork(runId, taskId, options);
-    });
+    .action(lazy(async () => (await import('./fork.js')).fork));
 }
 
 export function addReplayCommand(program: Command): void {
@@ -34,8 +30,5 @@ export function addReplayCommand(program: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the comparison as JSON')
     .addHelpText('after', example('lilith replay first'))
-    .action(async (runId: string, options: RunsOptions) => {
-      const { replay } = await import('./replay.js');
-      process.exitCode = await replay(runId, options);
-    });
+    .action(lazy(async () => (await import('./replay.js')).replay));
 }

@@ -1,17 +1,14 @@
 import { Option, type Command } from 'commander';
+import { DEFAULT_CONCURRENCY, LIMITS } from '../../settings/limits.js';
 import {
   decimal,
-  DEFAULT_CONCURRENCY,
   example,
-  LIMITS,
+  lazy,
   maxCostOption,
   natsOption,
   wholeNumber,
   workersOption,
 } from '../flags.js';
-import type { ExitCode } from '../output.js';
-import type { RemoveOptions } from './runs.js';
-import type { RunsOptions } from './with-runs.js';
 
 /** `localOnly` names the options that a cluster does not take. */
 export function addSessionOptions(run: Command, localOnly: string[]): Command {
@@ -30,21 +27,14 @@ export function addSessionOptions(run: Command, localOnly: string[]): Command {
     .addOption(maxCostOption());
 }
 
-export function addReportCommand(
-  benchmark: Command,
-  file: string,
-  report: (runId: string, options: RunsOptions) => Promise<ExitCode>,
-): void {
-  benchmark
+export function addReportCommand(benchmark: Command, file: string): Command {
+  return benchmark
     .command('report')
     .description("write a run's files from its journals, whether it has finished or not")
     .argument('<run-id>')
     .addOption(natsOption())
     .option('--json', `print ${file}`)
-    .addHelpText('after', example(`lilith ${benchmark.name()} report first`))
-    .action(async (runId: string, options: RunsOptions) => {
-      process.exitCode = await report(runId, options);
-    });
+    .addHelpText('after', example(`lilith ${benchmark.name()} report first`));
 }
 
 export function addCancelCommand(benchmark: Command): void {
@@ -56,10 +46,7 @@ export function addCancelCommand(benchmark: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example(command))
-    .action(async (runId: string, options: RunsOptions) => {
-      const { runCancel } = await import('./runs.js');
-      await runCancel(runId, options);
-    });
+    .action(lazy(async () => (await import('./runs.js')).runCancel));
 }
 
 export function addRunsCommands(program: Command): void {
@@ -71,10 +58,7 @@ export function addRunsCommands(program: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the list as JSON')
     .addHelpText('after', example('lilith runs list --json'))
-    .action(async (options: RunsOptions) => {
-      const { runsList } = await import('./runs.js');
-      await runsList(options);
-    });
+    .action(lazy(async () => (await import('./runs.js')).runsList));
   runs
     .command('rm')
     .description("erase runs: their journals, stored files, workspaces and this machine's report")
@@ -87,8 +71,5 @@ export function addRunsCommands(program: Command): void {
     .addOption(natsOption())
     .option('--json', 'print the ids as JSON')
     .addHelpText('after', example('lilith runs rm first second'))
-    .action(async (runIds: string[], options: RemoveOptions) => {
-      const { runsRemove } = await import('./runs.js');
-      await runsRemove(runIds, options);
-    });
+    .action(lazy(async () => (await import('./runs.js')).runsRemove));
 }

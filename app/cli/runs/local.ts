@@ -2,7 +2,7 @@ import type { MaxCost } from '../../../benchmarks/driver/messages.js';
 import { claimRun, type ResumeOptions } from '../../services/runs/resume.js';
 import { RunSession, type SessionOptions } from '../../services/runs/session.js';
 import { requirePrices } from '../../settings/models.js';
-import { DEFAULT_CONCURRENCY } from '../flags.js';
+import { DEFAULT_CONCURRENCY } from '../../settings/limits.js';
 import { interruptSignal } from '../interrupt.js';
 import type { ExitCode } from '../output.js';
 import { concludeRun, startDisplay, type Conclusion, type Reporter } from './reporting.js';

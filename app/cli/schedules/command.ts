@@ -1,8 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { AddOptions, NotificationOptions, UserOptions } from './schedules.js';
-import { example, wholeNumber } from '../flags.js';
-
-const load = (): Promise<typeof import('./schedules.js')> => import('./schedules.js');
+import { example, lazy, wholeNumber } from '../flags.js';
 
 function forUser(command: Command, usage: string): Command {
   return command
@@ -19,7 +16,7 @@ export function addSchedulesCommands(program: Command): void {
 
   forUser(schedules.command('list'), 'lilith schedules list --json')
     .description('list schedules and event subscriptions')
-    .action(async (options: UserOptions) => (await load()).listSchedules(options));
+    .action(lazy(async () => (await import('./schedules.js')).listSchedules));
 
   forUser(
     schedules.command('add'),
@@ -33,15 +30,15 @@ export function addSchedulesCommands(program: Command): void {
     .option('--every <time>', 'such as 90m or day; with --at, it starts then')
     .option('--cron <pattern>', "such as '0 9 * * MON-FRI'")
     .option('--timezone <zone>', "such as Europe/Oslo (default: your profile's, or this machine's)")
-    .action(async (text: string, options: AddOptions) => (await load()).addSchedule(text, options));
+    .action(lazy(async () => (await import('./schedules.js')).addSchedule));
 
   forUser(schedules.command('delete'), 'lilith schedules delete 3')
     .description('delete a schedule or subscription, and cancel its task')
     .argument('<id>', 'as `schedules list` shows it', wholeNumber(1, Number.MAX_SAFE_INTEGER))
-    .action(async (id: number, options: UserOptions) => (await load()).deleteSchedule(id, options));
+    .action(lazy(async () => (await import('./schedules.js')).deleteSchedule));
 
   forUser(program.command('notifications'), 'lilith notifications --all')
     .description('show unread notifications, and mark them as read')
     .option('--all', 'show those that were read too')
-    .action(async (options: NotificationOptions) => (await load()).showNotifications(options));
+    .action(lazy(async () => (await import('./schedules.js')).showNotifications));
 }

@@ -1,16 +1,15 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { LIMITS } from '../../settings/limits.js';
 import {
   collect,
   configOption,
   example,
-  LIMITS,
+  lazy,
   natsOption,
   userOption,
   waitOption,
   wholeNumber,
 } from '../flags.js';
-import type { McpOptions } from './mcp.js';
-import type { ServeOptions } from './serve.js';
 
 /** The port of NM2's own server. */
 const DEFAULT_PORT = 8766;
@@ -23,10 +22,7 @@ export function addMcpCommands(program: Command): void {
     .addOption(userOption())
     .addOption(waitOption())
     .addHelpText('after', example('lilith mcp --user ada'))
-    .action(async (options: McpOptions) => {
-      const { serveMcp } = await import('./mcp.js');
-      await serveMcp(options);
-    });
+    .action(lazy(async () => (await import('./mcp.js')).serveMcp));
 }
 
 /** An empty host would mean every address. */
@@ -60,8 +56,5 @@ export function addServeCommand(program: Command): void {
       '\nClients send LILITH_TOKEN as their key. If it is not set, one is made.',
     )
     .addHelpText('after', example('LILITH_TOKEN=$(openssl rand -hex 24) lilith serve --port 8766'))
-    .action(async (options: ServeOptions) => {
-      const { serve } = await import('./serve.js');
-      await serve(options);
-    });
+    .action(lazy(async () => (await import('./serve.js')).serve));
 }

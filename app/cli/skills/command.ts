@@ -1,11 +1,17 @@
 import type { Command } from 'commander';
-import type { ListOptions, RunOptions, ServeOptions } from './skills.js';
-import { configOption, example, natsOption, toolNames, userOption, waitOption } from '../flags.js';
+import {
+  configOption,
+  example,
+  lazy,
+  natsOption,
+  toolNames,
+  userOption,
+  waitOption,
+} from '../flags.js';
 
-const ELSEWHERE = 'use the skills that are served on these NATS servers';
+const REMOTE_HELP = 'use the skills that are served on these NATS servers';
 
 export function addSkillsCommands(program: Command): void {
-  const commands = (): Promise<typeof import('./skills.js')> => import('./skills.js');
   const skills = program
     .command('skills')
     .description('find, run and serve the agents that are registered as skills')
@@ -16,12 +22,10 @@ export function addSkillsCommands(program: Command): void {
     .description('list the skills, or those that fit a query')
     .argument('[query]', 'in English or Chinese')
     .addOption(configOption())
-    .addOption(natsOption(ELSEWHERE).conflicts('config'))
+    .addOption(natsOption(REMOTE_HELP).conflicts('config'))
     .option('--json', 'print them as JSON')
     .addHelpText('after', example("lilith skills list 'read a paper'"))
-    .action(async (query: string | undefined, options: ListOptions) => {
-      await (await commands()).listSkills(query, options);
-    });
+    .action(lazy(async () => (await import('./skills.js')).listSkills));
 
   skills
     .command('run')
@@ -32,12 +36,10 @@ export function addSkillsCommands(program: Command): void {
     .addOption(configOption())
     .addOption(userOption())
     .addOption(waitOption())
-    .addOption(natsOption(ELSEWHERE).conflicts(['config', 'user', 'waitForApproval']))
+    .addOption(natsOption(REMOTE_HELP).conflicts(['config', 'user', 'waitForApproval']))
     .option('--json', 'print the outcome as JSON')
     .addHelpText('after', example("lilith skills run research-pipeline 'arXiv:1706.03762' --id r1"))
-    .action(async (skill: string, task: string, options: RunOptions) => {
-      process.exitCode = await (await commands()).runSkill(skill, task, options);
-    });
+    .action(lazy(async () => (await import('./skills.js')).runSkill));
 
   skills
     .command('serve')
@@ -48,7 +50,5 @@ export function addSkillsCommands(program: Command): void {
     .addOption(waitOption())
     .addOption(natsOption('the NATS servers (default: NATS_URL)'))
     .addHelpText('after', example('lilith skills serve --only code-agent,web-agent'))
-    .action(async (options: ServeOptions) => {
-      await (await commands()).serveSkillsOnNats(options);
-    });
+    .action(lazy(async () => (await import('./skills.js')).serveSkillsOnNats));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { example } from '../flags.js';
+import { example, lazy } from '../flags.js';
 
 export function addStoreCommands(program: Command): void {
   const backupUsage = example('lilith store backup /backups/lilith-monday');
@@ -13,10 +13,7 @@ export function addStoreCommands(program: Command): void {
     .argument('<folder>', 'a new or empty folder outside the home')
     .option('--json', 'print the result as JSON')
     .addHelpText('after', backupUsage)
-    .action(async (folder: string, options: { json?: boolean }) => {
-      const { storeBackup } = await import('./store.js');
-      process.exitCode = await storeBackup(folder, options);
-    });
+    .action(lazy(async () => (await import('./store.js')).storeBackup));
   store
     .command('restore')
     .description('check a backup, and make it the home')
@@ -24,17 +21,11 @@ export function addStoreCommands(program: Command): void {
     .option('--replace', 'move aside what the home holds now')
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith store restore /backups/lilith-monday --replace'))
-    .action(async (folder: string, options: { replace?: boolean; json?: boolean }) => {
-      const { storeRestore } = await import('./store.js');
-      await storeRestore(folder, options);
-    });
+    .action(lazy(async () => (await import('./store.js')).storeRestore));
   store
     .command('compact')
     .description('rewrite the store, so that nothing of erased users and runs is left in its file')
     .option('--json', 'print the sizes as JSON')
     .addHelpText('after', example('lilith store compact'))
-    .action(async (options: { json?: boolean }) => {
-      const { storeCompact } = await import('./store.js');
-      await storeCompact(options);
-    });
+    .action(lazy(async () => (await import('./store.js')).storeCompact));
 }

@@ -1,10 +1,5 @@
 import type { Command } from 'commander';
-import { example } from '../flags.js';
-
-type Action = 'trustAdd' | 'trustRemove';
-
-const run = (action: Action) => async (folder: string, options: { json?: boolean }) =>
-  (await import('./trust.js'))[action](folder, options);
+import { example, lazy } from '../flags.js';
 
 export function addTrustCommands(program: Command): void {
   const trust = program
@@ -18,18 +13,18 @@ export function addTrustCommands(program: Command): void {
     .option('--config <file>', 'also an agent file of the folder that has another name')
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith trust add ~/projects/site'))
-    .action(run('trustAdd'));
+    .action(lazy(async () => (await import('./trust.js')).trustAdd));
   trust
     .command('list')
     .description('list the folders that you trust')
     .option('--json', 'print them as JSON')
     .addHelpText('after', example('lilith trust list'))
-    .action(async (options: { json?: boolean }) => (await import('./trust.js')).trustList(options));
+    .action(lazy(async () => (await import('./trust.js')).trustList));
   trust
     .command('remove')
     .description('stop trusting a folder')
     .argument('[folder]', 'the folder', '.')
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith trust remove ~/projects/site'))
-    .action(run('trustRemove'));
+    .action(lazy(async () => (await import('./trust.js')).trustRemove));
 }

@@ -1,6 +1,6 @@
+import { plain } from '../../../agent/text/plain.js';
 import type { Catalogue } from '../../../protocol/skills.js';
 import type { AssistantUser } from '../../host/assistant/settings.js';
-import { say } from '../../cli/output.js';
 import { loadSettings } from '../../settings/settings.js';
 import { trustHere, type Need, type Trust } from '../../settings/trust.js';
 import { buildCatalogue } from './catalogue.js';
@@ -21,7 +21,7 @@ interface Agents {
 
 /** The user's settings, and the skills that they give. Throws `TrustNeeded` as `loadSettings` does. */
 export async function loadAgents(options: LoadOptions = {}): Promise<Agents> {
-  const { config, warn = say, trust = await trustHere() } = options;
+  const { config, warn = (text) => console.warn(plain(text)), trust = await trustHere() } = options;
   const user = await loadSettings({ trust });
   const warnings = new Set<string>();
   const needs: Need[] = [];

@@ -29,7 +29,7 @@ export async function backUp(home: Home, folder: string): Promise<Backup> {
     throw new InputError(`${home.root} has no store to back up.`);
   }
   return Store.use(home.store, async (store) => {
-    store.check();
+    store.ensureChecked();
     await makeEmptyFolder(folder);
     try {
       return await fill(folder, home, store);

@@ -7,7 +7,7 @@ import { hubCacheOf, locate } from '../../../benchmarks/gaia/data/layout.js';
 import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
 import { decode } from '../../../protocol/codec.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
-import { LIMITS, MIN_CONTEXT_BUDGET_KB } from '../../cli/flags.js';
+import { LIMITS, MIN_CONTEXT_BUDGET_KB } from '../../settings/limits.js';
 
 const MAX_REQUEST_BYTES = 64 * 1024;
 const MAX_QUOTED_BYTES = 4096;

@@ -3,7 +3,7 @@ import { RECALL_TOOL } from '../../../agent/loop/recall.js';
 import { SPAWN_TOOL, subAgentsFor } from '../../../actors/sub-agent/kinds.js';
 import type { Team } from '../../../protocol/team.js';
 import type { Tier } from '../../../protocol/usage.js';
-import { DEFAULT_CONTEXT_BUDGET_KB, DEFAULT_SUB_AGENT_SECONDS } from '../../cli/flags.js';
+import { DEFAULT_CONTEXT_BUDGET_KB, DEFAULT_SUB_AGENT_SECONDS } from '../../settings/limits.js';
 import type { Plugins } from '../../host/plugins.js';
 import type { Tiers } from '../../settings/models.js';
 import type { AgentSettings } from './agent.js';
