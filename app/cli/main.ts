@@ -1,3 +1,5 @@
+// The `lilith` command line. Each command group is a folder, whose `command.ts` declares its flags
+// and help. The files beside that do the work, and load only when a command runs.
 import { Command } from 'commander';
 import { VERSION } from '../settings/version.js';
 import { addApprovalsCommands } from './approvals/command.js';

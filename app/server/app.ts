@@ -1,3 +1,5 @@
+// The HTTP server of `lilith serve`: its guards, its routes and the console. `mcp/` serves the same
+// services to MCP hosts.
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
 import { methodNotAllowed } from 'hono/method-not-allowed';
@@ -5,17 +7,23 @@ import type { Memories } from '../services/memory/open.js';
 import type { Tiers } from '../settings/models.js';
 import { VERSION } from '../settings/version.js';
 import { openChat } from './chat/chat.js';
-import type { LazyConsole } from './console/lazy-console.js';
+import type { OpenConsole } from './console/app.js';
+import type { ConsoleOptions } from './console/sources.js';
 import { HttpError, httpErrorOf, refuse } from './errors.js';
-import { checkHost, checkOrigin, checkToken, type Access } from './guards.js';
-import { Routes } from './route.js';
-import { addAdminRoutes } from './routes/admin.js';
+import {
+  checkHost,
+  checkOrigin,
+  checkToken,
+  CONSOLE_PATH,
+  newSecret,
+  type Access,
+} from './guards.js';
+import { Routes } from './routes/routes.js';
 import { addChatRoutes } from './routes/chat.js';
 import { addDiagnosticsRoute } from './routes/diagnostics.js';
 import { addNaturalMemoryRoutes } from './routes/natural-memory.js';
-import { addReadingRoutes } from './routes/reading.js';
 import { signedIn, userOf, type Users } from './routes/user.js';
-import { addWritingRoutes } from './routes/writing.js';
+import { addAdminRoutes, addReadingRoutes, addWritingRoutes } from './routes/nm2.js';
 
 const OPENAPI_PATH = '/openapi.json';
 
@@ -34,7 +42,7 @@ export function createApp(options: AppOptions): OpenAPIHono {
   const app = new OpenAPIHono({ strict: false });
   app.use(keepPrivate, checkHost(access), checkOrigin);
   // A browser cannot send the token, so the console has a guard of its own.
-  if (lazyConsole) app.use(`${lazyConsole.path}/*`, (context) => lazyConsole.answer(context));
+  if (lazyConsole) app.use(`${CONSOLE_PATH}/*`, (context) => lazyConsole.answer(context));
   app.use(checkToken(access));
   explainErrors(app, warn);
 
@@ -91,4 +99,29 @@ function publishDescription(app: OpenAPIHono): void {
     info: { title: 'Lilith', version: VERSION },
     security: [{ token: [] }],
   });
+}
+
+/** Loads the console when a browser first asks for it. */
+export class LazyConsole {
+  private readonly linkKey = newSecret();
+  private loaded?: Promise<OpenConsole>;
+
+  constructor(private readonly options: ConsoleOptions) {}
+
+  /** Signs one browser in. The key is in the fragment, which no proxy sees. */
+  linkAt(url: string): string {
+    const reachable = url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:');
+    return `${reachable}${CONSOLE_PATH}#key=${this.linkKey}`;
+  }
+
+  async answer({ req, env }: Pick<Context, 'req' | 'env'>): Promise<Response> {
+    this.loaded ??= import('./console/app.js').then(({ openConsole }) =>
+      openConsole(this.options, this.linkKey),
+    );
+    return (await this.loaded).app.fetch(req.raw, env);
+  }
+
+  async close(): Promise<void> {
+    await (await this.loaded)?.close();
+  }
 }

@@ -1,7 +1,11 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
 import ipaddr from 'ipaddr.js';
 import { HttpError } from './errors.js';
+
+/** What is under this path takes a session cookie in place of the token. */
+export const CONSOLE_PATH = '/console';
+const SECRET_BYTES = 16;
 
 export interface Access {
   token: string;
@@ -45,6 +49,10 @@ export const checkOrigin: MiddlewareHandler = (context, next) => {
 /** Digests have one length, so comparing them tells nothing of the token's. */
 function digestOf(token: string): Buffer {
   return createHash('sha256').update(token).digest();
+}
+
+export function newSecret(): string {
+  return randomBytes(SECRET_BYTES).toString('hex');
 }
 
 export function isSecret(given: string | undefined, secret: string): boolean {

@@ -1,3 +1,4 @@
+// `lilith approvals`: list, answer and revoke approvals from any terminal.
 import type { Command } from 'commander';
 import { example, lazy } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith chat` and `lilith ask`: conversations with the assistant, in a terminal or a script.
 import { Option, type Command } from 'commander';
 import { collect, configOption, example, lazy, userOption } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith cluster`: set up a cluster's streams, and show its nodes and queues.
 import type { Command } from 'commander';
 import { example, lazy, NATS_SERVERS_HELP, natsOption, replicasOption } from '../flags.js';
 

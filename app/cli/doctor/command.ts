@@ -1,3 +1,4 @@
+// `lilith doctor`: check the settings, endpoints, programs and store, and say how to fix them.
 import type { Command } from 'commander';
 import { example, lazy, natsOption } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith gaia`: run, score, compare, download and submit the GAIA benchmark.
 import type { Command } from 'commander';
 import {
   DEFAULT_CONTEXT_BUDGET_KB,

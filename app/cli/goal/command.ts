@@ -1,3 +1,4 @@
+// `lilith goal`, with its todos, gates and leases, and `lilith history`, which audits the work.
 import type { Command } from 'commander';
 import { collect, example, lazy, natsOption, wholeNumber } from '../flags.js';
 import type { PartAction } from './todos.js';

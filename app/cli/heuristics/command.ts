@@ -1,3 +1,4 @@
+// `lilith heuristics`: import, export and report on the rules that runs apply and learn.
 import type { Command } from 'commander';
 import { example, lazy, natsOption } from '../flags.js';
 

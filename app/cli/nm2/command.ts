@@ -1,3 +1,4 @@
+// `lilith nm2`: measure long-term memory, with scenarios or with LoCoMo.
 import { Option, type Command } from 'commander';
 import { LIMITS } from '../../settings/limits.js';
 import { example, lazy, wholeNumber } from '../flags.js';

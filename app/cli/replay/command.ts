@@ -1,3 +1,4 @@
+// `lilith replay` and `lilith fork`: run a stored run again, or continue it from one of its turns.
 import type { Command } from 'commander';
 import { LIMITS } from '../../settings/limits.js';
 import { example, lazy, maxCostOption, natsOption, pluginOption, wholeNumber } from '../flags.js';

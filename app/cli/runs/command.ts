@@ -1,3 +1,5 @@
+// `lilith runs`, and what every benchmark's commands share: flags, `report`, `cancel`, and running
+// with a progress display, here or on a cluster.
 import { Option, type Command } from 'commander';
 import { DEFAULT_CONCURRENCY, LIMITS } from '../../settings/limits.js';
 import {

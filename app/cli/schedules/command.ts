@@ -1,3 +1,4 @@
+// `lilith schedules` and `lilith notifications`: reminders, scheduled tasks and their results.
 import { Option, type Command } from 'commander';
 import { example, lazy, wholeNumber } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith serve` and `lilith mcp`, which start the HTTP server and the MCP server.
 import { InvalidArgumentError, type Command } from 'commander';
 import { LIMITS } from '../../settings/limits.js';
 import {

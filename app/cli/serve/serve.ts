@@ -4,7 +4,6 @@ import { InputError } from '../../../protocol/errors.js';
 import { MEMORY_LIMITS, UserName } from '../../../protocol/memory/index.js';
 import { openMemories } from '../../services/memory/open.js';
 import { serveSchedules } from '../../services/schedules/serving.js';
-import { LazyConsole } from '../../server/console/lazy-console.js';
 import type { Users } from '../../server/routes/user.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
@@ -37,7 +36,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   if (tiers) checkNotOwnAddress(tiers, host, port);
 
   // The server's code loads while the worker thread starts and reads its index.
-  const [memories, { createApp }, { isLoopback }, { listen }] = await Promise.all([
+  const [memories, { createApp, LazyConsole }, { isLoopback }, { listen }] = await Promise.all([
     openMemories(environment, { nats, warn: say }),
     import('../../server/app.js'),
     import('../../server/guards.js'),

@@ -1,3 +1,4 @@
+// `lilith skills`: list and run skills, or serve them over NATS.
 import type { Command } from 'commander';
 import {
   configOption,

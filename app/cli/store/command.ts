@@ -1,3 +1,4 @@
+// `lilith store`: back up, restore and compact the store.
 import type { Command } from 'commander';
 import { example, lazy } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith tool`: run one tool with no agent.
 import type { Command } from 'commander';
 import { example, lazy, pluginOption } from '../flags.js';
 

@@ -1,3 +1,4 @@
+// `lilith trust`, and the question that any command asks when a folder's settings need trust.
 import type { Command } from 'commander';
 import { example, lazy } from '../flags.js';
 

@@ -1,8 +1,25 @@
+// The OpenAI-compatible chat proxy: it adds the user's memory to a request, passes that to the
+// configured model, and learns from the turn.
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import {
+  memoryForTurn,
+  type MemoryMode,
+  type TurnMemory,
+  type TurnReport,
+  type UserTurn,
+} from '../../../actors/memory/conversation/index.js';
+import { CHEAP_SECONDS, CheapTier } from '../../host/cheap.js';
 import type { Memories } from '../../services/memory/open.js';
 import type { Tiers } from '../../settings/models.js';
-import { CheapTier } from '../../host/cheap.js';
-import { Turns } from './turns.js';
+import { withinSeconds } from '../errors.js';
 import { Upstream } from './upstream.js';
+
+const TURN_SECONDS = CHEAP_SECONDS + 30;
+const MAX_UNANSWERED = 10_000;
+/** Longer than a client's timeout, after which it retries. */
+const RETRY_WINDOW_MS = 15 * 60_000;
+const MAX_REPORTS = 1000;
 
 /** What the server has only when a model is set. */
 export interface Chat {
@@ -17,4 +34,88 @@ export function openChat(tiers: Tiers, memories: Memories, warn: (problem: strin
     turns: new Turns(memories, new CheapTier(tiers), warn),
     cheapModel: tiers.cheap.model,
   };
+}
+
+interface TurnRequest extends Omit<UserTurn, 'id'> {
+  user: string;
+  /** Stands for the conversation up to this turn. */
+  digest: string;
+  mode: MemoryMode;
+  signal: AbortSignal;
+}
+
+interface Attempt {
+  turnId: string;
+  wasRead: Promise<boolean>;
+}
+
+interface PreparedTurn extends TurnMemory {
+  /** To be called once the model's answer is on its way to the client. */
+  markAnswered: () => void;
+}
+
+/**
+ * The memory's side of the chat requests that one server gets. The same conversation again is a
+ * retry until it has been answered. After that, it is the user saying the same thing anew.
+ */
+class Turns {
+  readonly #unanswered = new LRUCache<string, Attempt>({
+    max: MAX_UNANSWERED,
+    ttl: RETRY_WINDOW_MS,
+  });
+  readonly #reports = new LRUCache<string, TurnReport>({ max: MAX_REPORTS });
+
+  constructor(
+    private readonly memories: Memories,
+    private readonly cheap: CheapTier,
+    private readonly warn: (problem: string) => void,
+  ) {}
+
+  async prepare(request: TurnRequest): Promise<PreparedTurn> {
+    const { user, digest, mode, nm2 } = request;
+    const key = JSON.stringify([user, digest, mode, nm2]);
+    const earlier = this.#unanswered.get(key) ?? firstAttempt();
+    const preparing = withinSeconds(TURN_SECONDS, this.#prepare(request, earlier));
+    if (mode === 'on') {
+      const wasRead = preparing.then(isRead, () => earlier.wasRead);
+      this.#unanswered.set(key, { turnId: earlier.turnId, wasRead });
+    }
+    return { ...(await preparing), markAnswered: () => void this.#unanswered.delete(key) };
+  }
+
+  lastReportOf(user: string): TurnReport | undefined {
+    return this.#reports.get(user);
+  }
+
+  /** For a user who has been deleted. */
+  drop(user: string): void {
+    this.#reports.delete(user);
+  }
+
+  async #prepare(request: TurnRequest, earlier: Attempt): Promise<TurnMemory> {
+    const { user, text, nm2, mode, signal } = request;
+    // A retry that overtakes an earlier attempt waits for it here.
+    const wasRead = await earlier.wasRead;
+    const turn = { id: earlier.turnId, text, nm2 };
+    const prepared = await memoryForTurn(turn, {
+      mode,
+      wasRead,
+      memory: this.memories.memoryOf(user),
+      ask: (messages) => this.cheap.ask(messages, signal),
+    });
+    const { learn } = prepared.report;
+    if (learn?.outcome === 'failed' && !signal.aborted) {
+      this.warn(`Nothing was learned from a turn. ${learn.problem}`);
+    }
+    this.#reports.set(user, prepared.report);
+    return prepared;
+  }
+}
+
+function firstAttempt(): Attempt {
+  return { turnId: `chat-${randomUUID()}`, wasRead: Promise.resolve(false) };
+}
+
+function isRead({ report }: TurnMemory): boolean {
+  return report.learn?.outcome !== 'failed';
 }

@@ -3,12 +3,13 @@ import { quote } from '../../../agent/model/advice.js';
 import { chat } from '../../../agent/model/apis/chat.js';
 import { addressOf, type Address, type Endpoint } from '../../../agent/model/endpoint.js';
 import { failureOf, outcomeOf } from '../../../agent/model/failure.js';
-import { fieldsOf, listOf, tryParse, type Fields } from '../../../agent/model/json.js';
 import type { Chunks, HttpReply } from '../../../agent/model/http.js';
+import { fieldsOf, listOf, stringOf, tryParse, type Fields } from '../../../agent/model/json.js';
+import { DONE, EventReader, type StreamEvent } from '../../../agent/model/stream/events.js';
 import { Transport, whole } from '../../../agent/model/transport.js';
 
 const MAX_REPLY_MIB = 64;
-export const MAX_REPLY_BYTES = MAX_REPLY_MIB * 2 ** 20;
+const MAX_REPLY_BYTES = MAX_REPLY_MIB * 2 ** 20;
 const BAD_GATEWAY = 502;
 
 const RELAYED_HEADER = /^(retry-after(-ms)?|x-request-id|x-should-retry|x-ratelimit-[\w-]+)$/;
@@ -84,10 +85,10 @@ export class Upstream {
     if (wantsStream && reply.status === 200 && !isWhole) {
       return { kind: 'stream', headers, bytes: reply.body };
     }
-    return this.#judge(await whole(reply, MAX_REPLY_BYTES), headers);
+    return this.#classify(await whole(reply, MAX_REPLY_BYTES), headers);
   }
 
-  #judge(reply: HttpReply, headers: Record<string, string>): UpstreamReply {
+  #classify(reply: HttpReply, headers: Record<string, string>): UpstreamReply {
     const outcome = outcomeOf(reply, chat);
     if ('body' in outcome) return { kind: 'completion', headers, completion: outcome.body };
     const { status } = outcome.failure;
@@ -104,4 +105,67 @@ export class Upstream {
     );
     return { kind: 'error', status: BAD_GATEWAY, headers: { 'x-should-retry': 'false' }, error };
   }
+}
+
+function event(data: Fields | string): string {
+  return `data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
+}
+
+async function* eventsIn(bytes: Chunks): AsyncGenerator<StreamEvent> {
+  const reader = new EventReader(MAX_REPLY_BYTES);
+  for await (const piece of bytes) yield* reader.read(piece);
+  yield* reader.end();
+}
+
+/**
+ * Passes each chunk on as it comes. `extra` joins the first, since a chunk of its own would trip
+ * clients that expect a choice in each. A stream that breaks off ends in an error event.
+ */
+export async function* relay(
+  upstream: Upstream,
+  bytes: Chunks,
+  extra: Fields | undefined,
+): AsyncGenerator<string> {
+  let isFinished = false;
+  try {
+    for await (const message of eventsIn(bytes)) {
+      if (message.kind === 'waiting') {
+        yield ': waiting\n\n';
+        continue;
+      }
+      if (message.kind === 'done') {
+        isFinished = true;
+        break;
+      }
+      if (message.kind === 'error') {
+        const { error } = message;
+        const words = stringOf(error) || stringOf(fieldsOf(error).message);
+        yield event({ error: upstream.errorFrom(error, words) });
+        return;
+      }
+      if (message.kind !== 'chunk') throw new Error('a chunk of its stream is not JSON');
+      const { chunk } = message;
+      isFinished ||= listOf(chunk.choices).some((choice) => fieldsOf(choice).finish_reason);
+      yield event({ ...chunk, ...extra });
+      extra = undefined;
+    }
+    if (!isFinished) throw new Error('its stream ended in the middle of the reply');
+    yield event(DONE);
+  } catch (cause) {
+    yield event({ error: upstream.outage(cause) });
+  }
+}
+
+/** For a model that was asked to stream, and answered in one piece. */
+export function asStream(completion: Fields): string {
+  const choices = listOf(completion.choices).map((choice, index) => {
+    const { message, ...rest } = fieldsOf(choice);
+    const calls = listOf(fieldsOf(message).tool_calls).map((call, position) => ({
+      ...fieldsOf(call),
+      index: position,
+    }));
+    const delta = { ...fieldsOf(message), tool_calls: calls.length > 0 ? calls : undefined };
+    return { index, ...rest, delta };
+  });
+  return event({ ...completion, object: 'chat.completion.chunk', choices }) + event(DONE);
 }

@@ -1,12 +1,11 @@
+// The web console: read-only pages on runs, memory and nodes, and a page to answer approvals.
 import { readFileSync } from 'node:fs';
 import { Hono, type Context } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
 import { STYLES } from '../../../benchmarks/report/html.js';
-import { withinSeconds } from '../deadline.js';
-import { httpErrorOf } from '../errors.js';
-import { CONSOLE_PATH, type ConsoleOptions } from './lazy-console.js';
-import { ConsoleSession, readForm, requireOrigin } from './session.js';
+import { httpErrorOf, withinSeconds } from '../errors.js';
+import { CONSOLE_PATH } from '../guards.js';
 import { framed, problemPage, type Page, type Visit } from './frame.js';
 import { answerApproval, approvalsPage } from './pages/approvals.js';
 import { comparePage } from './pages/compare.js';
@@ -16,9 +15,9 @@ import { nodesPage } from './pages/nodes.js';
 import { promptJson, promptPage } from './pages/prompt.js';
 import { runPage, scenarioLines } from './pages/run.js';
 import { runsPage } from './pages/runs.js';
-import { signInPage } from './pages/sign-in.js';
 import { taskJson, taskPage } from './pages/task.js';
-import { Sources } from './sources.js';
+import { ConsoleSession, readForm, requireOrigin, signInPage } from './session.js';
+import { Sources, type ConsoleOptions } from './sources.js';
 
 const DEADLINE_SECONDS = 30;
 
@@ -110,20 +109,20 @@ function addPages(app: Hono, sources: Sources, base: string): void {
     path: req.param(),
     query: new URL(req.url).searchParams,
   });
-  app.get('/:place', (context) => context.redirect(`${base}/runs`));
+  app.get('/:secret', (context) => context.redirect(`${base}/runs`));
   for (const [path, pageOf] of Object.entries(PAGES)) {
-    app.get(`/:place${path}`, async (context) => {
+    app.get(`/:secret${path}`, async (context) => {
       const parts = Promise.all([pageOf(visitOf(context)), sources.countApprovals()]);
       const [page, waiting] = await withinSeconds(DEADLINE_SECONDS, parts);
       return context.html(framed(page, { base, waiting }));
     });
   }
   for (const [path, textOf] of Object.entries(FILES)) {
-    app.get(`/:place${path}`, async (context) =>
+    app.get(`/:secret${path}`, async (context) =>
       context.text(await withinSeconds(DEADLINE_SECONDS, textOf(visitOf(context)))),
     );
   }
-  app.post('/:place/approvals', async (context) => {
+  app.post('/:secret/approvals', async (context) => {
     const answer = await answerApproval(sources, await readForm(context));
     return context.redirect(`${base}/approvals?answered=${answer}`, 303);
   });

@@ -1,5 +1,5 @@
 import { html, type Markup } from '../../../agent/text/markup.js';
-import { CONSOLE_PATH } from './lazy-console.js';
+import { CONSOLE_PATH } from '../guards.js';
 import type { Sources } from './sources.js';
 
 const SECTIONS = {

@@ -1,10 +1,10 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
+import { html } from '../../../agent/text/markup.js';
 import { bytesOf } from '../body.js';
 import { HttpError } from '../errors.js';
-import { isSecret } from '../guards.js';
-import { CONSOLE_PATH, newSecret } from './lazy-console.js';
-import { signInPage } from './pages/sign-in.js';
+import { CONSOLE_PATH, isSecret, newSecret } from '../guards.js';
+import { documentOf } from './frame.js';
 
 const MAX_FORM_MIB = 1;
 
@@ -25,10 +25,10 @@ export const requireOrigin: MiddlewareHandler = (context, next) => {
  * that is copied opens nothing without it.
  */
 export class ConsoleSession {
-  private readonly place = newSecret();
-  private readonly pass = newSecret();
-  private readonly cookie = `lilith_${this.place}`;
-  readonly base = `${CONSOLE_PATH}/${this.place}`;
+  private readonly secretPath = newSecret();
+  private readonly cookieValue = newSecret();
+  private readonly cookieName = `lilith_${this.secretPath}`;
+  readonly base = `${CONSOLE_PATH}/${this.secretPath}`;
 
   constructor(
     private readonly token: string,
@@ -43,7 +43,7 @@ export class ConsoleSession {
     } else if (!isSecret(given, this.token.trim())) {
       return context.html(signInPage('The token is wrong, or the link was used before.'), 401);
     }
-    setCookie(context, this.cookie, this.pass, {
+    setCookie(context, this.cookieName, this.cookieValue, {
       path: this.base,
       httpOnly: true,
       sameSite: 'Strict',
@@ -53,8 +53,25 @@ export class ConsoleSession {
   }
 
   readonly guard: MiddlewareHandler = async (context, next) => {
-    const isInside = isSecret(context.req.path.split('/')[2], this.place);
-    if (isInside && isSecret(getCookie(context, this.cookie), this.pass)) return next();
+    const isInside = isSecret(context.req.path.split('/')[2], this.secretPath);
+    if (isInside && isSecret(getCookie(context, this.cookieName), this.cookieValue)) return next();
     return context.html(signInPage(), 401);
   };
+}
+
+export function signInPage(problem?: string): string {
+  const body = html`<main class="alone">
+    <p class="brand">Lilith <span>console</span></p>
+    <h1>Sign in</h1>
+    <p class="muted">
+      Open the link that <code>lilith serve</code> printed, or give its token: the one that it
+      printed, or your <code>LILITH_TOKEN</code>.
+    </p>
+    ${problem !== undefined && html`<p class="wrong" role="alert">${problem}</p>`}
+    <form class="controls" method="post" action="${CONSOLE_PATH}">
+      <label class="wide">Token <input type="password" name="key" required autofocus /></label>
+      <button class="primary">Sign in</button>
+    </form>
+  </main>`;
+  return documentOf('Sign in', body, 'sign-in.js');
 }

@@ -6,8 +6,15 @@ import { Peers } from '../../services/cluster/presence.js';
 import type { ClusterStatus } from '../../services/cluster/status.js';
 import type { Memories } from '../../services/memory/open.js';
 import { Runs } from '../../services/runs/runs.js';
-import type { ConsoleOptions } from './lazy-console.js';
+import type { UserSettings } from '../../settings/settings.js';
 import { RunViews } from './run-views.js';
+
+export interface ConsoleOptions {
+  token: string;
+  user: UserSettings;
+  memories: Memories;
+  warn: (problem: string) => void;
+}
 
 /** What the pages read. Each part opens when it is first needed. */
 export class Sources {
@@ -43,7 +50,7 @@ export class Sources {
   async cluster(): Promise<ClusterStatus | undefined> {
     if (this.memories.diagnostics().backend !== 'nats') return undefined;
     const backend = this.runs.backend as NatsBackend;
-    this.peers ??= meetPeers(backend);
+    this.peers ??= discoverPeers(backend);
     const { statusOf } = await import('../../services/cluster/status.js');
     return statusOf(backend, (await this.peers).live);
   }
@@ -54,9 +61,9 @@ export class Sources {
   }
 }
 
-async function meetPeers({ broker }: NatsBackend): Promise<Peers> {
+async function discoverPeers({ broker }: NatsBackend): Promise<Peers> {
   const peers = new Peers(broker);
-  // Nodes that miss the greeting are heard at their next beat.
+  // A node that misses this is found at its next heartbeat.
   await peers.greet().catch(() => {});
   return peers;
 }

@@ -9,7 +9,7 @@ import {
 import type { ApprovalRequest } from '../../../protocol/approvals.js';
 import type { Approvals } from '../../services/assistant/approvals.js';
 import { exactly } from '../../services/assistant/approval-text.js';
-import type { Call } from './offer.js';
+import type { Call } from './tool-set.js';
 
 /** A person may be away from the host for long. */
 const ANSWER_TIMEOUT_MS = 86_400_000;
@@ -24,7 +24,7 @@ export function canAsk({ era, request, server }: Call): boolean {
 }
 
 /** The approvals that one run needs from the host's user. Anything but a clear yes is a no. */
-export class Questions {
+export class ApprovalQuestions {
   private readonly open = new Map<string, ApprovalRequest>();
   private readonly waiting: (() => void)[] = [];
 

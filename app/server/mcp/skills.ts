@@ -8,8 +8,8 @@ import type { Assistant } from '../../services/assistant/assistant.js';
 import { idInUse } from '../../services/assistant/stored-call.js';
 import { jobNameOf } from '../../services/skills/registry.js';
 import type { RegisteredSkill, SkillRegistry } from '../../services/skills/types.js';
-import type { Call, Offers } from './offer.js';
-import { canAsk, Questions } from './questions.js';
+import type { Call, ToolSet } from './tool-set.js';
+import { canAsk, ApprovalQuestions } from './questions.js';
 
 /** Each activity is an event that is named after its job. */
 export type Activities = EventEmitter<Record<string, [Activity]>>;
@@ -33,16 +33,16 @@ type Input = z.infer<typeof Input>;
 interface Run {
   task: string;
   answer: Promise<string>;
-  questions: Questions;
+  questions: ApprovalQuestions;
   cancel: AbortController;
 }
 
 /** Each skill is a tool of its own name. */
-export function offerSkills(offers: Offers, host: SkillHost, closing: AbortSignal): void {
-  const runs = new SkillRuns(offers, host, closing);
+export function addSkillTools(tools: ToolSet, host: SkillHost, closing: AbortSignal): void {
+  const runs = new SkillRuns(tools, host, closing);
   for (const skill of host.registry.list()) {
-    offers.add({
-      name: freeName('skill', skill.name, offers.names),
+    tools.add({
+      name: freeName('skill', skill.name, tools.names),
       description: skill.description,
       input: Input,
       run: (input, call) => runs.serve(skill, input, call),
@@ -55,7 +55,7 @@ class SkillRuns {
   private readonly runs = new Map<string, Run>();
 
   constructor(
-    private readonly offers: Offers,
+    private readonly tools: ToolSet,
     private readonly host: SkillHost,
     private readonly closing: AbortSignal,
   ) {}
@@ -100,7 +100,7 @@ class SkillRuns {
     call: Call,
   ): Run {
     const { assistant, activities } = this.host;
-    const questions = new Questions(assistant.approvals);
+    const questions = new ApprovalQuestions(assistant.approvals);
     const [cancel, ended] = [new AbortController(), new AbortController()];
     const signal = isDurable ? cancel.signal : AbortSignal.any([cancel.signal, this.closing]);
     const waitForApproval = canAsk(call) || this.host.waitForApproval;
@@ -122,7 +122,7 @@ class SkillRuns {
         activities.off(job, ask);
       }
     }
-    return { task, answer: this.offers.track(work()), questions, cancel };
+    return { task, answer: this.tools.track(work()), questions, cancel };
   }
 
   /** Passes on the call's cancellation, and reports progress so that the host's timeout waits. */

@@ -7,10 +7,15 @@ import { KnobChanges, UserName } from '../../../protocol/memory/index.js';
 import { check } from '../body.js';
 import type { Chat } from '../chat/chat.js';
 import { latestTurn, withMemory } from '../chat/messages.js';
-import { asStream, relay } from '../chat/stream.js';
-import { OpenAiError, type Upstream, type UpstreamReply } from '../chat/upstream.js';
+import {
+  asStream,
+  OpenAiError,
+  relay,
+  type Upstream,
+  type UpstreamReply,
+} from '../chat/upstream.js';
 import { ErrorBody, HttpError, invalid } from '../errors.js';
-import type { Routes } from '../route.js';
+import type { Routes } from './routes.js';
 import { noUser, userOf, type Users } from './user.js';
 
 /** Room for images. */

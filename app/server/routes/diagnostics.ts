@@ -4,7 +4,7 @@ import { Knobs, MemoryStats, TraceEntry } from '../../../protocol/memory/index.j
 import type { Memories } from '../../services/memory/open.js';
 import { VERSION } from '../../settings/version.js';
 import type { Chat } from '../chat/chat.js';
-import type { Routes } from '../route.js';
+import type { Routes } from './routes.js';
 import { optionalUser } from './user.js';
 
 const Diagnostics = z.object({

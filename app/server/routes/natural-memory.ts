@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import * as wire from '../../../protocol/memory/index.js';
 import type { Memories } from '../../services/memory/open.js';
-import type { Routes } from '../route.js';
-import { addInspectionRoutes } from './reading.js';
+import type { Routes } from './routes.js';
 import { optionalUser } from './user.js';
+import { addInspectionRoutes } from './nm2.js';
 
 const RecordRequest = wire.RecordRequest.extend(optionalUser);
 

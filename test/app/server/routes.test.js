@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { withinSeconds } from '../../../dist/app/server/deadline.js';
+import { withinSeconds } from '../../../dist/app/server/errors.js';
 import { listen } from '../../../dist/app/server/listen.js';
 import { temporaryMemories } from '../../actors/memory/conversation/support.js';
 import { errorOf } from '../../agent/model/provider.js';

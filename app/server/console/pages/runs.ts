@@ -1,3 +1,4 @@
+// The console's pages, each a function from a request to HTML. It opens on this one, the runs.
 import { benchmarkOf } from '../../../../benchmarks/driver/benchmarks.js';
 import { jobsDone, type RunListing } from '../../../../benchmarks/driver/listing.js';
 import { formatCost, formatCount, formatTime } from '../../../../benchmarks/report/format.js';

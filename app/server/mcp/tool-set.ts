@@ -16,7 +16,7 @@ export interface Call {
   era: 'legacy' | 'modern';
 }
 
-interface Offer<Input> {
+interface ServedTool<Input> {
   name: string;
   description: string;
   isReadOnly?: boolean;
@@ -26,24 +26,24 @@ interface Offer<Input> {
 }
 
 /** The tools that Lilith offers, and the work that they have under way. */
-export class Offers {
-  private readonly offers = new Map<string, Offer<unknown>>();
+export class ToolSet {
+  private readonly tools = new Map<string, ServedTool<unknown>>();
   private readonly running = new Set<Promise<unknown>>();
 
   get names(): Set<string> {
-    return new Set(this.offers.keys());
+    return new Set(this.tools.keys());
   }
 
-  add<Input>(offer: Offer<Input>): void {
-    this.offers.set(offer.name, offer);
+  add<Input>(tool: ServedTool<Input>): void {
+    this.tools.set(tool.name, tool);
   }
 
   registerOn(mcp: McpServer, era: Call['era']): void {
-    for (const offer of this.offers.values()) {
-      const { name, description, input: inputSchema, isReadOnly = false } = offer;
+    for (const tool of this.tools.values()) {
+      const { name, description, input: inputSchema, isReadOnly = false } = tool;
       const config = { description, inputSchema, annotations: { readOnlyHint: isReadOnly } };
       mcp.registerTool(name, config, (input, { mcpReq: request }) =>
-        this.track(resultOf(() => offer.run(input, { request, server: mcp.server, era }))),
+        this.track(resultOf(() => tool.run(input, { request, server: mcp.server, era }))),
       );
     }
   }

@@ -1,10 +1,11 @@
+// The routes of the HTTP API. Each is declared once, and that both checks its requests and
+// describes it in OpenAPI.
 import type { OpenAPIHono, RouteConfig } from '@hono/zod-openapi';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import type { Fields } from '../../agent/model/json.js';
-import { check, readBody } from './body.js';
-import { withinSeconds } from './deadline.js';
-import { ErrorBody, invalid } from './errors.js';
+import type { Fields } from '../../../agent/model/json.js';
+import { check, readBody } from '../body.js';
+import { ErrorBody, invalid, withinSeconds } from '../errors.js';
 
 const DEFAULT_MAX_BODY_MIB = 1;
 const DEADLINE_SECONDS = { usual: 30, bulk: 600 };
