@@ -14,11 +14,6 @@ export const STARTED_MODULES = {
   'background-job': 'agent/tools/shell/keeper.ts',
   'page-to-text': 'agent/tools/web/page/to-text.ts',
   'duckduckgo-page': 'agent/tools/web/search/duckduckgo-page.ts',
-  'assistant-worker': 'app/host/assistant/worker.ts',
-  'goal-worker': 'app/host/goal-worker.ts',
-  'heuristics-worker': 'app/host/heuristics-worker.ts',
-  'library-worker': 'app/host/library-worker.ts',
-  'memory-worker': 'app/host/memory-worker.ts',
   worker: 'app/host/worker.ts',
   'load-agents': 'app/services/schedules/agents-child.ts',
 };

@@ -1,6 +1,14 @@
+// What work needs of the process that runs it, and what a node offers. Both are lists of phrases,
+// which are stored with messages and compared as they are.
+import type { Settings } from '../../benchmarks/report/schema.js';
 import { Tier } from '../../protocol/usage.js';
+import { byTier, type Tiers, type TierSettings } from '../settings/models.js';
 import { CODE_TOOLS } from './tools.js';
-import type { AgentSettings } from '../services/gaia/agent.js';
+
+type AgentSettings = Pick<
+  Settings,
+  'models' | 'model_options' | 'tools' | 'unconfined' | 'supervisor' | 'compaction'
+>;
 
 const TIER_OF_TOOL: Partial<Record<string, Tier>> = {
   inspect_image: 'vision',
@@ -22,6 +30,16 @@ export function needsOf(settings: AgentSettings): string[] {
     ...tools.map(toolNeed),
     ...(needsSandbox ? [SANDBOX_NEED] : []),
     ...(supervisor || compaction ? [TEAM_NEED] : []),
+  ];
+}
+
+/** What a process must have to run an agent with these tools, in the words of a node's offers. */
+export function needsOfAgent(tiers: Tiers, tools: string[]): string[] {
+  const models = byTier((tier) => tiers[tier].model);
+  return [
+    modelNeed({ models, model_options: modelOptionsOf(tiers) }, 'agent'),
+    ...tools.toSorted().map(toolNeed),
+    ...(tools.some((name) => CODE_TOOLS.includes(name)) ? [SANDBOX_NEED] : []),
   ];
 }
 
@@ -54,4 +72,25 @@ export function modelNeed(
 
 export function toolNeed(name: string): string {
   return `the tool ${name}`;
+}
+
+export function modelOptionsOf(
+  tiers: Tiers,
+  used: readonly Tier[] = Tier.options,
+): Settings['model_options'] {
+  const entries = used.map((tier) => [tier, optionsOf(tiers[tier])] as const);
+  return Object.fromEntries(entries.filter(([, options]) => Object.keys(options).length > 0));
+}
+
+function optionsOf({
+  options,
+  contextWindow,
+  isWindowListed,
+  maxOutputTokens,
+}: TierSettings): Settings['model_options'][string] {
+  return {
+    ...(options as Settings['model_options'][string]),
+    ...(contextWindow && !isWindowListed && { context_window: contextWindow }),
+    ...(maxOutputTokens && { max_output_tokens: maxOutputTokens }),
+  };
 }

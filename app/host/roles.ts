@@ -1,26 +1,47 @@
-/** Each role that a node can be given, and the roles of the actors that it then hosts. */
-export const BUILT_IN_ROLES = new Map([
-  [
-    'coordinator',
-    [
-      'coordinator',
-      'embedded-agent',
-      'driver',
-      'reflection-timer',
-      'scenario',
-      'nm2-driver',
-      'goal-keeper',
-    ],
-  ],
-  ['sub-agent', ['sub-agent']],
-  ['supervisor', ['supervisor']],
-  ['compactor', ['compactor']],
-  ['memory', ['memory', 'heuristics', 'reflection']],
-]);
+// The roles of Lilith's own actors, in the groups that processes host. Addresses store these names.
 
+/** The values of a node's `--role`, each with the roles of the actors that the node then hosts. */
+const ROLES_BY_NODE_ROLE = {
+  coordinator: [
+    'coordinator',
+    'embedded-agent',
+    'driver',
+    'reflection-timer',
+    'scenario',
+    'nm2-driver',
+    'goal-keeper',
+  ],
+  'sub-agent': ['sub-agent'],
+  supervisor: ['supervisor'],
+  compactor: ['compactor'],
+  memory: ['memory', 'heuristics', 'reflection'],
+} as const;
+
+export const NODE_ROLES = Object.keys(ROLES_BY_NODE_ROLE);
 export const EVERY_ROLE = 'all';
 
-/** The node's role that hosts an actor's. A plugin's actor is a role of its own. */
-export function hostRoleOf(actorRole: string): string {
-  return [...BUILT_IN_ROLES].find(([, hosted]) => hosted.includes(actorRole))?.[0] ?? actorRole;
+/** The actors that can run on any machine: those of a benchmark run, and all that a node hosts. */
+export const PORTABLE_ROLES = Object.values(ROLES_BY_NODE_ROLE).flat();
+
+/** Most of these work in a person's own folders, so they run only on that person's machine. */
+export const ASSISTANT_ROLES = [
+  'skill',
+  'skill-recall',
+  'conversation',
+  'approvals',
+  'organiser',
+  'compactor',
+  'memory',
+  'goal-keeper',
+] as const;
+
+export type Role = (typeof PORTABLE_ROLES | typeof ASSISTANT_ROLES)[number];
+
+/** The `--role` under which a node hosts an actor. A plugin's actor is a node role of its own. */
+export function nodeRoleOf(actorRole: string): string {
+  const groups = Object.entries<readonly string[]>(ROLES_BY_NODE_ROLE);
+  return groups.find(([, roles]) => roles.includes(actorRole))?.[0] ?? actorRole;
 }
+
+export const BUILT_IN_ROLES = new Map(Object.entries(ROLES_BY_NODE_ROLE));
+export const hostRoleOf = nodeRoleOf;

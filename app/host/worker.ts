@@ -1,57 +1,181 @@
+// The entry of every worker thread. It imports an actor's code when that role first gets mail, so
+// keep static imports here small.
 import { BroadcastChannel } from 'node:worker_threads';
-import { createCompactor } from '../../actors/compactor/compactor.js';
-import { createCoordinator } from '../../actors/coordinator/coordinator.js';
-import { createEmbeddedAgent } from '../../actors/agent/actor.js';
-import { goalActors } from '../../actors/goal/index.js';
-import { heuristicsActors } from '../../actors/heuristics/index.js';
-import { memoryActors } from '../../actors/memory/index.js';
-import { createModel } from '../../agent/model/client.js';
-import { createSubAgent } from '../../actors/sub-agent/sub-agent.js';
-import { createSupervisor } from '../../actors/supervisor/supervisor.js';
-import { KEPT_AFTERWARDS } from '../../agent/loop/workspaces/limit.js';
-import { BENCHMARK_NAMES } from '../../benchmarks/driver/benchmarks.js';
-import { createDriver } from '../../benchmarks/driver/driver.js';
-import { isCorrect } from '../../benchmarks/gaia/scorer.js';
-import { scenarioActors } from '../../benchmarks/nm2/index.js';
+import type { Activity } from '../../agent/loop/events.js';
+import type { AroundReply, ModelOptions } from '../../agent/model/client.js';
+import { lazy } from '../../agent/tools/lazy.js';
+import type { BenchmarkName } from '../../benchmarks/driver/benchmarks.js';
+import { messageOf } from '../../protocol/errors.js';
 import type { Actor, LazyActor } from '../../runtime/actor.js';
+import { Suspended } from '../../runtime/errors.js';
 import { hostActors } from '../../runtime/host/host.js';
 import type { HostTask } from '../../runtime/threads/calls.js';
-import { loadPlugins } from './plugins.js';
+import type { Tiers } from '../settings/models.js';
+import type { AssistantSettings } from './assistant/settings.js';
+import type { Plugins } from './plugins.js';
+import type { Role } from './roles.js';
 import { threadTracer } from './telemetry/thread.js';
-import { createToolbox } from './tools.js';
-import { RETRY_CHANNEL, type WorkerSettings } from './workers.js';
-import { workspaceStoreFor } from './workspaces.js';
+import type { ToolSettings } from './tools.js';
 
-/** The entry of every worker thread. */
-export default async function host({ port, settings }: HostTask<WorkerSettings>): Promise<void> {
-  const { endpoints, tools, workspaces } = settings;
-  const plugins = await loadPlugins(tools.plugins);
-  const retries = new BroadcastChannel(RETRY_CHANNEL);
-  const tracer = await threadTracer();
-  const modelOptions = {
-    onRetry: (notice: string) => retries.postMessage(notice),
-    aroundReply: tracer.aroundReply,
+/** What a process gives its threads: plain data. It holds keys, so it is never stored or sent. */
+export interface WorkerSettings {
+  roles: readonly Role[];
+  /** Absolute paths. The threads host these plugins' actors too. */
+  plugins?: string[];
+  /** For benchmarks' and programs' agents, and the helpers that call a model for them. */
+  agents?: {
+    tiers: Tiers;
+    tools: ToolSettings;
+    /** Workspaces are replicated if a task may continue on another machine. */
+    workspaces: { folder: string; isReplicated: boolean };
   };
-  const model = createModel(endpoints, modelOptions);
-  const { open: openWorkspace, clear } = workspaceStoreFor(workspaces);
-  const services = {
-    model,
-    toolbox: createToolbox(tools, plugins),
-    openWorkspace,
+  /** For skills and conversations. */
+  assistant?: AssistantSettings;
+}
+
+export type WorkerEvent =
+  | { kind: 'retry' | 'warning'; text: string }
+  | { kind: 'activity'; activity: Activity }
+  | { kind: 'process'; pid: number; isRunning: boolean };
+
+/** `channel` names the broadcast channel that carries the threads' events to their host. */
+export type WorkerTask = WorkerSettings & { channel: string };
+
+/** What the actors of one thread share. Each part is made when an actor first needs it. */
+class Services {
+  constructor(
+    readonly settings: WorkerSettings,
+    private readonly plugins: Plugins,
+    private readonly emit: (event: WorkerEvent) => void,
+    private readonly aroundReply: AroundReply | undefined,
+  ) {}
+
+  get modelOptions(): ModelOptions {
+    return { onRetry: (text) => this.emit({ kind: 'retry', text }), aroundReply: this.aroundReply };
+  }
+
+  readonly model = lazy(async () => {
+    const { createModel } = await import('../../agent/model/client.js');
+    return createModel(this.part('agents').tiers, this.modelOptions);
+  });
+
+  readonly workspaces = lazy(async () => {
+    const { folder, isReplicated } = this.part('agents').workspaces;
+    return isReplicated
+      ? (await import('../../agent/loop/workspaces/replicated.js')).replicatedWorkspaces(folder)
+      : (await import('../../agent/loop/workspaces/workspaces.js')).localWorkspaces(folder);
+  });
+
+  readonly agent = lazy(async () => ({
+    model: await this.model(),
+    toolbox: (await import('./tools.js')).createToolbox(this.part('agents').tools, this.plugins),
+    openWorkspace: (await this.workspaces()).open,
+  }));
+
+  readonly skills = lazy(async () => {
+    const { skillServices } = await import('./assistant/services.js');
+    return skillServices(this.part('assistant'), {
+      warn: (text) => this.emit({ kind: 'warning', text }),
+      onActivity: (activity) => this.emit({ kind: 'activity', activity }),
+      onProgram: (pid, isRunning) => this.emit({ kind: 'process', pid, isRunning }),
+      aroundReply: this.aroundReply,
+    });
+  });
+
+  readonly answerer = lazy(async () => {
+    const { CheapTier } = await import('./cheap.js');
+    const { answerer } = await import('../../actors/conversation/answer.js');
+    const { tiers } = this.part('assistant');
+    const cheap = tiers && new CheapTier(tiers, { aroundReply: this.aroundReply });
+    return answerer(await this.skills(), cheap);
+  });
+
+  part<Name extends 'agents' | 'assistant'>(name: Name): NonNullable<WorkerSettings[Name]> {
+    const part = this.settings[name];
+    if (part) return part;
+    throw new Error(`its host was opened without the settings "${name}"`);
+  }
+}
+
+const ACTORS: Record<Role, (services: Services) => Promise<Actor>> = {
+  async coordinator({ agent, workspaces }) {
+    const { createCoordinator } = await import('../../actors/coordinator/coordinator.js');
+    const { KEPT_AFTERWARDS } = await import('../../agent/loop/workspaces/limit.js');
+    const { clear } = await workspaces();
+    return { ...createCoordinator(await agent()), cleanUp: (task) => clear(task, KEPT_AFTERWARDS) };
+  },
+  async 'sub-agent'({ agent, workspaces }) {
+    const { createSubAgent } = await import('../../actors/sub-agent/sub-agent.js');
+    return { ...createSubAgent(await agent()), cleanUp: (await workspaces()).clear };
+  },
+  async 'embedded-agent'({ agent, workspaces }) {
+    const { createEmbeddedAgent } = await import('../../actors/agent/actor.js');
+    return { ...createEmbeddedAgent(await agent()), cleanUp: (await workspaces()).clear };
+  },
+  supervisor: async ({ model }) =>
+    (await import('../../actors/supervisor/supervisor.js')).createSupervisor(await model()),
+  // Tasks and skills share this role.
+  async compactor({ settings, model, skills }) {
+    const { createCompactor } = await import('../../actors/compactor/compactor.js');
+    return createCompactor(settings.agents ? await model() : (await skills()).modelFor({}).model);
+  },
+
+  driver: () => loadDriver('gaia'),
+  'nm2-driver': () => loadDriver('nm2'),
+  async scenario(services) {
+    const { createScenarioActor } = await import('../../benchmarks/nm2/trial/actor.js');
+    return createScenarioActor({
+      model: await services.model(),
+      openWorkspace: (await services.workspaces()).open,
+      endpoints: services.part('agents').tiers,
+      modelOptions: services.modelOptions,
+    });
+  },
+
+  heuristics: async () => (await import('../../actors/heuristics/library.js')).library,
+  reflection: async ({ model }) =>
+    (await import('../../actors/heuristics/reflection.js')).createReflection(await model()),
+  'reflection-timer': async () => (await import('../../actors/heuristics/timer.js')).timer,
+  memory: async () => (await import('../../actors/memory/actor.js')).createMemory({}),
+  'goal-keeper': async () => (await import('../../actors/goal/actor.js')).goalActor,
+
+  skill: async ({ skills }) =>
+    (await import('../../actors/skills/actor.js')).createSkillActor(await skills()),
+  'skill-recall': async () => (await import('../../actors/skills/recall.js')).recallKeeper,
+  conversation: async ({ answerer }) =>
+    (await import('../../actors/conversation/actor.js')).createConversationActor(answerer),
+  approvals: async () => (await import('../../actors/approvals/actor.js')).approvalsActor,
+  organiser: async () => (await import('../../actors/organiser/actor/organiser.js')).organiser,
+};
+
+async function loadDriver(benchmark: BenchmarkName): Promise<Actor> {
+  const { createDriver } = await import('../../benchmarks/driver/driver.js');
+  const { isCorrect } = await import('../../benchmarks/gaia/scorer.js');
+  return createDriver(benchmark, isCorrect);
+}
+
+/** Code that cannot be loaded is no fault of the message, which is suspended and not failed. */
+function lazyActor(role: Role, services: Services): LazyActor {
+  const suspend = (cause: unknown): never => {
+    if (cause instanceof Suspended) throw cause;
+    throw new Suspended('worker', `A worker thread could not load ${role}: ${messageOf(cause)}`);
   };
-  const actors: (Actor | LazyActor)[] = [
-    { ...createCoordinator(services), cleanUp: (task) => clear(task, KEPT_AFTERWARDS) },
-    { ...createSubAgent(services), cleanUp: clear },
-    { ...createEmbeddedAgent(services), cleanUp: clear },
-    createSupervisor(model),
-    createCompactor(model),
-    ...BENCHMARK_NAMES.map((benchmark) => createDriver(benchmark, isCorrect)),
-    ...scenarioActors({ ...services, endpoints, modelOptions }),
-    ...heuristicsActors(model),
-    ...memoryActors(),
-    ...goalActors(),
-    ...plugins.actors,
-  ];
-  await hostActors(port, actors.map(tracer.watch));
-  retries.close();
+  return { role, load: () => ACTORS[role](services).catch(suspend) };
+}
+
+export default async function work({ port, settings }: HostTask<WorkerTask>): Promise<void> {
+  const plugins = settings.plugins?.length
+    ? await (await import('./plugins.js')).loadPlugins(settings.plugins)
+    : { tools: [], actors: [] };
+  const { watch, aroundReply } = await threadTracer();
+  const events = new BroadcastChannel(settings.channel);
+  const services = new Services(
+    settings,
+    plugins,
+    (event) => events.postMessage(event),
+    aroundReply,
+  );
+  const actors = [...settings.roles.map((role) => lazyActor(role, services)), ...plugins.actors];
+  await hostActors(port, actors.map(watch));
+  events.close();
 }

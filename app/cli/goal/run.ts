@@ -1,10 +1,11 @@
 import type { Activity } from '../../../agent/loop/events.js';
 import { oneLine } from '../../../agent/text/terminal.js';
 import { PLAN, type Turn } from '../../../protocol/goal/state.js';
+import type { Host } from '../../host/host.js';
 import { loadAgents } from '../../services/agents/load.js';
 import { describeRequest } from '../../services/assistant/approval-text.js';
 import { Assistant } from '../../services/assistant/assistant.js';
-import { openGoalHost, type GoalHost } from '../../services/goals/open.js';
+import { openGoalHost } from '../../services/goals/open.js';
 import { runGoal, type RunResult } from '../../services/goals/run.js';
 import type { RunEvent } from '../../services/goals/turn.js';
 import { Screen, showActivity } from '../chat/screen.js';
@@ -30,7 +31,7 @@ export async function run(flags: RunFlags): Promise<ExitCode> {
   const screen = new Screen(undefined, process.stderr);
   const onActivity = (activity: Activity): void => show(screen, activity);
   const assistant = await Assistant.open(user, { onActivity, warn: say });
-  let cluster: GoalHost | undefined;
+  let cluster: Host | undefined;
   try {
     const { nats, agentId, maxTurns, leaseSeconds, fullDecision: isFullDecision } = flags;
     if (nats !== undefined) cluster = await openGoalHost(user.environment, { nats, warn: say });

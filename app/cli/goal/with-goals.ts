@@ -2,8 +2,9 @@ import { realpath } from 'node:fs/promises';
 import { GoalRefusal, type RefusalCode } from '../../../protocol/goal/refusal.js';
 import { isWithin } from '../../../agent/tools/permissions/paths.js';
 import { InputError } from '../../../protocol/errors.js';
+import type { Host } from '../../host/host.js';
 import { Goals } from '../../services/goals/goals.js';
-import { openGoalHost, type GoalHost } from '../../services/goals/open.js';
+import { openGoalHost } from '../../services/goals/open.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 
@@ -22,7 +23,7 @@ export interface GoalOptions {
   json?: boolean;
 }
 
-export function goalsOfUser(host: Omit<GoalHost, 'close'>, user: UserSettings): Goals {
+export function goalsOfUser(host: Pick<Host, 'runtime' | 'backend'>, user: UserSettings): Goals {
   return new Goals(host, { by: 'user', path: user.environment.PATH });
 }
 

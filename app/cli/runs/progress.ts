@@ -11,6 +11,7 @@ import {
 } from '../../../benchmarks/report/format.js';
 import type { Trial } from '../../../benchmarks/report/schema.js';
 import { addCost, isFinished, outcomeOf, type Outcome } from '../../../benchmarks/report/trials.js';
+import type { Progress } from '../../services/runs/start.js';
 
 const MAX_BAR_COLUMNS = 40;
 const ANSWER_COLUMNS = 120;
@@ -164,15 +165,6 @@ export class Tally {
     if (trial.status === 'failed') this.failed++;
     this.costOfFinished += trial.cost_usd ?? 0;
   }
-}
-
-export interface Progress {
-  taskFinished(task: FinishedTask): void;
-  setRunning(count: number): void;
-  /** Prints a message that stays on the screen. */
-  note(text: string): void;
-  /** Removes the live display, so that the caller can print again. */
-  close(): void;
 }
 
 const PLAIN: LineStyle = { columns: Infinity, paint: (_, text) => text };

@@ -7,8 +7,8 @@ import { addCost } from '../../../benchmarks/report/trials.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Suspension } from '../../../runtime/errors.js';
 import type { Runs } from '../../services/runs/runs.js';
-import type { StartedRun } from '../../services/runs/start.js';
-import { showProgress, type Progress } from './progress.js';
+import type { Progress, StartedRun } from '../../services/runs/start.js';
+import { showProgress } from './progress.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 import { withRuns, type RunsOptions } from './with-runs.js';
 

@@ -6,9 +6,9 @@ import { zoneOf } from '../../../actors/organiser/time/zone.js';
 import { InputError } from '../../../protocol/errors.js';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
 import { MAX_TRIGGER_CHARS, type NewTrigger } from '../../../protocol/organiser/records.js';
+import { Host } from '../../host/host.js';
 import { loadSettings } from '../../settings/settings.js';
 import { Organiser } from '../../services/schedules/client.js';
-import { openBareAssistant } from '../../services/schedules/writer.js';
 import { formatNotification } from '../../services/schedules/notifications.js';
 import type { Home } from '../../settings/environment.js';
 import { oneLine, table } from '../../../agent/text/terminal.js';
@@ -28,12 +28,12 @@ async function withOrganiser(
   use: (organiser: Organiser, home: Home) => Promise<void>,
 ): Promise<void> {
   if (user.trim() === '') throw new InputError('--user must not be empty.');
-  const { home } = await loadSettings();
-  const assistant = await openBareAssistant(home);
+  const settings = await loadSettings();
+  const host = await Host.open(settings, { roles: ['organiser'] });
   try {
-    await use(await Organiser.of(assistant, user), home);
+    await use(await Organiser.of(host, user), settings.home);
   } finally {
-    await assistant.close();
+    await host.close();
   }
 }
 

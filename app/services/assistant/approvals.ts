@@ -13,6 +13,7 @@ import {
 import { refTo, type ActorRef, type Query } from '../../../protocol/contract.js';
 import type { Backend } from '../../../runtime/backend.js';
 import type { Runtime } from '../../../runtime/runtime.js';
+import type { Host } from '../../host/host.js';
 
 export type Verdict = ApprovalAnswer | Exclude<ApprovalState, 'allowed' | 'denied'>;
 
@@ -22,10 +23,14 @@ const ID = /^[\da-f]{1,64}$/;
 
 /** The questions that wait for the user of this home, from whichever process. */
 export class Approvals {
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly backend: Backend,
-  ) {}
+  private readonly runtime: Runtime;
+  private readonly backend: Backend;
+
+  /** The host must have the role `approvals`, and use the home's own store. */
+  constructor({ runtime, backend }: Host) {
+    this.runtime = runtime;
+    this.backend = backend;
+  }
 
   async actor(): Promise<ActorRef<ApprovalCommand, ApprovalState | null>> {
     return refTo(approvalsContract, await this.backend.scopes.share(APPROVALS_SCOPE), ACTOR_ID);

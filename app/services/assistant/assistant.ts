@@ -1,22 +1,18 @@
 import { realpath } from 'node:fs/promises';
-import { BroadcastChannel } from 'node:worker_threads';
-import { bundled } from '../../../agent/bundle.js';
 import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
-import type { Activity } from '../../../agent/loop/events.js';
 import { partsOf } from '../../../protocol/address.js';
 import { encode, fingerprint } from '../../../protocol/codec.js';
 import type { ActorRef } from '../../../protocol/contract.js';
 import { InputError } from '../../../protocol/errors.js';
 import type { JobContext } from '../../../protocol/job-context.js';
 import type { Catalogue, SkillCall, SkillResult } from '../../../protocol/skills.js';
-import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
-import { Runtime } from '../../../runtime/runtime.js';
-import { unheardOn } from '../../../runtime/threads/unheard.js';
+import type { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import type { Runtime } from '../../../runtime/runtime.js';
+import { Host, type HostOptions } from '../../host/host.js';
+import { ASSISTANT_ROLES } from '../../host/roles.js';
 import { NO_MODEL_IS_SET } from '../../settings/models.js';
-import { flushTraces, startTracing } from '../../host/telemetry/tracing.js';
 import { Approvals } from './approvals.js';
-import type { WorkerEvent } from '../../host/assistant/services.js';
 import {
   assistantSettings,
   type AssistantSettings,
@@ -26,11 +22,7 @@ import { jobIn, requireSameCall, storedCallIn } from './stored-call.js';
 
 export const DEFAULT_USER = 'default';
 
-export interface AssistantOptions {
-  onActivity?: (activity: Activity) => void;
-  /** Hears of trouble that fails nothing, such as a model call that is tried again. */
-  warn?: (warning: string) => void;
-}
+export type AssistantOptions = Pick<HostOptions, 'onActivity' | 'warn'>;
 
 /** Where work is done, for whom, and with which skills. */
 export interface JobOptions extends Pick<
@@ -54,28 +46,25 @@ export interface Job extends JobOptions {
 /** A runtime on the user's own home, since its actors work in the user's own folders. */
 export class Assistant {
   readonly runtime: Runtime;
+  readonly backend: EmbeddedBackend;
   readonly approvals: Approvals;
-  private readonly news: BroadcastChannel;
-  /** The ids of the MCP servers' processes. */
-  private readonly programs = new Set<number>();
 
   private constructor(
-    readonly backend: EmbeddedBackend,
+    private readonly host: Host<EmbeddedBackend>,
     readonly settings: AssistantSettings,
     private readonly options: AssistantOptions,
   ) {
-    const entry = bundled('assistant-worker');
-    this.runtime = new Runtime({ backend, workers: { entry, settings, threads: 1 } });
-    this.approvals = new Approvals(this.runtime, backend);
-    this.news = new BroadcastChannel(settings.channel);
-    this.news.onmessage = (message) => this.hear((message as { data: WorkerEvent }).data);
+    this.runtime = host.runtime;
+    this.backend = host.backend;
+    this.approvals = new Approvals(host);
   }
 
   /** Needs no model until a skill runs. Other commands may use the same home meanwhile. */
   static async open(user: AssistantUser, options: AssistantOptions = {}): Promise<Assistant> {
-    await startTracing((warning) => options.warn?.(warning));
-    const settings = await assistantSettings(user);
-    return new Assistant(await EmbeddedBackend.open(user.home.store), settings, options);
+    const { onActivity, warn } = options;
+    const assistant = await assistantSettings(user);
+    const host = await Host.open(user, { roles: ASSISTANT_ROLES, assistant, onActivity, warn });
+    return new Assistant(host, assistant, options);
   }
 
   /** Throws `Suspended` in an outage, `AskFailed` once cancelled, and `AlreadyClaimed`. */
@@ -136,43 +125,14 @@ export class Assistant {
     { id, signal }: { id: string; signal?: AbortSignal },
   ): Promise<Output> {
     signal?.throwIfAborted();
-    const cancel = (): void => void this.runtime.cancel(to.address, id).catch(() => {});
-    signal?.addEventListener('abort', cancel);
     try {
-      return await this.runtime.ask(to, body, id);
+      return await this.host.ask(to, body, { id, signal });
     } finally {
-      signal?.removeEventListener('abort', cancel);
       if (signal?.aborted) await this.approvals.withdraw(partsOf(to.address).scope);
-      this.hearTheRest();
     }
   }
 
-  async close(): Promise<void> {
-    await this.runtime.close();
-    await this.backend.close();
-    this.hearTheRest();
-    this.news.close();
-    this.programs.forEach(endProgram);
-    await flushTraces();
-  }
-
-  private hear(news: WorkerEvent): void {
-    if ('activity' in news) this.options.onActivity?.(news.activity);
-    else if ('warning' in news) this.options.warn?.(news.warning);
-    else if (news.isRunning) this.programs.add(news.pid);
-    else this.programs.delete(news.pid);
-  }
-
-  /** A reply comes by another way than the news before it, and may overtake it. */
-  private hearTheRest(): void {
-    for (const news of unheardOn(this.news)) this.hear(news as WorkerEvent);
-  }
-}
-
-function endProgram(pid: number): void {
-  try {
-    process.kill(pid);
-  } catch {
-    // It ended by itself when its input closed.
+  close(): Promise<void> {
+    return this.host.close();
   }
 }

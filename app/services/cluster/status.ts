@@ -2,7 +2,7 @@ import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Lane, LaneState } from '../../../runtime/nats/lanes.js';
 import { STREAMS } from '../../../runtime/nats/names.js';
 import { toolNeed } from '../../host/needs.js';
-import { hostRoleOf } from '../../host/roles.js';
+import { nodeRoleOf } from '../../host/roles.js';
 import type { Fitness, NodeState } from './presence.js';
 
 export interface QueueStatus {
@@ -23,7 +23,7 @@ export interface ClusterStatus {
 }
 
 export function hostsOf({ role }: Lane, nodes: NodeState[]): NodeState[] {
-  return nodes.filter(({ serving }) => serving.includes(hostRoleOf(role)));
+  return nodes.filter(({ serving }) => serving.includes(nodeRoleOf(role)));
 }
 
 export function lackedBy(node: NodeState, { needs }: Lane): string[] {
@@ -49,7 +49,7 @@ export function serviceOf(
 ): Pick<QueueStatus, 'served_by' | 'reasons'> {
   const hosts = hostsOf(lane, nodes);
   const reasons = hosts.flatMap((node) => reasonToLeave(node, lane) ?? []);
-  if (hosts.length === 0) reasons.push(`No live node serves the role ${hostRoleOf(lane.role)}.`);
+  if (hosts.length === 0) reasons.push(`No live node serves the role ${nodeRoleOf(lane.role)}.`);
   return {
     served_by: hosts.filter((node) => !reasonToLeave(node, lane)).map(({ id }) => id),
     reasons,

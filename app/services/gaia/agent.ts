@@ -2,14 +2,15 @@ import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
 import { SPAWN_SPEC } from '../../../actors/sub-agent/spawn.js';
 import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';
 import type { Profile } from '../../../protocol/task.js';
-import { Tier } from '../../../protocol/usage.js';
 import { learningSettingsOf } from '../runs/learning.js';
 import type { FrozenAgent } from '../runs/start.js';
-import { byTier, type Tiers, type TierSettings } from '../../settings/models.js';
+import { byTier, type Tiers } from '../../settings/models.js';
 import { CODE_TOOLS, type ChosenTools } from '../../host/tools.js';
-import { needsOf } from '../../host/needs.js';
+import { modelOptionsOf, needsOf } from '../../host/needs.js';
 import type { DataSettings } from './selection.js';
 import { freezeTeam, spawnsSubAgents, teamSettingsOf, type AgentChoice } from './team.js';
+
+export { modelOptionsOf };
 
 export type AgentSettings = Omit<Settings, keyof DataSettings>;
 
@@ -41,25 +42,4 @@ export function freezeAgent(
     learns: settings.learn,
   };
   return { profile, settings, needs: needsOf(settings), namesTools: choice.tools !== undefined };
-}
-
-export function modelOptionsOf(
-  tiers: Tiers,
-  used: readonly Tier[] = Tier.options,
-): Settings['model_options'] {
-  const entries = used.map((tier) => [tier, optionsOf(tiers[tier])] as const);
-  return Object.fromEntries(entries.filter(([, options]) => Object.keys(options).length > 0));
-}
-
-function optionsOf({
-  options,
-  contextWindow,
-  isWindowListed,
-  maxOutputTokens,
-}: TierSettings): Settings['model_options'][string] {
-  return {
-    ...(options as Settings['model_options'][string]),
-    ...(contextWindow && !isWindowListed && { context_window: contextWindow }),
-    ...(maxOutputTokens && { max_output_tokens: maxOutputTokens }),
-  };
 }

@@ -6,24 +6,21 @@ import { agentContract } from '../../../protocol/agent.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../../protocol/contract.js';
 import { InputError } from '../../../protocol/errors.js';
-import type { Scopes } from '../../../runtime/backend.js';
-import type { Runtime } from '../../../runtime/runtime.js';
+import type { Host } from '../../host/host.js';
+import { needsOfAgent } from '../../host/needs.js';
 import type { Home } from '../../settings/environment.js';
 import { NO_MODEL_IS_SET, type Tiers } from '../../settings/models.js';
 import { outcomeOf } from '../skills/outcome.js';
-import { needsOfAgent } from './needs.js';
 import { AskOptions, checked, RunOptions } from './options.js';
 import type { AgentOutcome } from './types.js';
 
 interface Parts {
   name: string;
-  runtime: Runtime;
-  scopes: Scopes;
+  host: Host;
   home: Home;
   tiers: Tiers | undefined;
   tools: string[];
-  /** Undefined on a cluster, where another node may have any role. */
-  roles: string[] | undefined;
+  pluginRoles: string[];
   warn: (warning: string) => void;
   close: () => Promise<void>;
 }
@@ -36,7 +33,9 @@ export class Client {
 
   async ask(actor: string | { role: string }, message: unknown, given: unknown): Promise<unknown> {
     const { id, messageId = randomUUID(), signal } = checked(AskOptions, given, 'ask');
-    if (this.parts.roles?.includes(roleOf(actor)) === false) {
+    const { host, pluginRoles } = this.parts;
+    // On a cluster, another node may have any role.
+    if (!host.cluster && !pluginRoles.includes(roleOf(actor))) {
       throw new InputError(`No plugin of this runtime has the role ${roleOf(actor)}.`);
     }
     const to = pluginActorIn(await this.scope(), actor, id);
@@ -44,7 +43,7 @@ export class Client {
   }
 
   async runAgent(given: unknown): Promise<AgentOutcome> {
-    const { tiers, roles, warn } = this.parts;
+    const { host, tiers, warn } = this.parts;
     const options = checked(RunOptions, given, 'runAgent');
     const { id = randomUUID(), task, instructions, maxToolCalls = null, signal } = options;
     const { tools = this.parts.tools } = options;
@@ -54,7 +53,7 @@ export class Client {
     const to = refTo(agentContract, await this.scope(), fingerprint(id));
     const windowTokens = tiers.agent.contextWindow ?? null;
     const order = { task, instructions, tools, maxToolCalls, windowTokens };
-    const needs = roles ? undefined : needsOfAgent(tiers, tools);
+    const needs = host.cluster && needsOfAgent(tiers, tools);
     const reply = await this.send(to, order, { messageId: 'run', signal, needs });
     if (reply.taskFingerprint !== fingerprint(task)) {
       throw new InputError(`The run ${id} had another task. Give each task an id of its own.`);
@@ -64,11 +63,11 @@ export class Client {
   }
 
   async erase(): Promise<void> {
-    const { scopes, home, roles } = this.parts;
+    const { host, home } = this.parts;
     const scope = await this.scope();
-    await scopes.renew(scope);
+    await host.backend.scopes.renew(scope);
     // On a cluster, a folder of this name would belong to the home's own store.
-    if (roles) await rm(join(home.workspaces, scope), { recursive: true, force: true });
+    if (!host.cluster) await rm(join(home.workspaces, scope), { recursive: true, force: true });
   }
 
   close(): Promise<void> {
@@ -77,7 +76,7 @@ export class Client {
 
   private scope(): Promise<string> {
     if (this.closing) throw new InputError('This runtime is closed.');
-    return this.parts.scopes.share(`shared.program.${this.parts.name}`);
+    return this.parts.host.backend.scopes.share(`shared.program.${this.parts.name}`);
   }
 
   private refuseUnknown(names: string[]): void {
@@ -93,18 +92,12 @@ export class Client {
     body: Input,
     { messageId, signal, needs }: { messageId: string; signal?: AbortSignal; needs?: string[] },
   ): Promise<Output> {
-    const { runtime } = this.parts;
     const id = fingerprint(to.address, messageId);
-    const cancel = (): void => void runtime.cancel(to.address, id).catch(() => {});
-    signal?.throwIfAborted();
-    signal?.addEventListener('abort', cancel);
     try {
-      return await runtime.ask(to, body, id, needs);
+      return await this.parts.host.ask(to, body, { id, signal, needs });
     } catch (error) {
       signal?.throwIfAborted();
       throw error;
-    } finally {
-      signal?.removeEventListener('abort', cancel);
     }
   }
 }

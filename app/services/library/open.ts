@@ -2,22 +2,17 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { bundled } from '../../../agent/bundle.js';
-import { agentContract } from '../../../protocol/agent.js';
 import { InputError } from '../../../protocol/errors.js';
-import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
-import type { NatsBackend } from '../../../runtime/nats/backend.js';
-import { Runtime } from '../../../runtime/runtime.js';
+import { Host } from '../../host/host.js';
+import { needsOfAgent } from '../../host/needs.js';
 import { resolveTiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
-import { flushTraces, startTracing } from '../../host/telemetry/tracing.js';
 import { chooseTools, type ChosenTools } from '../../host/tools.js';
-import { hearRetries } from '../../host/workers.js';
 import { Client } from './client.js';
-import { needsOfAgent } from './needs.js';
 import { checked, OpenOptions } from './options.js';
 import type { Runtime as PublicRuntime, RuntimeOptions } from './types.js';
-import type { EmbeddedSettings } from '../../host/library-worker.js';
+
+const SCRATCH_PREFIX = 'lilith-workspaces-';
 
 export async function openRuntime(given: RuntimeOptions): Promise<PublicRuntime> {
   // A worker that is ended while it writes to the store can abort the process.
@@ -27,53 +22,39 @@ export async function openRuntime(given: RuntimeOptions): Promise<PublicRuntime>
   const user = await loadSettings({ env: options.env });
   const tiers = resolveTiers(user.environment, user.file);
   const tools = withOwnTools(await chooseTools(user, { names: builtInTools, plugins }));
-  await startTracing(warn);
-
-  let cluster: NatsBackend | undefined;
-  if (nats !== undefined) {
-    const { openCluster } = await import('../../host/cluster.js');
-    cluster = await openCluster(user.environment, { urls: nats, warn });
-  }
-  const backend = cluster ?? (await EmbeddedBackend.open(user.home.store));
-  const scratch = cluster && (await mkdtemp(join(tmpdir(), 'lilith-workspaces-')));
-  if (!scratch) await user.home.make(user.home.workspaces);
-  const settings: EmbeddedSettings = {
-    endpoints: tiers,
-    tools: tools.settings,
-    workspaces: { folder: scratch ?? user.home.workspaces, travel: cluster !== undefined },
-  };
-  const entry = bundled('library-worker');
-  const runtime = new Runtime({ backend, workers: { entry, settings, threads } });
-  const stopHearing = hearRetries(warn);
-  async function close(): Promise<void> {
-    stopHearing();
-    await runtime.close();
-    await backend.close();
-    if (scratch) await rm(scratch, { recursive: true, force: true });
-    await flushTraces();
-  }
-
-  const ownRoles = tools.plugins.actors.map(({ role }) => role);
-  const roles = [...ownRoles, ...(tiers ? [agentContract.role] : [])];
+  const pluginRoles = tools.plugins.actors.map(({ role }) => role);
+  const roles = tiers ? (['embedded-agent'] as const) : [];
   const offers = tiers ? needsOfAgent(tiers, tools.toolbox.names) : [];
-  const isOffered = (need: string): boolean => offers.includes(need);
-  await cluster?.delivery
-    .serveOnly(({ role, needs }) => roles.includes(role) && needs.every(isOffered))
-    .catch(async (error: unknown) => {
-      await close();
-      throw error;
-    });
+
+  const scratch = nats === undefined ? undefined : await mkdtemp(join(tmpdir(), SCRATCH_PREFIX));
+  if (!scratch) await user.home.make(user.home.workspaces);
+  const workspaces = { folder: scratch ?? user.home.workspaces, isReplicated: !!scratch };
+  async function removeScratch(): Promise<void> {
+    if (scratch) await rm(scratch, { recursive: true, force: true });
+  }
+  const host = await Host.open(user, {
+    roles,
+    plugins: tools.settings.plugins,
+    agents: tiers && { tiers, tools: tools.settings, workspaces },
+    nats,
+    threads,
+    warn,
+    takes: ({ role, needs }) =>
+      [...roles, ...pluginRoles].includes(role) && needs.every((need) => offers.includes(need)),
+  }).catch(async (error: unknown) => {
+    await removeScratch();
+    throw error;
+  });
 
   const client = new Client({
     name,
-    runtime,
-    scopes: backend.scopes,
+    host,
     home: user.home,
     tiers,
     tools: tools.toolbox.names,
-    roles: cluster ? undefined : ownRoles,
+    pluginRoles,
     warn,
-    close,
+    close: () => host.close().finally(removeScratch),
   });
   // Only these, so that nothing else can come to be relied on.
   return {

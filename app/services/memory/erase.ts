@@ -12,8 +12,9 @@ import type { Overview } from '../../../protocol/conversation.js';
 import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
+import { Host } from '../../host/host.js';
+import { Approvals } from '../assistant/approvals.js';
 import { GOAL_JOB_PREFIX } from '../goals/jobs.js';
-import { openBareAssistant } from '../schedules/writer.js';
 import { eraseOrganiser } from '../schedules/erase.js';
 import type { Home } from '../../settings/environment.js';
 import { SKILL_JOB_PREFIX } from '../skills/registry.js';
@@ -34,7 +35,7 @@ export function eraseUser(home: Home, user: string): Promise<boolean> {
     const scopes = work.map(({ scope }) => scope);
     // The work goes last, since older approvals and background jobs are known only through it.
     const found = [
-      await eraseApprovals(home, backend, user, scopes),
+      await eraseApprovals(backend, user, scopes),
       await Jobs.erase(
         home.root,
         user,
@@ -68,22 +69,22 @@ async function allWork(backend: EmbeddedBackend): Promise<Work[]> {
 }
 
 async function eraseApprovals(
-  home: Home,
-  { scopes }: EmbeddedBackend,
+  backend: EmbeddedBackend,
   user: string,
   workScopes: string[],
 ): Promise<boolean> {
+  const { scopes } = backend;
   if ((await scopes.current(APPROVALS_SCOPE)) === undefined) return false;
   const organiser = await scopes.current(organiserScopeName(user));
   const isOwn = (scope: string): boolean =>
     workScopes.includes(scope) || (!!organiser && scope.startsWith(jobScopePrefix(organiser)));
-  const assistant = await openBareAssistant(home);
+  const host = new Host(backend, { roles: ['approvals'] });
   try {
-    return await assistant.approvals.erase((approval) =>
+    return await new Approvals(host).erase((approval) =>
       approval.user === undefined ? isOwn(approval.scope) : approval.user === user,
     );
   } finally {
-    await assistant.close();
+    await host.close();
   }
 }
 

@@ -1,13 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { bundled } from '../../../agent/bundle.js';
 import { Embedder } from '../../../actors/memory/embedder.js';
-import { memoryContract } from '../../../protocol/memory/messages.js';
 import { UserMemories } from '../../../actors/memory/users.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Backend } from '../../../runtime/backend.js';
 import { PeriodicTask } from '../../../runtime/periodic-task.js';
-import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
-import { Runtime } from '../../../runtime/runtime.js';
+import type { RuntimeEvent } from '../../../runtime/router/router.js';
+import { Host } from '../../host/host.js';
 import { Home, type Environment } from '../../settings/environment.js';
 import { embeddingEndpointOf } from '../../settings/embeddings.js';
 
@@ -42,12 +40,6 @@ export interface Memories extends Pick<UserMemories, 'memoryOf' | 'deleteUser'> 
   close(): Promise<void>;
 }
 
-interface Opened {
-  backend: Backend;
-  /** Begins what needs a runtime, and returns what ends it. */
-  start(): Promise<() => void>;
-}
-
 /** Needs no model. Other commands may use the same home or cluster meanwhile. */
 export async function openMemories(
   environment: Environment,
@@ -62,37 +54,33 @@ export async function openMemories(
 
   const endpoint = embeddingEndpointOf(environment);
   const embedder = endpoint && new Embedder({ endpoint, warn });
-  const opened = await (options.nats === undefined
-    ? openHome(environment)
-    : joinCluster(environment, options.nats, warn));
-  const { backend } = opened;
-  const runtime = new Runtime({
-    backend,
-    workers: { entry: bundled('memory-worker'), threads: 1 },
-    onEvent({ kind }) {
-      if (kind === 'restarted') restarts++;
-    },
-  });
+  const home = new Home(environment);
+  const onEvent = ({ kind }: RuntimeEvent): void => {
+    if (kind === 'restarted') restarts++;
+  };
+  const host = await Host.open(
+    { home, environment },
+    { roles: ['memory'], nats: options.nats, warn, runtime: { onEvent } },
+  );
+  const { runtime, backend, cluster } = host;
   const users = new UserMemories({
     runtime,
     backend,
     embedder,
     warn: (error) => warn(messageOf(error)),
   });
-  async function close(): Promise<void> {
-    await runtime.close();
-    await backend.close();
-  }
   const preloading = users.preload().catch((error: unknown) => warn(messageOf(error)));
-  async function start(): Promise<() => void> {
+  try {
     // A worker thread that cannot start should say so now.
     await users.memoryOf('anyone').config();
-    return opened.start();
-  }
-  const stop = await start().catch(async (error: unknown) => {
-    await close();
+  } catch (error) {
+    await host.close();
     throw error;
-  });
+  }
+  // For the users that were deleted while this machine was not listening.
+  const pruning =
+    cluster && new PeriodicTask(PRUNE_INTERVAL_MS, () => cluster.pruneLocalCopy(), warn);
+  void pruning?.runNow();
 
   return {
     backend,
@@ -102,52 +90,25 @@ export async function openMemories(
       const { deleted } = await users.deleteUser(user);
       // The rest is in this home, even if the memory is a cluster's.
       const { eraseUser } = await import('./erase.js');
-      return { deleted: (await eraseUser(new Home(environment), user)) || deleted };
+      return { deleted: (await eraseUser(home, user)) || deleted };
     },
     diagnostics: () => ({
-      backend: options.nats === undefined ? 'embedded' : 'nats',
+      backend: cluster ? 'nats' : 'embedded',
       embedding_model: endpoint?.model ?? null,
       restarts,
       problems: [...problems],
     }),
     async close() {
-      stop();
+      pruning?.stop();
       await waitAtMost(
         UPKEEP_PATIENCE_MS,
         preloading.then(() => users.settled()),
       );
-      await close();
+      await host.close();
     },
   };
 }
 
 function waitAtMost(milliseconds: number, work: Promise<void>): Promise<void> {
   return Promise.race([work, delay(milliseconds, undefined, { ref: false })]);
-}
-
-async function openHome(environment: Environment): Promise<Opened> {
-  const backend = await EmbeddedBackend.open(new Home(environment).store);
-  return { backend, start: () => Promise.resolve(() => {}) };
-}
-
-/** This process serves memories like a node with that role, so it works with no node running. */
-async function joinCluster(
-  environment: Environment,
-  urls: string,
-  warn: (problem: string) => void,
-): Promise<Opened> {
-  const { openCluster } = await import('../../host/cluster.js');
-  const backend = await openCluster(environment, { urls, warn });
-  return {
-    backend,
-    async start() {
-      await backend.delivery.serveOnly(
-        ({ role, needs }) => role === memoryContract.role && needs.length === 0,
-      );
-      // For the users that were deleted while this machine was not listening.
-      const pruning = new PeriodicTask(PRUNE_INTERVAL_MS, () => backend.pruneLocalCopy(), warn);
-      void pruning.runNow();
-      return () => pruning.stop();
-    },
-  };
 }

@@ -1,6 +1,5 @@
 import { INSTRUCTIONS, toolSpecs } from '../../../benchmarks/nm2/trial/profile.js';
-import { modelOptionsOf } from '../gaia/agent.js';
-import { modelNeed } from '../../host/needs.js';
+import { modelNeed, modelOptionsOf } from '../../host/needs.js';
 import type { FrozenAgent } from '../runs/start.js';
 import type { Tiers } from '../../settings/models.js';
 

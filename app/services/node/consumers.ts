@@ -3,7 +3,7 @@ import { decode } from '../../../protocol/codec.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { DEFAULT_LEASE_MS } from '../../../runtime/nats/lanes.js';
 import type { Pulled } from '../../../runtime/nats/puller.js';
-import type { Runtime } from '../../../runtime/runtime.js';
+import type { Host } from '../../host/host.js';
 import type { NodeState } from '../cluster/presence.js';
 import { subjectsOf } from '../../host/subjects.js';
 import type { Runs } from '../runs/runs.js';
@@ -15,7 +15,7 @@ import { RunStarter } from './run-starter.js';
 
 interface Parts extends MemberOptions {
   runs: Runs<NatsBackend>;
-  runtime: Runtime;
+  host: Host;
   /** The other live nodes. */
   peers: () => NodeState[];
   coordinates: () => boolean;

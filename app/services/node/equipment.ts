@@ -5,7 +5,7 @@ import { SAMPLE_FOLDER } from '../../../benchmarks/sample/folder.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { freezeAgent } from '../gaia/agent.js';
 import { offersOf } from '../../host/needs.js';
-import { BUILT_IN_ROLES, EVERY_ROLE } from '../../host/roles.js';
+import { EVERY_ROLE, NODE_ROLES } from '../../host/roles.js';
 import { chooseModel, SAMPLE_MODEL } from '../runs/model-choice.js';
 import type { Tiers } from '../../settings/models.js';
 import type { UserSettings } from '../../settings/settings.js';
@@ -47,7 +47,7 @@ export async function equip(
     allowUnconfined: options.allowUnconfined,
     hidden,
   });
-  const knownRoles = [...BUILT_IN_ROLES.keys(), ...tools.plugins.actors.map(({ role }) => role)];
+  const knownRoles = [...NODE_ROLES, ...tools.plugins.actors.map(({ role }) => role)];
   const roles = checkRoles(options.role, knownRoles);
 
   const model = await chooseModel(user, { isSampleEnough: true });

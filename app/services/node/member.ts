@@ -8,15 +8,14 @@ import { FENCED, PAUSED } from '../../../runtime/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { laneOf, type Lane } from '../../../runtime/nats/lanes.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
-import { Runtime } from '../../../runtime/runtime.js';
+import { Host } from '../../host/host.js';
 import { beat, BEAT_MS, Peers, type Fitness, type NodeState } from '../cluster/presence.js';
 import { serviceOf, unfitFor } from '../cluster/status.js';
 import { PRESENCE } from '../../host/subjects.js';
-import { hostRoleOf } from '../../host/roles.js';
+import { nodeRoleOf, PORTABLE_ROLES } from '../../host/roles.js';
 import { Runs } from '../runs/runs.js';
 import type { Home } from '../../settings/environment.js';
 import { VERSION } from '../../settings/version.js';
-import { workersFor } from '../../host/workers.js';
 import { publishAnnouncement } from './announcer.js';
 import type { RequestConsumer } from './consumer.js';
 import { consumersFor } from './consumers.js';
@@ -50,7 +49,7 @@ export interface MemberOptions {
 
 /** A node's membership of one cluster: what it serves there, and what it tells the others. */
 export class Member {
-  private readonly runtime: Runtime;
+  private readonly host: Host<NatsBackend>;
   private readonly runs: Runs<NatsBackend>;
   private readonly peers: Peers;
   private readonly consumers: RequestConsumer[];
@@ -64,39 +63,42 @@ export class Member {
     private readonly options: MemberOptions,
   ) {
     const { equipment, concurrency, log, metrics } = options;
-    const workspaces = { folder: options.scratch, travel: true };
+    const workspaces = { folder: options.scratch, isReplicated: true };
     const runs = (this.runs = new Runs(options.home, backend));
-    this.runtime = new Runtime({
-      backend,
-      workers: workersFor(
-        { endpoints: equipment.tiers, tools: equipment.tools.settings, workspaces },
-        options.workers,
-      ),
-      concurrency: Object.fromEntries(
-        [...equipment.knownRoles, ...WORKERS, agentContract.role].map((role) => [
-          role,
-          concurrency,
-        ]),
-      ),
-      offers: (need) => equipment.offers.includes(need),
-      isServed: (letter) =>
-        serviceOf(laneOf(letter), [this.state(), ...this.others]).served_by.length > 0,
-      onAnnouncement: (from, announcement) =>
-        publishAnnouncement({ runs, log, metrics }, from, announcement),
-      onEvent: (event) => this.observe(event),
+    const tools = equipment.tools.settings;
+    this.host = new Host(backend, {
+      roles: PORTABLE_ROLES,
+      plugins: tools.plugins,
+      agents: { tiers: equipment.tiers, tools, workspaces },
+      threads: options.workers,
+      warn: (warning) => log.warn(warning),
+      runtime: {
+        concurrency: Object.fromEntries(
+          [...equipment.knownRoles, ...WORKERS, agentContract.role].map((role) => [
+            role,
+            concurrency,
+          ]),
+        ),
+        offers: (need) => equipment.offers.includes(need),
+        isServed: (letter) =>
+          serviceOf(laneOf(letter), [this.state(), ...this.others]).served_by.length > 0,
+        onAnnouncement: (from, announcement) =>
+          publishAnnouncement({ runs, log, metrics }, from, announcement),
+        onEvent: (event) => this.observe(event),
+      },
     });
     this.peers = new Peers(backend.broker, () => void this.pulse?.runNow());
     this.consumers = consumersFor({
       ...options,
       runs,
-      runtime: this.runtime,
+      host: this.host,
       peers: () => this.others,
       coordinates: () => this.service.roles.includes(TASKS),
     });
   }
 
   get running(): number {
-    return sum(WORKERS.map((role) => this.runtime.runningCount(role)));
+    return sum(WORKERS.map((role) => this.host.runtime.runningCount(role)));
   }
 
   /** Returns the roles that it serves. */
@@ -123,7 +125,7 @@ export class Member {
     beat(this.backend.broker, this.state());
     this.backend.broker.giveUp();
     await Promise.all(this.consumers.map((consumer) => consumer.stop()));
-    await this.runtime.close();
+    await this.host.close();
     await Promise.all(this.consumers.map((consumer) => consumer.idle()));
   }
 
@@ -144,14 +146,14 @@ export class Member {
     if (before.roles.length > 0 && !isDeepStrictEqual(before.roles, this.service.roles)) {
       log.info({ serving: this.service.roles }, 'changed roles');
     }
-    await this.backend.delivery.serveOnly((lane) => this.serves(lane));
+    await this.host.serve((lane) => this.serves(lane));
   }
 
   private serves(lane: Lane): boolean {
     const { offers } = this.options.equipment;
     const isAble =
       lane.needs.every((need) => offers.includes(need)) && !unfitFor(this.service, lane);
-    return isAble && this.service.roles.includes(hostRoleOf(lane.role));
+    return isAble && this.service.roles.includes(nodeRoleOf(lane.role));
   }
 
   private observe(event: RuntimeEvent): void {

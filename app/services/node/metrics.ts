@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import type { LaneState } from '../../../runtime/nats/lanes.js';
-import { hostRoleOf } from '../../host/roles.js';
+import { nodeRoleOf } from '../../host/roles.js';
 
 export interface Reading {
   isReady: boolean;
@@ -61,8 +61,8 @@ export class Metrics {
     this.active.reset();
     const empty = lanes ? this.roles.map((role) => ({ role, waiting: 0, active: 0 })) : [];
     for (const { role, waiting, active } of [...empty, ...(lanes ?? [])]) {
-      this.depth.inc({ role: hostRoleOf(role) }, waiting);
-      this.active.inc({ role: hostRoleOf(role) }, active);
+      this.depth.inc({ role: nodeRoleOf(role) }, waiting);
+      this.active.inc({ role: nodeRoleOf(role) }, active);
     }
     return this.registry.metrics();
   }

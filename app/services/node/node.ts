@@ -8,7 +8,6 @@ import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { NatsUnreachable } from '../../../runtime/nats/connection.js';
 import { openCluster } from '../../host/cluster.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
-import { hearRetries } from '../../host/workers.js';
 import { equip, type EquipmentOptions } from './equipment.js';
 import { Health } from './health.js';
 import { serveProbes } from './http.js';
@@ -38,7 +37,6 @@ export async function runNode(options: NodeOptions, signal: AbortSignal): Promis
   const user = await loadSettings();
   const scratch = await makeScratch(user.home);
   const equipment = await equip(user, options, log);
-  const stopHearing = hearRetries((notice) => log.warn(notice));
   try {
     const { workers, concurrency, retentionDays, strictRoles = false, leaseSeconds } = options;
     const member: MemberOptions = {
@@ -58,7 +56,6 @@ export async function runNode(options: NodeOptions, signal: AbortSignal): Promis
     await new NodeProcess(user, options, member, signal).run();
     log.info('stopped');
   } finally {
-    stopHearing();
     await equipment.close();
     await removeScratch(scratch);
   }

@@ -8,7 +8,7 @@ import { InputError } from '../../../protocol/errors.js';
 import { Tier, type Prices, type PricesByTier } from '../../../protocol/usage.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Pulled } from '../../../runtime/nats/puller.js';
-import type { Runtime } from '../../../runtime/runtime.js';
+import type { Host } from '../../host/host.js';
 import { Order, ORDER_VERSION } from '../cluster/order.js';
 import type { NodeState } from '../cluster/presence.js';
 import { freezeAgent } from '../gaia/agent.js';
@@ -34,7 +34,7 @@ export class RunStarter {
   constructor(
     private readonly parts: {
       runs: Runs<NatsBackend>;
-      runtime: Runtime;
+      host: Host;
       equipment: Equipment;
       log: Log;
       peers(): NodeState[];
@@ -44,7 +44,7 @@ export class RunStarter {
   /** Freezes this node's agent into a new run, or resumes the run with the agent that it has. */
   async takeOrder({ data: bytes }: Pulled): Promise<void> {
     const order = parseOrder(bytes);
-    const { runs, runtime, log } = this.parts;
+    const { runs, host, log } = this.parts;
     const { backend } = runs;
     const listing = await listingOf(backend, order.scope);
     if (listing) refuseChangedSettings(listing.header, settingsWantedBy(listing.header, order));
@@ -58,7 +58,7 @@ export class RunStarter {
       prices,
     };
     const start = { header, terms, rerunFailed: order.rerunFailed ?? false };
-    await startDriver({ runtime, backend }, order.scope, start, order.id);
+    await startDriver(host, order.scope, start, order.id);
     if (listing) await backend.delivery.recover(order.scope);
     log.info(
       { run_id: order.runId, jobs: header.jobs },

@@ -11,11 +11,11 @@ import type { Announcement } from '../../../protocol/envelope.js';
 import { reflectionContract } from '../../../protocol/heuristics.js';
 import { Suspended, type Suspension } from '../../../runtime/errors.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
-import { Runtime } from '../../../runtime/runtime.js';
-import type { Progress } from '../../cli/runs/progress.js';
+import type { Runtime } from '../../../runtime/runtime.js';
+import { Host } from '../../host/host.js';
+import { PORTABLE_ROLES } from '../../host/roles.js';
 import { pricesOf, type Tiers } from '../../settings/models.js';
 import type { ToolSettings } from '../../host/tools.js';
-import { hearRetries, workersFor } from '../../host/workers.js';
 import { StopPolicy } from './stop-policy.js';
 import { refuseChangedSettings, settingsOnResume, type ClaimedRun } from './resume.js';
 import type { Runs } from './runs.js';
@@ -24,6 +24,7 @@ import {
   newHeader,
   startDriver,
   type FrozenAgent,
+  type Progress,
   type StartedRun,
   type Work,
 } from './start.js';
@@ -52,6 +53,7 @@ export interface SessionOptions extends ClaimedRun {
 
 /** One process's turn at a run: it starts or resumes it, and works until it ends or has to stop. */
 export class RunSession {
+  private readonly host: Host;
   private readonly runtime: Runtime;
   private readonly taskRole: string;
   private readonly stopPolicy: StopPolicy;
@@ -60,18 +62,24 @@ export class RunSession {
   constructor(private readonly options: SessionOptions) {
     const { runs, tiers, tools, concurrency } = options;
     this.taskRole = BENCHMARKS[options.work.benchmark].worker.role;
-    const workspaces = { folder: runs.home.workspaces, travel: false };
-    this.runtime = new Runtime({
-      backend: runs.backend,
-      workers: workersFor({ endpoints: tiers, tools, workspaces }, options.workers),
-      concurrency: {
-        [this.taskRole]: concurrency,
-        [subAgentContract.role]: SUB_AGENTS_PER_TASK * concurrency,
-        [reflectionContract.role]: concurrency,
+    const workspaces = { folder: runs.home.workspaces, isReplicated: false };
+    this.host = new Host(runs.backend, {
+      roles: PORTABLE_ROLES,
+      plugins: tools.plugins,
+      agents: { tiers, tools, workspaces },
+      threads: options.workers,
+      warn: (warning) => this.progress?.note(warning),
+      runtime: {
+        concurrency: {
+          [this.taskRole]: concurrency,
+          [subAgentContract.role]: SUB_AGENTS_PER_TASK * concurrency,
+          [reflectionContract.role]: concurrency,
+        },
+        onAnnouncement: (_, announcement) => this.hear(announcement),
+        onEvent: (event) => this.observe(event),
       },
-      onAnnouncement: (_, announcement) => this.hear(announcement),
-      onEvent: (event) => this.observe(event),
     });
+    this.runtime = this.host.runtime;
     this.stopPolicy = new StopPolicy(this.runtime, {
       scope: options.scope,
       taskRole: this.taskRole,
@@ -93,7 +101,7 @@ export class RunSession {
       this.stopPolicy.halt(error.suspension);
     } finally {
       signal.removeEventListener('abort', interrupt);
-      await this.runtime.close();
+      await this.host.close();
       this.progress?.close();
     }
     return this.stopPolicy.stop;
@@ -124,13 +132,12 @@ export class RunSession {
 
     // Twice the concurrency, so that a freed slot never waits for the driver.
     const terms = { window: 2 * concurrency, maxCost, prices };
-    await startDriver({ runtime, backend: runs.backend }, scope, { header, terms, rerunFailed });
+    await startDriver(this.host, scope, { header, terms, rerunFailed });
     await runtime.idle();
   }
 
   private async carryOn(): Promise<void> {
     if (this.stopPolicy.isHalted) return;
-    const stopHearing = hearRetries((notice) => this.progress?.note(notice));
     const count = (): void => this.progress?.setRunning(this.runtime.runningCount(this.taskRole));
     const counting = setInterval(count, RUNNING_COUNT_INTERVAL_MS);
     try {
@@ -138,7 +145,6 @@ export class RunSession {
       await this.recover();
     } finally {
       clearInterval(counting);
-      stopHearing();
     }
   }
 

@@ -8,6 +8,7 @@ import {
   type RunHeader,
   type RunSettings,
   type Start,
+  type TaskProgress,
   type Terms,
 } from '../../../benchmarks/driver/messages.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
@@ -17,7 +18,7 @@ import type { Profile } from '../../../protocol/task.js';
 import type { PricesByTier } from '../../../protocol/usage.js';
 import type { Files } from '../../../runtime/actor.js';
 import type { Backend } from '../../../runtime/backend.js';
-import type { Runtime } from '../../../runtime/runtime.js';
+import type { Host } from '../../host/host.js';
 import { courseOf } from './learning.js';
 import { VERSION } from '../../settings/version.js';
 import { labelOf } from './model-choice.js';
@@ -73,6 +74,16 @@ export interface StartedRun {
   earlier: StoredRun | undefined;
 }
 
+/** A display of a run's progress. */
+export interface Progress {
+  taskFinished(task: TaskProgress): void;
+  setRunning(count: number): void;
+  /** Prints a message that stays on the screen. */
+  note(text: string): void;
+  /** Removes the live display, so that the caller can print again. */
+  close(): void;
+}
+
 export async function newHeader({ files, scopes }: Backend, run: NewRun): Promise<RunHeader> {
   const { runId, plan, ruleSet, data, agent } = run;
   const settings = { ...data, ...agent.settings };
@@ -97,26 +108,22 @@ export function capAfter(given: MaxCost | undefined, run: RunListing | undefined
   return given === 'none' ? null : (given ?? run?.progress.maxCost ?? null);
 }
 
-interface Host {
-  runtime: Runtime;
-  backend: Backend;
-}
-
 interface NewTerms extends Omit<Terms, 'maxCost'> {
   maxCost: MaxCost | undefined;
 }
 
 /** Starts the run, or resumes it on new terms. The same `id` again does neither. */
 export async function startDriver(
-  { runtime, backend }: Host,
+  host: Host,
   scope: string,
   start: Omit<Start, 'type' | 'terms'> & { terms: NewTerms },
   id?: string,
 ): Promise<void> {
+  const { runtime, backend } = host;
   const { maxCost } = start.terms;
   const listing = await listingOf(backend, scope);
   const isCapped = listing && capAfter(maxCost, listing) !== null;
-  if (isCapped) await reportUsage({ runtime, backend }, scope);
+  if (isCapped) await reportUsage(host, scope);
 
   // The driver keeps a cap that is left out, so that no start can undo another's.
   const terms = { ...start.terms, maxCost: maxCost === 'none' ? null : maxCost };
@@ -126,7 +133,7 @@ export async function startDriver(
   if (isCapped && listing.progress.maxCost === null) {
     // A cluster's tasks have gone on meanwhile, and do until they hear of the cap.
     await delay(UNLIMITED_FOR_MS);
-    await reportUsage({ runtime, backend }, scope);
+    await reportUsage(host, scope);
   }
 }
 

@@ -49,8 +49,7 @@ export class EventWatcher {
     if (concerned.length === 0) return new Set();
 
     const reported = new Set<string>();
-    const { approvals } = await this.writer.assistant();
-    const pending = await approvals.pending();
+    const pending = await this.writer.approvals.pending();
     for (const { id, action, folder, scope: waiting } of pending) {
       const detail =
         `${clip(action, MAX_ACTION_CHARS)}\nIn ${folder}. ` +

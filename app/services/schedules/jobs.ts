@@ -143,7 +143,8 @@ export class Jobs {
   /** Erases the journal of a job that has ended, and then the job. */
   private async clear(assignment: Assignment): Promise<void> {
     const { job, organiser, name } = assignment;
-    const { backend, approvals } = await this.parts.writer.assistant();
+    const { backend } = this.parts;
+    const { approvals } = this.parts.writer;
     let scope = await backend.scopes.claim(name);
     try {
       const stored = await this.stored(assignment);

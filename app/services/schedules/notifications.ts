@@ -1,12 +1,11 @@
 import type { Notification } from '../../../protocol/organiser/records.js';
-import type { Assistant } from '../assistant/assistant.js';
 import { plain } from '../../../agent/text/plain.js';
 import { indent, oneLine } from '../../../agent/text/terminal.js';
-import { Organiser } from './client.js';
+import { Organiser, type OrganiserHost } from './client.js';
 
 /** The user's unread notifications, safe to print, or undefined. They then count as read. */
-export async function takeUnread(assistant: Assistant, user: string): Promise<string | undefined> {
-  const unread = await (await Organiser.of(assistant, user)).takeNotifications('unread');
+export async function takeUnread(host: OrganiserHost, user: string): Promise<string | undefined> {
+  const unread = await (await Organiser.of(host, user)).takeNotifications('unread');
   return unread.length === 0 ? undefined : unread.map(formatNotification).join('\n');
 }
 

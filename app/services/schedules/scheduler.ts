@@ -36,7 +36,7 @@ export class Scheduler {
   ) {
     const warn = (problem: unknown): void => this.warnOnce(messageOf(problem));
     const agendas = (this.agendas = new Agendas(backend));
-    const writer = (this.writer = new OrganiserWriter(options));
+    const writer = (this.writer = new OrganiserWriter(backend, options));
     this.eventWatcher = new EventWatcher(writer, options.home, warn);
     this.jobs = new Jobs({
       ...options,

@@ -2,8 +2,10 @@ import { showOnDesktop } from '../../../actors/organiser/desktop.js';
 import { splitScope } from '../../../protocol/address.js';
 import { QUERIES, type Change } from '../../../protocol/organiser/messages.js';
 import type { Notification } from '../../../protocol/organiser/records.js';
-import type { Assistant } from '../assistant/assistant.js';
+import type { Backend } from '../../../runtime/backend.js';
+import { Host } from '../../host/host.js';
 import type { Environment, Home } from '../../settings/environment.js';
+import { Approvals } from '../assistant/approvals.js';
 import { Organiser } from './client.js';
 
 /** What a desktop notifier needs to find its desktop. */
@@ -16,40 +18,31 @@ export interface WriterOptions {
   onNotification?: (notification: Notification) => void;
 }
 
-/** An assistant that runs no skill. It has none of the user's settings, so none can break it. */
-export async function openBareAssistant(home: Home): Promise<Assistant> {
-  const { Assistant } = await import('../assistant/assistant.js');
-  return Assistant.open({
-    home,
-    environment: {},
-    dotEnv: {},
-    isHomeTrusted: true,
-    file: { path: '', config: {} },
-  });
-}
-
-/** How a server changes organisers. Its thread starts when there is first something to change. */
+/** How a server changes organisers. It has none of the user's settings, so none can break it. */
 export class OrganiserWriter {
-  private opening: Promise<Assistant> | undefined;
+  private opened: Host | undefined;
   private shown: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly options: WriterOptions) {}
+  constructor(
+    private readonly backend: Backend,
+    private readonly options: WriterOptions,
+  ) {}
 
-  assistant(): Promise<Assistant> {
-    this.opening ??= openBareAssistant(this.options.home).catch((error: unknown) => {
-      this.opening = undefined;
-      throw error;
-    });
-    return this.opening;
+  get approvals(): Approvals {
+    return new Approvals(this.host);
+  }
+
+  /** Opened on first use, since a runtime polls the store even while it is idle. */
+  private get host(): Host {
+    return (this.opened ??= new Host(this.backend, { roles: ['organiser', 'approvals'] }));
   }
 
   /** A change for a user who has been deleted meanwhile is dropped. */
   async change(scope: string, change: Change): Promise<void> {
-    const assistant = await this.assistant();
     try {
-      await this.make(new Organiser(assistant, scope), change);
+      await this.make(new Organiser(this.host, scope), change);
     } catch (error) {
-      if ((await assistant.backend.scopes.current(splitScope(scope).name)) === scope) throw error;
+      if ((await this.backend.scopes.current(splitScope(scope).name)) === scope) throw error;
     }
   }
 
@@ -69,6 +62,6 @@ export class OrganiserWriter {
 
   async close(): Promise<void> {
     await this.shown;
-    await (await this.opening?.catch(() => undefined))?.close();
+    await this.opened?.close();
   }
 }

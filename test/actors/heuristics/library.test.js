@@ -16,9 +16,10 @@ let closed;
 const done = signal();
 
 test.before(async () => {
-  const entry = '../../../dist/bundle/heuristics-worker.js';
+  const entry = '../../../dist/bundle/worker.js';
+  const settings = { roles: ['heuristics'], channel: 'unheard' };
   rig = await new Promise((resolve) => {
-    closed = withRig((started) => (resolve(started), done.given), { entry });
+    closed = withRig((started) => (resolve(started), done.given), { entry, settings });
   });
 });
 test.after(() => (done.give(), closed));

@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { apiOf } from '../../../dist/agent/model/endpoint.js';
-import { modelOptionsOf } from '../../../dist/app/services/gaia/agent.js';
+import { modelOptionsOf } from '../../../dist/app/host/needs.js';
 import { readConfigFile } from '../../../dist/app/settings/config-file.js';
 import { requirePrices, resolveTiers } from '../../../dist/app/settings/models.js';
 import { resolveWeb } from '../../../dist/app/settings/web.js';

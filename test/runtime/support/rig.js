@@ -65,7 +65,7 @@ export class Rig {
       backend: this.backend,
       workers: {
         entry: new URL(entry, import.meta.url),
-        settings: { world: this.worldUrl },
+        settings: { world: this.worldUrl, ...this.options.settings },
         threads,
       },
       concurrency,
