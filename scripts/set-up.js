@@ -27,5 +27,5 @@ function isInstalled() {
 const HERE = ['--global=false', '--prefix', '.'];
 if (!isInstalled()) run('npm', ['ci', ...HERE, '--include=dev', '--ignore-scripts']);
 // Checking types takes most of a build's time, and `npm run typecheck` does it.
-run(process.execPath, ['node_modules/typescript/bin/tsc', '--noCheck']);
+run(process.execPath, ['node_modules/@typescript/native/bin/tsc', '--noCheck']);
 run(process.execPath, ['scripts/bundle.js']);

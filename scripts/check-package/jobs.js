@@ -103,7 +103,7 @@ export async function checkExamples(installed) {
 /** With no `skipLibCheck`, and none of Node's types. */
 export async function checkTypes({ folder }) {
   await cp(new URL('./consumer.ts.txt', import.meta.url), join(folder, 'consumer.ts'));
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  const tsc = join(ROOT, 'node_modules/@typescript/native/bin/tsc');
   const flags = '--noEmit --strict --module nodenext --target es2023 --allowJs --checkJs';
   const files = ['consumer.ts', 'examples/tickets.mjs'];
   await run(process.execPath, [tsc, ...flags.split(' '), ...files], { cwd: folder });
