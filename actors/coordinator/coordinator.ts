@@ -1,3 +1,15 @@
+import { Account } from '../../agent/loop/account.js';
+import { compactionFor } from '../../agent/loop/compaction.js';
+import { CostCap } from '../../agent/loop/cost-cap.js';
+import { runAgent, type AgentServices } from '../../agent/loop/index.js';
+import type { Ending } from '../../agent/loop/loop.js';
+import { readProfile, type OpenProfile } from '../../agent/loop/profile.js';
+import { cutTo, turnsWithin } from '../../agent/loop/size.js';
+import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
+import { RESTATE_TURN } from '../../agent/loop/step-names.js';
+import { contentsOf } from '../../agent/loop/workspaces/contents.js';
+import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
+import { clip } from '../../agent/text/clip.js';
 import {
   coordinatorContract,
   storyQuery,
@@ -5,25 +17,18 @@ import {
   type Level,
   type TaskResult,
 } from '../../protocol/task.js';
+import type { TurnRecord } from '../../protocol/team.js';
 import { defineActor, defineQuery, type Actor, type ActorContext } from '../../runtime/actor.js';
-import { compactionFor } from '../../agent/loop/compaction.js';
-import { Account } from '../../agent/loop/account.js';
-import { CostCap } from '../../agent/loop/cost-cap.js';
-import { runAgent, type AgentServices } from '../../agent/loop/index.js';
-import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
-import { readProfile, type OpenProfile } from '../../agent/loop/profile.js';
-import { RESTATE_TURN } from '../../agent/loop/step-names.js';
 import { SPAWN_TOOL } from '../sub-agent/kinds.js';
 import { spawnTool } from '../sub-agent/spawn.js';
-import { Supervision } from './supervision.js';
-import { clip } from '../../agent/text/clip.js';
-import { contentsOf } from '../../agent/loop/workspaces/contents.js';
-import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
-import { cleanAnswer } from './answer/clean.js';
-import { inherit } from './inherit.js';
+import { cleanAnswer } from './clean-answer.js';
+import { inherit } from './fork.js';
 import { questionPrompt } from './prompt.js';
-import { storyOf } from './story.js';
+import { Supervision } from './supervision.js';
 
+const MAX_TURNS = 24;
+const MAX_TURNS_BYTES = 8000;
+const MAX_ENDING_BYTES = 600;
 const BUDGETS: Record<Level, Budget> = {
   1: { maxToolCalls: 12, warnAt: 8 },
   2: { maxToolCalls: 25, warnAt: 15 },
@@ -35,6 +40,24 @@ const LEVEL_3_CONTEXT_SHARE = 0.75;
 
 const MAX_ANSWER_CHARS = 20_000;
 const STORY_KEY = 'story';
+
+
+
+/** How a task went, in few enough words to reflect on. A long one keeps its start and its end. */
+function storyOf(history: TurnRecord[], ending: Ending): string {
+  const leftOut = Math.max(0, history.length - MAX_TURNS);
+  const turns = turnsWithin(history.toSpliced(MAX_TURNS / 2, leftOut), MAX_TURNS_BYTES);
+  const lines = turns.flatMap(({ said, calls }) => [
+    ...(said === '' ? [] : [`Said: ${said}`]),
+    ...calls.map((call) => `Called ${call.tool} ${call.arguments}\nGot: ${call.result}`),
+  ]);
+  if (leftOut > 0) lines.push(`(${leftOut} turns in the middle are left out.)`);
+  if (ending.failSafe) lines.push('Ran out of budget.');
+  const end = ending.kind === 'replied' ? `Replied: ${ending.text}` : `Failed: ${ending.cause}`;
+  return [cutTo(lines.join('\n'), 2 * MAX_TURNS_BYTES), cutTo(end, MAX_ENDING_BYTES)].join('\n');
+}
+
+
 
 /** Answers one benchmark question. */
 export function createCoordinator(services: AgentServices): Actor<Assignment, TaskResult> {
@@ -117,3 +140,4 @@ async function runTask(
     ...account.effort(),
   };
 }
+

@@ -1,17 +1,16 @@
-import { fingerprint } from '../../protocol/codec.js';
-import { supervisorContract, type Review, type Team, type Verdict } from '../../protocol/team.js';
-import type { ActorContext } from '../../runtime/actor.js';
 import type { Account } from '../../agent/loop/account.js';
 import { NO_NOTES } from '../../agent/loop/compacted-notes.js';
-import { extractAnswer } from './answer/extract.js';
-import { unwrap } from './answer/wrappers.js';
-import { evidenceLine } from '../../agent/text/evidence.js';
 import { Helper } from '../../agent/loop/helper.js';
 import type { Agent, Monitor } from '../../agent/loop/loop.js';
 import { cutTo, turnsWithin } from '../../agent/loop/size.js';
 import { superviseStepName } from '../../agent/loop/step-names.js';
+import { evidenceLine } from '../../agent/text/evidence.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
+import { fingerprint } from '../../protocol/codec.js';
+import { supervisorContract, type Review, type Team, type Verdict } from '../../protocol/team.js';
+import type { ActorContext } from '../../runtime/actor.js';
 import { isPlaceholder } from '../supervisor/placeholder.js';
+import { extractAnswer, unwrap } from './extract-answer.js';
 
 /** The strong tier is dear, and most questions are answered sooner. */
 const FIRST_REVIEW_AT_CALLS = 8;

@@ -1,19 +1,52 @@
 import { addUp, NO_USAGE, type Usage } from '../../protocol/usage.js';
-import type { Api, Dialect, RawReply } from './api.js';
-import { historyFor } from './apis/history.js';
-import { serialise } from './apis/serialise.js';
-import { diagnose } from './diagnosis.js';
+import { remember } from '../remember.js';
+import type { Api, Dialect, RawReply } from './apis/api.js';
+import { historyFor } from './apis/request.js';
 import { adapted } from './dialect.js';
 import type { Endpoint } from './endpoint.js';
-import { failureOf, outcomeOf, type Failure, type Outcome } from './failure.js';
-import type { Fields } from './json.js';
-import { readContent } from './mend/content.js';
-import { mendReply } from './mend/reply.js';
+import { diagnose, failureOf, outcomeOf, type Failure, type Outcome } from './failure.js';
+import { isFields, type Fields } from './json.js';
 import { usageOf, weightOf, withLongPromptCost } from './metering.js';
 import type { ApiName, Message, ModelReply, ModelRequest } from './model.js';
-import { StreamAttempt } from './stream/attempt.js';
-import { Shown } from './stream/shown.js';
+import { readContent } from './repair/content.js';
+import { mendReply } from './repair/reply.js';
+import { Shown, StreamAttempt } from './stream/attempt.js';
 import { whole, type Transport } from './transport.js';
+
+const COMMA = ','.length;
+
+
+
+const [CLOSE_LIST, CLOSE_BODY] = [Buffer.from(']'), Buffer.from('}')];
+const serialised = new WeakMap<object, Buffer>();
+
+const afterComma = (item: object): Buffer => Buffer.from(`,${JSON.stringify(item)}`);
+
+function isListOfObjects(value: unknown): value is Fields[] {
+  return Array.isArray(value) && value.every(isFields);
+}
+
+/**
+ * A request's body as bytes. Each request repeats the messages and tools of the one before, so an
+ * item of a list is serialised once, for as long as it is the same object.
+ */
+function serialise(body: Fields): Buffer {
+  const others: Fields = {};
+  const parts: Buffer[] = [];
+  for (const [name, value] of Object.entries(body)) {
+    if (!isListOfObjects(value)) {
+      others[name] = value;
+      continue;
+    }
+    const items = value.map((item) => remember(serialised, item, afterComma));
+    if (items[0]) items[0] = items[0].subarray(COMMA);
+    parts.push(Buffer.from(`,${JSON.stringify(name)}:[`), ...items, CLOSE_LIST);
+  }
+  // Every body has a model, so a list never comes first.
+  return Buffer.concat([Buffer.from(JSON.stringify(others).slice(0, -1)), ...parts, CLOSE_BODY]);
+}
+
+
 
 /** A server, and what its answers have taught. Each call that succeeds adds to that. */
 export interface Server {
@@ -147,3 +180,4 @@ export class Call {
     return usageOf(body, { sent, received }, isEmpty);
   }
 }
+

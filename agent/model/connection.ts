@@ -1,24 +1,73 @@
 import { setMaxListeners } from 'node:events';
+import type { OpenAI } from 'openai';
 import type { Tier } from '../../protocol/usage.js';
 import { Cancelled } from '../../runtime/errors.js';
-import { quote, settingNamesOf, unavailable, type Stop } from './advice.js';
-import type { Api } from './api.js';
+import type { Api } from './apis/api.js';
 import { chat } from './apis/chat.js';
 import { messages } from './apis/messages.js';
 import { responses } from './apis/responses.js';
 import { Backoff, sleep } from './backoff.js';
 import { Call, type Server } from './call.js';
-import { diagnose, overflowFigures, type Diagnosis } from './diagnosis.js';
 import { USUAL_DIALECT } from './dialect.js';
 import { addressOf, type Address, type Endpoint } from './endpoint.js';
-import { ContextOverflowError, RequestRefusedError } from './errors.js';
-import type { Failure, Outcome } from './failure.js';
+import { ContextOverflowError, quote, RequestRefusedError, settingNamesOf, unavailable, type Stop } from './errors.js';
+import { diagnose, failureOf, outcomeOf, overflowFigures, type Diagnosis, type Failure, type Outcome } from './failure.js';
+import type { HttpReply } from './http.js';
+import { fieldsOf, stringOf, tryParse, type Fields } from './json.js';
+import { audioUsageOf } from './metering.js';
 import type { ApiName, ModelReply, ModelRequest, Recording, Transcript } from './model.js';
 import type { Throttle } from './throttle.js';
-import { transcriptOf, upload } from './transcription.js';
-import { Transport } from './transport.js';
+import { Transport, whole } from './transport.js';
 
+/** A tier that is not set has the agent's options, most of which this route would refuse. */
+const AUDIO_OPTIONS = ['language', 'prompt', 'temperature', 'chunking_strategy'];
 const APIS: Record<ApiName, Api> = { chat, responses, messages };
+
+
+
+/** One attempt. A fault of the network is an outcome like any other. */
+async function upload(
+  { bytes, extension, language }: Recording,
+  { endpoint, transport }: { endpoint: Endpoint; transport: Transport },
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const options = Object.entries(endpoint.options ?? {}).filter(([name]) =>
+    AUDIO_OPTIONS.includes(name),
+  );
+  const form: OpenAI.Audio.TranscriptionCreateParamsNonStreaming = {
+    model: endpoint.model,
+    response_format: 'json',
+    ...Object.fromEntries(options),
+    ...(language && { language }),
+    file: new File([bytes], `audio.${extension}`),
+  };
+  try {
+    return readReply(await whole(await transport.transcribe(form, { cancel: signal })));
+  } catch (error) {
+    return { failure: failureOf(error) };
+  }
+}
+
+function transcriptOf(reply: Fields, recording: Recording): Transcript {
+  const text = stringOf(reply.text).trim().toWellFormed();
+  return { text, usage: audioUsageOf(reply, recording, text) };
+}
+
+function readReply(reply: HttpReply): Outcome {
+  const { status, headers, body } = reply;
+  // Some servers ignore the format that was asked for.
+  const isPlain = headers['content-type']?.startsWith('text/plain');
+  const parsed = fieldsOf(tryParse(body.toString()));
+  const fields = isPlain && !('text' in parsed) ? { text: body.toString() } : parsed;
+  if (status === 200 && typeof fields.text === 'string') {
+    return { body: fields, bytes: body.length };
+  }
+  const outcome = outcomeOf(reply, chat);
+  if ('failure' in outcome) return outcome;
+  return { failure: { status: 404, message: 'the reply is not a transcript', evidence: '' } };
+}
+
+
 
 export interface ConnectionOptions {
   /** Gets one line, free of secrets, before each wait. */
@@ -145,3 +194,4 @@ export class Connection {
     return `The model ${this.endpoint.model} at ${baseUrl} ${cause} (${details.join(': ')}).`;
   }
 }
+

@@ -1,8 +1,7 @@
-import type { Api, Dialect } from './api.js';
-import { LIMIT_FIELDS, outputLimitOf, thinkingBudgetOf } from './apis/options.js';
-import { diagnose } from './diagnosis.js';
+import type { Api, Dialect } from './apis/api.js';
+import { LIMIT_FIELDS, outputLimitOf, thinkingBudgetOf } from './apis/request.js';
 import type { Endpoint } from './endpoint.js';
-import type { Failure } from './failure.js';
+import { diagnose, type Failure } from './failure.js';
 import { fieldsOf, tryParse, type Fields } from './json.js';
 import type { Message } from './model.js';
 

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { Prices, Tier } from '../../protocol/usage.js';
 import { httpUrlOf, loginOf } from '../http/url.js';
-import { settingNamesOf, unavailable, type SettingNames } from './advice.js';
+import { settingNamesOf, unavailable, type SettingNames } from './errors.js';
 import type { ApiName } from './model.js';
 
 /** Plain data, which crosses to worker threads. */

@@ -1,9 +1,8 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { OpenAI } from 'openai';
-import { readCapped } from '../http/streams.js';
+import { readCapped } from '../http/retry-after.js';
 import type { Address } from './endpoint.js';
-import type { ChunkedResponse, FetchOptions } from './fetch.js';
-import type { Chunks, HttpReply } from './http.js';
+import type { ChunkedResponse, Chunks, FetchOptions, HttpReply } from './http.js';
 import { fieldsOf, stringOf, type Fields } from './json.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
@@ -63,7 +62,7 @@ export class Transport {
   }
 
   async #options(): Promise<Fields> {
-    const { createFetch } = await import('./fetch.js');
+    const { createFetch } = await import('./http.js');
     return {
       fetch: createFetch(this.address, this.timeoutSeconds),
       defaultQuery: this.address.query,

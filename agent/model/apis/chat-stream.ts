@@ -1,6 +1,6 @@
 import { fieldsOf, isFields, listOf, stringOf, tryParse, type Fields } from '../json.js';
-import { MAX_CALLS } from '../mend/calls.js';
-import type { Draft } from '../api.js';
+import { MAX_CALLS } from '../repair/calls.js';
+import type { Draft } from './api.js';
 
 /** Texts under these names come in pieces. Any other, such as a role or an id, is repeated whole. */
 const IN_PIECES = /content|reason(?!$)|think|thought$|refusal|text|summary|arguments/;

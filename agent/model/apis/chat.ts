@@ -1,12 +1,11 @@
-import { fieldsOf, isFields, listOf, stringOf, tryParse, without, type Fields } from '../json.js';
-import { addedFields, extraOf } from '../mend/added-fields.js';
-import { readContent } from '../mend/content.js';
-import type { AssistantMessage, Message, ModelRequest, ToolCall, ToolSpec } from '../model.js';
 import { remember } from '../../remember.js';
-import type { Api, Dialect, RawReply, Writing } from '../api.js';
+import type { Api, Dialect, RawReply, Writing } from './api.js';
+import { fieldsOf, isFields, listOf, stringOf, tryParse, without, type Fields } from '../json.js';
+import type { AssistantMessage, Message, ModelRequest, ToolCall, ToolSpec } from '../model.js';
+import { addedFields, extraOf } from '../repair/calls.js';
+import { readContent } from '../repair/content.js';
 import { ChatDraft } from './chat-stream.js';
-import { sendable } from './history.js';
-import { CACHE_MARK, isWorthCaching, optionsFor, outputLimitOf, placesToMark } from './options.js';
+import { CACHE_MARK, isWorthCaching, optionsFor, outputLimitOf, placesToMark, sendable } from './request.js';
 import { portableTools } from './schema.js';
 
 /** Fields that are read here, or that servers write but refuse to read. All others go back. */

@@ -1,16 +1,8 @@
+import type { Api, Draft, RawReply, Writing } from './api.js';
 import { fieldsOf, isFields, listOf, stringOf, tryParse, type Fields } from '../json.js';
-import { readContent } from '../mend/content.js';
 import type { Message, ModelRequest, ToolSpec } from '../model.js';
-import type { Api, Draft, RawReply, Writing } from '../api.js';
-import { partsOf, sendable, type Layout } from './history.js';
-import {
-  CACHE_MARK,
-  isWorthCaching,
-  optionsFor,
-  outputLimitOf,
-  placesToMark,
-  thinkingBudgetOf,
-} from './options.js';
+import { readContent } from '../repair/content.js';
+import { CACHE_MARK, isWorthCaching, optionsFor, outputLimitOf, partsOf, placesToMark, sendable, thinkingBudgetOf, type Layout } from './request.js';
 import { portableTools } from './schema.js';
 
 /** The API demands a limit. Every current Claude takes this one, and is paid only for what it writes. */

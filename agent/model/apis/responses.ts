@@ -1,11 +1,10 @@
 import { fingerprint } from '../../../protocol/codec.js';
+import type { Api, Draft, RawReply, Writing } from './api.js';
 import { OPENAI_HOST } from '../endpoint.js';
 import { fieldsOf, isFields, listOf, stringOf, without, type Fields } from '../json.js';
-import { readContent } from '../mend/content.js';
 import type { Message, ModelRequest, ToolSpec } from '../model.js';
-import type { Api, Draft, RawReply, Writing } from '../api.js';
-import { partsOf, sendable, type Layout } from './history.js';
-import { optionsFor, outputLimitOf } from './options.js';
+import { readContent } from '../repair/content.js';
+import { optionsFor, outputLimitOf, partsOf, sendable, type Layout } from './request.js';
 import { portableTools } from './schema.js';
 
 const LAST_EVENT = /^response\.(completed|incomplete|failed|done)$/;

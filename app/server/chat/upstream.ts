@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { quote } from '../../../agent/model/advice.js';
 import { chat } from '../../../agent/model/apis/chat.js';
 import { addressOf, type Address, type Endpoint } from '../../../agent/model/endpoint.js';
+import { quote } from '../../../agent/model/errors.js';
 import { failureOf, outcomeOf } from '../../../agent/model/failure.js';
 import type { Chunks, HttpReply } from '../../../agent/model/http.js';
 import { fieldsOf, listOf, stringOf, tryParse, type Fields } from '../../../agent/model/json.js';

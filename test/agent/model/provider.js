@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
 import { createModel } from '../../../dist/agent/model/client.js';
 import { USUAL_DIALECT } from '../../../dist/agent/model/dialect.js';
-import { mendReply } from '../../../dist/agent/model/mend/reply.js';
+import { mendReply } from '../../../dist/agent/model/repair/reply.js';
 import { usageOf } from '../../../dist/agent/model/metering.js';
 import { Tier } from '../../../dist/protocol/usage.js';
 import { sendJson, withServer } from '../../support/server.js';

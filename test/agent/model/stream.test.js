@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
-import { StreamAttempt } from '../../../dist/agent/model/stream/attempt.js';
-import { Shown } from '../../../dist/agent/model/stream/shown.js';
+import { Shown, StreamAttempt } from '../../../dist/agent/model/stream/attempt.js';
 import { ANSWER, callsOf, completion, errorOf, mend, withProvider } from './provider.js';
 
 const DONE = 'data: [DONE]\n\n';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { cleanAnswer } from '../../../../dist/actors/coordinator/answer/clean.js';
+import { cleanAnswer } from '../../../../dist/actors/coordinator/clean-answer.js';
 import { isCorrect } from '../../../../dist/benchmarks/gaia/scorer.js';
 import { sharedPath, testWithShared } from '../../../support/shared.js';
 

@@ -1,3 +1,28 @@
+import { splitWords } from '../../agent/text/words.js';
+import { isPlaceholder } from '../supervisor/placeholder.js';
+import { extractAnswer, isBare, isTemplate, unwrap } from './extract-answer.js';
+
+
+
+/** Words of talk about an answer. A change of form has no reason to add one. */
+const TALK = new RegExp(
+  String.raw`\b(?:sure|ok|okay|alright|certainly|of course|noted|understood|acknowledged|confirmed|` +
+    String.raw`done|thanks?|sorry|answer|form|format\w*|restate\w*|already|correct|same|above|` +
+    String.raw`(?:un)?change[ds]?|stands?|my|it|is|that|this)\b|^i\b|好的|明白|收到|答案|格式`,
+  'g',
+);
+const SENTENCE = /^\p{L}+ \p{L}+(?:[!?:]| .*[.!?:])$/u;
+/** Unlike a label, these words may lead into a remark. */
+const MARKER_IN_PROSE = /final answer is\b/i;
+const RESTATE_NOTE = `Restate your answer in exactly the form that the question asks for. \
+Call no tool, and do not solve the question again.
+- Follow its wishes for order, scale, rounding, units, separators, articles and parts of a name.
+- Unless it asks otherwise, write a number in digits, with no unit or thousands separator, and \
+put only commas between the items of a list.
+- Leave out remarks, markup, and any quotation marks or full stop that are not part of the answer. \
+Write apostrophes as '.
+If your answer is already in that form, repeat it. Reply with one line: FINAL ANSWER: <answer>`;
+
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
 
 const POWER = '(?:hundred|thousand|lakh|million|crore|billion|trillion|dozen)';
@@ -54,7 +79,46 @@ function check(wordings: string[], keywords: string): (question: string) => bool
 const POWER_IN_NAME = /\b(?:Hundred|Thousand|[MB]illion|Dozen) (?!Dollars|Euros)\p{Lu}\p{Ll}/gu;
 
 /** Whether a number could be right and still not be in the form that the question asks for. */
-export function namesScaleOrRounding(question: string): boolean {
+function namesScaleOrRounding(question: string): boolean {
   const text = question.replace(/\s+/g, ' ').trim().replace(POWER_IN_NAME, '_');
   return CHECKS.some((isNamed) => isNamed(text));
 }
+
+
+
+
+
+/** Whether `second`, the answer in `reply`, may replace `first`, and is not just talk about it. */
+function isRestatement(reply: string, second: string, first: string): boolean {
+  if (second === '') return false;
+  if (first.includes(second)) return true;
+  if (isPlaceholder(second) || isTemplate(second)) return false;
+
+  const { text, isMarked } = extractAnswer(reply);
+  if (isMarked && !MARKER_IN_PROSE.test(reply)) return true;
+  const talkIn = (answer: string): string[] => answer.toLowerCase().match(TALK) ?? [];
+  const [talk, words] = [new Set(talkIn(first)), new Set(splitWords(first))];
+  const addsTalk = talkIn(second).some((word) => !talk.has(word));
+  const sharesWord = splitWords(second).some((word) => words.has(word));
+  return !addsTalk && (sharesWord || !SENTENCE.test(text));
+}
+
+
+
+/**
+ * The answer in an agent's reply. Rules only take off what surrounds it. Anything that takes
+ * judgement is left to the agent, which `askAgain` asks at most once.
+ */
+export async function cleanAnswer(
+  { question, reply }: { question: string; reply: string },
+  askAgain: (note: string) => Promise<string | undefined>,
+): Promise<string> {
+  const first = unwrap(extractAnswer(reply).text, question);
+  if (isBare(first) && !namesScaleOrRounding(question)) return first;
+
+  const restated = (await askAgain(RESTATE_NOTE)) ?? '';
+  const second = unwrap(extractAnswer(restated).text, question);
+  return isRestatement(restated, second, first) ? second : first;
+}
+
+

@@ -1,4 +1,4 @@
-import type { RawReply } from '../api.js';
+import type { RawReply } from '../apis/api.js';
 import type { AssistantMessage, Flaw, ModelReply, ModelRequest } from '../model.js';
 import { mendCalls } from './calls.js';
 import { FINAL_ANSWER, findWrittenCalls } from './written-calls.js';

@@ -1,7 +1,7 @@
-import type { Endpoint } from './endpoint.js';
-import type { Fields } from './json.js';
-import type { ModelRequest } from './model.js';
-import type { Route } from './transport.js';
+import type { Endpoint } from '../endpoint.js';
+import type { Fields } from '../json.js';
+import type { ModelRequest } from '../model.js';
+import type { Route } from '../transport.js';
 
 /** What one server has shown that it takes. */
 export interface Dialect {
