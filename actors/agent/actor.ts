@@ -1,3 +1,4 @@
+// The role behind the library's `runAgent`: an agent with a program's own instructions and tools.
 import { agentContract, type AgentOrder, type AgentReply } from '../../protocol/agent.js';
 import { fingerprint } from '../../protocol/codec.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';

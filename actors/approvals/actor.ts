@@ -1,3 +1,4 @@
+// The approvals role keeps the requests that wait for the user's permission, and their answers.
 import {
   approvalsContract,
   approvalStateQuery,

@@ -1,3 +1,5 @@
+// The compactor role turns an agent's old turns into summaries and a ledger of checked facts. The
+// agent decides when, in agent/loop/compaction.ts.
 import { z } from 'zod';
 import { compactorContract, type Digest, type OldTurns } from '../../protocol/team.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';

@@ -2,7 +2,30 @@ import { splitWords } from '../../agent/text/words.js';
 import { isPlaceholder } from '../supervisor/placeholder.js';
 import { extractAnswer, isBare, isTemplate, unwrap } from './extract-answer.js';
 
+const RESTATE_NOTE = `Restate your answer in exactly the form that the question asks for. \
+Call no tool, and do not solve the question again.
+- Follow its wishes for order, scale, rounding, units, separators, articles and parts of a name.
+- Unless it asks otherwise, write a number in digits, with no unit or thousands separator, and \
+put only commas between the items of a list.
+- Leave out remarks, markup, and any quotation marks or full stop that are not part of the answer. \
+Write apostrophes as '.
+If your answer is already in that form, repeat it. Reply with one line: FINAL ANSWER: <answer>`;
 
+/**
+ * The answer in an agent's reply. Rules only take off what surrounds it. Anything that takes
+ * judgement is left to the agent, which `askAgain` asks at most once.
+ */
+export async function cleanAnswer(
+  { question, reply }: { question: string; reply: string },
+  askAgain: (note: string) => Promise<string | undefined>,
+): Promise<string> {
+  const first = unwrap(extractAnswer(reply).text, question);
+  if (isBare(first) && !namesScaleOrRounding(question)) return first;
+
+  const restated = (await askAgain(RESTATE_NOTE)) ?? '';
+  const second = unwrap(extractAnswer(restated).text, question);
+  return isRestatement(restated, second, first) ? second : first;
+}
 
 /** Words of talk about an answer. A change of form has no reason to add one. */
 const TALK = new RegExp(
@@ -12,16 +35,24 @@ const TALK = new RegExp(
   'g',
 );
 const SENTENCE = /^\p{L}+ \p{L}+(?:[!?:]| .*[.!?:])$/u;
+
 /** Unlike a label, these words may lead into a remark. */
 const MARKER_IN_PROSE = /final answer is\b/i;
-const RESTATE_NOTE = `Restate your answer in exactly the form that the question asks for. \
-Call no tool, and do not solve the question again.
-- Follow its wishes for order, scale, rounding, units, separators, articles and parts of a name.
-- Unless it asks otherwise, write a number in digits, with no unit or thousands separator, and \
-put only commas between the items of a list.
-- Leave out remarks, markup, and any quotation marks or full stop that are not part of the answer. \
-Write apostrophes as '.
-If your answer is already in that form, repeat it. Reply with one line: FINAL ANSWER: <answer>`;
+
+/** Whether `second`, the answer in `reply`, may replace `first`, and is not just talk about it. */
+function isRestatement(reply: string, second: string, first: string): boolean {
+  if (second === '') return false;
+  if (first.includes(second)) return true;
+  if (isPlaceholder(second) || isTemplate(second)) return false;
+
+  const { text, isMarked } = extractAnswer(reply);
+  if (isMarked && !MARKER_IN_PROSE.test(reply)) return true;
+  const talkIn = (answer: string): string[] => answer.toLowerCase().match(TALK) ?? [];
+  const [talk, words] = [new Set(talkIn(first)), new Set(splitWords(first))];
+  const addsTalk = talkIn(second).some((word) => !talk.has(word));
+  const sharesWord = splitWords(second).some((word) => words.has(word));
+  return !addsTalk && (sharesWord || !SENTENCE.test(text));
+}
 
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
 
@@ -42,6 +73,7 @@ const SCALE = [
 // "Round" is also a noun and an adjective, so the words on both sides of it count.
 const BEFORE_ORDER = String.raw`(?:^|[.,;:?!(] ?|\b(?:please|and|then|but|not|you|should|must|can|may|always) |n['’]t )`;
 const UNIT = String.raw`(?:[\d.$]|whole|integer|ten|${POWER}|\w*met(?:er|re)|km|mile|foot|inch|second|minute|hour|day|year)`;
+
 const ROUNDING = [
   String.raw`${BEFORE_ORDER}round(?:${CLAUSE_END}| (?:it|to|up|down|off|your|the|this|that|each|all|any|if|as|half)\b)`,
   String.raw`\b(?:round|truncat)(?:e|ed|ing)? (?:\w+ )?(?:answer|result|value|figure|number)s?\b`,
@@ -83,42 +115,3 @@ function namesScaleOrRounding(question: string): boolean {
   const text = question.replace(/\s+/g, ' ').trim().replace(POWER_IN_NAME, '_');
   return CHECKS.some((isNamed) => isNamed(text));
 }
-
-
-
-
-
-/** Whether `second`, the answer in `reply`, may replace `first`, and is not just talk about it. */
-function isRestatement(reply: string, second: string, first: string): boolean {
-  if (second === '') return false;
-  if (first.includes(second)) return true;
-  if (isPlaceholder(second) || isTemplate(second)) return false;
-
-  const { text, isMarked } = extractAnswer(reply);
-  if (isMarked && !MARKER_IN_PROSE.test(reply)) return true;
-  const talkIn = (answer: string): string[] => answer.toLowerCase().match(TALK) ?? [];
-  const [talk, words] = [new Set(talkIn(first)), new Set(splitWords(first))];
-  const addsTalk = talkIn(second).some((word) => !talk.has(word));
-  const sharesWord = splitWords(second).some((word) => words.has(word));
-  return !addsTalk && (sharesWord || !SENTENCE.test(text));
-}
-
-
-
-/**
- * The answer in an agent's reply. Rules only take off what surrounds it. Anything that takes
- * judgement is left to the agent, which `askAgain` asks at most once.
- */
-export async function cleanAnswer(
-  { question, reply }: { question: string; reply: string },
-  askAgain: (note: string) => Promise<string | undefined>,
-): Promise<string> {
-  const first = unwrap(extractAnswer(reply).text, question);
-  if (isBare(first) && !namesScaleOrRounding(question)) return first;
-
-  const restated = (await askAgain(RESTATE_NOTE)) ?? '';
-  const second = unwrap(extractAnswer(restated).text, question);
-  return isRestatement(restated, second, first) ? second : first;
-}
-
-

@@ -1,3 +1,5 @@
+// The coordinator role answers one benchmark question. It runs the agent with its level's budget, a
+// supervisor and sub-agents, and then cleans the answer.
 import { Account } from '../../agent/loop/account.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
@@ -22,13 +24,14 @@ import { defineActor, defineQuery, type Actor, type ActorContext } from '../../r
 import { SPAWN_TOOL } from '../sub-agent/kinds.js';
 import { spawnTool } from '../sub-agent/spawn.js';
 import { cleanAnswer } from './clean-answer.js';
-import { inherit } from './fork.js';
+import { forkFrom } from './fork.js';
 import { questionPrompt } from './prompt.js';
 import { Supervision } from './supervision.js';
 
-const MAX_TURNS = 24;
-const MAX_TURNS_BYTES = 8000;
-const MAX_ENDING_BYTES = 600;
+const SUMMARY_TURNS = 24;
+const SUMMARY_TURNS_BYTES = 8000;
+const SUMMARY_ENDING_BYTES = 600;
+
 const BUDGETS: Record<Level, Budget> = {
   1: { maxToolCalls: 12, warnAt: 8 },
   2: { maxToolCalls: 25, warnAt: 15 },
@@ -39,25 +42,8 @@ const BUDGETS: Record<Level, Budget> = {
 const LEVEL_3_CONTEXT_SHARE = 0.75;
 
 const MAX_ANSWER_CHARS = 20_000;
-const STORY_KEY = 'story';
-
-
-
-/** How a task went, in few enough words to reflect on. A long one keeps its start and its end. */
-function storyOf(history: TurnRecord[], ending: Ending): string {
-  const leftOut = Math.max(0, history.length - MAX_TURNS);
-  const turns = turnsWithin(history.toSpliced(MAX_TURNS / 2, leftOut), MAX_TURNS_BYTES);
-  const lines = turns.flatMap(({ said, calls }) => [
-    ...(said === '' ? [] : [`Said: ${said}`]),
-    ...calls.map((call) => `Called ${call.tool} ${call.arguments}\nGot: ${call.result}`),
-  ]);
-  if (leftOut > 0) lines.push(`(${leftOut} turns in the middle are left out.)`);
-  if (ending.failSafe) lines.push('Ran out of budget.');
-  const end = ending.kind === 'replied' ? `Replied: ${ending.text}` : `Failed: ${ending.cause}`;
-  return [cutTo(lines.join('\n'), 2 * MAX_TURNS_BYTES), cutTo(end, MAX_ENDING_BYTES)].join('\n');
-}
-
-
+/** Holds the summary of the trace, from which heuristics are learned. */
+const SUMMARY_KEY = 'story';
 
 /** Answers one benchmark question. */
 export function createCoordinator(services: AgentServices): Actor<Assignment, TaskResult> {
@@ -66,7 +52,7 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
     queries: [
       defineQuery({
         ...storyQuery,
-        answer: async (_, { keyspace }) => (await keyspace.get<string>(STORY_KEY)) ?? null,
+        answer: async (_, { keyspace }) => (await keyspace.get<string>(SUMMARY_KEY)) ?? null,
       }),
     ],
 
@@ -102,7 +88,7 @@ async function runTask(
   const { question, level, payer } = assignment;
   const profile = await readProfile(parts.context.files, assignment.profile);
   const { team, past } = profile;
-  const fork = past && inherit(past, parts.context);
+  const fork = past && forkFrom(past, parts.context);
   const { context } = fork ?? parts;
   const asked = past ? { ...assignment, hints: past.hints } : assignment;
   const spawn =
@@ -121,7 +107,8 @@ async function runTask(
       monitor: team?.supervises ? new Supervision(context, account, team) : undefined,
     },
   );
-  if (profile.learns) context.keyspace.set(STORY_KEY, storyOf(result.view.history, result));
+  if (profile.learns)
+    context.keyspace.set(SUMMARY_KEY, summariseTrace(result.view.history, result));
 
   const { failSafe } = result;
   if (result.kind === 'failed') {
@@ -141,3 +128,18 @@ async function runTask(
   };
 }
 
+/** How a task went, in few enough words to reflect on. A long one keeps its start and its end. */
+function summariseTrace(history: TurnRecord[], ending: Ending): string {
+  const leftOut = Math.max(0, history.length - SUMMARY_TURNS);
+  const turns = turnsWithin(history.toSpliced(SUMMARY_TURNS / 2, leftOut), SUMMARY_TURNS_BYTES);
+  const lines = turns.flatMap(({ said, calls }) => [
+    ...(said === '' ? [] : [`Said: ${said}`]),
+    ...calls.map((call) => `Called ${call.tool} ${call.arguments}\nGot: ${call.result}`),
+  ]);
+  if (leftOut > 0) lines.push(`(${leftOut} turns in the middle are left out.)`);
+  if (ending.failSafe) lines.push('Ran out of budget.');
+  const end = ending.kind === 'replied' ? `Replied: ${ending.text}` : `Failed: ${ending.cause}`;
+  return [cutTo(lines.join('\n'), 2 * SUMMARY_TURNS_BYTES), cutTo(end, SUMMARY_ENDING_BYTES)].join(
+    '\n',
+  );
+}

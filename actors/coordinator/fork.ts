@@ -14,7 +14,7 @@ import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];
 
 /** Makes a forked task take its earlier steps from another run. They enter its own journal. */
-export function inherit(past: Past, context: ActorContext): Fork & { context: ActorContext } {
+export function forkFrom(past: Past, context: ActorContext): Fork & { context: ActorContext } {
   const steps = new Map(past.steps);
   /** By role: what each helper last replied before the fork, which its new actor cannot know. */
   const lastReplies = new Map<string, unknown>();

@@ -12,7 +12,7 @@ import type { ActorContext } from '../../runtime/actor.js';
 import { isPlaceholder } from '../supervisor/placeholder.js';
 import { extractAnswer, unwrap } from './extract-answer.js';
 
-/** The strong tier is dear, and most questions are answered sooner. */
+/** The strong tier is expensive, and most questions are answered sooner. */
 const FIRST_REVIEW_AT_CALLS = 8;
 const FRUITLESS_CALLS_TO_STALL = 3;
 
@@ -25,7 +25,7 @@ export class Supervision implements Monitor {
   private readonly supervisor: Helper<Review, Verdict>;
   private readonly seenResults = new Set<string>();
   private fruitlessCalls = 0;
-  private hasNews = false;
+  private isReviewDue = false;
   private placeholdersInARow = 0;
   private verdict: Verdict | undefined;
 
@@ -68,10 +68,10 @@ export class Supervision implements Monitor {
   async review(turn: string, results: ToolResult[], agent: Agent): Promise<boolean> {
     const { goal, view, runner, compaction } = agent;
     this.placeholdersInARow = 0;
-    for (const result of results) this.weigh(result);
-    if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.hasNews) return false;
+    for (const result of results) this.noteResult(result);
+    if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.isReviewDue) return false;
 
-    this.hasNews = false;
+    this.isReviewDue = false;
     const verdict = await this.supervisor.consult(superviseStepName(turn), {
       question: cutTo(goal, MAX_QUESTION_BYTES),
       notes: compaction?.notes ?? NO_NOTES,
@@ -84,12 +84,12 @@ export class Supervision implements Monitor {
     return verdict?.status === 'finalize';
   }
 
-  /** A result that has not been seen before is news, and so, once, is a stall. */
-  private weigh({ text, outcome }: ToolResult): void {
+  /** A review is due after a result that has not been seen before, and once after a stall. */
+  private noteResult({ text, outcome }: ToolResult): void {
     const key = outcome === 'ok' || outcome === 'program-failed' ? fingerprint(text) : undefined;
     const isNew = key !== undefined && !this.seenResults.has(key);
     if (isNew) this.seenResults.add(key);
     this.fruitlessCalls = isNew ? 0 : this.fruitlessCalls + 1;
-    this.hasNews ||= isNew || this.fruitlessCalls === FRUITLESS_CALLS_TO_STALL;
+    this.isReviewDue ||= isNew || this.fruitlessCalls === FRUITLESS_CALLS_TO_STALL;
   }
 }

@@ -1,3 +1,5 @@
+// The sub-agent role does one task for a coordinator, with its own context and fewer tools.
+// spawn.ts is the tool that starts one, and kinds.ts says what each kind may do.
 import { subAgentContract, type Delegation, type Report } from '../../protocol/delegation.js';
 import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { compactionFor } from '../../agent/loop/compaction.js';

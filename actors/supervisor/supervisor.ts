@@ -1,3 +1,4 @@
+// The supervisor role has a strong model judge an agent's progress: continue, nudge or finalize.
 import { z } from 'zod';
 import { supervisorContract, type Review, type Verdict } from '../../protocol/team.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';

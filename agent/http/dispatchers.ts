@@ -1,3 +1,5 @@
+// What the model client and the web tools share of HTTP: how a request is routed, directly or
+// through the machine's proxy, and how URLs and responses are read.
 import { once } from 'node:events';
 import { request as requestHttp, type IncomingMessage } from 'node:http';
 import { request as requestHttps } from 'node:https';
@@ -5,7 +7,7 @@ import { isIP, type Socket } from 'node:net';
 import { Agent, Dispatcher, ProxyAgent } from 'undici';
 import { authorizationOf } from './url.js';
 import { proxyFor } from './proxy.js';
-import { remember } from '../remember.js';
+import { getOrCreate } from '../get-or-create.js';
 
 const direct = new Agent();
 const proxyAgents = new Map<string, ProxyAgent>();
@@ -25,7 +27,7 @@ export function agentOf(proxy: URL): Dispatcher {
   // Many proxies refuse a tunnel to port 80, so plain HTTP is sent as a request for a whole URL.
   const open = (): ProxyAgent =>
     new ProxyAgent({ uri: proxy.origin, token: authorizationOf(proxy), proxyTunnel: false });
-  return remember(proxyAgents, proxy.href, open);
+  return getOrCreate(proxyAgents, proxy.href, open);
 }
 
 /** A socket to `authority`, a host and its port, through a proxy. */

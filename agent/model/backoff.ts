@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
-import { retryAfterMs } from '../http/retry-after.js';
+import { retryAfterMs } from '../http/response.js';
 
 const DEFAULT_RETRIES = 6;
 const FIRST_WAIT_MS = 500;

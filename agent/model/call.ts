@@ -1,5 +1,5 @@
 import { addUp, NO_USAGE, type Usage } from '../../protocol/usage.js';
-import { remember } from '../remember.js';
+import { getOrCreate } from '../get-or-create.js';
 import type { Api, Dialect, RawReply } from './apis/api.js';
 import { historyFor } from './apis/request.js';
 import { adapted } from './dialect.js';
@@ -9,58 +9,24 @@ import { isFields, type Fields } from './json.js';
 import { usageOf, weightOf, withLongPromptCost } from './metering.js';
 import type { ApiName, Message, ModelReply, ModelRequest } from './model.js';
 import { readContent } from './repair/content.js';
-import { mendReply } from './repair/reply.js';
-import { Shown, StreamAttempt } from './stream/attempt.js';
+import { repairReply } from './repair/reply.js';
+import { StreamedText, StreamAttempt } from './stream.js';
 import { whole, type Transport } from './transport.js';
 
-const COMMA = ','.length;
-
-
-
-const [CLOSE_LIST, CLOSE_BODY] = [Buffer.from(']'), Buffer.from('}')];
-const serialised = new WeakMap<object, Buffer>();
-
-const afterComma = (item: object): Buffer => Buffer.from(`,${JSON.stringify(item)}`);
-
-function isListOfObjects(value: unknown): value is Fields[] {
-  return Array.isArray(value) && value.every(isFields);
-}
-
-/**
- * A request's body as bytes. Each request repeats the messages and tools of the one before, so an
- * item of a list is serialised once, for as long as it is the same object.
- */
-function serialise(body: Fields): Buffer {
-  const others: Fields = {};
-  const parts: Buffer[] = [];
-  for (const [name, value] of Object.entries(body)) {
-    if (!isListOfObjects(value)) {
-      others[name] = value;
-      continue;
-    }
-    const items = value.map((item) => remember(serialised, item, afterComma));
-    if (items[0]) items[0] = items[0].subarray(COMMA);
-    parts.push(Buffer.from(`,${JSON.stringify(name)}:[`), ...items, CLOSE_LIST);
-  }
-  // Every body has a model, so a list never comes first.
-  return Buffer.concat([Buffer.from(JSON.stringify(others).slice(0, -1)), ...parts, CLOSE_BODY]);
-}
-
-
-
-/** A server, and what its answers have taught. Each call that succeeds adds to that. */
+/** A server, and what earlier calls have shown about it. Each call that succeeds may add to that. */
 export interface Server {
   endpoint: Endpoint;
   apiName: ApiName;
   api: Api;
   transport: Transport;
   dialect: Dialect;
+  /** Whether it has answered any call. */
   isProven: boolean;
   /** Replies whose reasoning it would not take back. */
   stale: WeakSet<Message>;
 }
 
-/** The attempts at one reply, each written in the light of the failures before it. */
+/** The attempts at one reply, each adapted to the failures before it. */
 export class Call {
   readonly #firstDialect: Dialect;
   #dialect: Dialect;
@@ -72,14 +38,14 @@ export class Call {
   #abandoned: Usage | undefined;
   /** The refusal that made this call leave out its earlier reasoning. */
   #refusalOfReasoning: Failure | undefined;
-  readonly #shown: Shown | undefined;
+  readonly #shown: StreamedText | undefined;
 
   constructor(
     private readonly server: Server,
     private readonly request: ModelRequest,
   ) {
     this.#dialect = this.#firstDialect = server.dialect;
-    this.#shown = request.onText && new Shown(request);
+    this.#shown = request.onText && new StreamedText(request);
   }
 
   async attempt(signal: AbortSignal): Promise<Outcome> {
@@ -166,7 +132,7 @@ export class Call {
 
   #reply(raw: RawReply, body: Fields, bytes: number): ModelReply {
     const { apiName: api, endpoint } = this.server;
-    const reply = mendReply(raw, this.request, { keepsWritten: this.#isLlamaCpp });
+    const reply = repairReply(raw, this.request, { keepsWritten: this.#isLlamaCpp });
     if (api !== 'chat') reply.message.api = api;
     const isEmpty = reply.flaw === 'empty' && raw.extra === undefined;
     const usage = withLongPromptCost(this.#usageOf(body, bytes, isEmpty), endpoint);
@@ -181,3 +147,32 @@ export class Call {
   }
 }
 
+const COMMA = ','.length;
+const [CLOSE_LIST, CLOSE_BODY] = [Buffer.from(']'), Buffer.from('}')];
+const serialised = new WeakMap<object, Buffer>();
+
+const afterComma = (item: object): Buffer => Buffer.from(`,${JSON.stringify(item)}`);
+
+/**
+ * A request's body as bytes. Each request repeats the messages and tools of the one before, so an
+ * item of a list is serialised once, for as long as it is the same object.
+ */
+function serialise(body: Fields): Buffer {
+  const others: Fields = {};
+  const parts: Buffer[] = [];
+  for (const [name, value] of Object.entries(body)) {
+    if (!isListOfObjects(value)) {
+      others[name] = value;
+      continue;
+    }
+    const items = value.map((item) => getOrCreate(serialised, item, afterComma));
+    if (items[0]) items[0] = items[0].subarray(COMMA);
+    parts.push(Buffer.from(`,${JSON.stringify(name)}:[`), ...items, CLOSE_LIST);
+  }
+  // Every body has a model, so a list never comes first.
+  return Buffer.concat([Buffer.from(JSON.stringify(others).slice(0, -1)), ...parts, CLOSE_BODY]);
+}
+
+function isListOfObjects(value: unknown): value is Fields[] {
+  return Array.isArray(value) && value.every(isFields);
+}

@@ -1,8 +1,10 @@
+// One client for every model server, over three APIs (apis/). It retries, adapts to what a server
+// refuses, repairs faulty replies (repair/) and meters each call. model.ts has its types.
 import type { Tier } from '../../protocol/usage.js';
 import type { Connection, ConnectionOptions } from './connection.js';
 import type { Endpoint } from './endpoint.js';
 import type { Model, ModelReply, ModelRequest } from './model.js';
-import { remember } from '../remember.js';
+import { getOrCreate } from '../get-or-create.js';
 import { Throttle } from './throttle.js';
 
 export type { Endpoint };
@@ -29,19 +31,19 @@ export function createModel(endpoints: Record<Tier, Endpoint>, options: ModelOpt
     const endpoint = endpoints[tier];
     // Providers limit the rate for each key and model, whatever the other settings.
     const account = JSON.stringify([endpoint.baseUrl, endpoint.apiKey, endpoint.model]);
-    const throttle = remember(throttles, account, () => new Throttle());
+    const throttle = getOrCreate(throttles, account, () => new Throttle());
     const open = (): Connection => new Connection(endpoint, tier, throttle, options);
-    return remember(connections, JSON.stringify(endpoint), open);
+    return getOrCreate(connections, JSON.stringify(endpoint), open);
   }
 
   return {
     async reply(request, signal) {
-      const connection = await remember(byTier, request.tier, connectionFor);
+      const connection = await getOrCreate(byTier, request.tier, connectionFor);
       const call = (): Promise<ModelReply> => connection.reply(request, signal);
       return await (options.aroundReply?.(endpoints[request.tier], request, call) ?? call());
     },
     async transcribe(recording, signal) {
-      return (await remember(byTier, 'audio', connectionFor)).transcribe(recording, signal);
+      return (await getOrCreate(byTier, 'audio', connectionFor)).transcribe(recording, signal);
     },
   };
 }

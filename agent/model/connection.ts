@@ -10,8 +10,23 @@ import { Backoff, sleep } from './backoff.js';
 import { Call, type Server } from './call.js';
 import { USUAL_DIALECT } from './dialect.js';
 import { addressOf, type Address, type Endpoint } from './endpoint.js';
-import { ContextOverflowError, quote, RequestRefusedError, settingNamesOf, unavailable, type Stop } from './errors.js';
-import { diagnose, failureOf, outcomeOf, overflowFigures, type Diagnosis, type Failure, type Outcome } from './failure.js';
+import {
+  ContextOverflowError,
+  quote,
+  RequestRefusedError,
+  settingNamesOf,
+  unavailable,
+  type UnavailableReason,
+} from './errors.js';
+import {
+  diagnose,
+  failureOf,
+  outcomeOf,
+  overflowFigures,
+  type Diagnosis,
+  type Failure,
+  type Outcome,
+} from './failure.js';
 import type { HttpReply } from './http.js';
 import { fieldsOf, stringOf, tryParse, type Fields } from './json.js';
 import { audioUsageOf } from './metering.js';
@@ -23,52 +38,6 @@ import { Transport, whole } from './transport.js';
 const AUDIO_OPTIONS = ['language', 'prompt', 'temperature', 'chunking_strategy'];
 const APIS: Record<ApiName, Api> = { chat, responses, messages };
 
-
-
-/** One attempt. A fault of the network is an outcome like any other. */
-async function upload(
-  { bytes, extension, language }: Recording,
-  { endpoint, transport }: { endpoint: Endpoint; transport: Transport },
-  signal: AbortSignal,
-): Promise<Outcome> {
-  const options = Object.entries(endpoint.options ?? {}).filter(([name]) =>
-    AUDIO_OPTIONS.includes(name),
-  );
-  const form: OpenAI.Audio.TranscriptionCreateParamsNonStreaming = {
-    model: endpoint.model,
-    response_format: 'json',
-    ...Object.fromEntries(options),
-    ...(language && { language }),
-    file: new File([bytes], `audio.${extension}`),
-  };
-  try {
-    return readReply(await whole(await transport.transcribe(form, { cancel: signal })));
-  } catch (error) {
-    return { failure: failureOf(error) };
-  }
-}
-
-function transcriptOf(reply: Fields, recording: Recording): Transcript {
-  const text = stringOf(reply.text).trim().toWellFormed();
-  return { text, usage: audioUsageOf(reply, recording, text) };
-}
-
-function readReply(reply: HttpReply): Outcome {
-  const { status, headers, body } = reply;
-  // Some servers ignore the format that was asked for.
-  const isPlain = headers['content-type']?.startsWith('text/plain');
-  const parsed = fieldsOf(tryParse(body.toString()));
-  const fields = isPlain && !('text' in parsed) ? { text: body.toString() } : parsed;
-  if (status === 200 && typeof fields.text === 'string') {
-    return { body: fields, bytes: body.length };
-  }
-  const outcome = outcomeOf(reply, chat);
-  if ('failure' in outcome) return outcome;
-  return { failure: { status: 404, message: 'the reply is not a transcript', evidence: '' } };
-}
-
-
-
 export interface ConnectionOptions {
   /** Gets one line, free of secrets, before each wait. */
   onRetry?(notice: string): void;
@@ -76,7 +45,7 @@ export interface ConnectionOptions {
   sleep?: typeof sleep;
 }
 
-const CAUSES: Record<Stop | 'overflow' | 'refused', string> = {
+const CAUSES: Record<UnavailableReason | 'overflow' | 'refused', string> = {
   key: 'refused the API key',
   model: 'is not available',
   url: 'is not served at that address',
@@ -92,12 +61,12 @@ const CAUSES: Record<Stop | 'overflow' | 'refused', string> = {
   refused: 'refused the request',
 };
 
-/** Any other abort throws: a call that is put aside must be made again, so it leaves no reply. */
+/** Any other abort throws: a call that is suspended must be made again, so it leaves no reply. */
 function isCancelledOnceSent({ isAborted }: Failure, signal: AbortSignal): boolean {
   return isAborted === true && signal.reason instanceof Cancelled;
 }
 
-/** Carries calls to one endpoint through to a reply or a final error. */
+/** Makes calls to one endpoint, with retries, until there is a reply or a final error. */
 export class Connection {
   readonly #address: Address;
   readonly #server: Server;
@@ -195,3 +164,44 @@ export class Connection {
   }
 }
 
+/** One attempt at a transcription. A fault of the network is an outcome like any other. */
+async function upload(
+  { bytes, extension, language }: Recording,
+  { endpoint, transport }: { endpoint: Endpoint; transport: Transport },
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const options = Object.entries(endpoint.options ?? {}).filter(([name]) =>
+    AUDIO_OPTIONS.includes(name),
+  );
+  const form: OpenAI.Audio.TranscriptionCreateParamsNonStreaming = {
+    model: endpoint.model,
+    response_format: 'json',
+    ...Object.fromEntries(options),
+    ...(language && { language }),
+    file: new File([bytes], `audio.${extension}`),
+  };
+  try {
+    return readReply(await whole(await transport.transcribe(form, { cancel: signal })));
+  } catch (error) {
+    return { failure: failureOf(error) };
+  }
+}
+
+function readReply(reply: HttpReply): Outcome {
+  const { status, headers, body } = reply;
+  // Some servers ignore the format that was asked for.
+  const isPlain = headers['content-type']?.startsWith('text/plain');
+  const parsed = fieldsOf(tryParse(body.toString()));
+  const fields = isPlain && !('text' in parsed) ? { text: body.toString() } : parsed;
+  if (status === 200 && typeof fields.text === 'string') {
+    return { body: fields, bytes: body.length };
+  }
+  const outcome = outcomeOf(reply, chat);
+  if ('failure' in outcome) return outcome;
+  return { failure: { status: 404, message: 'the reply is not a transcript', evidence: '' } };
+}
+
+function transcriptOf(reply: Fields, recording: Recording): Transcript {
+  const text = stringOf(reply.text).trim().toWellFormed();
+  return { text, usage: audioUsageOf(reply, recording, text) };
+}

@@ -1,6 +1,6 @@
 import type { Tier } from '../../protocol/usage.js';
 
-/** No request can succeed until the user or the provider mends something. */
+/** No request can succeed until the user or the provider fixes something. */
 export class ModelUnavailableError extends Error {
   override name = 'ModelUnavailableError';
 
@@ -52,7 +52,6 @@ export class DeadlineError extends Error {
   }
 }
 
-
 const MAX_QUOTE_CHARS = 400;
 /** Anything shorter is a placeholder, and hiding it would garble the text. */
 const MIN_SECRET_CHARS = 4;
@@ -73,7 +72,7 @@ interface Remedy {
 }
 
 /** What can stop a run, and what the user can do about it. */
-const STOPS = {
+const REMEDIES = {
   key: { kind: 'key', fix: ({ key }) => `Set a valid key in ${key}` },
   model: {
     kind: 'model',
@@ -117,7 +116,7 @@ const STOPS = {
   },
 } satisfies Record<string, Remedy>;
 
-export type Stop = keyof typeof STOPS;
+export type UnavailableReason = keyof typeof REMEDIES;
 
 export function settingNamesOf(
   endpoint: { settingNames?: SettingNames },
@@ -133,8 +132,12 @@ export function settingNamesOf(
   );
 }
 
-export function unavailable(stop: Stop, names: SettingNames, cause: string): ModelUnavailableError {
-  const { kind, fix } = STOPS[stop];
+export function unavailable(
+  stop: UnavailableReason,
+  names: SettingNames,
+  cause: string,
+): ModelUnavailableError {
+  const { kind, fix } = REMEDIES[stop];
   const alternative = names.alternative ? ` (or ${names.alternative})` : '';
   return new ModelUnavailableError(
     kind,

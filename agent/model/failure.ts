@@ -1,11 +1,9 @@
 import { InputError } from '../../protocol/errors.js';
 import type { Api } from './apis/api.js';
 import { MAX_WAIT_MS, statedWait } from './backoff.js';
-import { AbortedError, DeadlineError, type Stop } from './errors.js';
+import { AbortedError, DeadlineError, type UnavailableReason } from './errors.js';
 import type { HttpReply } from './http.js';
 import { fieldsOf, isFields, listOf, stringOf, tryParse, type Fields } from './json.js';
-
-
 
 /** Only this much of an error is searched for known wording. */
 const MAX_EVIDENCE_CHARS = 8000;
@@ -112,8 +110,9 @@ export function failureOf(error: unknown): Failure {
   };
 }
 
+// What a failure means is told from its status, and from the wordings that providers use.
 
-export type Diagnosis = Stop | 'overflow' | 'garbled-call' | 'refused';
+export type Diagnosis = UnavailableReason | 'overflow' | 'garbled-call' | 'refused';
 
 /** Builds one test from several providers' wordings. */
 function anyOf(...wordings: RegExp[]): RegExp {

@@ -4,11 +4,9 @@ import { setFlagsFromString } from 'node:v8';
 import { buildConnector, Client, type Dispatcher } from 'undici';
 import { agentOf } from '../http/dispatchers.js';
 import { proxyFor } from '../http/proxy.js';
-import { readCapped } from '../http/retry-after.js';
+import { readCapped } from '../http/response.js';
 import type { Address } from './endpoint.js';
 import { AbortedError, DeadlineError } from './errors.js';
-
-
 
 /** A reply that keeps coming may take this many times the silence that is allowed. */
 const DEADLINE_IN_SILENCES = 4;
@@ -172,7 +170,6 @@ function withLateOptimising(first: Dispatcher): Dispatcher {
     setFlagsFromString(`--wasm-tiering-budget=${WASM_BUDGET.usual}`),
   );
 }
-
 
 /** The libraries add others from their own variables, which are meant for their makers' servers. */
 const LIBRARY_HEADERS = ['accept', 'user-agent', 'anthropic-version'];

@@ -25,8 +25,6 @@ const ESCAPED: Record<string, string> = {
 /** Only the first few braces are tried, which keeps the work linear. */
 const MAX_TRIES = 8;
 
-
-
 /** The index just past the bracket that closes the one at `start`, if there is one. */
 export function endOfBrackets(text: string, start: number): number | undefined {
   let depth = 0;
@@ -56,8 +54,6 @@ export function parseLoosely(text: string): unknown {
   return tryParse(text, () => JSON5.parse(text.replace(STRING_OR_PYTHON, toJson5)));
 }
 
-
-
 /** The first JSON object in a reply that fits the schema, whatever prose or fences stand around it. */
 export function objectIn<Value>(
   reply: string,
@@ -72,4 +68,3 @@ export function objectIn<Value>(
   }
   return undefined;
 }
-

@@ -1,6 +1,6 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { OpenAI } from 'openai';
-import { readCapped } from '../http/retry-after.js';
+import { readCapped } from '../http/response.js';
 import type { Address } from './endpoint.js';
 import type { ChunkedResponse, Chunks, FetchOptions, HttpReply } from './http.js';
 import { fieldsOf, stringOf, type Fields } from './json.js';

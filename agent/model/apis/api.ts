@@ -1,3 +1,5 @@
+// The wire formats: OpenAI's chat completions and responses, and Anthropic's messages. Each
+// implements `Api`, which writes a request and reads a reply.
 import type { Endpoint } from '../endpoint.js';
 import type { Fields } from '../json.js';
 import type { ModelRequest } from '../model.js';
@@ -17,13 +19,13 @@ export interface Dialect {
   maxOutputTokens?: number;
 }
 
-export interface Writing {
+export interface WriteContext {
   endpoint: Endpoint;
   dialect: Dialect;
   stream: boolean;
 }
 
-/** A reply in no API's format, before it is mended. */
+/** A reply in no API's format, before it is repaired. */
 export interface RawReply {
   /** Without reasoning. */
   text: string;
@@ -52,7 +54,7 @@ export interface Api extends Route {
   prefersStream: boolean;
   /** Fields that Lilith adds of its own accord, and a server may refuse. */
   optionalFields: readonly string[];
-  write(request: ModelRequest, writing: Writing): Fields;
+  write(request: ModelRequest, writing: WriteContext): Fields;
   /** The error that a body with a status of success holds, if it is no reply. */
   errorIn(body: Fields): unknown;
   /** `sent` is the request's body. */

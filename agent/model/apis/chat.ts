@@ -1,11 +1,18 @@
-import { remember } from '../../remember.js';
-import type { Api, Dialect, RawReply, Writing } from './api.js';
+import { getOrCreate } from '../../get-or-create.js';
+import type { Api, Dialect, RawReply, WriteContext } from './api.js';
 import { fieldsOf, isFields, listOf, stringOf, tryParse, without, type Fields } from '../json.js';
 import type { AssistantMessage, Message, ModelRequest, ToolCall, ToolSpec } from '../model.js';
 import { addedFields, extraOf } from '../repair/calls.js';
 import { readContent } from '../repair/content.js';
 import { ChatDraft } from './chat-stream.js';
-import { CACHE_MARK, isWorthCaching, optionsFor, outputLimitOf, placesToMark, sendable } from './request.js';
+import {
+  CACHE_MARK,
+  isWorthCaching,
+  optionsFor,
+  outputLimitOf,
+  placesToMark,
+  sendable,
+} from './request.js';
 import { portableTools } from './schema.js';
 
 /** Fields that are read here, or that servers write but refuse to read. All others go back. */
@@ -38,11 +45,11 @@ const writtenIn = new WeakMap<Dialect, WeakMap<Message, WireMessage>>();
 
 const wireTool = (tool: ToolSpec): Fields => ({ type: 'function', function: tool });
 
-function write(request: ModelRequest, writing: Writing): Fields {
+function write(request: ModelRequest, writing: WriteContext): Fields {
   const { endpoint, dialect, stream } = writing;
-  const known = remember(writtenIn, dialect, () => new WeakMap<Message, WireMessage>());
+  const known = getOrCreate(writtenIn, dialect, () => new WeakMap<Message, WireMessage>());
   const messages = request.messages.map((message) =>
-    remember(known, message, () => wireMessage(message, dialect)),
+    getOrCreate(known, message, () => wireMessage(message, dialect)),
   );
   const isCached = CLAUDE_AT_A_GATEWAY.test(endpoint.model) && isWorthCaching(request, writing);
   const tools = portableTools(request.tools, wireTool);
@@ -57,7 +64,7 @@ function write(request: ModelRequest, writing: Writing): Fields {
   };
 }
 
-function limitFieldOf({ endpoint, dialect }: Writing): string {
+function limitFieldOf({ endpoint, dialect }: WriteContext): string {
   const names = ['max_tokens', 'max_completion_tokens'];
   if (endpoint.options?.max_completion_tokens) names.reverse();
   return names.find((name) => !dialect.omitted.includes(name)) ?? 'max_tokens';

@@ -1,8 +1,18 @@
-import type { Api, Draft, RawReply, Writing } from './api.js';
+import type { Api, Draft, RawReply, WriteContext } from './api.js';
 import { fieldsOf, isFields, listOf, stringOf, tryParse, type Fields } from '../json.js';
 import type { Message, ModelRequest, ToolSpec } from '../model.js';
 import { readContent } from '../repair/content.js';
-import { CACHE_MARK, isWorthCaching, optionsFor, outputLimitOf, partsOf, placesToMark, sendable, thinkingBudgetOf, type Layout } from './request.js';
+import {
+  CACHE_MARK,
+  isWorthCaching,
+  optionsFor,
+  outputLimitOf,
+  partsOf,
+  placesToMark,
+  sendable,
+  thinkingBudgetOf,
+  type Layout,
+} from './request.js';
 import { portableTools } from './schema.js';
 
 /** The API demands a limit. Every current Claude takes this one, and is paid only for what it writes. */
@@ -48,7 +58,7 @@ const wireTool = ({ parameters, ...tool }: ToolSpec): Fields => ({
   input_schema: parameters,
 });
 
-function write(request: ModelRequest, writing: Writing): Fields {
+function write(request: ModelRequest, writing: WriteContext): Fields {
   const { endpoint, stream } = writing;
   const system = request.messages.filter(({ role }) => role === 'system').flatMap(blocksOf);
   const turns = turnsOf(request.messages.filter(({ role }) => role !== 'system'));
@@ -70,7 +80,7 @@ function write(request: ModelRequest, writing: Writing): Fields {
   };
 }
 
-function defaultLimit({ endpoint, dialect }: Writing): number {
+function defaultLimit({ endpoint, dialect }: WriteContext): number {
   const { contextWindow = Infinity } = endpoint;
   const forThinking = thinkingBudgetOf(endpoint);
   const usual = Math.min(DEFAULT_OUTPUT_TOKENS, Math.ceil(contextWindow * OUTPUT_SHARE_OF_WINDOW));

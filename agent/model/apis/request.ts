@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Writing } from './api.js';
+import type { WriteContext } from './api.js';
 import type { Endpoint } from '../endpoint.js';
 import { fieldsOf, isFields, listOf, tryParse, without, type Fields } from '../json.js';
 import type { ApiName, AssistantMessage, Message, ModelRequest, ToolCall } from '../model.js';
@@ -13,17 +13,16 @@ const RESERVED = [
 ];
 /** Servers refuse these in a request that offers no tools. */
 const TOOL_OPTIONS = ['tool_choice', 'parallel_tool_calls'];
+
 /** Servers refuse a message with nothing in it. */
 const NOTHING = '(empty)';
 const USUAL_ID = /^[\w-]{1,40}$/;
 const SHORT_ID = /^[a-z\d]{9}$/i;
 
-
-
 /** The configured options that go with this request, under chat's names or the API's own. */
 export function optionsFor(
   { tools, toolChoice }: ModelRequest,
-  { endpoint, dialect }: Writing,
+  { endpoint, dialect }: WriteContext,
 ): Fields {
   const options = without(endpoint.options ?? {}, RESERVED);
   if (!tools?.length) return without(options, TOOL_OPTIONS);
@@ -45,7 +44,7 @@ export function thinkingBudgetOf({ options }: Endpoint): number {
 }
 
 /** Writing to a cache costs more than plain input, and only an agent's next turn reads it again. */
-export function isWorthCaching({ tier }: ModelRequest, { dialect }: Writing): boolean {
+export function isWorthCaching({ tier }: ModelRequest, { dialect }: WriteContext): boolean {
   return tier === 'agent' && !dialect.omitted.includes('cache_control');
 }
 
@@ -59,8 +58,6 @@ export function placesToMark(messages: readonly { role: string }[]): number[] {
   const latestReply = messages.findLastIndex(({ role }) => role === 'assistant');
   return [latestReply - 1, messages.length - 1].filter((index) => index >= 0);
 }
-
-
 
 /** Text cut through an emoji leaves half a surrogate pair, which strict parsers refuse. */
 export function sendable(text: string): string {
@@ -108,7 +105,7 @@ export interface Layout {
 
 /**
  * A reply's parts in their first order, since reasoning is signed in its place. If its calls were
- * mended into others, or it ended in mid-thought, it goes back without reasoning.
+ * repaired into others, or it ended in mid-thought, it goes back without reasoning.
  */
 export function partsOf({ text, calls, extra }: AssistantMessage, layout: Layout): Fields[] {
   const kept = extra === undefined ? [] : listOf(tryParse(extra)).filter(isFields);
@@ -124,4 +121,3 @@ export function partsOf({ text, calls, extra }: AssistantMessage, layout: Layout
   const said = text.trim() === '' && calls.length > 0 ? [] : [layout.textPart(sendable(text))];
   return [...said, ...calls.map((call) => layout.callPart(call))];
 }
-

@@ -1,5 +1,5 @@
 import { fingerprint } from '../../../protocol/codec.js';
-import type { Api, Draft, RawReply, Writing } from './api.js';
+import type { Api, Draft, RawReply, WriteContext } from './api.js';
 import { OPENAI_HOST } from '../endpoint.js';
 import { fieldsOf, isFields, listOf, stringOf, without, type Fields } from '../json.js';
 import type { Message, ModelRequest, ToolSpec } from '../model.js';
@@ -38,7 +38,7 @@ const LAYOUT: Layout = {
 /** Strict mode is the default here, and would make every argument a required one. */
 const wireTool = (tool: ToolSpec): Fields => ({ type: 'function', ...tool, strict: false });
 
-function write(request: ModelRequest, writing: Writing): Fields {
+function write(request: ModelRequest, writing: WriteContext): Fields {
   const { endpoint, dialect, stream } = writing;
   const [first, ...rest] = request.messages;
   const isInstructed = first?.role === 'system';
@@ -61,7 +61,10 @@ function write(request: ModelRequest, writing: Writing): Fields {
 }
 
 /** OpenAI sends requests with one key to one cache. A conversation is known by its opening. */
-function cacheKeyOf({ tier, messages }: ModelRequest, { endpoint }: Writing): string | undefined {
+function cacheKeyOf(
+  { tier, messages }: ModelRequest,
+  { endpoint }: WriteContext,
+): string | undefined {
   if (tier !== 'agent' || !OPENAI_HOST.test(new URL(endpoint.baseUrl).hostname)) return undefined;
   return fingerprint(messages.find(({ role }) => role === 'user')?.text ?? '');
 }

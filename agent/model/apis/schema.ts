@@ -1,6 +1,6 @@
 import { fieldsOf, isFields, listOf, stringOf, type Fields } from '../json.js';
 import type { ToolSpec } from '../model.js';
-import { remember } from '../../remember.js';
+import { getOrCreate } from '../../get-or-create.js';
 
 /** Every provider takes these. The tool checks its input against its whole schema in any case. */
 const COMMON_KEYWORDS = new Set([
@@ -23,8 +23,8 @@ const written = new WeakMap<ToolSpec, Map<WireTool, Fields>>();
 export function portableTools(tools: readonly ToolSpec[] = [], wire: WireTool): Fields[] {
   return tools.map((tool) => {
     const { name, description, parameters } = tool;
-    const forms = remember(written, tool, () => new Map<WireTool, Fields>());
-    return remember(forms, wire, () =>
+    const forms = getOrCreate(written, tool, () => new Map<WireTool, Fields>());
+    return getOrCreate(forms, wire, () =>
       wire({ name, description, parameters: portableSchema(parameters) }),
     );
   });

@@ -3,7 +3,6 @@ import { endOfBrackets, parseLoosely } from '../json-reply.js';
 import { fieldsOf, isFields, stringOf, tryParse, type Fields } from '../json.js';
 import type { Message, ModelRequest, ToolCall, ToolSpec } from '../model.js';
 
-
 const MAX_NAME_CHARS = 64;
 const MAX_WRITTEN_CHARS = 256;
 const NO_ARGUMENTS = '{}';
@@ -13,6 +12,7 @@ const MAX_OBJECTS = 1000;
 const BLANK = /^(null|none|undefined)?$/i;
 /** What may stand around objects: fences, a template's tokens, separators and surplus closers. */
 const PADDING = /(?:[\s,;}\]]|```[a-z]*|<[^<>{}]{1,40}>){0,1000}/iy;
+
 export const MAX_CALLS = 128;
 
 export const ARGUMENT_FIELDS = [
@@ -33,114 +33,21 @@ const PROBLEMS = {
   tooMany: `This call and any after it did not run: a reply may hold ${MAX_CALLS} calls.`,
 };
 
-function holdsNothing(value: unknown): boolean {
-  if (typeof value !== 'object') return value === undefined;
-  return value === null || Object.keys(value).length === 0;
-}
-
-/** The fields that a provider added to those it is `known` to send, less the empty ones. */
-export function addedFields(fields: Fields, known: ReadonlySet<string>): Fields {
-  const names = Object.keys(fields).filter(
-    (name) => !known.has(name) && !holdsNothing(fields[name]),
-  );
-  return Object.fromEntries(names.map((name) => [name, fields[name]]));
-}
-
-/** The `extra` of a message or call: its added fields, and `parts` under names that are known. */
-export function extraOf(added: Fields, parts: Fields): { extra?: string } {
-  const filled = Object.entries(parts).filter(([, value]) => value !== '' && !holdsNothing(value));
-  if (filled.length === 0 && holdsNothing(added)) return {};
-  return { extra: JSON.stringify({ ...added, ...Object.fromEntries(filled) }) };
-}
-
-
-
-
-
-function simplify(name: string): string {
-  return name.toLowerCase().replace(/[^a-z\d]/g, '');
-}
-
-/** Finds the tool that is meant by `functions.read_file:0`, `ReadFile` or `read_file<|channel|>`. */
-export function findTool(written: string, tools: readonly ToolSpec[]): ToolSpec | undefined {
-  const exact = tools.find((tool) => tool.name === written);
-  if (exact) return exact;
-
-  const bare = written.slice(0, MAX_WRITTEN_CHARS).replace(/(<|\(|:\d).*/s, '');
-  const name = simplify(bare.replace(/^.*[.:/]/s, ''));
-  const isMeant = (candidate: string): boolean => simplify(candidate) === name;
-  const alike = tools.filter((tool) => isMeant(tool.name) || tool.aliases?.some(isMeant));
-  return alike.length === 1 ? alike[0] : undefined;
-}
-
-/** Strict servers check the names of past calls too, so one bad name would spoil the history. */
-function safeName(written: string): string {
-  return written.slice(0, MAX_NAME_CHARS).replace(/[^\w-]/g, '_') || 'unnamed';
-}
-
-
-
-
-
-function isBlank(raw: unknown): boolean {
-  return raw === undefined || raw === null || (typeof raw === 'string' && BLANK.test(raw.trim()));
-}
-
-function skipPadding(text: string, start: number): number {
-  PADDING.lastIndex = start;
-  PADDING.test(text);
-  return PADDING.lastIndex;
-}
-
-function splitValues(text: string): unknown[] | undefined {
-  const values: unknown[] = [];
-  for (let start = skipPadding(text, 0); start < text.length;) {
-    const end = endOfBrackets(text, start);
-    const value = end === undefined ? undefined : parseLoosely(text.slice(start, end));
-    if (end === undefined || value === undefined) return undefined;
-    if (values.push(value) > MAX_OBJECTS) return undefined;
-    start = skipPadding(text, end);
-  }
-  return values.length > 0 ? values.flat() : undefined;
-}
-
-function objectsIn(raw: unknown, encodings: number): string[] | undefined {
-  if (isBlank(raw)) return [];
-  if (isFields(raw)) return [JSON.stringify(raw)];
-  if (encodings > MAX_ENCODINGS) return undefined;
-  if (Array.isArray(raw)) {
-    const objects: string[] = [];
-    for (const item of raw) {
-      const found = objectsIn(item, encodings + 1);
-      if (!found || objects.push(...found) > MAX_OBJECTS) return undefined;
-    }
-    return objects;
-  }
-  if (typeof raw !== 'string') return undefined;
-
-  const strict = tryParse(raw);
-  // Sound text is kept as it is, with its long numbers and the provider's cached prefix.
-  if (isFields(strict)) return [raw.toWellFormed()];
-  const value = strict ?? splitValues(raw) ?? parseLoosely(raw) ?? tryParse(`"${raw}"`);
-  return value === undefined || value === raw ? undefined : objectsIn(value, encodings + 1);
-}
-
-/** The JSON text of each different object in a call's arguments, or undefined if unreadable. */
-export function readArguments(raw: unknown): string[] | undefined {
-  const objects = objectsIn(raw, 0);
-  if (!objects) return undefined;
-  // Gateways that join streamed pieces often put an empty object first.
-  const filled = new Set(objects.filter((text) => text !== NO_ARGUMENTS));
-  return filled.size > 0 ? [...filled] : [NO_ARGUMENTS];
-}
-
-
-
 /** A call whose id is still as the provider gave it. */
 type Draft = Omit<ToolCall, 'id'> & { id?: unknown };
 
-export function argumentsIn(call: Fields): unknown {
-  return ARGUMENT_FIELDS.map((field) => call[field]).find((value) => value !== undefined);
+/** Turns calls of any shape into ones that can run, or be answered, and then be sent back. */
+export function repairCalls(calls: Fields[], request: ModelRequest, wasCut: boolean): ToolCall[] {
+  if (calls.length === 0) return [];
+  const drafts = calls
+    .slice(0, MAX_CALLS + 1)
+    .flatMap((call, index) => draftsOf(call, request, wasCut && index === calls.length - 1))
+    .slice(0, MAX_CALLS + 1);
+  const surplus = drafts[MAX_CALLS];
+  if (surplus) Object.assign(surplus, { arguments: NO_ARGUMENTS, problem: PROBLEMS.tooMany });
+
+  const taken = idsIn(request.messages);
+  return drafts.map((draft) => Object.assign(draft, { id: claimId(draft.id, taken) }));
 }
 
 function draftsOf(call: Fields, request: ModelRequest, endsCutReply: boolean): Draft[] {
@@ -164,6 +71,10 @@ function draftsOf(call: Fields, request: ModelRequest, endsCutReply: boolean): D
   return objects.map((text, index) => ({ arguments: text, ...(index === 0 ? head : { name }) }));
 }
 
+export function argumentsIn(call: Fields): unknown {
+  return ARGUMENT_FIELDS.map((field) => call[field]).find((value) => value !== undefined);
+}
+
 function idsIn(messages: readonly Message[]): Set<string> {
   const ids = new Set<string>();
   for (const message of messages) {
@@ -180,19 +91,95 @@ function claimId(given: unknown, taken: Set<string>): string {
   return id;
 }
 
-/** Turns calls of any shape into ones that can run, or be answered, and then be sent back. */
-export function mendCalls(calls: Fields[], request: ModelRequest, wasCut: boolean): ToolCall[] {
-  if (calls.length === 0) return [];
-  const drafts = calls
-    .slice(0, MAX_CALLS + 1)
-    .flatMap((call, index) => draftsOf(call, request, wasCut && index === calls.length - 1))
-    .slice(0, MAX_CALLS + 1);
-  const surplus = drafts[MAX_CALLS];
-  if (surplus) Object.assign(surplus, { arguments: NO_ARGUMENTS, problem: PROBLEMS.tooMany });
+/** Finds the tool that is meant by `functions.read_file:0`, `ReadFile` or `read_file<|channel|>`. */
+export function findTool(written: string, tools: readonly ToolSpec[]): ToolSpec | undefined {
+  const exact = tools.find((tool) => tool.name === written);
+  if (exact) return exact;
 
-  const taken = idsIn(request.messages);
-  return drafts.map((draft) => Object.assign(draft, { id: claimId(draft.id, taken) }));
+  const bare = written.slice(0, MAX_WRITTEN_CHARS).replace(/(<|\(|:\d).*/s, '');
+  const name = simplify(bare.replace(/^.*[.:/]/s, ''));
+  const isMeant = (candidate: string): boolean => simplify(candidate) === name;
+  const alike = tools.filter((tool) => isMeant(tool.name) || tool.aliases?.some(isMeant));
+  return alike.length === 1 ? alike[0] : undefined;
 }
 
+function simplify(name: string): string {
+  return name.toLowerCase().replace(/[^a-z\d]/g, '');
+}
 
+/** Strict servers check the names of past calls too, so one bad name would spoil the history. */
+function safeName(written: string): string {
+  return written.slice(0, MAX_NAME_CHARS).replace(/[^\w-]/g, '_') || 'unnamed';
+}
 
+/** The JSON text of each different object in a call's arguments, or undefined if unreadable. */
+export function readArguments(raw: unknown): string[] | undefined {
+  const objects = objectsIn(raw, 0);
+  if (!objects) return undefined;
+  // Gateways that join streamed pieces often put an empty object first.
+  const filled = new Set(objects.filter((text) => text !== NO_ARGUMENTS));
+  return filled.size > 0 ? [...filled] : [NO_ARGUMENTS];
+}
+
+function objectsIn(raw: unknown, encodings: number): string[] | undefined {
+  if (isBlank(raw)) return [];
+  if (isFields(raw)) return [JSON.stringify(raw)];
+  if (encodings > MAX_ENCODINGS) return undefined;
+  if (Array.isArray(raw)) {
+    const objects: string[] = [];
+    for (const item of raw) {
+      const found = objectsIn(item, encodings + 1);
+      if (!found || objects.push(...found) > MAX_OBJECTS) return undefined;
+    }
+    return objects;
+  }
+  if (typeof raw !== 'string') return undefined;
+
+  const strict = tryParse(raw);
+  // Sound text is kept as it is, with its long numbers and the provider's cached prefix.
+  if (isFields(strict)) return [raw.toWellFormed()];
+  const value = strict ?? splitValues(raw) ?? parseLoosely(raw) ?? tryParse(`"${raw}"`);
+  return value === undefined || value === raw ? undefined : objectsIn(value, encodings + 1);
+}
+
+function splitValues(text: string): unknown[] | undefined {
+  const values: unknown[] = [];
+  for (let start = skipPadding(text, 0); start < text.length;) {
+    const end = endOfBrackets(text, start);
+    const value = end === undefined ? undefined : parseLoosely(text.slice(start, end));
+    if (end === undefined || value === undefined) return undefined;
+    if (values.push(value) > MAX_OBJECTS) return undefined;
+    start = skipPadding(text, end);
+  }
+  return values.length > 0 ? values.flat() : undefined;
+}
+
+function skipPadding(text: string, start: number): number {
+  PADDING.lastIndex = start;
+  PADDING.test(text);
+  return PADDING.lastIndex;
+}
+
+function isBlank(raw: unknown): boolean {
+  return raw === undefined || raw === null || (typeof raw === 'string' && BLANK.test(raw.trim()));
+}
+
+/** The fields that a provider added to those it is `known` to send, less the empty ones. */
+export function addedFields(fields: Fields, known: ReadonlySet<string>): Fields {
+  const names = Object.keys(fields).filter(
+    (name) => !known.has(name) && !holdsNothing(fields[name]),
+  );
+  return Object.fromEntries(names.map((name) => [name, fields[name]]));
+}
+
+/** The `extra` of a message or call: its added fields, and `parts` under names that are known. */
+export function extraOf(added: Fields, parts: Fields): { extra?: string } {
+  const filled = Object.entries(parts).filter(([, value]) => value !== '' && !holdsNothing(value));
+  if (filled.length === 0 && holdsNothing(added)) return {};
+  return { extra: JSON.stringify({ ...added, ...Object.fromEntries(filled) }) };
+}
+
+function holdsNothing(value: unknown): boolean {
+  if (typeof value !== 'object') return value === undefined;
+  return value === null || Object.keys(value).length === 0;
+}

@@ -1,6 +1,8 @@
+// Models and servers get replies wrong in many ways: calls written as text, broken arguments,
+// reasoning in the content. This folder repairs what it can, and names the flaw otherwise.
 import type { RawReply } from '../apis/api.js';
 import type { AssistantMessage, Flaw, ModelReply, ModelRequest } from '../model.js';
-import { mendCalls } from './calls.js';
+import { repairCalls } from './calls.js';
 import { FINAL_ANSWER, findWrittenCalls } from './written-calls.js';
 
 const CUT_OFF = /length|max_(output_)?tokens|context_window/i;
@@ -21,7 +23,7 @@ function withoutEnd(text: string, end: string): string {
 }
 
 /** Turns what a model said into a reply that can be acted on, stored and sent back. */
-export function mendReply(
+export function repairReply(
   { text, calls, finish, extra }: RawReply,
   request: ModelRequest,
   { keepsWritten = false } = {},
@@ -32,7 +34,7 @@ export function mendReply(
   const message: AssistantMessage = {
     role: 'assistant',
     text: found?.prose ?? text,
-    calls: mendCalls(found?.calls ?? calls, request, CUT_OFF.test(finish)),
+    calls: repairCalls(found?.calls ?? calls, request, CUT_OFF.test(finish)),
     ...(extra !== undefined && { extra }),
     ...(found && keepsWritten && { written: withoutEnd(text, found.rest) }),
   };

@@ -3,9 +3,6 @@ import { fieldsOf, isFields, listOf, stringOf, type Fields } from '../json.js';
 import type { ToolSpec } from '../model.js';
 import { ARGUMENT_FIELDS, argumentsIn, findTool, MAX_CALLS, readArguments } from './calls.js';
 
-
-
-
 // Every chat template writes a call as a name and then arguments, among tokens of its own.
 // One reader serves them all: it skips the tokens and knows each way to write the two parts.
 
@@ -154,7 +151,7 @@ class CallReader {
   }
 }
 
-
+// The rest of the file decides where in a reply a call may start, and whether it is one.
 
 /** Calls and the text around them, or the verdict that the text is a call gone wrong. */
 type Written = { prose: string; calls: Fields[]; rest: string } | 'unreadable';
@@ -277,4 +274,3 @@ export function findWrittenCalls(text: string, tools: readonly ToolSpec[]): Writ
   }
   return undefined;
 }
-

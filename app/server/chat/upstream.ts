@@ -5,7 +5,7 @@ import { quote } from '../../../agent/model/errors.js';
 import { failureOf, outcomeOf } from '../../../agent/model/failure.js';
 import type { Chunks, HttpReply } from '../../../agent/model/http.js';
 import { fieldsOf, listOf, stringOf, tryParse, type Fields } from '../../../agent/model/json.js';
-import { DONE, EventReader, type StreamEvent } from '../../../agent/model/stream/events.js';
+import { DONE, EventReader, type StreamEvent } from '../../../agent/model/stream.js';
 import { Transport, whole } from '../../../agent/model/transport.js';
 
 const MAX_REPLY_MIB = 64;

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fetch, type RequestInit, type Response } from 'undici';
 import { z } from 'zod';
 import { trustedRoute } from '../../../agent/http/dispatchers.js';
-import { readCapped } from '../../../agent/http/retry-after.js';
+import { readCapped } from '../../../agent/http/response.js';
 import { httpUrlOf } from '../../../agent/http/url.js';
 import { firstCauseOf } from '../../../agent/tools/web/net/transfer.js';
 import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';

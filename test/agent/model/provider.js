@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
 import { createModel } from '../../../dist/agent/model/client.js';
 import { USUAL_DIALECT } from '../../../dist/agent/model/dialect.js';
-import { mendReply } from '../../../dist/agent/model/repair/reply.js';
+import { repairReply } from '../../../dist/agent/model/repair/reply.js';
 import { usageOf } from '../../../dist/agent/model/metering.js';
 import { Tier } from '../../../dist/protocol/usage.js';
 import { sendJson, withServer } from '../../support/server.js';
@@ -38,7 +38,7 @@ export function wireCall(args, fields) {
 /** Mends a completion without the round trip. */
 export function mend(body, request) {
   const whole = { tier: 'agent', messages: [QUESTION], tools: TOOLS, ...request };
-  const reply = mendReply(chat.read(body), whole);
+  const reply = repairReply(chat.read(body), whole);
   const bytes = { sent: 1000, received: 100 };
   return { ...reply, usage: usageOf(body, bytes, reply.flaw === 'empty') };
 }

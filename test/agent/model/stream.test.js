@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
-import { Shown, StreamAttempt } from '../../../dist/agent/model/stream/attempt.js';
+import { StreamedText, StreamAttempt } from '../../../dist/agent/model/stream.js';
 import { ANSWER, callsOf, completion, errorOf, mend, withProvider } from './provider.js';
 
 const DONE = 'data: [DONE]\n\n';
@@ -56,7 +56,7 @@ test('reasoning and written calls are never shown, wherever the stream is cut in
   const size = fc.integer({ min: 1, max: 9 });
   const holds = async (content, chars, bytes) => {
     const seen = screen();
-    const shown = new Shown(seen.listener);
+    const shown = new StreamedText(seen.listener);
     const pieces = content.match(new RegExp(`[^]{1,${chars}}`, 'g'));
     const body = Buffer.from(whole(words(...pieces)).body);
     const step = bytes * 7;

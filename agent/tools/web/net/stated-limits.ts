@@ -1,5 +1,5 @@
 import type { Headers } from 'undici';
-import { retryAfterMs } from '../../../http/retry-after.js';
+import { retryAfterMs } from '../../../http/response.js';
 import type { Rate } from './pacer.js';
 
 /** The wait that `Retry-After` asks for, or else the time until a used-up `RateLimit` renews. */

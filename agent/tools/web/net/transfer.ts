@@ -1,7 +1,7 @@
 import type { Response } from 'undici';
 import { codeOf, InputError, messageOf } from '../../../../protocol/errors.js';
 import { proxyFor } from '../../../http/proxy.js';
-import { readCapped } from '../../../http/retry-after.js';
+import { readCapped } from '../../../http/response.js';
 import { ToolError } from '../../tool.js';
 
 const MAX_BODY_MIB = 50;

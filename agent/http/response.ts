@@ -20,4 +20,3 @@ export function retryAfterMs(header: string | null | undefined): number | undefi
   const ms = Number.isNaN(seconds) ? Date.parse(header) - Date.now() : seconds * 1000;
   return Number.isNaN(ms) ? undefined : ms;
 }
-

@@ -2,15 +2,15 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { cleanAnswer } from '../../../../dist/actors/coordinator/clean-answer.js';
-import { isCorrect } from '../../../../dist/benchmarks/gaia/scorer.js';
-import { sharedPath, testWithShared } from '../../../support/shared.js';
+import { cleanAnswer } from '../../../dist/actors/coordinator/clean-answer.js';
+import { isCorrect } from '../../../dist/benchmarks/gaia/scorer.js';
+import { sharedPath, testWithShared } from '../../support/shared.js';
 
 const OPEN_QUESTIONS = 'data/open-questions/metadata.jsonl';
 const QUESTION = 'What is it?';
 
 const rowsOf = (file) => readFileSync(file, 'utf8').trim().split('\n').map(JSON.parse);
-const fixture = (name) => rowsOf(new URL(`../../../fixtures/${name}`, import.meta.url));
+const fixture = (name) => rowsOf(new URL(`../../fixtures/${name}`, import.meta.url));
 const FORMS = [...fixture('answer-forms.jsonl'), ...fixture('more-answer-forms.jsonl')].map(
   (row) => ({ truth: row.reply, ...row }),
 );

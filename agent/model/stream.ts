@@ -1,14 +1,16 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import type { Api, Draft } from '../apis/api.js';
-import { failureOf, outcomeOf, type Outcome } from '../failure.js';
-import type { Chunks, HttpReply } from '../http.js';
-import { fieldsOf, isFields, listOf, tryParse, type Fields } from '../json.js';
-import type { ModelRequest } from '../model.js';
-import { OPENING_TAG, readContent } from '../repair/content.js';
-import { MARKER } from '../repair/written-calls.js';
-import { whole } from '../transport.js';
+import type { Api, Draft } from './apis/api.js';
+import { failureOf, outcomeOf, type Outcome } from './failure.js';
+import type { Chunks, HttpReply } from './http.js';
+import { fieldsOf, isFields, listOf, tryParse, type Fields } from './json.js';
+import type { ModelRequest } from './model.js';
+import { OPENING_TAG, readContent } from './repair/content.js';
+import { MARKER } from './repair/written-calls.js';
+import { whole } from './transport.js';
 
 export const DONE = '[DONE]';
+const BROKEN_OFF = 'the stream ended in the middle of the reply';
+
 /** What follows one of these may prove to be reasoning or a call, so it waits for the whole reply. */
 const DOUBTFUL = new RegExp(
   [
@@ -23,12 +25,75 @@ const UNDECIDED_CHARS = 24;
 const OPENER = /[<[{`◁]/;
 /** The first half of a character whose second is still to come reads as this. */
 const HALF_CHARACTER = /\uFFFD$/;
-const BROKEN_OFF = 'the stream ended in the middle of the reply';
 
 /** The text is read whole at each look. Looks thin out as it grows, which keeps the work linear. */
 const BYTES_BETWEEN_LOOKS_SHARE = 1 / 500;
 
+/** Reads one answer to a request for a stream, whether or not it is one. */
+export class StreamAttempt {
+  readonly #reader = new EventReader();
+  readonly #draft: Draft;
+  /** What came before the first event, which may be all of a plain reply. */
+  readonly #start: Uint8Array[] = [];
+  #isStream = false;
+  #isDone = false;
+  #error: unknown;
+  #bytes = 0;
+  #nextLookAt = 0;
 
+  constructor(
+    private readonly api: Api,
+    private readonly shown: StreamedText | undefined,
+  ) {
+    this.#draft = api.newDraft();
+  }
+
+  async read(reply: HttpReply<Chunks>): Promise<Outcome> {
+    try {
+      for await (const bytes of reply.body) {
+        this.#hear(bytes);
+        if (this.#isDone) break;
+      }
+    } catch (error) {
+      // A connection that breaks after the reply has finished has lost at most the usage.
+      return this.#outcome(reply, error);
+    }
+    this.#take(this.#reader.end());
+    if (!this.#isStream) return outcomeOf(await whole({ ...reply, body: this.#start }), this.api);
+    return this.#outcome(reply, new Error(BROKEN_OFF));
+  }
+
+  #hear(bytes: Uint8Array): void {
+    if (!this.#isStream) this.#start.push(bytes);
+    this.#take(this.#reader.read(bytes));
+    this.#bytes += bytes.length;
+    if (this.#bytes >= this.#nextLookAt && !this.#error) {
+      this.#nextLookAt = this.#bytes * (1 + BYTES_BETWEEN_LOOKS_SHARE);
+      this.shown?.extendTo(safeStartOf(this.#draft.content));
+    }
+  }
+
+  #outcome(head: HttpReply<unknown>, otherwise: unknown): Outcome {
+    if (!this.#error && this.#draft.state === 'open') {
+      return { failure: { ...failureOf(otherwise), endedWithoutReason: this.#isDone } };
+    }
+    const body = this.#error ? { error: this.#error } : this.#draft.body();
+    return outcomeOf({ ...head, body: Buffer.from(JSON.stringify(body)) }, this.api);
+  }
+
+  #take(events: StreamEvent[]): void {
+    for (const event of events) {
+      if (this.#isDone || event.kind === 'waiting') continue;
+      this.#isStream = true;
+      if (event.kind === 'chunk') this.#draft.add(event.chunk);
+      if (event.kind === 'done') this.#draft.end?.();
+      if (event.kind === 'error') this.#error = event.error;
+      // Reading on would leave a hole in the text, or in a call's arguments.
+      if (event.kind === 'unreadable' && this.#draft.state === 'open') this.#error = BROKEN_OFF;
+      this.#isDone = event.kind !== 'chunk' || this.#draft.state === 'closed';
+    }
+  }
+}
 
 export type StreamEvent =
   | { kind: 'chunk'; chunk: Fields }
@@ -81,21 +146,8 @@ function errorIn(message: EventSourceMessage, chunk: unknown): unknown {
   return stated ?? (isAllError ? (chunk ?? message.data) : undefined);
 }
 
-
-
-
-
-/** The part of an unfinished message's content that can be shown. */
-function safeStartOf(content: unknown): string {
-  const { text } = readContent(content);
-  const sure = text.slice(0, DOUBTFUL.exec(text)?.index);
-  const tail = sure.slice(-UNDECIDED_CHARS);
-  const held = tail.length - (OPENER.exec(tail)?.index ?? tail.length);
-  return sure.slice(0, sure.length - held).replace(HALF_CHARACTER, '');
-}
-
 /** What a listener has been shown of one reply, through all its attempts. */
-export class Shown {
+export class StreamedText {
   #text = '';
 
   constructor(private readonly listener: Pick<ModelRequest, 'onText' | 'onTakeBack'>) {}
@@ -120,72 +172,11 @@ export class Shown {
   }
 }
 
-
-
-/** Reads one answer to a request for a stream, whether or not it is one. */
-export class StreamAttempt {
-  readonly #reader = new EventReader();
-  readonly #draft: Draft;
-  /** What came before the first event, which may be all of a plain reply. */
-  readonly #start: Uint8Array[] = [];
-  #isStream = false;
-  #isDone = false;
-  #error: unknown;
-  #bytes = 0;
-  #nextLookAt = 0;
-
-  constructor(
-    private readonly api: Api,
-    private readonly shown: Shown | undefined,
-  ) {
-    this.#draft = api.newDraft();
-  }
-
-  async read(reply: HttpReply<Chunks>): Promise<Outcome> {
-    try {
-      for await (const bytes of reply.body) {
-        this.#hear(bytes);
-        if (this.#isDone) break;
-      }
-    } catch (error) {
-      // A connection that breaks after the reply has finished has lost at most the usage.
-      return this.#outcome(reply, error);
-    }
-    this.#take(this.#reader.end());
-    if (!this.#isStream) return outcomeOf(await whole({ ...reply, body: this.#start }), this.api);
-    return this.#outcome(reply, new Error(BROKEN_OFF));
-  }
-
-  #hear(bytes: Uint8Array): void {
-    if (!this.#isStream) this.#start.push(bytes);
-    this.#take(this.#reader.read(bytes));
-    this.#bytes += bytes.length;
-    if (this.#bytes >= this.#nextLookAt && !this.#error) {
-      this.#nextLookAt = this.#bytes * (1 + BYTES_BETWEEN_LOOKS_SHARE);
-      this.shown?.extendTo(safeStartOf(this.#draft.content));
-    }
-  }
-
-  #outcome(head: HttpReply<unknown>, otherwise: unknown): Outcome {
-    if (!this.#error && this.#draft.state === 'open') {
-      return { failure: { ...failureOf(otherwise), endedWithoutReason: this.#isDone } };
-    }
-    const body = this.#error ? { error: this.#error } : this.#draft.body();
-    return outcomeOf({ ...head, body: Buffer.from(JSON.stringify(body)) }, this.api);
-  }
-
-  #take(events: StreamEvent[]): void {
-    for (const event of events) {
-      if (this.#isDone || event.kind === 'waiting') continue;
-      this.#isStream = true;
-      if (event.kind === 'chunk') this.#draft.add(event.chunk);
-      if (event.kind === 'done') this.#draft.end?.();
-      if (event.kind === 'error') this.#error = event.error;
-      // Reading on would leave a hole in the text, or in a call's arguments.
-      if (event.kind === 'unreadable' && this.#draft.state === 'open') this.#error = BROKEN_OFF;
-      this.#isDone = event.kind !== 'chunk' || this.#draft.state === 'closed';
-    }
-  }
+/** The part of an unfinished message's content that can be shown. */
+function safeStartOf(content: unknown): string {
+  const { text } = readContent(content);
+  const sure = text.slice(0, DOUBTFUL.exec(text)?.index);
+  const tail = sure.slice(-UNDECIDED_CHARS);
+  const held = tail.length - (OPENER.exec(tail)?.index ?? tail.length);
+  return sure.slice(0, sure.length - held).replace(HALF_CHARACTER, '');
 }
-
-

@@ -4,7 +4,7 @@ interface Cache<Key, Value> {
 }
 
 /** The cached value, which is made if there is none yet. */
-export function remember<Key, Value>(
+export function getOrCreate<Key, Value>(
   cache: Cache<Key, Value>,
   key: Key,
   make: (key: Key) => Value,
