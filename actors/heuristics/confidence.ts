@@ -8,7 +8,7 @@ export interface Tally {
   total: number;
 }
 
-/** No outcome counts for less. Else a harmful rule could hide behind the failures that it causes. */
+/** The least weight of an outcome. Otherwise a harmful rule would make its own failures expected. */
 const LEAST_SURPRISE = 0.3;
 
 /** The chance that the cohort's next task is right, by Laplace's rule: a half until more is known. */

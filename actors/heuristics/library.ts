@@ -1,3 +1,5 @@
+// Heuristics: rules of method that are learned from finished tasks and put into later prompts.
+// The library actor keeps them, reflection proposes new ones, and `Picker` chooses for a question.
 import { readFile } from 'node:fs/promises';
 import { decode, fingerprint } from '../../protocol/codec.js';
 import {
@@ -8,7 +10,7 @@ import {
 } from '../../protocol/heuristics.js';
 import { defineActor, type Keyspace } from '../../runtime/actor.js';
 import { afterUse, expectationOf, type Tally } from './confidence.js';
-import { ruleAt, Shelf, storeRule } from './shelf.js';
+import { ruleAt, RuleStore, storeRule } from './rule-store.js';
 
 /** What a task has been counted for, in any run. */
 interface Counted {
@@ -28,7 +30,7 @@ export const library = defineActor({
       const list = GivenRule.array().parse(
         decode(await readFile(await files.pathOf(message.file))),
       );
-      return (await Shelf.open(keyspace, now)).import(list);
+      return (await RuleStore.open(keyspace, now)).import(list);
     }
     for (const lesson of message.lessons) await countOutcome(lesson, keyspace, now);
     await addProposals(message.lessons, keyspace, now);
@@ -64,11 +66,11 @@ async function countOutcome(lesson: Lesson, keyspace: Keyspace, now: string): Pr
 
 async function addProposals(lessons: Lesson[], keyspace: Keyspace, now: string): Promise<void> {
   if (lessons.every(({ proposals }) => proposals.length === 0)) return;
-  const shelf = await Shelf.open(keyspace, now);
+  const store = await RuleStore.open(keyspace, now);
   for (const { proposals, taskId, question, correct } of lessons) {
     const source = { source_task_id: taskId, source_question: question, success: correct };
     for (const { isRepeat, ...proposal } of proposals) {
-      shelf.learn({ ...proposal, origin: 'learned', ...source }, { isRepeat });
+      store.learn({ ...proposal, origin: 'learned', ...source }, { isRepeat });
     }
   }
 }

@@ -3,9 +3,9 @@ import type { FrozenRule, FrozenSet } from '../../protocol/heuristics.js';
 import { countShared, hashOfQuestion, stemsOf, topicsOf } from './terms.js';
 
 /** Starting rules must leave room for the user's own, and one untried candidate is risk enough. */
-const MOST = { rules: 5, starting: 3, candidates: 1 };
+const LIMITS = { rules: 5, starting: 3, candidates: 1 };
 
-interface Occasion {
+interface Task {
   taskId: string;
   question: string;
   fileName: string | undefined;
@@ -34,17 +34,17 @@ export class Picker {
   }
 
   /** Best first. */
-  pick(occasion: Occasion): FrozenRule[] {
-    const { taskId, question, isScored } = occasion;
+  pick(task: Task): FrozenRule[] {
+    const { taskId, question, isScored } = task;
     let hash: string | undefined;
     const isFromThisTask = ({ source_task_id, source_question }: FrozenRule): boolean =>
       source_task_id === taskId ||
       (source_question !== null && source_question === (hash ??= hashOfQuestion(question)));
 
-    const room = { ...MOST, ...(!isScored && { candidates: 0 }) };
+    const room = { ...LIMITS, ...(!isScored && { candidates: 0 }) };
     const picked: FrozenRule[] = [];
-    for (const rule of this.ranked(occasion)) {
-      if (picked.length === MOST.rules) break;
+    for (const rule of this.ranked(task)) {
+      if (picked.length === LIMITS.rules) break;
       if (isFromThisTask(rule)) continue;
       if (rule.candidate && room.candidates-- <= 0) continue;
       if (rule.origin === 'starting' && room.starting-- <= 0) continue;
@@ -63,9 +63,9 @@ export class Picker {
     }
   }
 
-  /** Each further match adds less, so that a long list of keywords cannot outweigh a record. */
-  private ranked(occasion: Occasion): FrozenRule[] {
-    const scored = [...this.countMatches(occasion)].map(([rule, matches]) => ({
+  /** Each further match adds less, so that a long list of keywords cannot outweigh confidence. */
+  private ranked(task: Task): FrozenRule[] {
+    const scored = [...this.countMatches(task)].map(([rule, matches]) => ({
       rule,
       score: Math.sqrt(matches) * rule.confidence,
       place: this.places.get(rule) ?? 0,
@@ -74,7 +74,7 @@ export class Picker {
     return scored.map(({ rule }) => rule);
   }
 
-  private countMatches({ question, fileName = '' }: Occasion): Map<FrozenRule, number> {
+  private countMatches({ question, fileName = '' }: Task): Map<FrozenRule, number> {
     const text = `${question} ${extname(fileName)}`;
     const terms = stemsOf(text);
     const spaced = ` ${terms.join(' ')} `;

@@ -20,7 +20,7 @@ export function learnedFrom<Kind extends Sourced>(tasks: Question[], rules: Kind
   return learned.filter((rule) => sourcesOf(rule).some((source) => known.has(source)));
 }
 
-/** The sources of both. Nothing can make a rule fit for a task that it came from. */
+/** The sources of both. None is dropped, so a rule is never used on a task that it came from. */
 export function mergedSources(known: Rule, given: Sourced): Pick<Rule, keyof Sourced> {
   const first = {
     source_task_id: known.source_task_id ?? given.source_task_id ?? null,

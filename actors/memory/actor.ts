@@ -1,12 +1,6 @@
+// Long-term memory (NM2): one actor for each user, which holds that user's records.
+// Callers reach it through `Memory` in client.ts.
 import { MAX_PAGES, MemoryRefusal, PAGE_RECORDS } from '../../protocol/memory/index.js';
-import { defineActor, type Actor, type Keyspace } from '../../runtime/actor.js';
-import { correct } from './commands/correct.js';
-import { Ledger } from './commands/ledger.js';
-import { store } from './commands/passages.js';
-import { retract } from './commands/retract.js';
-import { session } from './commands/sessions.js';
-import { configure, embed, note } from './commands/upkeep.js';
-import { approve, write } from './commands/write.js';
 import {
   COMMANDS,
   memoryContract,
@@ -16,24 +10,30 @@ import {
   type CommandOutput,
   type Verdict,
 } from '../../protocol/memory/messages.js';
+import { defineActor, type Actor, type Keyspace } from '../../runtime/actor.js';
+import { correct } from './commands/correct.js';
+import { Transaction } from './commands/transaction.js';
+import { session } from './commands/sessions.js';
+import { configure, embed, note } from './commands/bookkeeping.js';
+import { approve, retract, store, write } from './commands/write.js';
 import { memoryQueries } from './queries/queries.js';
-import { Residents } from './queries/residents.js';
+import { IndexCache } from './queries/index-cache.js';
 
-const DEFAULT_RESIDENT_USERS = 64;
+const DEFAULT_CACHED_USERS = 64;
 
-export interface MemoryOptions {
+interface MemoryOptions {
   /** Each user's capacity. */
   maxPages?: number;
   /** How many users' indexes a thread keeps in memory. */
-  residentUsers?: number;
+  cachedUsers?: number;
 }
 
 type Handler<Name extends CommandName> = (
-  ledger: Ledger,
+  transaction: Transaction,
   input: CommandInput<Name>,
 ) => CommandOutput<Name> | Promise<CommandOutput<Name>>;
 
-/** Each makes its refusals before its first change. */
+/** A handler that refuses must do so before it changes anything. */
 const HANDLERS: { [Name in CommandName]: Handler<Name> } = {
   write,
   correct,
@@ -52,22 +52,26 @@ const HANDLERS: { [Name in CommandName]: Handler<Name> } = {
  */
 export function createMemory(options: MemoryOptions): Actor {
   const capacity = (options.maxPages ?? MAX_PAGES) * PAGE_RECORDS;
-  const residents = new Residents(options.residentUsers ?? DEFAULT_RESIDENT_USERS);
+  const indexes = new IndexCache(options.cachedUsers ?? DEFAULT_CACHED_USERS);
   return defineActor({
     ...memoryContract,
     longLived: true,
-    queries: memoryQueries(residents, capacity),
-    forget: (scope) => residents.forget(scope),
-    receive: (command, { keyspace }) => carryOut(command, keyspace, capacity),
+    queries: memoryQueries(indexes, capacity),
+    forget: (scope) => indexes.forget(scope),
+    receive: (command, { keyspace }) => runCommand(command, keyspace, capacity),
   });
 }
 
-async function carryOut(command: Command, keyspace: Keyspace, capacity: number): Promise<Verdict> {
-  const handler = HANDLERS[command.name] as (ledger: Ledger, input: unknown) => unknown;
-  const ledger = await Ledger.open(keyspace, command, capacity);
+async function runCommand(
+  command: Command,
+  keyspace: Keyspace,
+  capacity: number,
+): Promise<Verdict> {
+  const handler = HANDLERS[command.name] as (transaction: Transaction, input: unknown) => unknown;
+  const transaction = await Transaction.open(keyspace, command, capacity);
   try {
-    const output = await handler(ledger, COMMANDS[command.name].accepts.parse(command.input));
-    ledger.close();
+    const output = await handler(transaction, COMMANDS[command.name].accepts.parse(command.input));
+    transaction.close();
     return { kind: 'done', output };
   } catch (error) {
     if (!(error instanceof MemoryRefusal)) throw error;

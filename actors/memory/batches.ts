@@ -15,7 +15,7 @@ const PASSAGE_OVERHEAD_BYTES = 100;
 
 export type Conversation = Omit<Batch, 'start' | 'following'>;
 
-/** It is named by all that it holds, so a retried call has the same name and no other call has. */
+/** Its name is a hash of its content, so a retried call stores nothing twice. */
 export function conversationOf({ time, turns }: IngestRequest): Conversation {
   checkLength(turns.map(({ text }) => text));
   const passages = turns.map(({ id, speaker, text }) => ({

@@ -1,35 +1,37 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Address } from '../../protocol/address.js';
+import { encode } from '../../protocol/codec.js';
 import type { Query } from '../../protocol/contract.js';
 import * as wire from '../../protocol/memory/index.js';
-import { batchesOf, contextOf, conversationOf, type Conversation } from './batches.js';
-import { planCompaction } from './compaction.js';
-import type { Embedder } from './embedder.js';
 import {
   COMMANDS,
   QUERIES,
   type CommandInput,
   type CommandName,
   type CommandOutput,
+  type Reading,
   type Stored,
 } from '../../protocol/memory/messages.js';
+import { batchesOf, contextOf, conversationOf, type Conversation } from './batches.js';
+import { planCompaction } from './compaction.js';
+import type { Embedder } from './embedder.js';
 import type { MemoryPort } from './port.js';
-import { Upkeep } from './upkeep.js';
 
+const NOTE_BYTES = 500_000;
 const TRACED_QUERY_CHARS = 1000;
 /** How many records a call embeds at most, so that a long backlog holds up no write. */
 const EMBEDDED_AT_ONCE = { withChange: 48, inBulk: 1024 };
 
 /** One user's memory. Every method checks its request, and may throw `MemoryRefusal`. */
 export class Memory {
-  private readonly upkeep: Upkeep;
+  private readonly maintenance: Maintenance;
 
   constructor(
     private readonly port: MemoryPort,
     private readonly embedder?: Embedder,
   ) {
-    this.upkeep = new Upkeep(port, {
+    this.maintenance = new Maintenance(port, {
       note: (readings, address) => this.ask('note', readings, address),
       embed: () => this.embed(EMBEDDED_AT_ONCE.inBulk),
       refresh: () => port.query(QUERIES.refresh, null),
@@ -76,7 +78,8 @@ export class Memory {
     const { epoch, address, records, ...routed } = await this.port.query(QUERIES.probe, probe);
     routed.encode_seconds += embedSeconds;
     const trace = { ...routed, query: query.slice(0, TRACED_QUERY_CHARS), timestamp: now() };
-    if (epoch) await this.upkeep.afterReading({ epoch, slots: slotsOf(records), trace }, address);
+    if (epoch)
+      await this.maintenance.afterReading({ epoch, slots: slotsOf(records), trace }, address);
     return { ...routed, records };
   }
 
@@ -85,7 +88,7 @@ export class Memory {
     const embedding = await this.embedder?.embedQuery(search.query);
     const found = await this.port.query(QUERIES.search, { ...search, embedding });
     const { epoch, address, records } = found;
-    if (epoch) await this.upkeep.afterReading({ epoch, slots: slotsOf(records) }, address);
+    if (epoch) await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
     return { records };
   }
 
@@ -157,7 +160,7 @@ export class Memory {
   ): Promise<CommandOutput<Name>> {
     const output = await this.ask(name, input);
     await this.embed(EMBEDDED_AT_ONCE.withChange);
-    await this.upkeep.afterChange();
+    await this.maintenance.afterChange();
     return output;
   }
 
@@ -191,4 +194,63 @@ function checked<Value>(schema: z.ZodType<Value>, request: unknown): Value {
   const result = schema.safeParse(request);
   if (result.success) return result.data;
   throw new wire.MemoryRefusal('invalid', z.prettifyError(result.error));
+}
+
+interface MaintenanceTasks {
+  note(readings: Reading[], address?: Address): Promise<unknown>;
+  /** Works off the backlog that an outage or a change of embedding model has left. */
+  embed(): Promise<unknown>;
+  refresh(): Promise<unknown>;
+}
+
+/** Background work after reads and writes. Calls that come close together share one round of it. */
+class Maintenance {
+  /** By where they were read. A user who was deleted meanwhile has two addresses. */
+  private readonly readings = new Map<Address | undefined, Reading[]>();
+  private isEmbedding = false;
+  private isRefreshPlanned = false;
+
+  constructor(
+    private readonly port: MemoryPort,
+    private readonly tasks: MaintenanceTasks,
+  ) {}
+
+  async afterReading(reading: Reading, address?: Address): Promise<void> {
+    const queued = this.readings.get(address) ?? [];
+    this.readings.set(address, queued);
+    if (queued.push(reading) === 1) await this.port.later(() => this.note(address));
+    if (this.isEmbedding) return;
+    this.isEmbedding = true;
+    await this.port.later(() => this.tasks.embed().finally(() => (this.isEmbedding = false)));
+  }
+
+  async afterChange(): Promise<void> {
+    if (this.isRefreshPlanned) return;
+    this.isRefreshPlanned = true;
+    await this.port.later(() => {
+      this.isRefreshPlanned = false;
+      return this.tasks.refresh();
+    });
+  }
+
+  private async note(address: Address | undefined): Promise<void> {
+    const readings = this.readings.get(address) ?? [];
+    this.readings.delete(address);
+    for (const group of groupsOf(readings)) await this.tasks.note(group, address);
+  }
+}
+
+/** Each fits in a message. */
+function* groupsOf(readings: Reading[]): Generator<Reading[]> {
+  let group: Reading[] = [];
+  let bytes = 0;
+  for (const reading of readings) {
+    group.push(reading);
+    bytes += encode(reading).length;
+    if (bytes < NOTE_BYTES) continue;
+    yield group;
+    group = [];
+    bytes = 0;
+  }
+  if (group.length > 0) yield group;
 }

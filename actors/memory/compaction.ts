@@ -12,7 +12,7 @@ import { countTokens, splitByTokens } from './tokens.js';
 
 const COMPACTS_AT = 0.9;
 const MAX_CHUNKS = 100_000;
-/** Instructions are nobody's memories: they stay in the window, whatever their age. */
+/** Instructions are not memories: they stay in the window, whatever their age. */
 const INSTRUCTION_ROLES = ['system', 'developer'];
 const SPEAKING_ROLES = ['user', 'assistant'];
 
@@ -21,11 +21,11 @@ interface Plan {
   report: Omit<CompactReply, keyof Stored>;
 }
 
-/** Parts a context into its recent end, which stays, and chunks of the rest, which become records. */
+/** Splits a context into its recent end, which stays, and chunks of the rest, which become records. */
 export function planCompaction(messages: ContextMessage[], knobs: Knobs, force: boolean): Plan {
   const total = tokensIn(messages);
   const isDue = force || total >= knobs.kv_budget_tokens * COMPACTS_AT;
-  const { old, hot } = isDue ? part(messages, knobs) : { old: [], hot: messages };
+  const { old, hot } = isDue ? splitByAge(messages, knobs) : { old: [], hot: messages };
   const passages = passagesOf(old, knobs);
   return {
     archive: { type: 'context', conversation: passages.at(-1)?.key ?? '', passages },
@@ -39,7 +39,10 @@ export function planCompaction(messages: ContextMessage[], knobs: Knobs, force: 
   };
 }
 
-function part(messages: ContextMessage[], knobs: Knobs): Record<'old' | 'hot', ContextMessage[]> {
+function splitByAge(
+  messages: ContextMessage[],
+  knobs: Knobs,
+): Record<'old' | 'hot', ContextMessage[]> {
   const old: ContextMessage[] = [];
   const hot: ContextMessage[] = [];
   let room = knobs.kv_keep_recent_tokens;
@@ -70,7 +73,7 @@ function endWithin(text: string, maxTokens: number, knobs: Knobs): string {
   return text.slice(start);
 }
 
-/** A chunk is named by itself and all before it, so a context that has grown stores only its news. */
+/** A chunk's key covers all before it, so a context that has grown stores only its new chunks. */
 function passagesOf(messages: ContextMessage[], knobs: Knobs): Passage[] {
   const passages: Passage[] = [];
   let key = '';

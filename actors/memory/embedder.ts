@@ -39,12 +39,12 @@ export interface Backlog {
 
 class InputRefused extends Error {}
 
-/** The client of an OpenAI-compatible `/embeddings`. When that fails, memories go by words alone. */
+/** The client of an OpenAI-compatible `/embeddings`. When that fails, memory is searched by words alone. */
 export class Embedder {
   readonly model: string;
   private readonly address: Address;
   private readonly transport: Transport;
-  private restsUntil = 0;
+  private pausedUntil = 0;
 
   constructor(private readonly options: EmbedderOptions) {
     this.model = options.endpoint.model;
@@ -89,11 +89,11 @@ export class Embedder {
   }
 
   private async attempt<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
-    if (performance.now() < this.restsUntil) return undefined;
+    if (performance.now() < this.pausedUntil) return undefined;
     try {
       return await call();
     } catch (error) {
-      this.restsUntil = performance.now() + (this.options.restMs ?? DEFAULT_REST_MS);
+      this.pausedUntil = performance.now() + (this.options.restMs ?? DEFAULT_REST_MS);
       const where = `Embeddings from ${this.address.baseUrl}`;
       this.options.warn?.(`${where} failed (${messageOf(error)}). Going by words alone for now.`);
       return undefined;

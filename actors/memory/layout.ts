@@ -6,17 +6,18 @@ import {
   type Status,
 } from '../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../runtime/actor.js';
+import { countTokens } from './tokens.js';
 
 /** Small at first, for a reader that wants only a few. */
 const SCAN_ENTRIES = { first: 128, most: 2048 };
 
-/** All of a memory that has one value. */
+/** A memory's counters and settings, which are stored under one key. */
 export interface Head {
   /** Changes when the records are replaced wholesale, which ends every index of them. */
   epoch: string;
   /** Counts the messages that changed a record. Each leaves the slots that it changed in the log. */
   revision: number;
-  /** The next free slot. A record never leaves its slot, and only its standing ever changes. */
+  /** The next free slot. A record never leaves its slot, and only its status ever changes. */
   size: number;
   counts: Record<Status, number>;
   knobs: KnobChanges;
@@ -176,4 +177,39 @@ export async function* scan<Value>(
     if (!next) return;
     [from] = next;
   }
+}
+
+const UNUSED: Usage = { access_count: 0, last_access: null };
+
+/** The records as users see them. The reply's schema drops what is only stored. */
+export async function viewsOf(
+  keyspace: ReadonlyKeyspace,
+  head: Head,
+  records: StoredRecord[],
+): Promise<MemoryRecord[]> {
+  const usages = await usagesAt(
+    keyspace,
+    records.map(({ slot_index }) => slot_index),
+  );
+  return records.map((record) => viewOf(head, record, usages.get(record.slot_index)));
+}
+
+export async function usagesAt(
+  keyspace: ReadonlyKeyspace,
+  slots: number[],
+): Promise<Map<number, Usage | undefined>> {
+  const usages = await keyspace.getMany<Usage>(slots.map(KEYS.usage));
+  return new Map(slots.map((slot, index) => [slot, usages[index]]));
+}
+
+export function viewOf({ embedding }: Head, record: StoredRecord, usage = UNUSED): MemoryRecord {
+  const isEmbedded = embedding !== undefined && record.slot_index < embedding.count;
+  return {
+    ...record,
+    ...usage,
+    page_id: pageIdOf(pageOf(record.slot_index)),
+    token_count: countTokens(record.text),
+    key_dim: isEmbedded ? embedding.dimensions : 0,
+    related_ids: [],
+  };
 }

@@ -6,7 +6,7 @@ import type { ActorContext } from '../../runtime/actor.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { memoryContract, type Command, type Verdict } from '../../protocol/memory/messages.js';
 
-/** Upkeep would slow the reads that it met, so it waits for a pause in them, but not for long. */
+/** Maintenance slows reads, so it waits a while for a pause in them. */
 const PAUSE_MS = 100;
 const MAX_PAUSES = 30;
 
@@ -14,12 +14,12 @@ export const USER_SCOPE_PREFIX = 'shared.memory.';
 
 /** How a `Memory` reaches one user's actor. */
 export interface MemoryPort {
-  /** Upkeep goes to the address that its read came from, so it cannot revive a deleted user. */
+  /** Maintenance goes to the address that its read came from, so it cannot revive a deleted user. */
   ask(command: Command, address?: Address): Promise<Verdict>;
   query<Input, Output>(query: Query<Input, Output>, body: Input): Promise<Output>;
-  /** Upkeep that no reply depends on. A port may return before it is done. */
+  /** Maintenance that no reply depends on. A port may return before it is done. */
   later(work: () => Promise<unknown>): Promise<void>;
-  /** Resolves when the upkeep that has begun is done. */
+  /** Resolves when the maintenance that has begun is done. */
   settled(): Promise<void>;
 }
 
@@ -45,14 +45,14 @@ export interface Locator {
   forCommand(): Promise<Address>;
 }
 
-/** For the main thread. Upkeep goes on in the background, and `warn` hears if it fails. */
+/** For the main thread. Maintenance goes on in the background, and `warn` hears if it fails. */
 export function runtimePort(
   runtime: Pick<Runtime, 'ask' | 'query'>,
   place: Address | Locator,
   warn: (error: unknown) => void = () => {},
 ): MemoryPort {
-  const upkeep = new Set<Promise<unknown>>();
-  let haste = new AbortController();
+  const maintenance = new Set<Promise<unknown>>();
+  let hurry = new AbortController();
   let reads = 0;
   async function pauseInReads(signal: AbortSignal): Promise<void> {
     for (let pauses = 0; pauses < MAX_PAUSES; pauses++) {
@@ -72,18 +72,18 @@ export function runtimePort(
       return runtime.query(address, query, body);
     },
     later(work) {
-      const running = pauseInReads(haste.signal)
+      const running = pauseInReads(hurry.signal)
         .then(work, work)
         .catch(warn)
-        .finally(() => upkeep.delete(running));
-      upkeep.add(running);
+        .finally(() => maintenance.delete(running));
+      maintenance.add(running);
       return Promise.resolve();
     },
     async settled() {
-      if (upkeep.size === 0) return;
-      haste.abort();
-      haste = new AbortController();
-      await Promise.all(upkeep);
+      if (maintenance.size === 0) return;
+      hurry.abort();
+      hurry = new AbortController();
+      await Promise.all(maintenance);
     },
   };
 }

@@ -27,13 +27,13 @@ interface Parts {
   runtime: Runtime;
   backend: Backend;
   embedder?: Embedder;
-  /** Hears of upkeep that failed. */
+  /** Hears of maintenance that failed. */
   warn?: (error: unknown) => void;
 }
 
 /** The lasting memories of a home or a cluster, each in a shared scope of its own. */
 export class UserMemories {
-  /** A user's requests share a handle, so that each sees the upkeep of those before it. */
+  /** A user's requests share a handle, so that each sees the maintenance of those before it. */
   private readonly handles = new LRUCache<string, { memory: Memory; port: MemoryPort }>({
     max: MAX_KEPT_HANDLES,
   });

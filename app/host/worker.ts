@@ -135,7 +135,7 @@ const ACTORS: Record<Role, (services: Services) => Promise<Actor>> = {
   heuristics: async () => (await import('../../actors/heuristics/library.js')).library,
   reflection: async ({ model }) =>
     (await import('../../actors/heuristics/reflection.js')).createReflection(await model()),
-  'reflection-timer': async () => (await import('../../actors/heuristics/timer.js')).timer,
+  'reflection-timer': async () => (await import('../../actors/heuristics/reflection.js')).timer,
   memory: async () => (await import('../../actors/memory/actor.js')).createMemory({}),
   'goal-keeper': async () => (await import('../../actors/goal/actor.js')).goalActor,
 

@@ -2,7 +2,7 @@
 import { leakTest } from '../../actors/heuristics/leaks.js';
 import { Picker } from '../../actors/heuristics/picker.js';
 import { keyOf } from '../../actors/heuristics/rule.js';
-import { areNearDuplicates } from '../../actors/heuristics/shelf.js';
+import { areNearDuplicates } from '../../actors/heuristics/rule-store.js';
 import { hashOfQuestion } from '../../actors/heuristics/terms.js';
 import type { Address } from '../../protocol/address.js';
 import {

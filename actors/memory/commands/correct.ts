@@ -1,9 +1,16 @@
 import { MEMORY_LIMITS, MemoryRefusal, type WriteReply } from '../../../protocol/memory/index.js';
-import { normalised, type StoredRecord } from '../layout.js';
 import type { CommandInput } from '../../../protocol/memory/messages.js';
-import type { Ledger, NewRecord } from './ledger.js';
-import { countMentions, splitAround } from './mentions.js';
-import { displace, holderOf } from './write.js';
+import { normalised, type StoredRecord } from '../layout.js';
+import type { Transaction, NewRecord } from './transaction.js';
+import { supersede, activeRecordFor } from './write.js';
+
+/** A digit, or a letter of a script that puts spaces between its words. */
+const SPACED = String.raw`[\p{N}\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]`;
+const STARTS_SPACED = new RegExp(`^${SPACED}`, 'u');
+const ENDS_SPACED = new RegExp(`${SPACED}$`, 'u');
+/** The middle of a number such as 4.5 or 1,500. */
+const NOT_IN_NUMBER = String.raw`(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)`;
+const SYNTAX = /[$()*+./?[\\\]^{|}]/g;
 
 type Changes = Omit<CommandInput<'correct'>, 'record_id'>;
 
@@ -16,14 +23,14 @@ const RECURS_BY_CHANCE = /^(\p{N}+|.)$/u;
 const END_OF_CLAUSE = /[,.;!](?:\s|$)|[，。；！]/;
 
 export async function correct(
-  ledger: Ledger,
+  transaction: Transaction,
   request: CommandInput<'correct'>,
 ): Promise<WriteReply> {
   const { record_id, ...changes } = request;
   if (Object.keys(changes).length === 0) {
     throw new MemoryRefusal('invalid', 'A correction needs a text, a value or another field.');
   }
-  const old = await ledger.find(record_id);
+  const old = await transaction.find(record_id);
   if (old.status !== 'active') {
     const message = `${record_id} is ${old.status}. Only an active record can be corrected.`;
     throw new MemoryRefusal('not_active', message);
@@ -31,15 +38,18 @@ export async function correct(
   // A turn keeps the time at which it was said.
   const content = {
     ...corrected(old, changes),
-    timestamp: old.place ? old.timestamp : ledger.command.time,
+    timestamp: old.place ? old.timestamp : transaction.command.time,
   };
-  const holder = await holderOf(ledger, content);
-  ledger.checkRoomFor(1);
-  if (holder && holder.record_id !== record_id) displace(ledger, holder);
-  return ledger.reply('updated', ledger.add({ ...content, ...displace(ledger, old) }));
+  const current = await activeRecordFor(transaction, content);
+  transaction.checkRoomFor(1);
+  if (current && current.record_id !== record_id) supersede(transaction, current);
+  return transaction.reply(
+    'updated',
+    transaction.add({ ...content, ...supersede(transaction, old) }),
+  );
 }
 
-/** Whatever the correction leaves out is brought into line, so that nothing stale stays active. */
+/** Updates the fields that the correction leaves out to agree with it, so none stays stale. */
 function corrected(old: StoredRecord, changes: Changes): NewRecord {
   const statement = {
     entity: changes.entity?.trim() ?? old.entity,
@@ -96,4 +106,19 @@ function valueIn(text: string, old: StoredRecord): string {
   if (replacement.split(END_OF_CLAUSE)[0] === old.value) return old.value;
   if (replacement !== '' && replacement.length <= MEMORY_LIMITS.value) return replacement;
   return countMentions(text, old.value) > 0 ? old.value : '';
+}
+
+/**
+ * The parts of a text around each mention of a phrase, in any letter case. "Al" is not mentioned
+ * in "Alps", nor "4" in "42" or "4.5".
+ */
+function splitAround(text: string, phrase: string): string[] {
+  if (phrase === '') return [text];
+  const start = STARTS_SPACED.test(phrase) ? `(?<!${SPACED})${NOT_IN_NUMBER}` : '';
+  const end = ENDS_SPACED.test(phrase) ? `(?!${SPACED})${NOT_IN_NUMBER}` : '';
+  return text.split(new RegExp(start + phrase.replace(SYNTAX, '\\$&') + end, 'iu'));
+}
+
+function countMentions(text: string, phrase: string): number {
+  return splitAround(text, phrase).length - 1;
 }

@@ -7,18 +7,18 @@ import {
 } from '../../../protocol/memory/index.js';
 import type { Keyspace } from '../../../runtime/actor.js';
 import { emptyHead, KEYS, PREFIX, scan, type Head } from '../layout.js';
-import type { Ledger } from './ledger.js';
+import type { Transaction } from './transaction.js';
 
 type Part = [key: string, value: unknown][];
 type SavedHead = Pick<Head, 'size' | 'counts' | 'knobs' | 'recentPages'>;
 
 export async function session(
-  ledger: Ledger,
+  transaction: Transaction,
   { action, name }: SessionRequest,
 ): Promise<SessionReply> {
-  const { keyspace } = ledger;
+  const { keyspace } = transaction;
   const sessions = (await keyspace.get<SavedSession[]>(KEYS.sessions)) ?? [];
-  if (action === 'reset') await reset(ledger);
+  if (action === 'reset') await reset(transaction);
   if (action === 'reset' || action === 'list') return { action, sessions };
 
   if (name === undefined) {
@@ -29,12 +29,12 @@ export async function session(
     throw new MemoryRefusal('not_found', `There is no session named ${JSON.stringify(name)}.`);
   }
   if (action === 'load') {
-    await load(ledger, name);
+    await load(transaction, name);
     return { action, name, sessions };
   }
-  if (action === 'save') checkLimits(ledger.head, others);
+  if (action === 'save') checkLimits(transaction.head, others);
   await clear(keyspace, [KEYS.session(name)]);
-  const kept = action === 'save' ? [...others, await save(ledger, name)] : others;
+  const kept = action === 'save' ? [...others, await save(transaction, name)] : others;
   keyspace.set(KEYS.sessions, kept);
   return { action, name, sessions: kept };
 }
@@ -53,7 +53,7 @@ function checkLimits({ size }: Head, others: SavedSession[]): void {
   }
 }
 
-async function save({ keyspace, head, command }: Ledger, name: string): Promise<SavedSession> {
+async function save({ keyspace, head, command }: Transaction, name: string): Promise<SavedSession> {
   const { size, counts, knobs, recentPages } = head;
   const parts: Part[] = [];
   for await (const part of scan(keyspace, PREFIX.content)) parts.push(part);
@@ -67,18 +67,22 @@ async function save({ keyspace, head, command }: Ledger, name: string): Promise<
   return { name, saved_at: command.time, records: size };
 }
 
-async function load(ledger: Ledger, name: string): Promise<void> {
-  const { keyspace } = ledger;
+async function load(transaction: Transaction, name: string): Promise<void> {
+  const { keyspace } = transaction;
   const saved = await keyspace.get<SavedHead>(`${KEYS.session(name)}head`);
   const parts = await keyspace.list<Part>(`${KEYS.session(name)}part/`);
   await clear(keyspace, [PREFIX.content, PREFIX.vectors, PREFIX.log]);
   for (const [key, value] of parts.flatMap(([, part]) => part)) keyspace.set(key, value);
-  ledger.head = { ...emptyHead(ledger.command.nonce), ...saved, decisions: ledger.head.decisions };
+  transaction.head = {
+    ...emptyHead(transaction.command.nonce),
+    ...saved,
+    decisions: transaction.head.decisions,
+  };
 }
 
-async function reset(ledger: Ledger): Promise<void> {
-  await clear(ledger.keyspace, [PREFIX.content, PREFIX.vectors, PREFIX.log, PREFIX.trace]);
-  ledger.head = emptyHead(ledger.command.nonce);
+async function reset(transaction: Transaction): Promise<void> {
+  await clear(transaction.keyspace, [PREFIX.content, PREFIX.vectors, PREFIX.log, PREFIX.trace]);
+  transaction.head = emptyHead(transaction.command.nonce);
 }
 
 async function clear(keyspace: Keyspace, prefixes: string[]): Promise<void> {

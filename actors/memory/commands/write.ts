@@ -1,8 +1,9 @@
 import { knobsWith, MemoryRefusal, type WriteReply } from '../../../protocol/memory/index.js';
+import type { Batch, CommandInput, Retracted, Stored } from '../../../protocol/memory/messages.js';
 import { conflictKeyOf, KEYS, normalised, recordsAt, type StoredRecord } from '../layout.js';
-import type { CommandInput } from '../../../protocol/memory/messages.js';
-import type { Ledger, NewRecord, Standing } from './ledger.js';
+import type { Transaction, NewRecord, Lifecycle } from './transaction.js';
 
+const MAX_REPORTED = 1000;
 const MIN_CONFIDENCE = 0.25;
 const TOOL_SOURCE = /^\s*tool(s|output|result|call)?(?![a-z])/i;
 
@@ -10,7 +11,10 @@ export function isFromTool(source: string): boolean {
   return TOOL_SOURCE.test(source);
 }
 
-export async function write(ledger: Ledger, request: CommandInput<'write'>): Promise<WriteReply> {
+export async function write(
+  transaction: Transaction,
+  request: CommandInput<'write'>,
+): Promise<WriteReply> {
   const { trusted, force, nm2, ...given } = request;
   const content: NewRecord = {
     ...given,
@@ -20,88 +24,166 @@ export async function write(ledger: Ledger, request: CommandInput<'write'>): Pro
     origin: given.origin ?? '',
     evidence: given.evidence ?? [],
     speaker: '',
-    timestamp: ledger.command.time,
+    timestamp: transaction.command.time,
     status: 'quarantined',
     version: 0,
     supersedes: null,
   };
-  const { write_threshold } = knobsWith(ledger.head.knobs, nm2);
+  const { write_threshold } = knobsWith(transaction.head.knobs, nm2);
   const isWeak = content.importance < write_threshold || content.confidence < MIN_CONFIDENCE;
   if (!trusted || isFromTool(content.source) || (isWeak && !force)) {
-    return quarantine(ledger, content);
+    return quarantine(transaction, content);
   }
 
-  const rival = await rivalOf(ledger, content);
-  if (rival && repeats(content, rival)) return ledger.reply('duplicate', rival);
-  ledger.checkRoomFor(1);
-  const standing = displace(ledger, rival);
-  return ledger.reply(rival ? 'updated' : 'inserted', ledger.add({ ...content, ...standing }));
+  const predecessor = await predecessorOf(transaction, content);
+  if (predecessor && repeats(content, predecessor))
+    return transaction.reply('duplicate', predecessor);
+  transaction.checkRoomFor(1);
+  const lifecycle = supersede(transaction, predecessor);
+  return transaction.reply(
+    predecessor ? 'updated' : 'inserted',
+    transaction.add({ ...content, ...lifecycle }),
+  );
 }
 
 export async function approve(
-  ledger: Ledger,
+  transaction: Transaction,
   request: CommandInput<'approve'>,
 ): Promise<WriteReply> {
-  const record = await ledger.find(request.record_id);
+  const record = await transaction.find(request.record_id);
   if (record.status !== 'quarantined') {
     const message = `${record.record_id} is ${record.status}, and not in quarantine.`;
     throw new MemoryRefusal('not_quarantined', message);
   }
-  const rival = record.place ? undefined : await rivalOf(ledger, record);
-  if (rival && repeats(record, rival)) {
-    ledger.restate(record, { status: 'superseded' });
-    return ledger.reply('duplicate', rival);
+  const predecessor = record.place ? undefined : await predecessorOf(transaction, record);
+  if (predecessor && repeats(record, predecessor)) {
+    transaction.updateStatus(record, { status: 'superseded' });
+    return transaction.reply('duplicate', predecessor);
   }
-  const standing = displace(ledger, rival);
-  return ledger.reply(rival ? 'updated' : 'inserted', ledger.restate(record, standing));
+  const lifecycle = supersede(transaction, predecessor);
+  return transaction.reply(
+    predecessor ? 'updated' : 'inserted',
+    transaction.updateStatus(record, lifecycle),
+  );
 }
 
-/** Supersedes the old record, if there is one, and returns the standing of its successor. */
-export function displace(ledger: Ledger, old: StoredRecord | undefined): Standing {
+/** Supersedes the old record, if there is one, and returns the lifecycle of its successor. */
+export function supersede(transaction: Transaction, old: StoredRecord | undefined): Lifecycle {
   if (!old) return { status: 'active', version: 0, supersedes: null };
-  ledger.restate(old, { status: 'superseded' });
+  transaction.updateStatus(old, { status: 'superseded' });
   return { status: 'active', version: old.version + 1, supersedes: old.record_id };
 }
 
 /** The active record with the same entity and attribute. */
-export async function holderOf(
-  ledger: Ledger,
+export async function activeRecordFor(
+  transaction: Transaction,
   content: NewRecord,
 ): Promise<StoredRecord | undefined> {
   const key = conflictKeyOf(content);
-  const slot = key === undefined ? undefined : await ledger.keyspace.get<number>(key);
-  return slot === undefined ? undefined : (await recordsAt(ledger.keyspace, [slot]))[0];
+  const slot = key === undefined ? undefined : await transaction.keyspace.get<number>(key);
+  return slot === undefined ? undefined : (await recordsAt(transaction.keyspace, [slot]))[0];
 }
 
 /** The active record that this one repeats or replaces. One sentence may hold several facts. */
-async function rivalOf(ledger: Ledger, content: NewRecord): Promise<StoredRecord | undefined> {
-  const [holder, sameText] = await Promise.all([
-    holderOf(ledger, content),
-    ledger.pointedTo(KEYS.text(content.text)),
+async function predecessorOf(
+  transaction: Transaction,
+  content: NewRecord,
+): Promise<StoredRecord | undefined> {
+  const [current, sameText] = await Promise.all([
+    activeRecordFor(transaction, content),
+    transaction.pointedTo(KEYS.text(content.text)),
   ]);
   const isOtherFact = (record: StoredRecord): boolean =>
     conflictKeyOf(record) !== undefined && conflictKeyOf(content) !== undefined;
-  return holder ?? sameText.find((record) => record.status === 'active' && !isOtherFact(record));
+  return current ?? sameText.find((record) => record.status === 'active' && !isOtherFact(record));
 }
 
-function repeats(content: NewRecord, rival: StoredRecord): boolean {
+function repeats(content: NewRecord, predecessor: StoredRecord): boolean {
   const key = conflictKeyOf(content);
   if (key === undefined) return true;
-  // A sentence that gains an entity and attribute is news: a later value must find it.
-  if (key !== conflictKeyOf(rival)) return false;
+  // A sentence that gains an entity and attribute is not a repeat: a later value must find it.
+  if (key !== conflictKeyOf(predecessor)) return false;
   const field = content.value === '' ? 'text' : 'value';
-  return normalised(content[field]) === normalised(rival[field]);
+  return normalised(content[field]) === normalised(predecessor[field]);
 }
 
 /** A page that is read a hundred times leaves one record to review. */
-async function quarantine(ledger: Ledger, content: NewRecord): Promise<WriteReply> {
-  const sameText = await ledger.pointedTo(KEYS.text(content.text));
+async function quarantine(transaction: Transaction, content: NewRecord): Promise<WriteReply> {
+  const sameText = await transaction.pointedTo(KEYS.text(content.text));
   const waiting = sameText.find(
     (record) =>
       record.status === 'quarantined' &&
       conflictKeyOf(record) === conflictKeyOf(content) &&
       normalised(record.value) === normalised(content.value),
   );
-  if (!waiting) ledger.checkRoomFor(1);
-  return ledger.reply('quarantined', waiting ?? ledger.add(content));
+  if (!waiting) transaction.checkRoomFor(1);
+  return transaction.reply('quarantined', waiting ?? transaction.add(content));
+}
+
+/** Nobody has judged how much a passage matters, but it is certainly what was said. */
+const VERBATIM = { importance: 0.5, confidence: 1 };
+
+/** Stores each passage word for word, unless it was stored before. */
+export async function store(transaction: Transaction, batch: Batch): Promise<Stored> {
+  const { conversation, start, passages } = batch;
+  const marks = passages.map(({ key }) => KEYS.stored(key ?? `${conversation}/${start}`));
+  const seen = await transaction.keyspace.getMany<true>(marks);
+  const fresh = [...passages.entries()].filter(([index]) => !seen[index]);
+  if (fresh.length > 0) transaction.checkRoomFor(fresh.length + batch.following);
+
+  const records = fresh.map(([index, { text, speaker, origin, source }]) =>
+    transaction.add({
+      ...VERBATIM,
+      text,
+      speaker,
+      origin,
+      source,
+      memory_type: batch.type,
+      timestamp: batch.time ?? transaction.command.time,
+      place: { conversation, position: start + index },
+      status: isFromTool(source) ? 'quarantined' : 'active',
+      entity: '',
+      attribute: '',
+      value: '',
+      evidence: [],
+      version: 0,
+      supersedes: null,
+    }),
+  );
+  for (const mark of new Set(marks.filter((_, index) => !seen[index]))) {
+    transaction.keyspace.set(mark, true);
+  }
+  const quarantined = records.filter(({ status }) => status === 'quarantined').length;
+  return { stored: records.length, quarantined };
+}
+
+/** What a retracted record had superseded stays superseded. */
+export async function retract(
+  transaction: Transaction,
+  request: CommandInput<'retract'>,
+): Promise<Retracted> {
+  const named = await transaction.find(request.record_id);
+  const others = request.scope === 'origin' ? await othersFromOriginOf(transaction, named) : [];
+  const records = [named, ...others];
+  const live = records.filter(({ status }) => status !== 'retracted');
+  for (const record of live) transaction.updateStatus(record, { status: 'retracted' });
+  const ids = records.slice(0, MAX_REPORTED).map(({ record_id }) => record_id);
+  return { ids, retracted: live.length };
+}
+
+async function othersFromOriginOf(
+  transaction: Transaction,
+  named: StoredRecord,
+): Promise<StoredRecord[]> {
+  if (named.origin === '') return [];
+  const records = await transaction.pointedTo(KEYS.origin(named.origin));
+  return records
+    .filter(({ record_id, status }) => record_id !== named.record_id && status !== 'retracted')
+    .filter((record) => !areUnrelatedTurns(record, named));
+}
+
+/** Conversations reuse turn ids, and turn 1 of one is not turn 1 of another. */
+function areUnrelatedTurns(left: StoredRecord, right: StoredRecord): boolean {
+  const areTurns = [left, right].every(({ memory_type, place }) => place && memory_type === 'turn');
+  return areTurns && left.place?.conversation !== right.place?.conversation;
 }

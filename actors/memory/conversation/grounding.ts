@@ -24,7 +24,7 @@ function holds(text: string, phrase: string): boolean {
   return hasPhrase(stemsOf(text), stemsOf(phrase));
 }
 
-/** Takes over the held spelling of an entity and attribute, so that an update supersedes. */
+/** Uses the stored spelling of an entity and attribute, so that an update supersedes. */
 export function withHeldNames(fact: Fact, held: readonly MemoryRecord[]): Fact {
   const entity = SPEAKER_NAMES.test(fact.entity) ? SPEAKER : fact.entity;
   const ofEntity = held.filter((record) => isNamed(record.entity, entity));

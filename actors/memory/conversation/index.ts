@@ -1,3 +1,4 @@
+// Memory in a conversation: it learns facts from a user's turn, and recalls records for the prompt.
 import { withoutMiddle } from '../../../agent/text/clip.js';
 import { learn, type Learner } from './learn.js';
 import { recall, type MemoryItem } from './recall.js';

@@ -2,16 +2,16 @@ import { Status } from '../../../protocol/memory/index.js';
 import type { QueryContext, ReadonlyKeyspace } from '../../../runtime/actor.js';
 import { pointersTo, PREFIX, scan, slotIn, type Head, type StoredRecord } from '../layout.js';
 import type { LiveIndex } from './live-index.js';
-import { headOf, type Residents } from './residents.js';
+import { headOf, type IndexCache } from './index-cache.js';
 
 const MAX_ATTEMPTS = 3;
 const STILL_CHANGING = 'The memory kept changing during the audit, so these may not be faults.';
 
 /** Works out again, from the records alone, all that is kept beside them, and lists what differs. */
-export async function findIssues(residents: Residents, context: QueryContext): Promise<string[]> {
+export async function findIssues(indexes: IndexCache, context: QueryContext): Promise<string[]> {
   for (let attempt = 1; ; attempt++) {
     const head = await headOf(context);
-    const audit = new Audit(head, await residents.indexOf(context, head));
+    const audit = new Audit(head, await indexes.indexOf(context, head));
     const issues = await audit.run(context.keyspace);
     const { epoch, revision } = await headOf(context);
     if (issues.length === 0 || (epoch === head.epoch && revision === head.revision)) return issues;

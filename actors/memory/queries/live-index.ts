@@ -1,3 +1,4 @@
+import { knobsWith, type Knobs, type MemoryStats } from '../../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../../runtime/actor.js';
 import {
   KEYS,
@@ -9,24 +10,30 @@ import {
   type StoredRecord,
 } from '../layout.js';
 import { RetrievalIndex, type Entry } from '../retrieval/index.js';
-import { RecordCache } from './record-cache.js';
-import type { Snapshot } from './snapshot.js';
+import { countTokens } from '../tokens.js';
 
 const RECORDS_PER_READ = 2048;
 const NONE = -1;
-/** What a restart has to index is no more than the greater of these. */
+/** A restart has to index at most this many records, or this share of them if that is more. */
 const MIN_UNSAVED = 500;
 const MAX_UNSAVED_SHARE = 0.0045;
 const WORTH_SAVING = 256;
 
-/** Names what an index was built from. Under another stamp it is of no use. */
+export interface Snapshot {
+  stamp: string;
+  revision: number;
+  slots: number[];
+  retrieval: Uint8Array;
+}
+
+/** Names what an index was built from. An index with another stamp must be rebuilt. */
 export function stampOf({ epoch, embedding }: Head): string {
   return JSON.stringify([epoch, embedding?.model, embedding?.dimensions]);
 }
 
 /**
- * The retrieval index of one memory, and the revision that it has reached. The index wants rising
- * numbers, and a record can enter late, as on approval. So it numbers entries, and not slots.
+ * The retrieval index of one memory, and the revision that it has reached. The index needs rising
+ * numbers, but a record can enter late, as on approval. So entries are numbered apart from slots.
  */
 export class LiveIndex {
   readonly cache = new RecordCache();
@@ -168,4 +175,69 @@ function entryOf(record: StoredRecord): Omit<Entry, 'slot'> {
     time: record.timestamp,
     hasEvidence: record.evidence.length > 0 || record.origin !== '',
   };
+}
+
+/** The active records of hot pages that were read lately, within the `gpu_cache_*` knobs. */
+class RecordCache {
+  /** Least recently used first. */
+  private readonly records = new Map<number, StoredRecord>();
+  private tokens = 0;
+  private hits = 0;
+  private misses = 0;
+
+  /** A request's own knobs decide what it adds. Only the user's decide what stays. */
+  async read(
+    keyspace: ReadonlyKeyspace,
+    head: Head,
+    knobs: Knobs,
+    slots: number[],
+  ): Promise<StoredRecord[]> {
+    const found = new Map(slots.map((slot) => [slot, this.records.get(slot)]));
+    const missing = slots.filter((slot) => !found.get(slot));
+    this.hits += slots.length - missing.length;
+    this.misses += missing.length;
+    for (const record of await recordsAt(keyspace, missing)) found.set(record.slot_index, record);
+
+    const records = [...found.values()].filter((record) => record !== undefined);
+    this.admit(records, head, knobs);
+    this.fit(head);
+    return records;
+  }
+
+  delete(slot: number): void {
+    this.tokens -= countTokens(this.records.get(slot)?.text ?? '');
+    this.records.delete(slot);
+  }
+
+  stats(head: Head): MemoryStats['cache'] {
+    this.fit(head);
+    return {
+      records: this.records.size,
+      tokens: this.tokens,
+      hits: this.hits,
+      misses: this.misses,
+    };
+  }
+
+  private admit(records: StoredRecord[], { recentPages }: Head, knobs: Knobs): void {
+    const hotPages = recentPages.slice(0, knobs.hot_pages);
+    let room = knobs.gpu_cache_tokens;
+    for (const record of records.slice(0, knobs.gpu_cache_records)) {
+      const tokens = countTokens(record.text);
+      const isHot = record.status === 'active' && hotPages.includes(pageOf(record.slot_index));
+      if (!isHot || tokens > room) continue;
+      room -= tokens;
+      this.delete(record.slot_index);
+      this.records.set(record.slot_index, record);
+      this.tokens += tokens;
+    }
+  }
+
+  private fit(head: Head): void {
+    const { gpu_cache_records, gpu_cache_tokens } = knobsWith(head.knobs);
+    for (const slot of this.records.keys()) {
+      if (this.records.size <= gpu_cache_records && this.tokens <= gpu_cache_tokens) return;
+      this.delete(slot);
+    }
+  }
 }

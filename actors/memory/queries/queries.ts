@@ -1,20 +1,28 @@
+// The read-only side of a user's memory: search, listings and statistics. Only queries use the index.
+import type { z } from 'zod';
 import type { Query } from '../../../protocol/contract.js';
+import * as wire from '../../../protocol/memory/index.js';
+import { QUERIES, type Unembedded } from '../../../protocol/memory/messages.js';
 import type { QueryContext, QueryHandler } from '../../../runtime/actor.js';
-import { recordsWithIds } from '../layout.js';
-import { QUERIES } from '../../../protocol/memory/messages.js';
-import { viewsOf } from '../view.js';
-import { findIssues } from './audit.js';
 import {
-  exportRecords,
-  listRecords,
-  listSessions,
-  nextUnembedded,
-  readStats,
-  readTrace,
-} from './inspect.js';
+  KEYS,
+  normalised,
+  pageOf,
+  PREFIX,
+  recordsFrom,
+  recordsPointedTo,
+  recordsWithIds,
+  viewsOf,
+  type StoredRecord,
+} from '../layout.js';
+import { findIssues } from './audit.js';
+import { headOf, type IndexCache } from './index-cache.js';
 import { probe, search } from './recall.js';
-import { headOf, type Residents } from './residents.js';
 
+/** That many of the longest vectors fit in one message. */
+const TEXTS_PER_EMBEDDING = 24;
+const EMBEDDED_CHARS = 2000;
+const NO_CACHE = { records: 0, tokens: 0, hits: 0, misses: 0 };
 const MAX_LISTED_ISSUES = 100;
 
 function answering<Input, Output>(
@@ -24,10 +32,10 @@ function answering<Input, Output>(
   return { ...query, answer };
 }
 
-export function memoryQueries(residents: Residents, capacity: number): QueryHandler[] {
+export function memoryQueries(indexes: IndexCache, capacity: number): QueryHandler[] {
   return [
-    answering(QUERIES.probe, (request, context) => probe(residents, request, context)),
-    answering(QUERIES.search, (request, context) => search(residents, request, context)),
+    answering(QUERIES.probe, (request, context) => probe(indexes, request, context)),
+    answering(QUERIES.search, (request, context) => search(indexes, request, context)),
     answering(QUERIES.records, listRecords),
     answering(QUERIES.export, exportRecords),
     answering(QUERIES.byId, async (ids, context) => {
@@ -37,17 +45,105 @@ export function memoryQueries(residents: Residents, capacity: number): QueryHand
     answering(QUERIES.knobs, async (_, context) => (await headOf(context)).knobs),
     answering(QUERIES.sessions, (_, context) => listSessions(context)),
     answering(QUERIES.trace, ({ limit }, context) => readTrace(limit, context)),
-    answering(QUERIES.stats, (_, context) => readStats(residents, capacity, context)),
+    answering(QUERIES.stats, (_, context) => readStats(indexes, capacity, context)),
     answering(QUERIES.audit, async (_, context) => {
-      const issues = await findIssues(residents, context);
+      const issues = await findIssues(indexes, context);
       return {
         healthy: issues.length === 0,
         issues: issues.slice(0, MAX_LISTED_ISSUES),
         issue_count: issues.length,
-        stats: await readStats(residents, capacity, context),
+        stats: await readStats(indexes, capacity, context),
       };
     }),
-    answering(QUERIES.refresh, (_, context) => residents.refresh(context).then(() => null)),
+    answering(QUERIES.refresh, (_, context) => indexes.refresh(context).then(() => null)),
     answering(QUERIES.unembedded, ({ model }, context) => nextUnembedded(model, context)),
   ];
+}
+
+async function listRecords(
+  { status, query = '', origin, limit, offset }: z.infer<typeof wire.RecordsRequest>,
+  context: QueryContext,
+): Promise<wire.RecordsReply> {
+  const { keyspace } = context;
+  const wanted = normalised(query);
+  const matches = (record: StoredRecord): boolean =>
+    (status === 'all' || record.status === status) && (wanted === '' || mentions(record, wanted));
+  const pointers = pointersFor(status, origin);
+  // With no filter, the offset is a slot.
+  const first = status === 'all' && wanted === '' && !pointers ? offset : 0;
+  let toSkip = offset - first;
+  const found: StoredRecord[] = [];
+  const parts = pointers ? recordsPointedTo(keyspace, pointers) : recordsFrom(keyspace, first);
+  for await (const part of parts) {
+    const matching = part.filter(matches);
+    found.push(...matching.slice(toSkip, toSkip + limit - found.length));
+    toSkip = Math.max(0, toSkip - matching.length);
+    if (found.length === limit) break;
+  }
+  const records = await viewsOf(keyspace, await headOf(context), found);
+  return { records, returned: records.length, offset, limit };
+}
+
+/** The prefix of the keys that point to all such records, where there are any such keys. */
+function pointersFor(status: wire.Status | 'all', origin: string | undefined): string | undefined {
+  if (origin !== undefined) return KEYS.origin(origin);
+  return status === 'all' || status === 'active' ? undefined : KEYS.status(status);
+}
+
+function mentions({ text, entity, attribute, value }: StoredRecord, wanted: string): boolean {
+  return [text, entity, attribute, value].some((field) => normalised(field).includes(wanted));
+}
+
+async function exportRecords(
+  range: z.infer<typeof wire.ExportRequest>,
+  context: QueryContext,
+): Promise<wire.ExportReply> {
+  const listed = await listRecords({ ...range, status: 'all' }, context);
+  const head = await headOf(context);
+  return { ...listed, total: head.size, config: wire.knobsWith(head.knobs) };
+}
+
+async function readTrace(limit: number, context: QueryContext): Promise<wire.TraceReply> {
+  const { decisions } = await headOf(context);
+  const from = KEYS.trace(Math.max(1, decisions - limit + 1));
+  const entries = await context.keyspace.list<wire.TraceEntry>(PREFIX.trace, { from, limit });
+  return { trace: entries.map(([, entry]) => entry) };
+}
+
+async function listSessions({ keyspace }: QueryContext): Promise<wire.SavedSession[]> {
+  return (await keyspace.get<wire.SavedSession[]>(KEYS.sessions)) ?? [];
+}
+
+async function readStats(
+  indexes: IndexCache,
+  capacity: number,
+  context: QueryContext,
+): Promise<wire.MemoryStats> {
+  const [head, sessions] = await Promise.all([headOf(context), listSessions(context)]);
+  const total = pageOf(head.size - 1) + 1;
+  const resident = head.recentPages.length;
+  const hot = Math.min(resident, wire.knobsWith(head.knobs).hot_pages);
+  const { embedding } = head;
+  return {
+    records: head.size,
+    ...head.counts,
+    capacity,
+    pages: { total, hot, warm: resident - hot, cold: total - resident },
+    cache: indexes.peek(context.self)?.cache.stats(head) ?? NO_CACHE,
+    embeddings: embedding ? { model: embedding.model, records: embedding.count } : null,
+    decisions: head.decisions,
+    sessions: sessions.length,
+  };
+}
+
+/** The next records that this model has not seen. What was forgotten is sent to no endpoint. */
+async function nextUnembedded(model: string, context: QueryContext): Promise<Unembedded> {
+  const { epoch, embedding } = await headOf(context);
+  const start = embedding?.model === model ? embedding.count : 0;
+  const range = { from: KEYS.record(start), limit: TEXTS_PER_EMBEDDING };
+  const entries = await context.keyspace.list<StoredRecord>(PREFIX.records, range);
+  const texts = entries.map(([, { status, text }]) =>
+    status === 'active' || status === 'quarantined' ? text.trim().slice(0, EMBEDDED_CHARS) : '',
+  );
+  return { address: context.self, epoch, start, texts };
 }

@@ -1,12 +1,11 @@
 import type { z } from 'zod';
 import { knobsWith, type Knobs, type ScoredRecord } from '../../../protocol/memory/index.js';
-import type { QueryContext } from '../../../runtime/actor.js';
-import { pageIdOf, type Head } from '../layout.js';
 import type { QUERIES } from '../../../protocol/memory/messages.js';
+import type { QueryContext } from '../../../runtime/actor.js';
+import { pageIdOf, usagesAt, viewOf, type Head } from '../layout.js';
 import type { Hit, QueryOptions } from '../retrieval/index.js';
-import { usagesAt, viewOf } from '../view.js';
+import { headOf, isKnown, type IndexCache } from './index-cache.js';
 import { floatsOf, stampOf, type LiveIndex } from './live-index.js';
-import { headOf, isKnown, type Residents } from './residents.js';
 
 type Probe = z.infer<typeof QUERIES.probe.accepts>;
 type Probed = z.infer<typeof QUERIES.probe.replies>;
@@ -27,12 +26,12 @@ interface Recalled<Finding> {
 }
 
 export async function search(
-  residents: Residents,
+  indexes: IndexCache,
   request: Search,
   context: QueryContext,
 ): Promise<Searched> {
   const { records, head } = await recall(
-    residents,
+    indexes,
     request,
     context,
     ({ retrieval }, knobs, options) => ({
@@ -43,11 +42,11 @@ export async function search(
 }
 
 export async function probe(
-  residents: Residents,
+  indexes: IndexCache,
   request: Probe,
   context: QueryContext,
 ): Promise<Probed> {
-  const recalled = await recall(residents, request, context, ({ retrieval }, knobs, options) => {
+  const recalled = await recall(indexes, request, context, ({ retrieval }, knobs, options) => {
     const routing = retrieval.route(request.query, knobs, options);
     const hits = routing.slots.map((slot, rank) => ({
       slot,
@@ -88,7 +87,7 @@ function epochOf(head: Head): string | undefined {
 
 /** Finds entries and reads their records. It starts again if a change came between the two. */
 async function recall<Finding extends Found>(
-  residents: Residents,
+  indexes: IndexCache,
   { nm2, embedding }: Probe,
   context: QueryContext,
   find: (index: LiveIndex, knobs: Knobs, options: QueryOptions) => Finding,
@@ -96,7 +95,7 @@ async function recall<Finding extends Found>(
   const { keyspace } = context;
   for (let attempt = 1; ; attempt++) {
     const head = await headOf(context);
-    const index = await residents.indexOf(context, head);
+    const index = await indexes.indexOf(context, head);
     const knobs = knobsWith(head.knobs, nm2);
     const isComparable = embedding !== undefined && embedding.model === head.embedding?.model;
     const finding = find(index, knobs, {

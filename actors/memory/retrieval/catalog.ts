@@ -1,15 +1,15 @@
-import { cardOf, type Card } from './card.js';
+import { indexedRecordOf, type IndexedRecord } from './indexed-record.js';
 import { dayIn, Terms } from './terms.js';
 import type { Entry, Hit } from './types.js';
 import { Vectors } from './vectors.js';
 
 const MAX_RECORDS_SINCE_TURN = 64;
 
-/** The held records: by slot, by term and by vector. */
+/** The indexed records: by slot, by term and by vector. */
 export class Catalog {
   readonly vectors = new Vectors();
   /** By slot. */
-  readonly cards: (Card | undefined)[] = [];
+  readonly records: (IndexedRecord | undefined)[] = [];
   size = 0;
 
   constructor(readonly terms = new Terms()) {}
@@ -19,61 +19,61 @@ export class Catalog {
     if (![slot, page, position].every((number) => number >= 0 && number === (number | 0))) {
       throw new RangeError("An entry's slot, page and position must be whole numbers from 0.");
     }
-    if (slot < this.cards.length) {
-      throw new RangeError(`Slots must rise, but ${slot} came after ${this.cards.length - 1}.`);
+    if (slot < this.records.length) {
+      throw new RangeError(`Slots must rise, but ${slot} came after ${this.records.length - 1}.`);
     }
     if (entry.vector) this.vectors.add(slot, entry.vector);
-    const card = cardOf(entry, this.terms);
-    for (const term of card.terms) this.terms.link(term, slot);
-    this.file(card);
+    const record = indexedRecordOf(entry, this.terms);
+    for (const term of record.terms) this.terms.link(term, slot);
+    this.insert(record);
   }
 
-  /** Takes a card whose terms already list it. */
-  file(card: Card): void {
-    while (this.cards.length < card.slot) this.cards.push(undefined);
-    this.cards.push(card);
+  /** Takes a record whose terms already list it. */
+  insert(record: IndexedRecord): void {
+    while (this.records.length < record.slot) this.records.push(undefined);
+    this.records.push(record);
     this.size++;
   }
 
   remove(slot: number): void {
-    const card = this.cards[slot];
-    if (!card) return;
-    this.cards[slot] = undefined;
-    for (const term of card.terms) this.terms.unlink(term, (other) => !!this.cards[other]);
+    const record = this.records[slot];
+    if (!record) return;
+    this.records[slot] = undefined;
+    for (const term of record.terms) this.terms.unlink(term, (other) => !!this.records[other]);
     this.vectors.remove(slot);
     this.size--;
   }
 
-  /** The turn this many places later in the card's conversation, or earlier if negative. */
-  neighbour(card: Card, distance: number): Card | undefined {
-    if (!card.conversation) return undefined;
+  /** The turn this many places later in the record's conversation, or earlier if negative. */
+  neighbour(record: IndexedRecord, distance: number): IndexedRecord | undefined {
+    if (!record.conversation) return undefined;
     // Slots may have closed up over a removed turn.
     for (let step = distance; step !== 0; step -= Math.sign(distance)) {
-      const other = this.cards[card.slot + step];
-      if (other?.conversation !== card.conversation) continue;
-      if (other.position === card.position + distance) return other;
+      const other = this.records[record.slot + step];
+      if (other?.conversation !== record.conversation) continue;
+      if (other.position === record.position + distance) return other;
     }
     return undefined;
   }
 
-  cardsAt(hits: Hit[]): Card[] {
-    return hits.map(({ slot }) => this.cards[slot]).filter((card) => card !== undefined);
+  recordsAt(hits: Hit[]): IndexedRecord[] {
+    return hits.map(({ slot }) => this.records[slot]).filter((record) => record !== undefined);
   }
 
   /** The day of the newest turn, if it is among the newest records. */
   today(): number | undefined {
     let left = MAX_RECORDS_SINCE_TURN;
-    for (const card of this.newestFirst()) {
-      const day = card.terms.map(dayIn).find((one) => one !== undefined);
+    for (const record of this.newestFirst()) {
+      const day = record.terms.map(dayIn).find((one) => one !== undefined);
       if (day !== undefined || --left === 0) return day;
     }
     return undefined;
   }
 
-  *newestFirst(): Generator<Card> {
-    for (let slot = this.cards.length - 1; slot >= 0; slot--) {
-      const card = this.cards[slot];
-      if (card) yield card;
+  *newestFirst(): Generator<IndexedRecord> {
+    for (let slot = this.records.length - 1; slot >= 0; slot--) {
+      const record = this.records[slot];
+      if (record) yield record;
     }
   }
 }

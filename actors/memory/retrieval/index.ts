@@ -1,6 +1,8 @@
+// Memory's ranker: an in-memory index of one user's records. `search` ranks them for a query, and
+// `route` decides whether any of them answers it.
 import { Catalog } from './catalog.js';
 import { cleanQuery, readQuery } from './query.js';
-import { rank, widen } from './rank.js';
+import { rank, rankWithRelatedTerms } from './rank.js';
 import { route } from './route.js';
 import { readSnapshot, writeSnapshot } from './snapshot.js';
 import type { Entry, Hit, QueryOptions, Routing, RoutingKnobs } from './types.js';
@@ -28,7 +30,7 @@ export class RetrievalIndex {
   }
 
   has(slot: number): boolean {
-    return this.catalog.cards[slot] !== undefined;
+    return this.catalog.records[slot] !== undefined;
   }
 
   /** Slots must rise: a record that is approved or corrected later takes a new one. */
@@ -45,10 +47,10 @@ export class RetrievalIndex {
   search(query: string, topK: number, { vector }: QueryOptions = {}): Hit[] {
     const { catalog } = this;
     const depth = Math.max(MIN_SEARCH_DEPTH, topK);
-    const nearness = catalog.vectors.compare(vector, depth);
+    const similarity = catalog.vectors.compare(vector, depth);
     const sought = readQuery(catalog, cleanQuery(query));
-    const ranked = rank(catalog, sought, { depth, nearness });
-    const hits = widen(catalog, sought, ranked, depth).slice(0, topK);
+    const ranked = rank(catalog, sought, { depth, similarity });
+    const hits = rankWithRelatedTerms(catalog, sought, ranked, depth).slice(0, topK);
 
     const found = new Set(hits.map((hit) => hit.slot));
     for (const { slot } of catalog.newestFirst()) {

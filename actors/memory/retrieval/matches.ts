@@ -1,7 +1,7 @@
-import { Best } from './best.js';
-import type { Card } from './card.js';
+import { TopHits } from './top-hits.js';
+import type { IndexedRecord } from './indexed-record.js';
 import type { Catalog } from './catalog.js';
-import type { Clue, Query } from './query.js';
+import type { QueryTerm, Query } from './query.js';
 import type { Term } from './terms.js';
 
 /** Slots are taken in blocks of 32, one bit each. A shift counts modulo 32 by itself. */
@@ -30,7 +30,7 @@ function isMarked(row: Int32Array, slot: number): boolean {
   return (row[slot >> BLOCK_SHIFT]! & (1 << slot)) !== 0;
 }
 
-/** A clue with its records: those that have the word itself, and those that have it in any form. */
+/** A query term with its records: those that have the word itself, and those that have it in any form. */
 interface Column {
   exact: Int32Array;
   any: Int32Array;
@@ -38,9 +38,9 @@ interface Column {
   looseWeight: number;
 }
 
-/** Which records have which clues. Valid until the next one is made. */
+/** Which records have which query terms. Valid until the next one is made. */
 export class Matches {
-  readonly clues: Clue[];
+  readonly queryTerms: QueryTerm[];
   private readonly columns: Column[];
   /** The records whose subject or speaker the query names. */
   private readonly named: Int32Array;
@@ -48,10 +48,10 @@ export class Matches {
 
   constructor(
     private readonly catalog: Catalog,
-    { clues, subjects, speakers, namedFactor }: Query,
+    { queryTerms, subjects, speakers, namedFactor }: Query,
   ) {
-    const blocks = (catalog.cards.length >> BLOCK_SHIFT) + 1;
-    const size = blocks * (2 * clues.length + 1);
+    const blocks = (catalog.records.length >> BLOCK_SHIFT) + 1;
+    const size = blocks * (2 * queryTerms.length + 1);
     if (scratch.length < size) scratch = new Int32Array(2 * size);
     let used = 0;
     const rowOf = (terms: Term[], start?: Int32Array): Int32Array => {
@@ -61,32 +61,33 @@ export class Matches {
       return row;
     };
 
-    this.clues = clues;
+    this.queryTerms = queryTerms;
     this.named = rowOf([...subjects, ...speakers]);
     this.namedFactor = namedFactor;
-    this.columns = clues.map(({ exact: term, loose, weight, looseWeight }) => {
+    this.columns = queryTerms.map(({ exact: term, loose, weight, looseWeight }) => {
       const exact = rowOf(term ? [term] : []);
       const any = loose.length > 0 ? rowOf(loose, exact) : exact;
       return { exact, any, weight, looseWeight };
     });
   }
 
-  /** What one clue, by its place in `clues`, is worth in a record. */
-  worth(slot: number, clue: number): number {
-    const column = this.columns[clue]!;
+  /** What one query term, by its place in `queryTerms`, is worth in a record. */
+  worth(slot: number, queryTerm: number): number {
+    const column = this.columns[queryTerm]!;
     if (!isMarked(column.any, slot)) return 0;
     return isMarked(column.exact, slot) ? column.weight : column.looseWeight;
   }
 
   total(slot: number): number {
     let sum = 0;
-    for (let clue = 0; clue < this.columns.length; clue++) sum += this.worth(slot, clue);
+    for (let queryTerm = 0; queryTerm < this.columns.length; queryTerm++)
+      sum += this.worth(slot, queryTerm);
     return sum;
   }
 
   /** The records whose own words are worth most. Of two that tie, the newer wins. */
-  best(limit: number, accepts: (card: Card) => boolean): Card[] {
-    const best = new Best(limit);
+  best(limit: number, accepts: (record: IndexedRecord) => boolean): IndexedRecord[] {
+    const best = new TopHits(limit);
     for (let block = this.named.length - 1; block >= 0; block--) {
       const floor = Math.max(0, best.floor);
       const named = this.named[block]!;
@@ -95,22 +96,22 @@ export class Matches {
         const slot = (block << BLOCK_SHIFT) + 31 - Math.clz32(bits);
         bits ^= 1 << slot;
         const score = this.total(slot) * (named & (1 << slot) ? this.namedFactor : 1);
-        const card = score > floor ? this.catalog.cards[slot] : undefined;
-        if (card && accepts(card)) best.offer(slot, score);
+        const record = score > floor ? this.catalog.records[slot] : undefined;
+        if (record && accepts(record)) best.offer(slot, score);
       }
     }
-    return this.catalog.cardsAt(best.sorted());
+    return this.catalog.recordsAt(best.sorted());
   }
 
   /**
-   * Of some records of a block, those that may be worth more than the floor. Clues come strongest
+   * Of some records of a block, those that may be worth more than the floor. Query terms come strongest
    * first, so the last few cannot beat it even together, and a record needs one of the rest.
    */
   private mayBeat(block: number, floor: number, among: number): number {
     let bits = 0;
     let most = 0;
-    for (let clue = this.columns.length - 1; clue >= 0; clue--) {
-      const { exact, any, weight, looseWeight } = this.columns[clue]!;
+    for (let queryTerm = this.columns.length - 1; queryTerm >= 0; queryTerm--) {
+      const { exact, any, weight, looseWeight } = this.columns[queryTerm]!;
       const holders = any[block]! & among;
       if (holders === 0) continue;
       most += exact[block]! & among ? Math.max(weight, looseWeight) : looseWeight;

@@ -1,17 +1,15 @@
-import type { Catalog } from './catalog.js';
-import { isFiller, isGeneric, isLight } from '../language/word-classes.js';
-import { findPeriod, type Period } from '../language/dates.js';
-import { asksForTime } from '../language/time-words.js';
-import { respellings } from '../language/spelling.js';
-import { isFirstPerson, USER } from '../language/statement.js';
-import { alternativesOf } from '../language/thesaurus.js';
 import { pairEndingAt, wordsOf, type Word } from '../../../agent/text/terms.js';
 import { normalise } from '../../../agent/text/words.js';
+import { asksForTime, findPeriod, type Period } from '../language/dates.js';
+import { isFirstPerson, USER } from '../language/statement.js';
+import { alternativesOf, respellings } from '../language/thesaurus.js';
+import { isFiller, isGeneric, isLight } from '../language/word-classes.js';
+import type { Catalog } from './catalog.js';
 import { entityKey, speakerKey, type Term } from './terms.js';
 import { MAX_QUERY_CHARS } from './types.js';
 
-/** The most telling ones are kept. */
-const MAX_CLUES = 30;
+/** The rarest ones are kept. */
+const MAX_QUERY_TERMS = 30;
 const MAX_NAME_WORDS = 10;
 const NAMED_FACTOR = 2;
 /** Above 1, so that one rare word outweighs several common ones. */
@@ -23,7 +21,7 @@ const ASKS_NAME =
   /^(?:where|who|which|what (?!(?:do|does|did|is|are|was|were|has|have|kind|type)\b))|\bnames?\b/i;
 
 /** One word of a query, as the index knows it. */
-export interface Clue {
+export interface QueryTerm {
   exact: Term | undefined;
   /** Synonyms and derived forms. */
   loose: Term[];
@@ -32,7 +30,7 @@ export interface Clue {
 }
 
 export interface Query {
-  clues: Clue[];
+  queryTerms: QueryTerm[];
   /** The entities that it names, with the user if it says "I". */
   subjects: Term[];
   /** The speakers that it names, in order. */
@@ -87,7 +85,7 @@ function rarity(catalog: Catalog, count: number): number {
   return Math.log(1 + (catalog.size - held + 0.5) / (held + 0.5)) ** RARITY_POWER;
 }
 
-function clueOf(catalog: Catalog, text: string, others: string[], share: number): Clue {
+function queryTermOf(catalog: Catalog, text: string, others: string[], share: number): QueryTerm {
   const exact = catalog.terms.find(text);
   const spellings = exact || share < 1 ? others : [...others, ...respellings(text)];
   const loose = [...new Set(spellings)]
@@ -111,20 +109,21 @@ function shareOf(word: Word): number {
   return isFiller(word) || isLight(word) || isGeneric(word) ? SHARE.weakWord : 1;
 }
 
-function cluesOf(catalog: Catalog, words: Word[]): Clue[] {
-  const clues = new Map<string, Clue>();
+function queryTermsOf(catalog: Catalog, words: Word[]): QueryTerm[] {
+  const queryTerms = new Map<string, QueryTerm>();
   const alternatives = alternativesOf(words);
   words.forEach((word, index) => {
     const others = alternatives[index]?.flat() ?? [];
-    clues.set(word.term, clueOf(catalog, word.term, others, shareOf(word)));
+    queryTerms.set(word.term, queryTermOf(catalog, word.term, others, shareOf(word)));
     const pair = pairEndingAt(words, index);
-    if (pair) clues.set(pair, clueOf(catalog, pair, [], 1));
+    if (pair) queryTerms.set(pair, queryTermOf(catalog, pair, [], 1));
   });
-  const best = (clue: Clue): number => (clue.exact ? clue.weight : clue.looseWeight);
-  return [...clues.values()]
-    .filter((clue) => clue.exact ?? clue.loose.length > 0)
+  const best = (queryTerm: QueryTerm): number =>
+    queryTerm.exact ? queryTerm.weight : queryTerm.looseWeight;
+  return [...queryTerms.values()]
+    .filter((queryTerm) => queryTerm.exact ?? queryTerm.loose.length > 0)
     .sort((a, b) => best(b) - best(a))
-    .slice(0, MAX_CLUES);
+    .slice(0, MAX_QUERY_TERMS);
 }
 
 /** Takes a text from `cleanQuery`. */
@@ -138,7 +137,7 @@ export function readQuery(catalog: Catalog, text: string): Query {
   const names = new Set(speakers.flatMap((mention) => mention.words));
   const topic = words.filter((word) => !names.has(word));
   return {
-    clues: cluesOf(catalog, topic.length > 0 ? topic : words),
+    queryTerms: queryTermsOf(catalog, topic.length > 0 ? topic : words),
     subjects: user ? [...subjects, user] : subjects,
     speakers: [...new Set(speakers.map((mention) => mention.term))],
     namedFactor: NAMED_FACTOR,

@@ -9,8 +9,8 @@ import { pairEndingAt, termsOf, wordsOf, type Word } from '../../../agent/text/t
 import { findMentions, readQuery, type Query } from './query.js';
 import { entityKey, speakerKey, type Term } from './terms.js';
 
-const MAX_NEEDS = 32;
-/** Another's record is no answer, so the subject's own lead even when they share only a synonym. */
+const MAX_KEYWORDS = 32;
+/** High, so that the subject's records rank above other people's, even if only a synonym matches. */
 const NAMED_FACTOR = 5;
 /** These come before whom a question is about: "where does Ana live". */
 const BEFORE_SUBJECT = new Set(['do', 'does', 'did']);
@@ -19,7 +19,7 @@ const PLACES = termsOf(wordsOf('city, town, country, 城市'));
 const ABOUT = /\babout\b|\bwho (?:am|is|are)\b|关于|是谁/i;
 
 /** A word of a question, which the records that answer it must account for. */
-export interface Need extends Word {
+export interface Keyword extends Word {
   weight: number;
   isGeneric: boolean;
   /** It is part of the name of a person or thing. */
@@ -32,7 +32,7 @@ export interface Need extends Word {
 }
 
 export interface Question extends Ask {
-  needs: Need[];
+  keywords: Keyword[];
   query: Query;
   isFirstPerson: boolean;
   /** "What is the wifi password?" is first of all about the user. */
@@ -65,7 +65,7 @@ function withoutFillers(words: Word[]): Word[] {
     dropped = isFiller(word) ? word : undefined;
     if (!dropped) kept.push(word);
   }
-  return kept.slice(0, MAX_NEEDS);
+  return kept.slice(0, MAX_KEYWORDS);
 }
 
 export function readQuestion(catalog: Catalog, ask: Ask): Question {
@@ -84,7 +84,7 @@ export function readQuestion(catalog: Catalog, ask: Ask): Question {
   const isName = (word: Word): boolean => known.has(word) || word.isCapitalised;
   const weights = weightsOf(text, words, isName);
 
-  const needs = words.map((word, index): Need => ({
+  const keywords = words.map((word, index): Keyword => ({
     weight: weights[index] ?? 1,
     isGeneric: isGeneric(word),
     isName: isName(word),
@@ -94,7 +94,7 @@ export function readQuestion(catalog: Catalog, ask: Ask): Question {
     ...word,
   }));
 
-  const namesNobody = !needs.some((need) => need.isName || need.isOwner);
+  const namesNobody = !keywords.some((keyword) => keyword.isName || keyword.isOwner);
   const user = catalog.terms.find(entityKey(USER));
   if (namesNobody && user && !query.subjects.includes(user)) query.subjects.push(user);
 
@@ -102,7 +102,7 @@ export function readQuestion(catalog: Catalog, ask: Ask): Question {
   return {
     text: ask.text,
     isQuestion: ask.isQuestion,
-    needs,
+    keywords,
     query,
     namesNobody,
     isFirstPerson: isFirstPerson(ask.text),

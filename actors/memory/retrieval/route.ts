@@ -1,12 +1,26 @@
-import { findCandidates, isAllowed, weighed, type Candidate, type Findings } from './candidates.js';
-import type { Catalog } from './catalog.js';
 import { asksIn } from '../language/asks.js';
 import { USER } from '../language/statement.js';
+import { has, type IndexedRecord } from './indexed-record.js';
+import type { Catalog } from './catalog.js';
+import { fitOf, type Fit } from './fit.js';
+import { followLinks } from './hops.js';
 import { cleanQuery } from './query.js';
 import { readQuestion, type Question } from './question.js';
+import { rank } from './rank.js';
+import { compare } from './comparison.js';
 import { entityKey } from './terms.js';
-import type { QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
+import type { Hit, QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
+import type { Similarity } from './vectors.js';
 
+/** What was written lately is the likelier to be meant. */
+const HOT_FACTOR = 1.2;
+const MIN_DEPTH = 48;
+const MIN_RERANKED = 16;
+/** A chain is followed this far even if `max_hops` is lower, since only its end shows that it fits. */
+const MIN_HOPS_LOOKED_AT = 3;
+/** A perfect fit scores this, and up to `PRIOR_SHARE` more for confidence and importance. */
+const FIT_SHARE = 0.85;
+const PRIOR_SHARE = 0.1;
 const NEAREST_RECORDS = 16;
 /** A record with no more of a question's words than this does not cover it. */
 const UNCOVERED_SHARE = 0.5;
@@ -15,26 +29,102 @@ const ABOUT_ME =
 const NEVER_TOLD =
   /\b(?:never|n't|not) (?:told|mentioned|said|tell|shared)\b|n't (?:told|mentioned)|[没未]有?(?:告诉|说过|提过)/i;
 
+/** A record, or a chain of records, that may answer a question. */
+interface Candidate extends Fit {
+  records: IndexedRecord[];
+}
+
+interface Findings {
+  pages: Map<number, number>;
+  /** Best first. */
+  candidates: Candidate[];
+}
+
+function weighed({ kind, coverage, score }: Fit, records: IndexedRecord[]): Candidate {
+  const prior = Math.min(...records.map((record) => record.prior)) / 100;
+  return { kind, coverage, records, score: score * (FIT_SHARE + PRIOR_SHARE * prior) };
+}
+
+function isAllowed(record: IndexedRecord, knobs: RoutingKnobs): boolean {
+  return !knobs.require_evidence || has(record, 'hasEvidence');
+}
+
+/** Index, pages, rerank and hops, for one question. */
+function findCandidates(
+  catalog: Catalog,
+  question: Question,
+  knobs: RoutingKnobs,
+  similarity: Similarity | undefined,
+): Findings {
+  const accepts = (record: IndexedRecord): boolean => isAllowed(record, knobs);
+  const depth = Math.max(MIN_DEPTH, 2 * knobs.top_k_records);
+  const hits = rank(catalog, question.query, { depth, similarity, accepts });
+  const pages = choosePages(catalog, hits, knobs);
+
+  const comparisons = catalog
+    .recordsAt(hits)
+    .filter((record) => pages.has(record.page))
+    .slice(0, Math.max(MIN_RERANKED, 2 * knobs.top_k_records))
+    .map((record) => compare(catalog, question, record));
+  const direct = comparisons.map((comparison) => {
+    const fit = fitOf(question, comparison, similarity?.of(comparison.record.slot) ?? 0);
+    return weighed(fit, [comparison.record]);
+  });
+
+  const kept = Math.min(knobs.max_hops, knobs.top_k_records);
+  const maxHops = Math.max(kept, MIN_HOPS_LOOKED_AT);
+  const chains = followLinks(catalog, question, comparisons, { maxHops, accepts }).map(
+    ({ score, records }) =>
+      weighed({ kind: 'words', score, coverage: score }, records.slice(0, kept)),
+  );
+  return { pages, candidates: [...direct, ...chains].sort((a, b) => b.score - a.score) };
+}
+
+function newestPages(catalog: Catalog, count: number): Set<number> {
+  const pages = new Set<number>();
+  for (const { page } of catalog.newestFirst()) {
+    if (pages.size >= count) break;
+    pages.add(page);
+  }
+  return pages;
+}
+
+/** The pages to read, best first, with their scores from 0 to 1. Each scores by its best hit. */
+function choosePages(catalog: Catalog, hits: Hit[], knobs: RoutingKnobs): Map<number, number> {
+  const hot = newestPages(catalog, knobs.hot_pages);
+  const scores = new Map<number, number>();
+  for (const { slot, score } of hits) {
+    const page = catalog.records[slot]?.page;
+    if (page === undefined || scores.has(page)) continue;
+    scores.set(page, score * (hot.has(page) ? HOT_FACTOR : 1));
+  }
+  const best = [...scores].sort(([, a], [, b]) => b - a).slice(0, knobs.top_k_pages);
+  const top = best[0]?.[1] || 1;
+  return new Map(best.map(([page, score]) => [page, score / top]));
+}
+
 /** "What do you know about me?" has no word to look up: it takes the user's newest records. */
 function aboutTheUser(catalog: Catalog, knobs: RoutingKnobs): Findings {
   const slots = catalog.terms.find(entityKey(USER))?.slots ?? [];
-  const cards = slots
-    .flatMap((slot) => catalog.cards[slot] ?? [])
-    .filter((card) => isAllowed(card, knobs))
+  const records = slots
+    .flatMap((slot) => catalog.records[slot] ?? [])
+    .filter((record) => isAllowed(record, knobs))
     .slice(-knobs.top_k_records)
     .reverse();
-  const pages = [...new Set(cards.map((card) => card.page))];
+  const pages = [...new Set(records.map((record) => record.page))];
   const chosen = new Map(pages.slice(0, knobs.top_k_pages).map((p) => [p, 1]));
-  const candidates = cards
-    .filter((card) => chosen.has(card.page))
-    .map((card) => weighed({ kind: 'words', score: 1, coverage: 1 }, [card]));
+  const candidates = records
+    .filter((record) => chosen.has(record.page))
+    .map((record) => weighed({ kind: 'words', score: 1, coverage: 1 }, [record]));
   return { pages: chosen, candidates: candidates.sort((a, b) => b.score - a.score) };
 }
 
 /** The best score less that of the best rival. A part of the best chain is no rival. */
 function marginOf([best, ...others]: Candidate[]): number {
   if (!best) return 0;
-  const rival = others.find(({ cards }) => cards.some((card) => !best.cards.includes(card)));
+  const rival = others.find(({ records }) =>
+    records.some((record) => !best.records.includes(record)),
+  );
   return best.score - (rival?.score ?? 0);
 }
 
@@ -46,15 +136,15 @@ function passing({ candidates }: Findings, knobs: RoutingKnobs): Candidate[] {
 /** Up to `limit` records with their scores and hops. A chain is taken whole or not at all. */
 function take(candidates: Candidate[], limit: number): Map<number, { score: number; hop: number }> {
   const taken = new Map<number, { score: number; hop: number }>();
-  for (const { cards, score } of candidates) {
-    const fresh = cards.filter((card) => !taken.has(card.slot));
+  for (const { records, score } of candidates) {
+    const fresh = records.filter((record) => !taken.has(record.slot));
     if (taken.size + fresh.length > limit) continue;
-    for (const card of fresh) taken.set(card.slot, { score, hop: cards.indexOf(card) });
+    for (const record of fresh) taken.set(record.slot, { score, hop: records.indexOf(record) });
   }
   return taken;
 }
 
-function whyNot(
+function abstentionReason(
   text: string,
   questions: Question[],
   best: Candidate | undefined,
@@ -84,8 +174,8 @@ export function route(
   const questions = asksIn(text).map((ask) => readQuestion(catalog, ask));
   const encoded = performance.now();
 
-  const nearness = catalog.vectors.compare(vector, NEAREST_RECORDS);
-  const findings = questions.map((one) => findCandidates(catalog, one, knobs, nearness));
+  const similarity = catalog.vectors.compare(vector, NEAREST_RECORDS);
+  const findings = questions.map((one) => findCandidates(catalog, one, knobs, similarity));
   if (ABOUT_ME.test(text)) findings.push(aboutTheUser(catalog, knobs));
 
   const topOf = ({ candidates }: Findings): number => candidates[0]?.score ?? 0;
@@ -115,7 +205,7 @@ export function route(
     hop_count: hops.length,
     hop_trace: hops,
     confidence: taken[0]?.[1].score ?? 0,
-    stop_reason: taken.length > 0 ? found : whyNot(text, questions, best, knobs),
+    stop_reason: taken.length > 0 ? found : abstentionReason(text, questions, best, knobs),
     top_score: best?.score ?? 0,
     score_margin: marginOf(leading?.candidates ?? []),
     evidence_score: best?.coverage ?? 0,

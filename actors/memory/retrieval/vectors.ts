@@ -1,4 +1,4 @@
-import { Best } from './best.js';
+import { TopHits } from './top-hits.js';
 import { MAX_VECTOR_DIMENSIONS, type Hit } from './types.js';
 
 /** Past this many vectors, their signs choose which ones are compared in full. */
@@ -16,7 +16,7 @@ interface Embedding {
 }
 
 /** How near records are to one query. */
-export interface Nearness {
+export interface Similarity {
   nearest: Hit[];
   /** 1 for the same direction, 0 for no nearer than unrelated records are. */
   of(slot: number): number;
@@ -74,11 +74,11 @@ export class Vectors {
     this.bySlot.delete(slot);
   }
 
-  compare(vector: ArrayLike<number> | undefined, limit: number): Nearness | undefined {
+  compare(vector: ArrayLike<number> | undefined, limit: number): Similarity | undefined {
     const query = vector && unitOf(vector);
     if (!query) return undefined;
     const signs = signsOf(query);
-    const shortlist = new Best(MAX_COMPARED);
+    const shortlist = new TopHits(MAX_COMPARED);
     const sample: number[] = [];
     this.bySlot.forEach((embedding, slot) => {
       if (embedding.unit.length !== query.length) return;
@@ -96,7 +96,7 @@ export class Vectors {
       return Math.max(0, (dot(query, unit) - background) / (1 - background));
     };
 
-    const nearest = new Best(limit);
+    const nearest = new TopHits(limit);
     for (const { slot } of shortlist.sorted()) nearest.offer(slot, of(slot));
     return { nearest: nearest.sorted().filter((hit) => hit.score > 0), of };
   }

@@ -1,3 +1,4 @@
+// The `nm2_*` tools, by which a model reads and changes one user's memory.
 import type { z } from 'zod';
 import type { ToolSpec } from '../../../agent/model/model.js';
 import type { Tool } from '../../../agent/tools/tool.js';

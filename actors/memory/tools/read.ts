@@ -49,7 +49,7 @@ export async function read({ memory }: Call, input: Input): Promise<string> {
   }
 }
 
-/** Without the queries, which would carry forgotten facts and tool output into later talks. */
+/** Without the queries, which would carry forgotten facts and tool output into later conversations. */
 async function trace(memory: Memory, limit: number): Promise<string> {
   const items = (await memory.trace({ limit })).trace.map((entry) => ({
     sequence: entry.sequence,

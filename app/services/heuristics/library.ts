@@ -1,5 +1,5 @@
 import { byId } from '../../../actors/heuristics/rule.js';
-import { RULE_PREFIX, rulesIn } from '../../../actors/heuristics/shelf.js';
+import { RULE_PREFIX, rulesIn } from '../../../actors/heuristics/rule-store.js';
 import { decode } from '../../../protocol/codec.js';
 import { LIBRARY_SCOPE_NAME, libraryOf, Rule } from '../../../protocol/heuristics.js';
 import type { Backend } from '../../../runtime/backend.js';

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import JSON5 from 'json5';
-import { MAX_RULES } from '../../../actors/heuristics/shelf.js';
+import { MAX_RULES } from '../../../actors/heuristics/rule-store.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import type { GivenRule } from '../../../protocol/heuristics.js';
 import { readOptionalText } from '../../settings/text-file.js';

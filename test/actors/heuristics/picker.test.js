@@ -2,7 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Picker } from '../../../dist/actors/heuristics/picker.js';
 import { completeRules, freeze, keyOf } from '../../../dist/actors/heuristics/rule.js';
-import { startingRules } from '../../../dist/actors/heuristics/starting.js';
+import { startingRules } from '../../../dist/actors/heuristics/rule-store.js';
 import { hashOfQuestion } from '../../../dist/actors/heuristics/terms.js';
 
 function pick(rules, question, occasion = {}) {

@@ -1,9 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import {
-  proposalsIn,
-  reflectionPrompt,
-} from '../../../dist/actors/heuristics/reflection-prompt.js';
+import { proposalsIn, reflectionPrompt } from '../../../dist/actors/heuristics/reflection.js';
 
 const rule = 'Check the units first.';
 

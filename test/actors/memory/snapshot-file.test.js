@@ -2,7 +2,7 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SnapshotFile } from '../../../dist/actors/memory/queries/snapshot.js';
+import { SnapshotFile } from '../../../dist/actors/memory/queries/index-cache.js';
 import { withFolder } from '../../support/folder.js';
 
 test('a saved index that is cut short or damaged counts as missing, and a partial one is cleared away', () =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Memory } from '../../../../dist/actors/memory/client.js';
-import { memoryActors } from '../../../../dist/actors/memory/index.js';
+import { createMemory } from '../../../../dist/actors/memory/actor.js';
 import { actorPort, memoryAddress } from '../../../../dist/actors/memory/port.js';
 import { partsOf } from '../../../../dist/protocol/address.js';
 import { hostActors } from '../../../../dist/runtime/host/host.js';
@@ -21,6 +21,6 @@ export default function host({ port }) {
     hasCrashed = true;
     throw new Error('crashed');
   }
-  const memories = memoryActors({ maxPages: CAPACITY / 32, residentUsers: 2 });
-  return hostActors(port, [...memories, { ...agent, receive }]);
+  const memory = createMemory({ maxPages: CAPACITY / 32, cachedUsers: 2 });
+  return hostActors(port, [memory, { ...agent, receive }]);
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { startingRules } from '../../../../dist/actors/heuristics/starting.js';
+import { startingRules } from '../../../../dist/actors/heuristics/rule-store.js';
 import { readRuleFile } from '../../../../dist/app/services/heuristics/rule-file.js';
 import { failureOf } from '../../../runtime/support/rig.js';
 import { withFolder } from '../../../support/folder.js';

@@ -4,25 +4,24 @@ import {
   type ConfigReply,
   type KnobChanges,
 } from '../../../protocol/memory/index.js';
-import { KEYS, type Usage } from '../layout.js';
 import type { Reading, Vectors } from '../../../protocol/memory/messages.js';
-import { usagesAt } from '../view.js';
-import type { Ledger } from './ledger.js';
+import { KEYS, usagesAt, type Usage } from '../layout.js';
+import type { Transaction } from './transaction.js';
 
-export function configure({ head }: Ledger, changes: KnobChanges): ConfigReply {
+export function configure({ head }: Transaction, changes: KnobChanges): ConfigReply {
   head.knobs = { ...head.knobs, ...changes };
   return { config: knobsWith(head.knobs) };
 }
 
 /** Counts the records that reads returned, and adds their decisions to the trace. */
-export async function note(ledger: Ledger, readings: Reading[]): Promise<null> {
-  const { keyspace, head, command } = ledger;
+export async function note(transaction: Transaction, readings: Reading[]): Promise<null> {
+  const { keyspace, head, command } = transaction;
   // A reset may have come between a read and its note.
   const current = readings.filter(({ epoch }) => epoch === head.epoch);
   const counts = new Map<number, number>();
   for (const slot of current.flatMap(({ slots }) => slots.toReversed())) {
     counts.set(slot, (counts.get(slot) ?? 0) + 1);
-    ledger.touch(slot);
+    transaction.touch(slot);
   }
   const usages = await usagesAt(keyspace, [...counts.keys()]);
   for (const [slot, count] of counts) {
@@ -38,9 +37,9 @@ export async function note(ledger: Ledger, readings: Reading[]): Promise<null> {
   return null;
 }
 
-/** Takes the vectors that follow on from those it has. Another model's start again from the first. */
-export function embed(ledger: Ledger, { model, epoch, start, vectors }: Vectors): null {
-  const { keyspace, head } = ledger;
+/** Stores the vectors of the next records in order. A change of model starts again from slot 0. */
+export function embed(transaction: Transaction, { model, epoch, start, vectors }: Vectors): null {
+  const { keyspace, head } = transaction;
   if (epoch !== head.epoch) return null;
   const bytes = vectors.find(({ length }) => length > 0)?.length ?? 0;
   const known = head.embedding?.model === model ? head.embedding : { dimensions: 0, count: 0 };
@@ -52,7 +51,7 @@ export function embed(ledger: Ledger, { model, epoch, start, vectors }: Vectors)
   for (const [index, vector] of vectors.entries()) {
     if (start + index !== head.embedding.count) continue;
     keyspace.set(KEYS.vector(head.embedding.count), vector);
-    ledger.log(head.embedding.count++);
+    transaction.log(head.embedding.count++);
   }
   return null;
 }

@@ -1,9 +1,11 @@
+// The commands that change a user's memory. Each runs in one `Transaction` on the actor's keyspace.
 import {
   MemoryRefusal,
   PAGE_RECORDS,
   RESIDENT_PAGES,
   type WriteReply,
 } from '../../../protocol/memory/index.js';
+import type { Command } from '../../../protocol/memory/messages.js';
 import type { Keyspace } from '../../../runtime/actor.js';
 import {
   emptyHead,
@@ -13,18 +15,17 @@ import {
   recordIdOf,
   recordsPointedTo,
   recordsWithIds,
+  viewOf,
   type Head,
   type StoredRecord,
   type Usage,
 } from '../layout.js';
-import type { Command } from '../../../protocol/memory/messages.js';
-import { viewOf } from '../view.js';
 
 export type NewRecord = Omit<StoredRecord, 'record_id' | 'slot_index'>;
-export type Standing = Pick<StoredRecord, 'status' | 'version' | 'supersedes'>;
+export type Lifecycle = Pick<StoredRecord, 'status' | 'version' | 'supersedes'>;
 
-/** One message's view of a memory. It keeps the counts, pointers and log in step with the records. */
-export class Ledger {
+/** One command's changes. It keeps the counts, pointers and log in step with the records. */
+export class Transaction {
   private readonly changedSlots = new Set<number>();
 
   private constructor(
@@ -34,9 +35,9 @@ export class Ledger {
     private readonly capacity: number,
   ) {}
 
-  static async open(keyspace: Keyspace, command: Command, capacity: number): Promise<Ledger> {
+  static async open(keyspace: Keyspace, command: Command, capacity: number): Promise<Transaction> {
     const head = (await keyspace.get<Head>(KEYS.head)) ?? emptyHead(command.nonce);
-    return new Ledger(keyspace, head, command, capacity);
+    return new Transaction(keyspace, head, command, capacity);
   }
 
   async find(recordId: string): Promise<StoredRecord> {
@@ -74,10 +75,10 @@ export class Ledger {
     return record;
   }
 
-  restate(record: StoredRecord, standing: Partial<Standing>): StoredRecord {
+  updateStatus(record: StoredRecord, lifecycle: Partial<Lifecycle>): StoredRecord {
     for (const key of pointersTo(record)) this.keyspace.delete(key);
     this.head.counts[record.status]--;
-    const changed = { ...record, ...standing };
+    const changed = { ...record, ...lifecycle };
     this.put(changed);
     return changed;
   }

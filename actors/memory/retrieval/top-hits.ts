@@ -6,7 +6,7 @@ export function byScore(a: Hit, b: Hit): number {
 }
 
 /** Keeps the best few of many hits, without sorting them all. */
-export class Best {
+export class TopHits {
   private hits: Hit[] = [];
   private worst: Hit = { slot: -1, score: -Infinity };
 

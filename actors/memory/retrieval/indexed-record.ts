@@ -1,5 +1,6 @@
-import { dayOf } from '../language/dates.js';
-import { daysAway, mayTellTime, mentionsTime } from '../language/time-words.js';
+import { keyOf, termsOf, wordsOf } from '../../../agent/text/terms.js';
+import { normalise } from '../../../agent/text/words.js';
+import { dayOf, daysAway, mayTellTime, mentionsTime } from '../language/dates.js';
 import {
   guessFact,
   isAboutListener,
@@ -9,8 +10,6 @@ import {
   USER,
   type Fact,
 } from '../language/statement.js';
-import { keyOf, termsOf, wordsOf } from '../../../agent/text/terms.js';
-import { normalise } from '../../../agent/text/words.js';
 import { conversationKey, dayKey, entityKey, speakerKey, type Term, type Terms } from './terms.js';
 import { MAX_TEXT_CHARS, type Entry } from './types.js';
 
@@ -29,25 +28,25 @@ const Trait = {
 } as const;
 
 /** What is kept of an entry. It depends on that entry alone, so a removal leaves no trace. */
-export interface Card extends Fact {
+export interface IndexedRecord extends Fact {
   slot: number;
   page: number;
   position: number;
   /** A sum of `Trait`s. */
   traits: number;
-  /** Confidence and importance together, from 0 to 100. */
-  standing: number;
+  /** How good it is before any query: confidence and importance together, from 0 to 100. */
+  prior: number;
   /** The "sister" of "My sister lives in Oslo". */
   relative: string;
-  /** Every term that lists this card, the three below among them. */
+  /** Every term that lists this record, the three below among them. */
   readonly terms: Term[];
   subject: Term | undefined;
   speaker: Term | undefined;
   conversation: Term | undefined;
 }
 
-export function has(card: Card, trait: keyof typeof Trait): boolean {
-  return (card.traits & Trait[trait]) !== 0;
+export function has(record: IndexedRecord, trait: keyof typeof Trait): boolean {
+  return (record.traits & Trait[trait]) !== 0;
 }
 
 /** The key that links a value to the entity of the same name. Empty if it has no words. */
@@ -92,8 +91,8 @@ function traitsOf(entry: Entry, text: string): number {
   );
 }
 
-/** Terms that are new are added to `terms`, but none lists the card yet. */
-export function cardOf(entry: Entry, terms: Terms): Card {
+/** Terms that are new are added to `terms`, but none lists the record yet. */
+export function indexedRecordOf(entry: Entry, terms: Terms): IndexedRecord {
   const text = normalise(entry.text.slice(0, MAX_TEXT_CHARS)).slice(0, MAX_TEXT_CHARS);
   const fact = factOf(entry, text);
   const keyed = (key: (name: string) => string, name: string | undefined): Term | undefined =>
@@ -113,7 +112,7 @@ export function cardOf(entry: Entry, terms: Terms): Card {
     page: entry.page,
     position: entry.position ?? 0,
     traits: traitsOf(entry, text),
-    standing: Math.round((PERCENT * (2 * entry.confidence + entry.importance)) / 3),
+    prior: Math.round((PERCENT * (2 * entry.confidence + entry.importance)) / 3),
     entity: fact.entity,
     attribute: fact.attribute,
     value: fact.value,

@@ -1,11 +1,12 @@
+import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import type { GivenRule, LibraryReply, Rule } from '../../protocol/heuristics.js';
+import { z } from 'zod';
+import { GivenRule, type LibraryReply, type Rule } from '../../protocol/heuristics.js';
 import type { Keyspace } from '../../runtime/actor.js';
 import { isDueToRetire } from './confidence.js';
-import { completeRule, keyOf, NEUTRAL_CONFIDENCE } from './rule.js';
+import { completeRule, completeRules, keyOf, NEUTRAL_CONFIDENCE } from './rule.js';
 import { mergedSources } from './sources.js';
-import { startingRules } from './starting.js';
 import { countShared, topicsOf } from './terms.js';
 
 export const RULE_PREFIX = 'rule/';
@@ -15,6 +16,19 @@ const MAX_LEARNED = { live: 300, retired: 300 };
 
 /** The share of two rules' topics that must be common to both. */
 const NEAR_DUPLICATE_SHARE = 0.6;
+
+const Asset = z.object({ created_at: z.string(), rules: z.array(GivenRule) });
+
+let rules: ReadonlyMap<string, Rule> | undefined;
+
+/** The rules that Lilith ships, by their keys. The library stores one only once it has changed. */
+export function startingRules(): ReadonlyMap<string, Rule> {
+  if (rules) return rules;
+  const text = readFileSync(new URL(import.meta.resolve('#assets/heuristics.json')), 'utf8');
+  const { created_at, rules: given } = Asset.parse(JSON.parse(text));
+  rules = completeRules(given.map((rule) => ({ ...rule, origin: 'starting', created_at })));
+  return rules;
+}
 
 const topics = new LRUCache<string, Set<string>>({ max: 2 * MAX_RULES, memoMethod: topicsOf });
 
@@ -36,7 +50,7 @@ export function storeRule(keyspace: Keyspace, rule: Rule, now: string): Rule {
 }
 
 /** All the library's rules, for a message that adds to them. */
-export class Shelf {
+export class RuleStore {
   private readonly ids: Set<string>;
 
   private constructor(
@@ -47,11 +61,11 @@ export class Shelf {
     this.ids = new Set([...rules.values()].map(({ id }) => id));
   }
 
-  static async open(keyspace: Keyspace, now: string): Promise<Shelf> {
-    return new Shelf(keyspace, rulesIn(await keyspace.list<Rule>(RULE_PREFIX)), now);
+  static async open(keyspace: Keyspace, now: string): Promise<RuleStore> {
+    return new RuleStore(keyspace, rulesIn(await keyspace.list<Rule>(RULE_PREFIX)), now);
   }
 
-  /** Takes all of a file's rules or none. A record with fewer uses never replaces one with more. */
+  /** Takes all of a file's rules or none. Counts from fewer uses never replace those from more. */
   import(list: GivenRule[]): LibraryReply {
     const keys = new Set([...this.rules.keys(), ...list.map(({ rule }) => keyOf(rule))]);
     if (keys.size > MAX_RULES) {
