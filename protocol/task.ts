@@ -24,6 +24,8 @@ export const Profile = z.object({
   contextWindowTokens: z.int().positive().nullable(),
   /** Absent, the agent works alone. */
   team: Team.optional(),
+  /** For NM2, which has no team: what a node must offer to summarise a long conversation. */
+  compactorNeeds: z.array(z.string()).optional(),
   /** Whether each task keeps its story, for reflection. */
   learns: z.boolean().optional(),
   /** Only in a fork, which has one task. */

@@ -1,3 +1,5 @@
+// A conversation stores its turns and answers them one at a time. turn.ts is what happens in a
+// turn, history.ts what the model sees of earlier turns, and answer.ts chat's own part.
 import {
   conversationContract,
   latestTurnsQuery,

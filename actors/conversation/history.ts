@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { partsOf } from '../../protocol/address.js';
-import { refTo } from '../../protocol/contract.js';
+import type { ActorRef } from '../../protocol/contract.js';
 import type { Turn } from '../../protocol/conversation.js';
 import type { Exchange, SkillResult } from '../../protocol/skills.js';
-import { compactorContract, type Digest, type TurnRecord } from '../../protocol/team.js';
-import type { ActorContext } from '../../runtime/actor.js';
+import type { Digest, OldTurns, TurnRecord } from '../../protocol/team.js';
+import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
 import { NO_NOTES, showEvidence } from '../../agent/loop/compacted-notes.js';
 import type { Account } from '../../agent/loop/account.js';
@@ -21,9 +20,9 @@ const MIN_BYTES = 600;
 /** The new message, the tools and their results need the rest of a window. */
 const WINDOW_SHARE = 0.4;
 const NOTES_SHARE = 0.25;
-/** Turns are folded many at a time, so that the prompt's prefix then holds for a while. */
+/** Turns are summarised many at a time, so that the prompt's prefix then holds for a while. */
 const KEPT_SHARE = 0.5;
-const MAX_FOLDED_BYTES = 200_000;
+const MAX_SUMMARISED_BYTES = 200_000;
 
 const PURPOSE =
   'Go on with this conversation. The results of the tool "user" are the user\'s words.';
@@ -38,6 +37,17 @@ export interface Additions {
 
 export function withAdditions(text: string, { memories, attached }: Additions): string {
   return [showMemories(memories), attached, text].filter(Boolean).join('\n\n');
+}
+
+export interface HistoryOptions {
+  context: ActorContext;
+  account: Account;
+  /** The context window of the agent's model, if it is known. */
+  windowTokens: number | null;
+  /** Summarises old turns. It keeps its summaries, so each conversation needs its own. */
+  compactor: ActorRef<OldTurns, Digest>;
+  /** What a node must offer to run the compactor, and how long to wait for it. */
+  compactorOptions?: Pick<AskOptions, 'needs' | 'timeoutSeconds'>;
 }
 
 interface State {
@@ -58,29 +68,20 @@ export class History {
     /** By turn number. */
     private readonly additions: Map<number, Additions>,
     private readonly state: State,
-    private readonly parts: {
-      context: ActorContext;
-      account: Account;
-      windowTokens: number | null;
-    },
+    private readonly options: HistoryOptions,
   ) {
-    const inWindow = bytesWithin(parts.windowTokens) * WINDOW_SHARE;
+    const inWindow = bytesWithin(options.windowTokens) * WINDOW_SHARE;
     this.maxBytes = Math.min(state.maxBytes ?? MAX_BYTES, inWindow);
   }
 
-  static async of(
-    context: ActorContext,
-    account: Account,
-    window: number | null,
-  ): Promise<History> {
-    const stored = await context.keyspace.get<State>(KEY);
+  static async load(options: HistoryOptions): Promise<History> {
+    const { keyspace } = options.context;
+    const stored = await keyspace.get<State>(KEY);
     const state = stored ?? { from: 1, notes: NO_NOTES, followsToolOutput: false };
-    const turns = await turnsFrom(context.keyspace, state.from);
-    const kept = await context.keyspace.list<Additions>(ADDITIONS);
+    const turns = await turnsFrom(keyspace, state.from);
+    const kept = await keyspace.list<Additions>(ADDITIONS);
     const additions = new Map(kept.map(([key, added]) => [Number(key.split('/').at(-1)), added]));
-    // A resumed turn must fold the same turns, whatever model is set by then.
-    const windowTokens = await context.step('window', 'read', () => window);
-    return new History(turns, additions, state, { context, account, windowTokens });
+    return new History(turns, additions, state, options);
   }
 
   get followsToolOutput(): boolean {
@@ -99,7 +100,7 @@ export class History {
     const { memories, attached, time } = additions;
     if (memories.length === 0 && !attached && !time) return this.drop(number);
     this.additions.set(number, additions);
-    this.parts.context.keyspace.set(keyOf(number, ADDITIONS), additions);
+    this.options.context.keyspace.set(keyOf(number, ADDITIONS), additions);
   }
 
   /** Takes these memories out of the turns that brought them. */
@@ -117,7 +118,7 @@ export class History {
     return turns.flatMap((turn) => idsOf(this.asSent(turn).memories));
   }
 
-  /** Folds the oldest turns into the notes, if there are too many. The latest always stays. */
+  /** Replaces the oldest turns with notes, if there are too many. The latest always stays. */
   async fit(stepName: string): Promise<void> {
     const sizes = this.turns.map((turn) => wireBytes(this.asSent(turn).exchange));
     let bytes = sizes.reduce((sum, size) => sum + size, 0);
@@ -128,9 +129,9 @@ export class History {
     }
     if (count === 0) return;
     this.state.from += count;
-    const folded = this.turns.splice(0, count);
-    for (const { number } of folded) this.drop(number);
-    await this.fold(stepName, folded);
+    const oldest = this.turns.splice(0, count);
+    for (const { number } of oldest) this.drop(number);
+    await this.summarise(stepName, oldest);
   }
 
   shown(): Exchange[] {
@@ -156,9 +157,9 @@ export class History {
     return true;
   }
 
-  /** A message that is too long by itself says nothing of how much history would fit. */
-  async save({ isDone, isTrusted }: SkillResult): Promise<void> {
-    const { keyspace } = this.parts.context;
+  /** A lower limit is kept only if the turn then fitted, since the message itself may be too long. */
+  async save({ isDone, isTrusted }: Pick<SkillResult, 'isDone' | 'isTrusted'>): Promise<void> {
+    const { keyspace } = this.options.context;
     const stored = await keyspace.get<State>(KEY);
     const maxBytes = (isDone ? this.state : stored)?.maxBytes;
     // Of a turn that failed, later turns see only the user's message.
@@ -181,27 +182,30 @@ export class History {
   }
 
   private drop(number: number): void {
-    if (this.additions.delete(number)) this.parts.context.keyspace.delete(keyOf(number, ADDITIONS));
+    if (this.additions.delete(number))
+      this.options.context.keyspace.delete(keyOf(number, ADDITIONS));
   }
 
   /** The compactor sees no memory, since a summary could not be made to forget it. */
-  private async fold(stepName: string, turns: Turn[]): Promise<void> {
-    const { context, account, windowTokens } = this.parts;
-    const compactor = refTo(compactorContract, partsOf(context.self).scope, KEY);
+  private async summarise(stepName: string, turns: Turn[]): Promise<void> {
+    const { context, account, windowTokens, compactor, compactorOptions } = this.options;
     const halfOfNotes = Math.floor((Math.max(this.maxBytes, MIN_BYTES) * NOTES_SHARE) / 2);
     const request = {
       question: PURPOSE,
-      turns: turnsWithin(turns.flatMap(recordsOf), MAX_FOLDED_BYTES),
+      turns: turnsWithin(turns.flatMap(recordsOf), MAX_SUMMARISED_BYTES),
       windowTokens,
       summaryBytes: halfOfNotes,
       ledgerBytes: halfOfNotes,
     };
+    const prepare = (): Promise<void> => account.checkBudget(stepName);
     const digest = await context
-      .ask(stepName, compactor, request, { derived: true })
-      .catch((error: unknown): Pick<Digest, 'trouble' | 'notes'> => {
+      .ask(stepName, compactor, request, { ...compactorOptions, derived: true, prepare })
+      .catch((error: unknown): Digest => {
         if (!(error instanceof AskFailed)) throw error;
-        return { trouble: error.message, notes: NO_NOTES };
+        return { trouble: error.message, notes: NO_NOTES, turns: 0, usage: {}, ms: 0 };
       });
+    account.ms += digest.ms;
+    await account.add(stepName, digest.usage);
     if (digest.trouble === undefined) this.state.notes = digest.notes;
     else account.warn(`Early turns left the context with no summary. ${digest.trouble}`);
   }
@@ -221,7 +225,7 @@ function within(exchange: Exchange, maxBytes: number): Exchange {
   return { user, assistant: cutTo(exchange.assistant, maxBytes - wireBytes(user)) };
 }
 
-/** The user's words stand as results, since only what is quoted from a result is kept as a fact. */
+/** The compactor keeps a fact only if it is quoted from a tool's result, so the user's words pose as one. */
 function recordsOf(turn: Turn): TurnRecord[] {
   const { user, assistant } = exchangeOf(turn);
   const message = { id: `turn-${turn.number}`, tool: 'user', arguments: '', result: user };

@@ -15,11 +15,17 @@ const MAX_SCOPE_CHARS = 4000;
  * What holds for a whole conversation joins its first message, so that each turn extends the last.
  */
 export async function openingOf(skill: AgentSkill, run: SkillRun): Promise<Message[]> {
-  const { task, history = [] } = run.call;
   const briefing = await briefingFor(run);
-  const earlier = latestWithin(history, skill.maxHistoryTokens);
-  const [now, place] = skill.knowsSite ? [await timeOf(run), placeOf(run.call)] : [];
+  const history = latestWithin(run.call.history ?? [], skill.maxHistoryTokens);
+  const [time, place] = skill.knowsSite ? [await timeOf(run), placeOf(run.call)] : [];
+  return messagesOf({ task: run.call.task, history, time }, { briefing, place });
+}
 
+/** The earlier turns and then the task, as the model is sent them. */
+export function messagesOf(
+  { task, history: earlier = [], time: now }: Pick<SkillCall, 'task' | 'history' | 'time'>,
+  { briefing = '', place }: { briefing?: string; place?: string } = {},
+): Message[] {
   const asked = ({ user, time }: Omit<Exchange, 'assistant'>, index: number): Message => {
     const facts = [time && `It is ${time}.`, index === 0 && place].filter(Boolean);
     const told = place && facts.length > 0 ? `\n\n(${facts.join(' ')})` : '';

@@ -20,6 +20,7 @@ export function freezeScenarioAgent(tiers: Tiers, kind: { isOutside: boolean }):
       tools: JSON.stringify(specs),
       maxToolCalls: null,
       contextWindowTokens: tiers.agent.contextWindow ?? null,
+      compactorNeeds: [modelNeed(settings, 'cheap')],
     },
     settings,
     needs: SCENARIO_TIERS.map((tier) => modelNeed(settings, tier)),

@@ -1,3 +1,4 @@
+// Plays one trial of a scenario: says the user's messages, has the assistant answer, and checks.
 import { randomUUID } from 'node:crypto';
 import { Account } from '../../../agent/loop/account.js';
 import { CostCap } from '../../../agent/loop/cost-cap.js';
@@ -10,7 +11,7 @@ import { createModel, type Endpoint, type ModelOptions } from '../../../agent/mo
 import type { Model } from '../../../agent/model/model.js';
 import { encode, fingerprint } from '../../../protocol/codec.js';
 import type { Tier } from '../../../protocol/usage.js';
-import { defineActor, type Actor } from '../../../runtime/actor.js';
+import { defineActor, type Actor, type ActorContext } from '../../../runtime/actor.js';
 import { cachedFileReader } from '../../../runtime/file-cache.js';
 import {
   scenarioContract,
@@ -19,10 +20,9 @@ import {
 } from '../../../protocol/scenario.js';
 import { allPassed, type Check } from '../rows.js';
 import { Scenario } from '../scenario/schema.js';
-import { Scenes } from './scenes.js';
 import { TrialStore } from './store.js';
-import type { Stage } from './talk.js';
-import { BrokenOff, Trial } from './trial.js';
+import type { TrialSetup } from './assistant.js';
+import { TrialAborted, Trial } from './trial.js';
 
 export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWorkspace'> {
   /** What `model` was made from. */
@@ -32,7 +32,6 @@ export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWor
 
 const readScenario = cachedFileReader((content) => Scenario.parse(content));
 
-/** Plays one trial of one scenario in one arm. */
 export function createScenarioActor(
   services: ScenarioServices,
 ): Actor<TrialAssignment, TrialResult> {
@@ -40,13 +39,13 @@ export function createScenarioActor(
     ...scenarioContract,
 
     async receive(assignment, whole): Promise<TrialResult> {
-      const scenes = new Scenes(whole);
-      const { context } = scenes;
+      const { context, prefixSteps } = withStepPrefix(whole);
       const account = new Account(new CostCap(context, assignment.payer));
       const thinker = new Thinker({ step: context.step, model: services.model, account });
-      const stage: Stage = {
+      const setup: TrialSetup = {
         ...assignment,
         context,
+        prefixSteps,
         scenario: await readScenario(context.files, assignment.file),
         profile: await readProfile(context.files, assignment.profile),
         workspace: services.openWorkspace(context, []),
@@ -55,12 +54,27 @@ export function createScenarioActor(
         askCheap: (turn) => cheapTier(thinker, turn),
       };
       try {
-        return await resultOf(new Trial(stage, scenes, await modelsOf(stage, services)), stage);
+        return await resultOf(new Trial(setup, await modelsOf(setup, services)), setup);
       } finally {
-        await stage.workspace.close();
+        await setup.workspace.close();
       }
     },
   });
+}
+
+/** One handler takes many turns, and each turn uses the same step names. A prefix keeps them apart. */
+function withStepPrefix(whole: ActorContext): Pick<TrialSetup, 'context' | 'prefixSteps'> {
+  let prefix = 'start';
+  // No slash, so that whatever reads an agent's journal finds the turns in this one.
+  const named = (name: string): string => `${prefix}.${name}`;
+  return {
+    context: {
+      ...whole,
+      step: (name, ...rest) => whole.step(named(name), ...rest),
+      ask: (name, ...rest) => whole.ask(named(name), ...rest),
+    },
+    prefixSteps: (next) => void (prefix = next),
+  };
 }
 
 function cheapTier(thinker: Thinker, turn: string): AskCheap {
@@ -73,7 +87,7 @@ function cheapTier(thinker: Thinker, turn: string): AskCheap {
 
 /** An outside server's memory is empty only for a user that it has never seen. */
 async function modelsOf(
-  { context, arm, isOutside }: Stage,
+  { context, arm, isOutside }: TrialSetup,
   { model, endpoints, modelOptions }: ScenarioServices,
 ): Promise<(user: string) => Model> {
   if (!isOutside) return () => model;
@@ -85,16 +99,17 @@ async function modelsOf(
   };
 }
 
-async function resultOf(trial: Trial, { context, account }: Stage): Promise<TrialResult> {
+async function resultOf(trial: Trial, { context, account }: TrialSetup): Promise<TrialResult> {
   let error: string | undefined;
   try {
     await trial.play();
   } catch (cause) {
-    if (!(cause instanceof BrokenOff)) throw cause;
+    if (!(cause instanceof TrialAborted)) throw cause;
     error = cause.message;
   }
+  await trial.clearHistory();
   const { rows, failSafe } = trial;
-  const effort = account.effort(rows.flatMap((row) => row.tool_calls).length);
+  const effort = account.effort();
   const common = { ...effort, failSafe, rows: await context.files.put(encode(rows)) };
   if (error !== undefined) return { kind: 'failed', error, passed: false, ...common };
   const checks = rows.flatMap((row) => row.checks);

@@ -1,6 +1,4 @@
 import { Memory } from '../../../actors/memory/client.js';
-import { outdatedAmong } from '../../../actors/memory/conversation/in-view.js';
-import type { MemoryItem } from '../../../actors/memory/conversation/recall.js';
 import { actorPort, memoryAddress } from '../../../actors/memory/port.js';
 import { partsOf } from '../../../protocol/address.js';
 import type { ActorContext } from '../../../runtime/actor.js';
@@ -16,11 +14,6 @@ export class TrialStore {
   /** Its steps are named after `stepName`. */
   memoryOf(user: string, stepName: string): Memory {
     return new Memory(actorPort(this.context, this.addressOf(user), stepName));
-  }
-
-  /** The ids of those that the user's memory no longer holds. */
-  outdated(user: string, items: readonly MemoryItem[]): Promise<string[]> {
-    return outdatedAmong(items, this.context, this.addressOf(user));
   }
 
   /** A fact is written. Plain texts are stored as the turns of an earlier conversation. */
@@ -55,7 +48,7 @@ export class TrialStore {
     });
   }
 
-  private addressOf(user: string): string {
+  addressOf(user: string): string {
     const { scope, id } = partsOf(this.context.self);
     return memoryAddress(scope, id, user);
   }

@@ -4,20 +4,19 @@ import { Cancelled, Suspended } from '../../../runtime/errors.js';
 import type { Check, Row } from '../rows.js';
 import { checkReply, checkStore } from '../scenario/checks.js';
 import type { Conversation, Expectation, Simulation } from '../scenario/schema.js';
-import type { Scenes } from './scenes.js';
 import { promptForUser, readUserReply } from './simulated-user.js';
-import { Talk, type Stage } from './talk.js';
+import { Assistant, type TrialSetup } from './assistant.js';
 
 /** A model gave no reply, so the rest of the scenario would mean nothing. */
-export class BrokenOff extends Error {
-  override name = 'BrokenOff';
+export class TrialAborted extends Error {
+  override name = 'TrialAborted';
 }
 
-interface Place {
+interface OpenConversation {
   /** Counts the conversations from 1. */
   conversation: number;
   user: string;
-  talk: Talk;
+  assistant: Assistant;
 }
 
 /** Plays a scenario's conversations in order, and checks what it expects. */
@@ -27,58 +26,71 @@ export class Trial {
   private readonly hasStore: boolean;
 
   constructor(
-    private readonly stage: Stage,
-    private readonly scenes: Scenes,
+    private readonly setup: TrialSetup,
     private readonly modelFor: (user: string) => Model,
   ) {
-    this.hasStore = stage.arm === 'on' && !stage.isOutside;
+    this.hasStore = setup.arm === 'on' && !setup.isOutside;
   }
 
-  /** Throws `BrokenOff`. */
+  /** Throws `TrialAborted`. */
   async play(): Promise<void> {
-    for (const [index, conversation] of this.stage.scenario.conversations.entries()) {
+    for (const [index, conversation] of this.setup.scenario.conversations.entries()) {
       const { user, messages } = conversation;
-      const talk = new Talk(this.stage, user, this.modelFor(user));
-      const place = { conversation: index + 1, user, talk };
-      this.scenes.enter(`c${place.conversation}`);
+      const name = `c${index + 1}`;
+      const assistant = new Assistant(this.setup, { name, user, model: this.modelFor(user) });
+      const open = { conversation: index + 1, user, assistant };
+      this.setup.prefixSteps(name);
+      await this.clearHistory();
       if (this.hasStore) await this.prepare(conversation, index);
 
       for (const [entry, { say, simulate, expect }] of messages.entries()) {
         const before = this.rows.length;
-        if (say) await this.say(place, say, { simulated: false });
-        if (simulate) await this.simulate(place, simulate, `c${place.conversation}e${entry + 1}`);
+        if (say) await this.say(open, say, { simulated: false });
+        if (simulate) await this.simulate(open, simulate, `${name}e${entry + 1}`);
         if (expect) await this.check(expect, this.rows.slice(before));
       }
     }
   }
 
+  /** The actor's keyspace holds the history of one conversation at a time, and nothing else. */
+  async clearHistory(): Promise<void> {
+    const { keyspace } = this.setup.context;
+    for (const [key] of await keyspace.list('')) keyspace.delete(key);
+  }
+
   private async prepare({ user, preload }: Conversation, index: number): Promise<void> {
-    const { scenario, store } = this.stage;
+    const { scenario, store } = this.setup;
     const isNew = scenario.conversations.findIndex((other) => other.user === user) === index;
     if (isNew && scenario.knobs) await store.memoryOf(user, 'knobs').configure(scenario.knobs);
     if (preload) await store.preload(user, preload);
   }
 
-  private async say(place: Place, text: string, how: Pick<Row, 'simulated'>): Promise<void> {
-    const { conversation, user, talk } = place;
-    const message = this.rowsOf(place).length + 1;
-    const id = `c${conversation}m${message}`;
-    this.scenes.enter(id);
-    const { failSafe, ...exchange } = await talk.hear({ id, text });
+  private async say(
+    open: OpenConversation,
+    text: string,
+    how: Pick<Row, 'simulated'>,
+  ): Promise<void> {
+    const { conversation, user, assistant } = open;
+    const message = this.rowsOf(open).length + 1;
+    const { failSafe, ...answer } = await assistant.answer(message, text);
     this.failSafe ||= failSafe;
-    const row = { conversation, message, user, ...how, text, ...exchange };
+    const row = { conversation, message, user, ...how, text, ...answer };
     this.rows.push({ ...row, active_records: await this.activeRecords(user), checks: [] });
-    if (exchange.error !== undefined) throw new BrokenOff(exchange.error);
+    if (answer.error !== undefined) throw new TrialAborted(answer.error);
   }
 
-  private async simulate(place: Place, simulation: Simulation, scene: string): Promise<void> {
+  private async simulate(
+    open: OpenConversation,
+    simulation: Simulation,
+    prefix: string,
+  ): Promise<void> {
     for (let number = 1; number <= simulation.max_messages; number++) {
-      this.scenes.enter(`${scene}s${number}`);
-      const ask = this.stage.askCheap('user');
-      const { message } = await ask(promptForUser(simulation, this.rowsOf(place))).catch(breakOff);
+      this.setup.prefixSteps(`${prefix}s${number}`);
+      const ask = this.setup.askCheap('user');
+      const { message } = await ask(promptForUser(simulation, this.rowsOf(open))).catch(abort);
       const { text, isDone } = readUserReply(message.text);
-      if (text === '' && number === 1) throw new BrokenOff('The simulated user said nothing.');
-      if (text !== '') await this.say(place, text, { simulated: true });
+      if (text === '' && number === 1) throw new TrialAborted('The simulated user said nothing.');
+      if (text !== '') await this.say(open, text, { simulated: true });
       if (text === '' || isDone) return;
     }
   }
@@ -90,7 +102,7 @@ export class Trial {
     const checks: Check[] = checkReply(reply, last.reply ?? '', called);
     for (const [index, assertion] of store.entries()) {
       const found = this.hasStore
-        ? await this.stage.store.count(`check-${index}`, assertion.user ?? last.user, assertion)
+        ? await this.setup.store.count(`check-${index}`, assertion.user ?? last.user, assertion)
         : undefined;
       checks.push(checkStore(assertion, found));
     }
@@ -98,16 +110,16 @@ export class Trial {
   }
 
   private async activeRecords(user: string): Promise<number | null> {
-    if (!this.hasStore) return this.stage.isOutside ? null : 0;
-    return (await this.stage.store.memoryOf(user, 'after').stats()).active;
+    if (!this.hasStore) return this.setup.isOutside ? null : 0;
+    return (await this.setup.store.memoryOf(user, 'after').stats()).active;
   }
 
-  private rowsOf({ conversation }: Place): Row[] {
+  private rowsOf({ conversation }: OpenConversation): Row[] {
     return this.rows.filter((row) => row.conversation === conversation);
   }
 }
 
-function breakOff(error: unknown): never {
+function abort(error: unknown): never {
   if (error instanceof Suspended || error instanceof Cancelled) throw error;
-  throw new BrokenOff(`The simulated user failed. ${messageOf(error)}`, { cause: error });
+  throw new TrialAborted(`The simulated user failed. ${messageOf(error)}`, { cause: error });
 }

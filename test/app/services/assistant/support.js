@@ -17,7 +17,7 @@ export function catalogueOf(...skills) {
 }
 
 /** A real assistant in this process, with a scripted model. Each job has a folder of its own. */
-class Rig {
+export class Rig {
   activity = [];
   warnings = [];
   #jobs = 0;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { Conversations } from '../../../../dist/app/services/assistant/conversations.js';
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
 import { measureLocomo } from '../../../../dist/app/services/nm2/locomo.js';
 import { Runs } from '../../../../dist/app/services/runs/runs.js';
@@ -11,6 +12,7 @@ import { serveInProcess } from '../../server/in-process.js';
 import { TOKEN } from '../../server/support.js';
 import { calls, says } from '../../support/model.js';
 import { CENT_A_CALL, NEVER, signal, withProject } from '../../support/project.js';
+import { agent, catalogueOf, Rig } from '../assistant/support.js';
 import { asBundled, NO_MODEL, rowsOf, startRun, summaryOf } from './support.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
@@ -42,26 +44,65 @@ test('with no model, memory passes every shipped scenario, and none passes witho
     assert.not.ok(existsSync(project.path('home/runs/r1')));
   }));
 
-test('a conversation only grows, until a memory in view is replaced', () =>
+/** Says each list of messages in a chat of its own, to an agent with one tool. */
+async function chat(project, model, conversations) {
+  const rig = new Rig(project, model);
+  await rig.open();
+  try {
+    const catalogue = catalogueOf(agent('root', { tools: ['list_files'] }));
+    for (const said of conversations) {
+      const conversation = await new Conversations(rig.assistant).begin();
+      const origin = { kind: 'chat', id: conversation.id };
+      const where = { catalogue, folder: project.path('data'), origin, unapproved: 'deny' };
+      for (const text of said) {
+        await conversation.hear({ text, files: [] }, where);
+        await conversation.answer(new AbortController().signal);
+      }
+    }
+  } finally {
+    await rig.assistant.close();
+  }
+}
+
+test('NM2 sends the same history and memory as chat: it grows, forgets and is summarised', () =>
   withProject([], async (project, model) => {
-    const preload = [{ entity: 'user', attribute: 'city', value: 'Bergen', text: 'City: Bergen' }];
-    const said = ['What is my city?', 'So, what is my city?', 'My city is Oslo.'];
-    const messages = said.map((say) => ({ say, expect: { reply: { contains: ['Noted'] } } }));
-    const conversations = [{ user: 'ana', preload, messages }];
-    await project.write('moved.json', JSON.stringify({ description: 'Moves', conversations }));
-    model.decide = learning(({ messages }) =>
-      messages.at(-1).role === 'tool' ? says('Noted.') : calls(['notes', { action: 'read' }]),
-    );
+    const long = ['Long. ', 'Wide. ', 'Deep. '].map((word) => word.repeat(2600));
+    const asked = ['What is my city?', 'So, what is my city?', 'My city is Oslo.'];
+    const said = [['My city is Bergen.'], [...asked, ...long, 'What is my city?']];
+    const conversations = said.map((texts) => ({
+      messages: texts.map((say) => ({ say, expect: { reply: { contains: ['Noted'] } } })),
+    }));
+    await project.write('moved.json', JSON.stringify({ conversations }));
+    model.advise = () => says(JSON.stringify({ summary: 'Kumquats.', facts: [] }));
+    model.decide = learning(({ messages, tools, last }) => {
+      if (messages.at(-1).role === 'tool' || !last.endsWith('?')) return says('Noted.');
+      const hasNotes = tools.some((tool) => tool.function.name === 'notes');
+      return calls(hasNotes ? ['notes', { action: 'read' }] : ['list_files', {}]);
+    });
+    /** What followed the instructions in each of the agent's requests since the last call. */
+    const sent = () =>
+      model.requests
+        .splice(0)
+        .filter(({ tools }) => tools)
+        .map(({ messages }) => messages.slice(1));
+    const openings = (requests) =>
+      requests
+        .filter((messages) => messages.at(-1).role === 'user')
+        .map((messages) => JSON.stringify(messages).replace(/record_id\\":\\"[^\\]+/g, 'id'));
 
-    await summaryOf(project, ['moved.json', '--arm', 'on']);
+    const summary = await summaryOf(project, ['moved.json', '--arm', 'on']);
+    assert.is(summary.model_calls, model.requests.length + model.helperRequests.length);
+    const byNm2 = sent();
+    await chat(project, model, said);
 
-    const sent = model.requests.filter(({ tools }) => tools).map(({ messages }) => messages);
-    const [first, second, third, fourth, fifth] = sent.map((all) =>
+    assert.equal(openings(byNm2), openings(sent()));
+    const [, first, second, third, fourth, fifth] = byNm2.map((all) =>
       JSON.stringify(all).slice(0, -1),
     );
-    assert.ok(second.startsWith(first) && third.startsWith(second) && fourth.startsWith(third));
-    assert.is(fourth.split('City: Bergen').length, 2);
+    assert.ok(second.startsWith(first) && third.startsWith(first) && fourth.startsWith(third));
+    assert.is(fourth.split('city is Bergen').length, 2);
     assert.not.match(fifth, 'Bergen');
+    assert.match(openings(byNm2).at(-1), /Kumquats.*city is Oslo/);
   }));
 
 const NOTED = {
