@@ -13,10 +13,10 @@ import {
   formatTokens,
 } from '../../../benchmarks/report/format.js';
 import type { Difference } from '../../../benchmarks/report/schema.js';
-import { findReport } from '../../services/gaia/find-report.js';
-import { differenceRows, shortList, taskList } from './summary.js';
+import { findReport } from '../../services/gaia/report.js';
 import { EXIT, printResult, type ExitCode } from '../output.js';
 import { withRuns, type RunsOptions } from '../runs/with-runs.js';
+import { differenceRows, shortList, taskList } from './summary.js';
 
 const ANSWER_COLUMNS = 40;
 

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { oneLine } from '../../../agent/text/terminal.js';
-import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
 import { readAnswers } from '../../../benchmarks/gaia/data/answers.js';
+import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
 import { submitAnswers, type CourseOutcome } from '../../../benchmarks/gaia/services/course.js';
 import { downloadDataset } from '../../../benchmarks/gaia/services/download.js';
 import { countOf } from '../../../benchmarks/report/format.js';
-import { findReport } from '../../services/gaia/find-report.js';
+import { findReport } from '../../services/gaia/report.js';
 import { loadSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
 import { printResult, say } from '../output.js';

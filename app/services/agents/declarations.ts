@@ -1,10 +1,66 @@
+import { realpath, stat } from 'node:fs/promises';
 import { InputError } from '../../../protocol/errors.js';
 import { MAX_SKILL_DEPTH, type Delegate, type Skill } from '../../../protocol/skills.js';
 import { fullPrices, type Prices } from '../../../protocol/usage.js';
-import type { YamlValue } from '../../settings/yaml-file.js';
+import type { UserSettings } from '../../settings/settings.js';
+import { readOptionalText } from '../../settings/text-file.js';
+import type { Need } from '../../settings/trust.js';
+import { parseYaml, type YamlValue } from '../../settings/yaml-file.js';
+import type { AgentConfig } from './format.js';
 
+const MAX_BYTES = 1_000_000;
 /** High on purpose: a budget that ends early is better than one that is overspent. */
 const ASSUMED_PRICES: Prices = { input: 5, output: 25 };
+
+
+
+/** Undefined if there is none. A link to a device or a pipe, which may never end, is no file. */
+export async function readSmallFile(path: string): Promise<string | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  if (found && !found.isFile()) return undefined;
+  if (found && found.size > MAX_BYTES) throw new InputError(`${path} is over ${MAX_BYTES} bytes.`);
+  return readOptionalText(path);
+}
+
+export async function readAgentFile(
+  path: string,
+): Promise<{ yaml: YamlValue; realPath: string } | undefined> {
+  const text = await readSmallFile(path);
+  if (text === undefined) return undefined;
+  return { yaml: await parseYaml(text, path), realPath: await realpath(path) };
+}
+
+
+
+/** What every part of one load shares. */
+export interface LoadContext {
+  user: UserSettings;
+  warn(warning: string): void;
+  /** Notes a setting of the current folder that fails the load unless the user approves it. */
+  needTrust(need: Need): void;
+}
+
+/** What an agent gets from the one that declares it. */
+export interface Inherited {
+  /** Whether its file is the user's own, and not the current folder's. */
+  isTrusted: boolean;
+  /** For each MCP server in sight, its name in the settings, or undefined if it was left out. */
+  servers: ReadonlyMap<string, string | undefined>;
+  /** The real paths of the files that led to it. */
+  files: readonly string[];
+  depth: number;
+  /** The `model` of the chain, router or parallel agent that it is a part of. */
+  model?: YamlValue;
+}
+
+/** One agent of a file. */
+export interface Declaration extends Inherited {
+  name: string;
+  config: AgentConfig;
+  yaml: YamlValue;
+}
+
+
 
 /** What is particular to one type of skill. */
 export type Body<Kind extends Skill> = Omit<Kind, 'name' | 'description' | 'tags' | 'model'>;
@@ -64,28 +120,28 @@ export class Declarations {
     return [...this.entries.values()].map((entry) => this.described(this.budgeted(entry, warn)));
   }
 
-  /** How deep the calls go below the last skill of `trail`. */
-  private heightOf(trail: string[], heights: Map<string, number>): number {
-    const name = trail.at(-1) ?? '';
+  /** How deep the calls go below the last skill of `calls`. */
+  private heightOf(calls: string[], heights: Map<string, number>): number {
+    const name = calls.at(-1) ?? '';
     const known = heights.get(name);
-    if (trail.indexOf(name) < trail.length - 1) {
-      this.blame(trail, `these agents call each other in a cycle: ${trail.join(' → ')}.`);
+    if (calls.indexOf(name) < calls.length - 1) {
+      this.failAt(calls, `these agents call each other in a cycle: ${calls.join(' → ')}.`);
     }
-    if (trail.length - 1 + (known ?? 0) > MAX_SKILL_DEPTH) {
-      this.blame(trail, `agents nest over ${MAX_SKILL_DEPTH} deep: ${trail.join(' → ')}.`);
+    if (calls.length - 1 + (known ?? 0) > MAX_SKILL_DEPTH) {
+      this.failAt(calls, `agents nest over ${MAX_SKILL_DEPTH} deep: ${calls.join(' → ')}.`);
     }
     if (known !== undefined) return known;
-    const below = this.calledBy(name).map((next) => 1 + this.heightOf([...trail, next], heights));
+    const below = this.calledBy(name).map((next) => 1 + this.heightOf([...calls, next], heights));
     heights.set(name, Math.max(0, ...below));
     return Math.max(0, ...below);
   }
 
-  /** Points at the last call of `trail` that the user wrote. */
-  private blame(trail: string[], problem: string): never {
-    const last = trail.slice(0, -1).findLastIndex((name) => this.entries.get(name)?.yaml);
-    const caller = this.entries.get(trail[last] ?? '')?.yaml;
+  /** Points at the last call of `calls` that the user wrote. */
+  private failAt(calls: string[], problem: string): never {
+    const last = calls.slice(0, -1).findLastIndex((name) => this.entries.get(name)?.yaml);
+    const caller = this.entries.get(calls[last] ?? '')?.yaml;
     const use = this.uses.findLast(
-      ({ name, yaml }) => name === trail[last + 1] && yaml.path === caller?.path,
+      ({ name, yaml }) => name === calls[last + 1] && yaml.path === caller?.path,
     );
     const place = (use?.yaml ?? caller)?.place;
     throw new InputError(place ? `${place}: ${problem}` : problem);
@@ -103,7 +159,7 @@ export class Declarations {
     return [skill.classifier, ...routes, ...(skill.otherwise ? [skill.otherwise] : [])];
   }
 
-  /** Usage is not kept by model, so a budget counts it all at the dearest model's prices. */
+  /** Usage is not kept by model, so a budget counts it all at the highest model's prices. */
   private budgeted({ skill, yaml, costBudget }: Entry, warn: (warning: string) => void): Skill {
     if (costBudget === undefined) return skill;
     const reached = new Set([skill.name]);
@@ -118,13 +174,13 @@ export class Declarations {
           'Set model.prices here, or prices in lilith.yml.',
       );
     }
-    const dearest = (name: keyof Prices): number =>
+    const highest = (name: keyof Prices): number =>
       Math.max(...known.map((prices) => fullPrices(prices ?? ASSUMED_PRICES)[name]));
     const prices = {
-      input: dearest('input'),
-      output: dearest('output'),
-      cached_input: dearest('cached_input'),
-      cache_write: dearest('cache_write'),
+      input: highest('input'),
+      output: highest('output'),
+      cached_input: highest('cached_input'),
+      cache_write: highest('cache_write'),
     };
     return { ...skill, limits: { ...skill.limits, cost: { dollars: costBudget, prices } } };
   }
@@ -140,3 +196,5 @@ export class Declarations {
     return { ...skill, delegates };
   }
 }
+
+

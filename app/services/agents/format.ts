@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { Prices } from '../../../protocol/usage.js';
 import { ServerConfigs } from '../../settings/mcp.js';
 import { PROVIDER_NAMES } from '../../settings/providers.js';
+import type { YamlValue } from '../../settings/yaml-file.js';
+
+
 
 export const SEE_THE_DOCS = 'docs/agents.md lists what the file may hold.';
 
@@ -115,6 +118,7 @@ export const AgentConfig = z.strictObject({
   }),
 });
 export type AgentConfig = z.infer<typeof AgentConfig>;
+export type AgentType = NonNullable<AgentConfig['type']>;
 
 /** Where an agent is to be found: here, in a file, or among the registered skills. */
 export const Reference = z.strictObject({
@@ -126,3 +130,56 @@ export const Reference = z.strictObject({
   ...Labels,
 });
 export type Reference = z.infer<typeof Reference>;
+
+
+/** The members of a chain, router or parallel agent may use what it declares. */
+const ALL_BUT_SIMPLE: AgentType[] = ['react', 'chain', 'router', 'parallel'];
+
+/** The keys that only some types use. */
+const USED_BY: Partial<Record<keyof AgentConfig, AgentType[]>> = {
+  systemPrompt: ['simple', 'react', 'router'],
+  prompt: ['simple', 'react'],
+  react: ['react'],
+  mcp: ['react'],
+  mcpServers: ALL_BUT_SIMPLE,
+  app: ALL_BUT_SIMPLE,
+  subAgents: ALL_BUT_SIMPLE,
+  chain: ['chain'],
+  router: ['router'],
+  parallel: ['parallel'],
+};
+
+/** Warns of each key that is valid, but has no effect where it stands. */
+export function warnOfUnusedKeys({ config, yaml }: { config: AgentConfig; yaml: YamlValue }, type: AgentType, warn: (warning: string) => void): void {
+  const { guard, memory, model, router, systemPrompt } = config;
+  function note(key: string, problem: string): void {
+    const setting = yaml.at(...key.split('.'));
+    if (setting.value !== undefined) warn(`${setting.place}: ${problem}`);
+  }
+
+  for (const [key, types] of Object.entries(USED_BY)) {
+    if (!types.includes(type)) note(key, `a ${type} agent does not use it.`);
+  }
+  note('runtime.engine', 'has no effect, as Lilith has one engine.');
+  if (systemPrompt !== undefined) note('prompt', 'has no effect beside systemPrompt.');
+  if (type === 'router' && router?.classifier) {
+    note('systemPrompt', 'has no effect beside router.classifier.');
+  }
+  const members = config.chain?.steps ?? config.parallel?.agents;
+  if (members?.every((member) => typeof member === 'string') && !config.parallel?.mergePrompt) {
+    note('model', 'a skill that is named as a member keeps its own model.');
+  }
+  if (model?.conversation === false) {
+    note('model.maxHistoryTokens', 'has no effect with conversation: false.');
+  }
+  if (guard?.highRiskConfirmation === false) {
+    note('guard.highRiskConfirmation', 'risky actions wait for your approval all the same.');
+  }
+  if (!guard?.validator && (guard?.retry || (guard?.fallback ?? 'error') !== 'error')) {
+    note('guard', 'retry and fallback have no effect without a validator.');
+  }
+  if (memory?.enabled === undefined) note('memory', 'has no effect without enabled: true.');
+  if (memory?.enabled && memory.strategy !== 'local') {
+    note('memory.strategy', "it is kept in Lilith's own store instead.");
+  }
+}

@@ -6,8 +6,8 @@ import { configuredTiers, DEFAULT_BASE_URL } from '../../settings/models.js';
 import { listingOf } from '../../settings/price-table.js';
 import { resolveProviders, variablesOf } from '../../settings/providers.js';
 import type { UserSettings } from '../../settings/settings.js';
+import type { Declaration, LoadContext } from './declarations.js';
 import { AgentConfig, SEE_THE_DOCS } from './format.js';
-import type { Declaration, Loading } from './loading.js';
 
 const MAX_TEMPERATURE = 2;
 
@@ -18,22 +18,22 @@ export function modelConfigOf({ model }: Declaration): ModelConfig {
   return model?.parse(AgentConfig.shape.model, SEE_THE_DOCS) ?? {};
 }
 
-export function modelChoiceOf(agent: Declaration, loading: Loading): ModelChoice {
+export function modelChoiceOf(agent: Declaration, context: LoadContext): ModelChoice {
   const { provider, name, temperature, maxTokens, timeout, contextWindow } = modelConfigOf(agent);
   if (temperature !== undefined && (temperature < 0 || temperature > MAX_TEMPERATURE)) {
     const { place } = (agent.model ?? agent.yaml).at('temperature');
-    loading.warn(`${place}: most providers take only 0 to ${MAX_TEMPERATURE}.`);
+    context.warn(`${place}: most providers take only 0 to ${MAX_TEMPERATURE}.`);
   }
   const timeouts = [timeout, agent.config.react?.thinkTimeout].filter((time) => time !== undefined);
   const timeoutSeconds = timeouts.length > 0 ? Math.min(...timeouts) : undefined;
   const tuning = { temperature, maxTokens, timeoutSeconds };
-  if (provider && !isUsable(provider, agent, loading)) return tuning;
+  if (provider && !isUsable(provider, agent, context)) return tuning;
   return { provider, name, contextWindow, ...tuning };
 }
 
 /** Says why not, since the user's own model then stands in. */
-function isUsable(provider: string, agent: Declaration, loading: Loading): boolean {
-  const { environment, file } = loading.user;
+function isUsable(provider: string, agent: Declaration, context: LoadContext): boolean {
+  const { environment, file } = context.user;
   const yaml = (agent.model ?? agent.yaml).at('provider');
   const server = resolveProviders(environment, file)[provider];
   if (!server) {
@@ -41,21 +41,21 @@ function isUsable(provider: string, agent: Declaration, loading: Loading): boole
       provider === 'claude-code'
         ? 'Lilith does not start Claude Code'
         : `${variablesOf(provider).key} is not set`;
-    loading.warn(`${yaml.place}: ${why}, so your own model is used instead.`);
+    context.warn(`${yaml.place}: ${why}, so your own model is used instead.`);
     return false;
   }
-  const own = modelRouteOf(loading.user);
+  const own = modelRouteOf(context.user);
   if (server.baseUrl === own.url && server.apiKey === own.key) return true;
   if (!modelConfigOf(agent).name) yaml.fail(`needs the name of one of ${provider}'s models.`);
   if (!agent.isTrusted && server.apiKey) {
     const text = `the provider ${provider}, with your ${variablesOf(provider).key}`;
-    loading.needTrust({ file: relative('.', yaml.path), text, value: provider });
+    context.needTrust({ file: relative('.', yaml.path), text, value: provider });
   }
   return true;
 }
 
 /** For a user with no model of their own, the top agent's stands in wherever none is named. */
-export function withStandInModel(skills: Skill[], root: string, { user }: Loading): Skill[] {
+export function withFallbackModel(skills: Skill[], root: string, { user }: LoadContext): Skill[] {
   const { provider, name } = skills.find((skill) => skill.name === root)?.model ?? {};
   if (ownModelOf(user) || !name) return skills;
   return skills.map((skill) =>
@@ -65,7 +65,7 @@ export function withStandInModel(skills: Skill[], root: string, { user }: Loadin
 
 /** Those that lilith.yml or the table has for this model, or by default for the user's own. */
 export function pricesOfModel(
-  { user }: Loading,
+  { user }: LoadContext,
   { provider, name }: ModelChoice = {},
 ): Prices | undefined {
   const tiers = user.file.config.models ?? {};

@@ -5,7 +5,7 @@ import { InputError } from '../../../protocol/errors.js';
 import type { McpServer } from '../../../protocol/mcp.js';
 import { joinUrl, VARIABLE, variablesIn, type ServerConfig } from '../../settings/mcp.js';
 import { needsOfServer } from '../../settings/trust-needs.js';
-import type { Loading } from './loading.js';
+import type { LoadContext } from './declarations.js';
 
 interface Origin {
   /** The file that declares the server. */
@@ -19,16 +19,16 @@ interface Origin {
 export class Servers {
   readonly byName = new Map<string, McpServer>();
 
-  constructor(private readonly loading: Loading) {}
+  constructor(private readonly context: LoadContext) {}
 
   /** Returns the name by which skills know it, or undefined if it is left out. */
   add(name: string, config: ServerConfig, origin: Origin): string | undefined {
-    const { dotEnv } = this.loading.user;
+    const { dotEnv } = this.context.user;
     // The folder's variables could redirect even a server of the user's own.
     if (!origin.isTrusted || variablesIn(config).some((variable) => dotEnv[variable])) {
       const file = relative('.', origin.path);
       for (const need of needsOfServer({ file, name }, config, dotEnv)) {
-        this.loading.needTrust(need);
+        this.context.needTrust(need);
       }
     }
     const server = this.admit(config, origin);
@@ -42,8 +42,8 @@ export class Servers {
 
   private admit(config: ServerConfig, origin: Origin): McpServer | undefined {
     if (config.disabled) return undefined;
-    const { loading } = this;
-    const { environment, dotEnv } = loading.user;
+    const { context } = this;
+    const { environment, dotEnv } = context.user;
     const missing = new Set<string>();
     const fill = (text: string): string =>
       text.replace(VARIABLE, (_, variable: string, fallback?: string) => {
@@ -55,7 +55,7 @@ export class Servers {
 
     if (missing.size > 0) {
       const names = [...missing].join(' and ');
-      return void loading.warn(`${origin.place}: the server is left out until you set ${names}.`);
+      return void context.warn(`${origin.place}: the server is left out until you set ${names}.`);
     }
     if ('url' in server && !(/^https?:\/\//i.test(server.url) && URL.canParse(server.url))) {
       throw new InputError(`${origin.place}: its url must be an http:// or https:// URL.`);

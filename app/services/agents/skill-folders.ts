@@ -6,15 +6,13 @@ import { isWithin } from '../../../agent/tools/permissions/paths.js';
 import { InputError } from '../../../protocol/errors.js';
 import { AgentSkill } from '../../../protocol/skills.js';
 import { parseYaml, type YamlValue } from '../../settings/yaml-file.js';
-import { readSmallFile } from './files.js';
-import type { Loading } from './loading.js';
+import { readSmallFile, type Declarations, type LoadContext } from './declarations.js';
 import { pricesOfModel } from './model-choice.js';
-import type { Declarations } from './declarations.js';
 import { aliasesAmong, toolNamed } from './tool-names.js';
 
-const PLACES_IN_A_FOLDER = ['.lilith/skills', '.agents/skills', '.claude/skills', 'skills'];
+const SKILL_FOLDERS = ['.lilith/skills', '.agents/skills', '.claude/skills', 'skills'];
 const FILE_NAMES = ['SKILL.md', 'skill.md'];
-const MAX_SKILLS_IN_A_PLACE = 500;
+const MAX_SKILLS_PER_FOLDER = 500;
 const MAX_CHARS = 200_000;
 const MAX_STEPS = 30;
 
@@ -37,46 +35,46 @@ const FrontMatter = z.object({
 });
 
 /** Registers each `SKILL.md` folder. The current folder's come before the home's. */
-export async function addSkillFolders(declarations: Declarations, loading: Loading): Promise<void> {
+export async function addSkillFolders(declarations: Declarations, context: LoadContext): Promise<void> {
   const folder = await realpath('.');
-  const { home, isHomeTrusted } = loading.user;
+  const { home, isHomeTrusted } = context.user;
   const places = [
-    ...PLACES_IN_A_FOLDER.map((place) => join(folder, place)),
+    ...SKILL_FOLDERS.map((place) => join(folder, place)),
     join(home.root, 'skills'),
   ];
   const found = new Set<string>();
   for (const place of new Set(places)) {
-    const isHomes = place === places.at(-1);
-    const top = isHomes ? await realpath(home.root).catch(() => home.root) : folder;
-    for (const path of await skillFilesIn(place, loading)) {
+    const isInHome = place === places.at(-1);
+    const top = isInHome ? await realpath(home.root).catch(() => home.root) : folder;
+    for (const path of await skillFilesIn(place, context)) {
       const real = await realpath(path).catch(() => undefined);
       if (!real || found.has(real)) continue;
       const ownFolder = await realpath(dirname(path));
-      if (!(isHomes && isHomeTrusted) && !(isWithin(top, real) && isWithin(top, ownFolder))) {
+      if (!(isInHome && isHomeTrusted) && !(isWithin(top, real) && isWithin(top, ownFolder))) {
         const text = `a link out of the folder, to ${real}`;
-        loading.needTrust({ file: relative(folder, path), text, value: [real, ownFolder] });
+        context.needTrust({ file: relative(folder, path), text, value: [real, ownFolder] });
       }
       found.add(real);
       declarations.sources.add(ownFolder).add(real);
-      await addSkill({ path, ownFolder }, declarations, loading);
+      await addSkill({ path, ownFolder }, declarations, context);
     }
   }
 }
 
-async function skillFilesIn(place: string, loading: Loading): Promise<string[]> {
+async function skillFilesIn(place: string, context: LoadContext): Promise<string[]> {
   const names = (await readdir(place).catch(() => [])).sort();
-  if (names.length > MAX_SKILLS_IN_A_PLACE) {
-    loading.warn(`${place}: only its first ${MAX_SKILLS_IN_A_PLACE} folders are read.`);
+  if (names.length > MAX_SKILLS_PER_FOLDER) {
+    context.warn(`${place}: only its first ${MAX_SKILLS_PER_FOLDER} folders are read.`);
   }
   return names
-    .slice(0, MAX_SKILLS_IN_A_PLACE)
+    .slice(0, MAX_SKILLS_PER_FOLDER)
     .flatMap((name) => FILE_NAMES.map((file) => join(place, name, file)));
 }
 
 async function addSkill(
   { path, ownFolder }: { path: string; ownFolder: string },
   declarations: Declarations,
-  loading: Loading,
+  context: LoadContext,
 ): Promise<void> {
   try {
     const { yaml, body } = await readSkillFile(path);
@@ -89,15 +87,15 @@ async function addSkill(
       name,
       description,
       instructions: `${body || description}\n\n${where} Read them by their full paths.`,
-      ...toolsOf(header['allowed-tools'], yaml.at('allowed-tools'), loading),
+      ...toolsOf(header['allowed-tools'], yaml.at('allowed-tools'), context),
       maxToolCalls: MAX_STEPS,
       knowsSite: true,
       ownFolder,
     });
-    declarations.add({ skill, yaml, prices: pricesOfModel(loading) });
+    declarations.add({ skill, yaml, prices: pricesOfModel(context) });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    loading.warn(`A skill is left out. ${error.message}`);
+    context.warn(`A skill is left out. ${error.message}`);
   }
 }
 
@@ -125,7 +123,7 @@ function quoted(header: string): string {
 function toolsOf(
   allowed: string | string[] | undefined,
   yaml: YamlValue,
-  loading: Loading,
+  context: LoadContext,
 ): Pick<AgentSkill, 'tools' | 'commands' | 'aliases'> {
   if (allowed === undefined) return { tools: [...READING_TOOLS, ...USUAL_TOOLS] };
   const tools = new Set(READING_TOOLS);
@@ -134,7 +132,7 @@ function toolsOf(
   for (const [entry, name = '', only = '*'] of [allowed].flat().join(' ').matchAll(ALLOWED_TOOL)) {
     const tool = toolNamed(name);
     if (!tool || (tool !== SHELL && !/^\*+$/.test(only))) {
-      loading.warn(`${yaml.place}: ${entry} is not supported, so the skill goes without it.`);
+      context.warn(`${yaml.place}: ${entry} is not supported, so the skill goes without it.`);
       continue;
     }
     tools.add(tool);

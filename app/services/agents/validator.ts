@@ -1,4 +1,8 @@
-import { Comparison, type Changes, type Check } from '../../../protocol/skill-controls.js';
+import { Comparison, type Changes, type Check, type Guard, type Limits, type Recall } from '../../../protocol/skill-controls.js';
+import type { YamlValue } from '../../settings/yaml-file.js';
+import type { Declaration } from './declarations.js';
+
+
 
 const MAX_CHARS = 1000;
 const MAX_DEPTH = 20;
@@ -16,14 +20,14 @@ export class UnsupportedValidator extends Error {}
 /** Reads a condition on `x`, written as in Python, into data. Nothing of it is ever run. */
 export function parseValidator(source: string): Check {
   if (source.length > MAX_CHARS) throw new UnsupportedValidator(`is over ${MAX_CHARS} characters`);
-  return new Reader(source.match(TOKEN) ?? []).whole();
+  return new Parser(source.match(TOKEN) ?? []).whole();
 }
 
 function not(check: Check): Check {
   return { kind: 'none', checks: [check] };
 }
 
-class Reader {
+class Parser {
   private position = 0;
   private depth = 0;
 
@@ -191,4 +195,50 @@ class Reader {
     const rest = this.tokens.slice(this.position, this.position + 2).join('');
     throw new UnsupportedValidator(rest ? `does not support "${rest}" here` : 'ends too soon');
   }
+}
+
+
+const DEFAULT_RECALL = { size: 20, seconds: 3600 };
+
+/** What any type of agent may have. A cost budget is added once every model in it is known. */
+export function controlsOf(agent: Declaration): {
+  guard?: Guard;
+  recall?: Recall;
+  limits?: Limits;
+} {
+  return { guard: guardOf(agent), recall: recallOf(agent), limits: limitsOf(agent) };
+}
+
+function guardOf({ config: { guard }, yaml }: Declaration): Guard | undefined {
+  const source = String(guard?.validator ?? '').trim();
+  if (!guard || (!source && !guard.maxOutputLength)) return undefined;
+  return {
+    validator: source ? validatorOf(source, yaml.at('guard', 'validator')) : undefined,
+    retries: guard.retry ?? 0,
+    fallback: guard.fallback ?? 'error',
+    maxChars: guard.maxOutputLength || undefined,
+  };
+}
+
+function validatorOf(source: string, yaml: YamlValue): Guard['validator'] {
+  try {
+    return { source, check: parseValidator(source) };
+  } catch (error) {
+    if (!(error instanceof UnsupportedValidator)) throw error;
+    return yaml.fail(
+      `${error.message}. A validator is never run as code. ` +
+        "It may join conditions such as len(x) > 10 and 'a' in x with and, or and not.",
+    );
+  }
+}
+
+function recallOf({ config: { memory } }: Declaration): Recall | undefined {
+  if (!memory?.enabled) return undefined;
+  const { size = DEFAULT_RECALL.size, ttl: seconds = DEFAULT_RECALL.seconds } = memory;
+  return { size, seconds };
+}
+
+function limitsOf({ config: { runtime, guard } }: Declaration): Limits | undefined {
+  if (!runtime?.maxSteps && !guard?.dangerousCommandBlock) return undefined;
+  return { modelCalls: runtime?.maxSteps, blocksDangerousCommands: guard?.dangerousCommandBlock };
 }

@@ -9,8 +9,7 @@ import { lockOf } from '../../../runtime/store/environment.js';
 import { namesIn, SHA256 } from '../../../runtime/store/files.js';
 import { Store, STORE_FILE } from '../../../runtime/store/store.js';
 import type { Home } from '../../settings/environment.js';
-import { checkApart, isCopied, STORE } from './layout.js';
-import { writeManifest, type Manifest } from './manifest.js';
+import { checkApart, isCopied, STORE, writeManifest, type Manifest } from './layout.js';
 import { Mirror } from './mirror.js';
 
 const POLL_MS = 2;

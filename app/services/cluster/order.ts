@@ -1,24 +1,45 @@
 import { z } from 'zod';
+import { plain } from '../../../agent/text/plain.js';
+import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
 import { listingOf } from '../../../benchmarks/driver/listing.js';
 import { driverOf, MaxCost } from '../../../benchmarks/driver/messages.js';
-import { ScenarioData } from '../../../protocol/scenario.js';
 import { HeuristicsSettings } from '../../../benchmarks/report/schema.js';
 import { encode } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
-import { PricesByTier, Tier } from '../../../protocol/usage.js';
+import { ScenarioData } from '../../../protocol/scenario.js';
 import { coordinatorContract } from '../../../protocol/task.js';
+import { PricesByTier, Tier } from '../../../protocol/usage.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import type { Broker } from '../../../runtime/nats/broker.js';
 import { toolNeed } from '../../host/needs.js';
-import { refuseChangedSettings } from '../runs/resume.js';
+import { subjectsOf } from '../../host/subjects.js';
 import { DataSettings } from '../gaia/selection.js';
 import { AgentChoice, toolboxNames } from '../gaia/team.js';
 import type { ChosenSet } from '../heuristics/choice.js';
+import { refuseChangedSettings } from '../runs/resume.js';
 import type { Runs } from '../runs/runs.js';
 import type { Work } from '../runs/start.js';
 import { liveNodes, type NodeState } from './presence.js';
-import { subjectsOf } from '../../host/subjects.js';
+
 
 export const ORDER_VERSION = 1;
+
+/** `error` may repeat a stranger's words, and is read in terminals. */
+export function publishRefusal(
+  broker: Broker,
+  benchmark: BenchmarkName,
+  error: string,
+  request: unknown,
+): void {
+  const body = JSON.stringify({ error: plain(error), request });
+  broker.signal(subjectsOf(benchmark).error, Buffer.from(body));
+}
+
+export function cancelledBeforeStart(runId: string): string {
+  return `Run ${runId} was cancelled before it started.`;
+}
+
+
 
 /** A run whose tasks are stored, for a coordinator node to add its agent to and start. */
 export const Order = AgentChoice.extend({
@@ -134,3 +155,4 @@ function lackedByAll(nodes: NodeState[], work: Work, order: OrderOptions): strin
     ?.map(toolNeed)
     .find((need) => !offered.includes(need));
 }
+

@@ -3,11 +3,15 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { isWithin } from '../../../agent/tools/permissions/paths.js';
 import { MaxCost } from '../../../benchmarks/driver/messages.js';
-import { hubCacheOf, locate } from '../../../benchmarks/gaia/data/layout.js';
 import type { Split } from '../../../benchmarks/gaia/data/dataset.js';
+import { hubCacheOf, locate } from '../../../benchmarks/gaia/data/layout.js';
+import { holdsScenarios } from '../../../benchmarks/nm2/scenario/load.js';
 import { decode } from '../../../protocol/codec.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import { LIMITS, MIN_CONTEXT_BUDGET_KB } from '../../settings/limits.js';
+import { selectScenarios, type ScenarioWork } from '../nm2/selection.js';
+
+
 
 const MAX_REQUEST_BYTES = 64 * 1024;
 const MAX_QUOTED_BYTES = 4096;
@@ -131,4 +135,24 @@ async function staysWithin(root: string, path: string): Promise<boolean> {
   if (target === undefined) return false;
   if (isWithin(root, target)) return true;
   return isWithin(root, await realpath(dirname(path))) && (await hubCacheOf(path)) !== undefined;
+}
+
+
+/** The flags of `nm2 run` that a stranger may set. A target is not one. */
+export const ScenarioRequest = z.strictObject({
+  ...RUN_FIELDS,
+  scenarios: oneOrMany.optional(),
+  arm: z.enum(['on', 'off', 'both']).optional(),
+});
+type ScenarioRequest = z.infer<typeof ScenarioRequest>;
+
+/** `root` is the node's `--data`, which may well hold GAIA's data and no scenario. */
+export async function requestedScenarios(
+  root: string | undefined,
+  request: ScenarioRequest,
+): Promise<ScenarioWork> {
+  const { data, scenarios: named = [] } = request;
+  const scenarios = data === undefined ? named : [await pathUnder(root, data), ...named];
+  if (scenarios.length === 0 && root && (await holdsScenarios(root))) scenarios.push(root);
+  return selectScenarios({ ...request, scenarios }, (path) => pathUnder(root, path));
 }

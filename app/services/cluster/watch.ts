@@ -11,13 +11,12 @@ import { InputError } from '../../../protocol/errors.js';
 import { coordinatorContract } from '../../../protocol/task.js';
 import type { Suspension } from '../../../runtime/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import { subjectsOf } from '../../host/subjects.js';
 import type { Runs } from '../runs/runs.js';
 import type { Progress, StartedRun } from '../runs/start.js';
-import { hasStarted, type Order } from './order.js';
+import { cancelledBeforeStart, hasStarted, type Order } from './order.js';
 import { Peers, type NodeState } from './presence.js';
-import { cancelledBeforeStart } from './refusal.js';
 import { hostsOf, lackedBy, serviceOf, unfitFor } from './status.js';
-import { subjectsOf } from '../../host/subjects.js';
 
 const POLL_MS = 250;
 /** Long enough for every live node to have been heard. */

@@ -6,10 +6,9 @@ import { decode } from '../../../protocol/codec.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Broker } from '../../../runtime/nats/broker.js';
 import { STREAMS } from '../../../runtime/nats/names.js';
-import { parseRequest, RUN_FIELDS } from './request.js';
-import { hasStarted, Order } from './order.js';
-import { cancelledBeforeStart, publishRefusal } from './refusal.js';
 import { subjectsOf } from '../../host/subjects.js';
+import { cancelledBeforeStart, hasStarted, Order, publishRefusal } from './order.js';
+import { parseRequest, RUN_FIELDS } from './request.js';
 
 const AnyRequest = z.looseObject(RUN_FIELDS);
 

@@ -1,20 +1,20 @@
+import { join } from 'node:path';
+import { z } from 'zod';
 import { learnedFrom } from '../../../actors/heuristics/sources.js';
 import { isRunOf, labelOf, type RunListing } from '../../../benchmarks/driver/listing.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
-import {
-  detailsOf,
-  reportOf,
-  taskReportsOf,
-  writeRunFiles,
-  type GaiaRun,
-} from '../../../benchmarks/gaia/report.js';
+import { detailsOf, reportOf, taskReportsOf, writeRunFiles, type GaiaRun } from '../../../benchmarks/gaia/report.js';
 import { differingSettings } from '../../../benchmarks/report/differences.js';
-import type { Changes, Difference, Report, Settings } from '../../../benchmarks/report/schema.js';
+import { Report, type Changes, type Difference, type Settings } from '../../../benchmarks/report/schema.js';
 import { changesSince } from '../../../benchmarks/report/score.js';
 import { fingerprint } from '../../../protocol/codec.js';
+import { InputError, messageOf } from '../../../protocol/errors.js';
 import { FrozenSet } from '../../../protocol/heuristics.js';
 import { Profile } from '../../../protocol/task.js';
+import { readOptionalText } from '../../settings/text-file.js';
 import type { Runs } from '../runs/runs.js';
+
+
 
 export function openGaiaRun(
   { backend }: Runs,
@@ -108,4 +108,27 @@ async function differingPrompts(last: GaiaRun, run: GaiaRun): Promise<Difference
 
 async function profileOf(run: GaiaRun): Promise<Profile> {
   return Profile.parse(await run.readFile(run.header.profile));
+}
+
+
+/** `name` is a run of this home, or a `report.json` or its folder from anywhere. */
+export async function findReport(runs: Runs, name: string): Promise<Report> {
+  if (!(await runs.find(name))) {
+    const paths = [name, join(name, 'report.json'), join(runs.home.run(name), 'report.json')];
+    for (const path of paths) {
+      const text = await readOptionalText(path);
+      if (text !== undefined) return parseReport(text, path);
+    }
+  }
+  return reportOf(await openGaiaRun(runs, await runs.requireOf('gaia', name)));
+}
+
+function parseReport(text: string, path: string): Report {
+  try {
+    return Report.parse(JSON.parse(text));
+  } catch (cause) {
+    const first = cause instanceof z.ZodError && new z.ZodError(cause.issues.slice(0, 1));
+    const why = first ? z.prettifyError(first) : messageOf(cause);
+    throw new InputError(`${path} is not a report of Lilith's: ${why}`, { cause });
+  }
 }

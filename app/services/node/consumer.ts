@@ -6,7 +6,7 @@ import type { Broker } from '../../../runtime/nats/broker.js';
 import { ensureConsumer } from '../../../runtime/nats/lanes.js';
 import { STREAMS } from '../../../runtime/nats/names.js';
 import { Puller, type Pulled } from '../../../runtime/nats/puller.js';
-import { publishRefusal } from '../cluster/refusal.js';
+import { publishRefusal } from '../cluster/order.js';
 import type { Log } from './log.js';
 
 const RETRY_MS = 500;

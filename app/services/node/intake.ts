@@ -3,18 +3,10 @@ import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Pulled } from '../../../runtime/nats/puller.js';
 import { placeOrder, type OrderOptions } from '../cluster/order.js';
+import { dataPathOf, GaiaRequest, parseRequest, pathUnder, quoteRequest, requestedScenarios, ScenarioRequest, type RunRequest } from '../cluster/request.js';
 import { selectData } from '../gaia/selection.js';
 import { chooseSet, WHOLE_LIBRARY, type ChosenSet } from '../heuristics/choice.js';
-import { requestedScenarios, ScenarioRequest } from '../cluster/scenario-request.js';
 import { checkRunId, newRunId, type Runs } from '../runs/runs.js';
-import {
-  dataPathOf,
-  GaiaRequest,
-  parseRequest,
-  pathUnder,
-  quoteRequest,
-  type RunRequest,
-} from '../cluster/request.js';
 
 interface Intake {
   runs: Runs<NatsBackend>;
