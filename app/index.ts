@@ -1,20 +1,20 @@
 // What the package exports. Each name here is a promise to every later release. Every thread that
 // loads a plugin loads this too, so all that is heavy comes later. Its types come only from the
 // files whose declarations package.json ships.
-import type { Runtime, RuntimeOptions } from './services/library/types.js';
+import type { Runtime, RuntimeOptions } from './services/library/api.js';
 import type { RegistryOptions, SkillRegistry } from './services/skills/types.js';
 
 export { z } from 'zod';
 export { defineTool } from '../agent/tools/tool.js';
 export type { Tool, ToolContext } from '../agent/tools/tool.js';
-export { defineActor } from './services/library/define.js';
-export type { Actor, ActorContext } from './services/library/define.js';
+export { defineActor } from './services/library/api.js';
+export type { Actor, ActorContext } from './services/library/api.js';
 export type {
   AgentOptions,
   AgentOutcome,
   Runtime,
   RuntimeOptions,
-} from './services/library/types.js';
+} from './services/library/api.js';
 export type {
   RegisteredSkill,
   RegistryOptions,
@@ -30,6 +30,6 @@ export async function openRuntime(options: RuntimeOptions): Promise<Runtime> {
 
 /** Reads the settings that the `lilith` command would. Close it when done. */
 export async function openRegistry(options: RegistryOptions = {}): Promise<SkillRegistry> {
-  const { openSkills } = await import('./services/skills/open.js');
+  const { openSkills } = await import('./services/skills/registry.js');
   return (await openSkills(options)).registry;
 }

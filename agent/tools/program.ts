@@ -1,7 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '../../protocol/errors.js';
 import { findProgram, isProgram } from './find-program.js';
@@ -13,6 +15,17 @@ const DRAIN_MS = 500;
 const SYSTEM_PATH = '/usr/bin:/bin';
 /** The child tells the reaper its id itself, since this process may be killed as soon as it forks. */
 const TELL_REAPER_AND_RUN = 'echo $$ >&3 && exec "$0" "$@" 3>&-';
+
+/** Runs `use` in a new folder, given by its real path, and then removes the folder. */
+export async function withScratch<Result>(use: (path: string) => Promise<Result>): Promise<Result> {
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'lilith-code-')));
+  try {
+    return await use(scratch);
+  } finally {
+    // Code can leave a folder that will not be removed, which is no reason to lose its output.
+    await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
+  }
+}
 
 export interface ProgramOptions {
   folder: string;

@@ -14,7 +14,7 @@ import type { Tiers } from '../settings/models.js';
 import type { AssistantSettings } from './assistant/settings.js';
 import type { Plugins } from './plugins.js';
 import type { Role } from './roles.js';
-import { threadTracer } from './telemetry/thread.js';
+import { threadTracer } from './telemetry/tracing.js';
 import type { ToolSettings } from './tools.js';
 
 /** What a process gives its threads: plain data. It holds keys, so it is never stored or sent. */

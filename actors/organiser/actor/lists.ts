@@ -1,8 +1,8 @@
 import type { ChangeOf } from '../../../protocol/organiser/messages.js';
 import type { ProfileEntry } from '../../../protocol/organiser/records.js';
-import { raise } from './events.js';
 import { PROFILE } from './layout.js';
 import { Refusal, type Ledger } from './ledger.js';
+import { raise } from './triggers.js';
 
 const MAX_TASKS = 10_000;
 const MAX_PROFILE_ENTRIES = 100;

@@ -7,11 +7,19 @@ import {
 } from '../../../protocol/organiser/messages.js';
 import type { Notification, ProfileEntry } from '../../../protocol/organiser/records.js';
 import { defineActor, defineQuery } from '../../../runtime/actor.js';
-import { approvalWaits, filesChanged } from './events.js';
 import { keyOf, PROFILE } from './layout.js';
 import { allOf, Ledger, Refusal } from './ledger.js';
 import { addTask, changeTask, dropLesson, learn, markRead, setProfile } from './lists.js';
-import { addTrigger, deleteTrigger, fire, jobCleared, jobDelayed, jobEnded } from './triggers.js';
+import {
+  addTrigger,
+  approvalWaits,
+  deleteTrigger,
+  filesChanged,
+  fire,
+  jobCleared,
+  jobDelayed,
+  jobEnded,
+} from './triggers.js';
 
 /** Resolves to the id of what it added, if anything. */
 type Handler<Of> = (ledger: Ledger, change: Of) => Promise<number> | Promise<void>;

@@ -5,10 +5,9 @@ import { z } from 'zod';
 import { runShellTool } from '../run-shell.js';
 import { defineTool, ToolError, type Tool, type ToolContext } from '../tool.js';
 import { execute } from './execute.js';
-import { DEFAULT_LIMITS, type Limits, MEBIBYTE } from './limits.js';
+import { pythonScript } from './launch.js';
 import { resultOf } from './result.js';
-import type { Sandbox } from './sandbox.js';
-import { pythonScript } from './scripts.js';
+import { DEFAULT_LIMITS, MEBIBYTE, type Limits, type Sandbox } from './sandbox.js';
 
 export { findSandbox, type SandboxRequest } from './find-sandbox.js';
 export type { Sandbox } from './sandbox.js';

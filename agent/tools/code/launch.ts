@@ -1,8 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { SizeLimit } from '../workspace.js';
-import type { Limits } from './limits.js';
-import type { Python } from './sandbox.js';
-import { pythonScript } from './scripts.js';
+import type { Limits, Python } from './sandbox.js';
 
 /** Where code finds its folders under bubblewrap and Docker. */
 export const INSIDE: Folders = { workspace: '/workspace', scratch: '/tmp/run' };
@@ -10,6 +9,10 @@ export const INSIDE: Folders = { workspace: '/workspace', scratch: '/tmp/run' };
 const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 const MAX_TEMPORARY_ENTRIES = 100_000;
+
+export function pythonScript(name: 'describe' | 'shell' | 'survey' | 'warden'): string {
+  return readFileSync(new URL(import.meta.resolve(`#assets/python/${name}.py`)), 'utf8');
+}
 
 export interface Folders {
   workspace: string;

@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
 import { withoutMiddle } from '../../text/clip.js';
 import { ProgramError, ToolError } from '../tool.js';
-import { type Limits, MEBIBYTE } from './limits.js';
-import type { LimitName, Outcome } from './warden.js';
+import type { LimitName, Outcome } from './execute.js';
+import { type Limits, MEBIBYTE } from './sandbox.js';
 
 const NO_OUTPUT = 'The code ran and printed nothing. Use print() to see a value.';
 

@@ -1,7 +1,7 @@
 import { runConfined } from '../media/confine.js';
 import { programOf } from '../media/find.js';
 import type { Program } from '../media/settings.js';
-import { withScratch } from '../scratch.js';
+import { withScratch } from '../program.js';
 
 export const DEFAULT_LANGUAGES = ['chi_sim', 'eng'];
 export const HOW_TO_GET_TESSERACT =

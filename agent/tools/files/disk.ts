@@ -1,11 +1,16 @@
 // Sandboxed code can swap a folder for a link just after its path was checked. So nothing here
 // follows a link, and each folder on the way down is held open while the next is looked up.
 import * as fs from 'node:fs';
+import { existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../../../protocol/errors.js';
+import { someOf } from '../../text/clip.js';
+import type { ResolvedPath } from '../permissions/paths.js';
 import { ToolError } from '../tool.js';
 import { explainSystemError, type Location, type Workspace } from '../workspace.js';
+import type { Document } from './formats/document.js';
 import { formatSize, MAX_FILE_BYTES, MEGABYTE } from './sizes.js';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -146,4 +151,50 @@ function rethrowFor(names: string[]): (error: unknown) => never {
   return (error) => {
     throw explainSystemError(error, names);
   };
+}
+
+/** Shows what the nearest folder does hold, so that the model can mend its path in one step. */
+export async function missing(workspace: Workspace, names: string[]): Promise<ToolError> {
+  // Leave for one path of the whole disk is no leave to list what lies beside it.
+  if (workspace.root === '/') return new ToolError(`/${names.join('/')} does not exist.`);
+  const folder = names.slice(0, -1);
+  while (folder.length > 0 && !workspace.locate(folder.join('/')).stats) folder.pop();
+  const entries = await listFolder(workspace, folder);
+  const held = entries.map(({ name, kind }) => (kind === 'folder' ? `${name}/` : name));
+  const place = folder.length === 0 ? 'The workspace' : `${folder.join('/')}/`;
+  return new ToolError(`${names.join('/')} does not exist. ${place} holds ${someOf(held)}.`);
+}
+
+/** A file's bytes, and the member that the path names if the file is an archive. */
+export async function loadDocument(file: {
+  workspace: Workspace;
+  path: string;
+}): Promise<Document> {
+  const { workspace, path } = file;
+  const { names, stats, inside } = workspace.locate(path);
+  if (!stats) throw await missing(workspace, names);
+  requireRegularFile(names, stats);
+  return {
+    bytes: await readBytes(workspace, names),
+    name: names.join('/'),
+    member: inside.join('/'),
+  };
+}
+
+export async function save(
+  { workspace, path }: ResolvedPath,
+  content: string | Uint8Array,
+): Promise<void> {
+  const file = workspace.locate(path);
+  if (file.inside.length > 0) throw new ToolError(`${file.names.join('/')} is not a folder.`);
+  if (file.stats) requireRegularFile(file.names, file.stats);
+  await replaceFile(workspace, file, content);
+}
+
+/** For a file that nobody named, which must not take the place of another. */
+export function unusedName(folder: string, stem: string, extension: string): string {
+  for (let number = 1; ; number++) {
+    const name = `${stem}${number === 1 ? '' : `-${number}`}.${extension}`;
+    if (!existsSync(join(folder, name))) return name;
+  }
 }

@@ -1,17 +1,21 @@
+import type { Stats } from 'node:fs';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { bundled } from '../../bundle.js';
 import { defineTool, ToolError, type Tool, type ToolContext } from '../tool.js';
 import type { Workspace } from '../workspace.js';
-import { readBytes, requireRegularFile } from './disk.js';
+import { missing, readBytes, requireRegularFile } from './disk.js';
 import { documentToUtf8, type Document } from './formats/document.js';
 import { formatOf } from './formats/format.js';
 import { inChild } from './in-child.js';
-import { Lines } from './lines.js';
-import { missing } from './missing.js';
-import { pageOf, type PageRequest } from './page.js';
+import { Lines, pageOf, type PageRequest } from './page.js';
 import { MEGABYTE } from './sizes.js';
-import { TextCache } from './text-cache.js';
 
+/** What an entry costs beyond its bytes, so that tiny files cannot pile up without bound. */
+const ENTRY_BYTES = 4096;
+// File times move in ticks: a few milliseconds, or on old file systems up to two whole seconds.
+const TICK_MS = 50;
+const COARSE_TICK_MS = 2000;
 const DEFAULT_PAGE_CHARS = 20_000;
 const MAX_PAGE_CHARS = 500_000;
 const MAX_IN_PROCESS_BYTES = 8 * MEGABYTE;
@@ -20,6 +24,48 @@ const DOCUMENT_MODULE = bundled('read-document');
 const PAGE_RANGE = /^(\d+)(?: *[-–] *(\d+))?$/;
 const PAGE_MARK = /^\[(?:Page|Slide) (\d+)\b/;
 const MARK_BYTES = 20;
+
+interface Entry {
+  stamp: string;
+  lines: Lines;
+  /** Kept while the file is so new that it could change again under the same stamp. */
+  source?: Buffer;
+}
+
+interface Reader {
+  read(): Promise<Buffer>;
+  parse(source: Buffer): Promise<Lines>;
+}
+
+/** The text of the files read last, so that paging neither reads nor parses a file again. */
+export class TextCache {
+  private readonly entries: LRUCache<string, Entry>;
+
+  /** The newest entry is kept even if it alone is over `maxBytes`. */
+  constructor(maxBytes: number) {
+    this.entries = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: (entry) => Math.min(sizeOf(entry), maxBytes),
+    });
+  }
+
+  async get(key: string, stats: Stats, reader: Reader): Promise<Lines> {
+    const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+    const known = this.entries.get(key);
+    if (known?.stamp === stamp && !known.source) return known.lines;
+
+    const tickMs = stats.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS;
+    const settled = Date.now() - stats.ctimeMs > tickMs;
+    const source = await reader.read();
+    const lines = known?.source?.equals(source) ? known.lines : await reader.parse(source);
+    this.entries.set(key, { stamp, lines, source: settled ? undefined : source });
+    return lines;
+  }
+}
+
+function sizeOf({ lines, source }: Entry): number {
+  return ENTRY_BYTES + lines.bytes.length + (source?.length ?? 0);
+}
 
 const cache = new TextCache(CACHE_BYTES);
 

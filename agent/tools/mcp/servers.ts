@@ -3,8 +3,7 @@ import type { McpServer } from '../../../protocol/mcp.js';
 import type { McpTools } from '../../../protocol/skills.js';
 import type { Tool } from '../tool.js';
 import type { Connection, ConnectOptions } from './connect.js';
-import { freeName } from './names.js';
-import { mcpTool } from './tool.js';
+import { freeName, mcpTool } from './tool.js';
 
 interface Options extends Omit<ConnectOptions, 'onClose'> {
   warn(warning: string): void;

@@ -6,14 +6,29 @@ import type {
   Tool as Offer,
 } from '@modelcontextprotocol/client';
 import { z } from 'zod';
+import { fingerprint } from '../../../protocol/codec.js';
 import { messageOf } from '../../../protocol/errors.js';
 import { isFields, tryParse } from '../../model/json.js';
-import { ProgramError, ToolError, type Tool } from '../tool.js';
 import { clip } from '../../text/clip.js';
+import { ProgramError, ToolError, type Tool } from '../tool.js';
 import type { Connection } from './connect.js';
 
+/** What providers allow in a tool's name. */
+const MAX_NAME_CHARS = 64;
+const NOT_IN_A_NAME = /[^\w-]/g;
+const SUFFIX_CHARS = 6;
 const MAX_DESCRIPTION_CHARS = 2000;
 const MAX_RESULT_CHARS = 30_000;
+
+/** The tool's own name if it is free and fit for a model, and else one made from it. */
+export function freeName(server: string, tool: string, taken: ReadonlySet<string>): string {
+  const [plain, prefixed] = [tool, `${server}_${tool}`].map((name) =>
+    name.replace(NOT_IN_A_NAME, '_'),
+  ) as [string, string];
+  const isFree = (name: string): boolean => name.length <= MAX_NAME_CHARS && !taken.has(name);
+  const suffix = fingerprint(server, tool).slice(0, SUFFIX_CHARS);
+  return [plain, prefixed].find(isFree) ?? plain.slice(0, MAX_NAME_CHARS - SUFFIX_CHARS) + suffix;
+}
 
 interface Source {
   server: string;

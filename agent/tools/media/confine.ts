@@ -1,8 +1,8 @@
 import { onlyFolder } from '../code/bubblewrap.js';
 import type { Command } from '../code/launch.js';
-import { DEFAULT_LIMITS } from '../code/limits.js';
+import { DEFAULT_LIMITS } from '../code/sandbox.js';
 import { findProgram } from '../find-program.js';
-import { withScratch } from '../scratch.js';
+import { withScratch } from '../program.js';
 import { runChecked, type Output, type Run } from './program.js';
 import type { Program } from './settings.js';
 

@@ -4,8 +4,7 @@ import { unescape } from 'node:querystring';
 import { messageOf } from '../../../protocol/errors.js';
 import { loginOf } from '../../http/url.js';
 import { oneLine } from '../../text/one-line.js';
-import { runProgram } from '../program.js';
-import { withScratch } from '../scratch.js';
+import { runProgram, withScratch } from '../program.js';
 import { ToolError } from '../tool.js';
 import type { Program } from './settings.js';
 

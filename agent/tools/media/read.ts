@@ -1,6 +1,6 @@
 import { bundled } from '../../bundle.js';
+import { loadDocument } from '../files/disk.js';
 import { inChild } from '../files/in-child.js';
-import { loadDocument } from '../files/load.js';
 import type { ToolContext } from '../tool.js';
 
 const DOCUMENT_MODULE = bundled('read-document');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { proxyFor } from '../../http/proxy.js';
-import { withScratch } from '../scratch.js';
+import { withScratch } from '../program.js';
 import { ToolError } from '../tool.js';
 import { Limiter, NoTurn, type SharedLimits } from '../web/net/limiter.js';
 import { readJson, Text } from '../web/net/service.js';

@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import type { JobContext } from '../../../protocol/job-context.js';
+import type { AssistantContext } from '../assistant-context.js';
 import { headAndTail } from '../code/result.js';
+import { follow } from '../permissions/paths.js';
 import { runProgram, type Finished, type ProgramOptions } from '../program.js';
-import { ProgramError } from '../tool.js';
+import { ProgramError, ToolError } from '../tool.js';
 
+export const MAX_SECONDS = 24 * 3600;
 const BASH = '/bin/bash';
 const SHOWN_CHARS = 20_000;
 const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
@@ -11,6 +15,24 @@ const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
 const TERMINAL_CODES = /\x1b\[[0-9;?]{0,32}[A-Za-z]/g;
 const LEFT_PROCESSES =
   '[It left processes running, which were stopped. Use run_in_background to keep one.]';
+
+/** The real path of the folder in which a command would run. */
+export function folderFor(job: JobContext, given?: string): string {
+  const { workspace, path, absolute } = follow(job.folder, given || '.');
+  if (workspace.locate(path).stats?.isDirectory()) return absolute;
+  throw new ToolError(`${given || 'The folder'} is not a folder.`);
+}
+
+/** What runs is what the user saw, whatever has changed on the disk since. */
+export function approvedCommand({ approved, job }: AssistantContext): {
+  command: string;
+  folder: string;
+} {
+  if (approved?.folder === undefined) throw new Error('No command was approved');
+  const { action: command, folder } = approved;
+  if (folderFor(job, folder) === folder) return { command, folder };
+  throw new ToolError(`${folder} no longer leads where it did when it was approved.`);
+}
 
 /** Models write for Bash, whatever the user's own shell is. Both streams come in the order written. */
 export function shellCommand(command: string): string[] {

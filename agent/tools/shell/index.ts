@@ -3,8 +3,7 @@
 import type { AssistantContext, Machine } from '../assistant-context.js';
 import { runShellTool } from '../run-shell.js';
 import type { Tool } from '../tool.js';
-import { approvedCommand, folderFor, MAX_SECONDS } from './approval.js';
-import { runToEnd, shellCommand } from './command.js';
+import { approvedCommand, folderFor, MAX_SECONDS, runToEnd, shellCommand } from './command.js';
 import { Jobs } from './jobs.js';
 
 const DEFAULT_SECONDS = 120;

@@ -1,9 +1,65 @@
-import type { Machine } from '../assistant-context.js';
-import type { Tool } from '../tool.js';
-import { browser } from './browser/tool.js';
-import { systemInfo } from './info.js';
-import { openApplication } from './open.js';
-import { screenshot } from './screenshot.js';
+import { statfs } from 'node:fs/promises';
+import * as os from 'node:os';
+import { z } from 'zod';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { lazy } from '../lazy.js';
+import { defineTool, type Tool } from '../tool.js';
+import { Request } from './browser/request.js';
+import { hasDisplay, openApplication, screenshot } from './desktop.js';
+
+const GIGABYTE = 2 ** 30;
+const SECONDS_IN_HOUR = 3600;
+
+function browser(machine: Machine, allowHosts: string[]): Tool {
+  const load = lazy(
+    async () => new (await import('./browser/browser.js')).Browser(machine, allowHosts),
+  );
+  return defineTool({
+    name: 'browser',
+    description: 'Use a web page in a real browser. It shows the page, with a ref on each thing.',
+    effect: 'write',
+    // The same click turns to the next page, and the same read finds what has loaded since.
+    mayRepeat: true,
+    input: Request,
+    needs: async (request, job) => (await load()).needs(request, job),
+    run: async (request, context: AssistantContext) => (await load()).run(request, context),
+  });
+}
+
+function systemInfo(machine: Machine): Tool {
+  return defineTool({
+    name: 'system_info',
+    description: "Get this computer's system, processor, memory, disk, load and time.",
+    effect: 'read',
+    mayRepeat: true,
+    input: z.object({}),
+
+    async run(_, { job }: AssistantContext): Promise<string> {
+      const { bavail, blocks, bsize } = await statfs(job.folder);
+      const system = process.platform === 'darwin' ? 'macOS, Darwin' : os.type();
+      const model = os.cpus()[0]?.model.trim() ?? 'unknown';
+      const loads = os.loadavg().map((load) => load.toFixed(2));
+      const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+      return [
+        `System: ${system} ${os.release()} on ${os.machine()}`,
+        `Host: ${os.hostname()}, up for ${(os.uptime() / SECONDS_IN_HOUR).toFixed(1)} hours`,
+        `Processor: ${model}, ${os.availableParallelism()} usable cores`,
+        `Load over 1, 5 and 15 minutes: ${loads.join(', ')}`,
+        `Memory: ${freeOf(os.freemem(), os.totalmem())}`,
+        `Folder: ${job.folder}`,
+        `Its disk: ${freeOf(bavail * bsize, blocks * bsize)}`,
+        `Time: ${new Date().toString()}, ${timeZone}`,
+        `Shell: ${machine.environment.SHELL ?? 'not set'}`,
+        `Display: ${hasDisplay(machine) ? 'yes' : 'none'}`,
+        `Node.js: ${process.version}`,
+      ].join('\n');
+    },
+  });
+}
+
+function freeOf(free: number, total: number): string {
+  return `${(free / GIGABYTE).toFixed(1)} GB free of ${(total / GIGABYTE).toFixed(1)} GB`;
+}
 
 export function systemTools(machine: Machine, allowHosts: string[]): Tool[] {
   return [

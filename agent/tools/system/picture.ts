@@ -1,8 +1,8 @@
 import { imageMeta } from 'image-meta';
 import type { AssistantContext } from '../assistant-context.js';
-import { ToolError } from '../tool.js';
-import { save, unusedName } from '../files/save.js';
+import { save, unusedName } from '../files/disk.js';
 import { extensionOf } from '../files/formats/format.js';
+import { ToolError } from '../tool.js';
 
 export function picturePath(asked: string | undefined, folder: string): string {
   if (!asked) return unusedName(folder, 'screenshot', 'png');

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { InputError, messageOf } from '../../../protocol/errors.js';
-import { takeUnread } from '../../services/schedules/notifications.js';
+import { takeUnread } from '../schedules/notifications.js';
 import { EXIT, type ExitCode } from '../output.js';
 import { describeTurns } from './conversations.js';
 import { Screen } from './screen.js';

@@ -143,7 +143,7 @@ async function list({ conversations, setup }: ChatSession): Promise<string> {
 }
 
 async function memoryOf({ assistant, setup }: ChatSession): Promise<Memory> {
-  const { memoriesOf } = await import('../../services/assistant/memories.js');
+  const { memoriesOf } = await import('../../services/memory/open.js');
   return memoriesOf(assistant).memoryOf(setup.user);
 }
 

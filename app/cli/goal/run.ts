@@ -5,7 +5,7 @@ import type { Host } from '../../host/host.js';
 import { loadAgents } from '../../services/agents/load.js';
 import { describeRequest } from '../../services/assistant/approval-text.js';
 import { Assistant } from '../../services/assistant/assistant.js';
-import { openGoalHost } from '../../services/goals/open.js';
+import { openGoalHost } from '../../services/goals/goals.js';
 import { runGoal, type RunResult } from '../../services/goals/run.js';
 import type { RunEvent } from '../../services/goals/turn.js';
 import { Screen, showActivity } from '../chat/screen.js';

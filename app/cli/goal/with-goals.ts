@@ -1,10 +1,9 @@
 import { realpath } from 'node:fs/promises';
-import { GoalRefusal, type RefusalCode } from '../../../protocol/goal/refusal.js';
 import { isWithin } from '../../../agent/tools/permissions/paths.js';
 import { InputError } from '../../../protocol/errors.js';
+import { GoalRefusal, type RefusalCode } from '../../../protocol/goal/refusal.js';
 import type { Host } from '../../host/host.js';
-import { Goals } from '../../services/goals/goals.js';
-import { openGoalHost } from '../../services/goals/open.js';
+import { Goals, openGoalHost } from '../../services/goals/goals.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { EXIT, printResult, say, type ExitCode } from '../output.js';
 

@@ -4,7 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { splitScope } from '../../../protocol/address.js';
 import { startMcpServer } from '../../server/mcp/server.js';
 import type { Activities } from '../../server/mcp/skills.js';
-import { openSkills } from '../../services/skills/open.js';
+import { openSkills } from '../../services/skills/registry.js';
 import { interruptSignal } from '../interrupt.js';
 import { say } from '../output.js';
 

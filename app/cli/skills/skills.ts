@@ -5,9 +5,8 @@ import { table } from '../../../agent/text/terminal.js';
 import { rank } from '../../../agent/tools/finder/rank.js';
 import { listedSkills } from '../../../protocol/skills.js';
 import { loadAgents } from '../../services/agents/load.js';
-import { openSkills } from '../../services/skills/open.js';
-import { infoOf } from '../../services/skills/registry.js';
-import type { RemoteSkills } from '../../services/skills/remote.js';
+import { infoOf, openSkills } from '../../services/skills/registry.js';
+import type { RemoteSkills } from '../../services/skills/nats.js';
 import type { SkillInfo, SkillOutcome } from '../../services/skills/types.js';
 import { loadSettings } from '../../settings/settings.js';
 import { Approver } from '../chat/approver.js';
@@ -75,7 +74,7 @@ function runLocally(name: string, task: string, options: RunOptions): Promise<Sk
 }
 
 export async function serveSkillsOnNats(options: ServeOptions): Promise<void> {
-  const { serveSkills } = await import('../../services/skills/service.js');
+  const { serveSkills } = await import('../../services/skills/nats.js');
   await withSkills(options, { isAttended: false }, async ({ registry, assistant, catalogue }) => {
     assistant.requireModel(catalogue);
     const skills = options.only?.map((name) => registry.get(name)) ?? registry.list();
@@ -124,7 +123,7 @@ async function withRemote<Result>(
   options: ListOptions,
   use: (remote: RemoteSkills) => Promise<Result>,
 ): Promise<Result> {
-  const { RemoteSkills } = await import('../../services/skills/remote.js');
+  const { RemoteSkills } = await import('../../services/skills/nats.js');
   return withNats(options, (nats) => use(new RemoteSkills(nats)));
 }
 

@@ -1,12 +1,84 @@
-import { McpServers } from '../../../agent/tools/mcp/servers.js';
 import { Embedder } from '../../../actors/memory/embedder.js';
-import type { AroundReply } from '../../../agent/model/client.js';
 import { withoutSecrets } from '../../../actors/skills/clearance.js';
-import type { SkillServices } from '../../../actors/skills/run.js';
+import type { ChosenModel, SkillServices } from '../../../actors/skills/run.js';
+import { createModel, type AroundReply, type ModelOptions } from '../../../agent/model/client.js';
+import { McpServers } from '../../../agent/tools/mcp/servers.js';
+import type { ModelChoice } from '../../../protocol/skills.js';
+import { Suspended } from '../../../runtime/errors.js';
+import {
+  byTier,
+  NO_MODEL_IS_SET,
+  pricesOf,
+  withListing,
+  type TierSettings,
+} from '../../settings/models.js';
+import { variablesOf } from '../../settings/providers.js';
 import { VERSION } from '../../settings/version.js';
-import { modelChooser } from './models.js';
 import type { AssistantSettings } from './settings.js';
 import { toolLoader } from './tools.js';
+
+/** Agents that choose alike share a client, and so its connections and its rate limit. */
+export function modelChooser(
+  settings: AssistantSettings,
+  options: ModelOptions,
+): (choice: ModelChoice) => ChosenModel {
+  const chosen = new Map<string, ChosenModel>();
+  return (choice) => {
+    const key = JSON.stringify(choice);
+    const model = chosen.get(key) ?? open(choice, settings, options);
+    chosen.set(key, model);
+    return model;
+  };
+}
+
+function open(
+  choice: ModelChoice,
+  settings: AssistantSettings,
+  options: ModelOptions,
+): ChosenModel {
+  const agent = tuned(modelNamed(choice, settings), choice);
+  const tiers = { ...(settings.tiers ?? byTier(() => agent)), agent };
+  return {
+    model: createModel(tiers, options),
+    windowTokens: agent.contextWindow ?? null,
+    prices: pricesOf(tiers),
+    isAtUsersEndpoint: agent.baseUrl === settings.tiers?.agent.baseUrl,
+  };
+}
+
+/** An endpoint and its key always come from the same place. */
+function modelNamed(
+  { provider, name }: ModelChoice,
+  { tiers, providers }: AssistantSettings,
+): TierSettings {
+  const model = name ?? tiers?.agent.model;
+  const server = provider ? providers[provider] : (tiers?.agent ?? providers.openai);
+  if (provider && !server) {
+    throw new Suspended('model', `${provider} needs a key. Set ${variablesOf(provider).key}.`);
+  }
+  if (!model || !server) throw new Suspended('model', NO_MODEL_IS_SET);
+
+  const { baseUrl, apiKey } = server;
+  const known = Object.values(tiers ?? {}).find(
+    (tier) => tier.model === model && tier.baseUrl === baseUrl,
+  );
+  const { timeoutSeconds, retries } = tiers?.agent ?? {};
+  const { api, headers } = tiers?.agent.baseUrl === baseUrl ? tiers.agent : {};
+  return (
+    known ?? withListing({ model, baseUrl, api, apiKey, headers, timeoutSeconds, retries }, 'agent')
+  );
+}
+
+function tuned(model: TierSettings, choice: ModelChoice): TierSettings {
+  const { temperature } = choice;
+  return {
+    ...model,
+    maxOutputTokens: choice.maxTokens ?? model.maxOutputTokens,
+    timeoutSeconds: choice.timeoutSeconds ?? model.timeoutSeconds,
+    contextWindow: choice.contextWindow ?? model.contextWindow,
+    options: temperature === undefined ? model.options : { ...model.options, temperature },
+  };
+}
 
 interface Listeners extends Pick<SkillServices, 'warn' | 'onActivity'> {
   /** An MCP server's process has started or ended. */

@@ -10,7 +10,7 @@ import {
 import { messageOf } from '../../../protocol/errors.js';
 import { unheardOn } from '../../../runtime/threads/unheard.js';
 import { VERSION } from '../../settings/version.js';
-import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './span.js';
+import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './tracing.js';
 
 /** Thousands of tasks can end a step at once, and the SDK's queue would drop all but 2,048. */
 const DEFAULT_QUEUE_SIZE = 50_000;

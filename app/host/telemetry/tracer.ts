@@ -4,17 +4,100 @@ import { BroadcastChannel } from 'node:worker_threads';
 import type { Attributes } from '@opentelemetry/api';
 import { isCallStep } from '../../../agent/loop/step-names.js';
 import type { AroundReply } from '../../../agent/model/client.js';
+import { apiOf, type Endpoint } from '../../../agent/model/endpoint.js';
+import type { Message, ModelReply, ModelRequest } from '../../../agent/model/model.js';
+import { clip } from '../../../agent/text/clip.js';
 import type { ToolResult } from '../../../agent/tools/toolbox.js';
+import { partsOf, splitScope, type Address } from '../../../protocol/address.js';
 import type { ConversationCommand } from '../../../protocol/conversation.js';
 import type { Actor, ActorContext, LazyActor } from '../../../runtime/actor.js';
 import { Suspended } from '../../../runtime/errors.js';
-import * as names from './attributes.js';
-import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './span.js';
+import { SPANS, type EndedSpan, type SpanIds, type TraceSettings } from './tracing.js';
 
+const MAX_TEXT_CHARS = 10_000;
 const AGENT_ROLES = [
   ...['coordinator', 'sub-agent', 'supervisor', 'compactor'],
   ...['scenario', 'reflection', 'conversation', 'skill'],
 ];
+
+function agentAttributes(name: string, address: Address): Attributes {
+  return {
+    'gen_ai.operation.name': 'invoke_agent',
+    'gen_ai.provider.name': 'openai',
+    'gen_ai.agent.name': name,
+    'gen_ai.agent.id': address,
+    'gen_ai.conversation.id': splitScope(partsOf(address).scope).name,
+  };
+}
+
+function requestAttributes(endpoint: Endpoint, { tier }: ModelRequest): Attributes {
+  const { model, baseUrl } = endpoint;
+  const { hostname, port, protocol } = new URL(baseUrl);
+  return {
+    'gen_ai.operation.name': 'chat',
+    // It names the protocol, whoever serves it.
+    'gen_ai.provider.name': apiOf(endpoint) === 'messages' ? 'anthropic' : 'openai',
+    'gen_ai.request.model': model,
+    'server.address': hostname,
+    'server.port': Number(port || (protocol === 'https:' ? 443 : 80)),
+    'lilith.tier': tier,
+  };
+}
+
+function replyAttributes(reply: ModelReply): Attributes {
+  const { inputTokens, cachedTokens, cacheWriteTokens, outputTokens } = reply.usage;
+  return {
+    'gen_ai.response.finish_reasons': [finishReasonOf(reply)],
+    'gen_ai.usage.input_tokens': inputTokens,
+    'gen_ai.usage.cache_read.input_tokens': cachedTokens,
+    'gen_ai.usage.cache_creation.input_tokens': cacheWriteTokens,
+    'gen_ai.usage.output_tokens': outputTokens,
+  };
+}
+
+function chatContent({ messages }: ModelRequest, reply: ModelReply): Attributes {
+  const output = { ...withParts(reply.message), finish_reason: finishReasonOf(reply) };
+  return {
+    'gen_ai.input.messages': JSON.stringify(messages.map(withParts)),
+    'gen_ai.output.messages': JSON.stringify([output]),
+  };
+}
+
+function toolAttributes(name: string, stepName: string): Attributes {
+  return {
+    'gen_ai.operation.name': 'execute_tool',
+    'gen_ai.tool.name': name,
+    'gen_ai.tool.type': 'function',
+    'lilith.step': stepName,
+  };
+}
+
+function toolContent(args: string, result: string): Attributes {
+  return {
+    'gen_ai.tool.call.arguments': clip(args, MAX_TEXT_CHARS),
+    'gen_ai.tool.call.result': clip(result, MAX_TEXT_CHARS),
+  };
+}
+
+function finishReasonOf({ flaw, message }: ModelReply): string {
+  if (flaw === 'cut-off') return 'length';
+  return message.calls.length > 0 ? 'tool_call' : 'stop';
+}
+
+function withParts(message: Message): { role: string; parts: object[] } {
+  const { role } = message;
+  const content = clip(message.text, MAX_TEXT_CHARS);
+  if (role === 'tool') {
+    return { role, parts: [{ type: 'tool_call_response', id: message.callId, response: content }] };
+  }
+  const calls = (role === 'assistant' ? message.calls : []).map((call) => ({
+    type: 'tool_call',
+    id: call.id,
+    name: call.name,
+    arguments: clip(call.arguments, MAX_TEXT_CHARS),
+  }));
+  return { role, parts: [...(content === '' ? [] : [{ type: 'text', content }]), ...calls] };
+}
 
 interface Operation<Result> extends Omit<EndedSpan, 'startTime' | 'endTime'> {
   run: () => Result | Promise<Result>;
@@ -39,11 +122,11 @@ export class Tracer {
       // A call that is made again after an outage is another span.
       spanId: hexOf(16, randomUUID()),
       parentId: parent?.spanId,
-      attributes: names.requestAttributes(endpoint, request),
+      attributes: requestAttributes(endpoint, request),
       run,
       describe: (reply) => ({
-        ...names.replyAttributes(reply),
-        ...(this.settings.capturesContent && names.chatContent(request, reply)),
+        ...replyAttributes(reply),
+        ...(this.settings.capturesContent && chatContent(request, reply)),
       }),
     });
   };
@@ -65,7 +148,7 @@ export class Tracer {
         ...own,
         parentId,
         name: `invoke_agent ${name}`,
-        attributes: names.agentAttributes(name, self),
+        attributes: agentAttributes(name, self),
         run: () => actor.receive(body, this.watchContext(context, own)),
         describe: (reply) => (hasFailed(reply) ? { 'error.type': 'failed' } : {}),
       });
@@ -104,14 +187,13 @@ export class Tracer {
       traceId: agent.traceId,
       spanId: hexOf(16, agent.spanId, stepName),
       parentId: agent.spanId,
-      attributes: names.toolAttributes(tool, stepName),
+      attributes: toolAttributes(tool, stepName),
       run,
       describe: (result) => {
         const { outcome, text } = result as ToolResult;
         return {
           ...(outcome !== 'ok' && { 'error.type': outcome }),
-          ...(this.settings.capturesContent &&
-            names.toolContent(input.slice(tool.length + 1), text)),
+          ...(this.settings.capturesContent && toolContent(input.slice(tool.length + 1), text)),
         };
       },
     });
@@ -128,7 +210,7 @@ export class Tracer {
       end(describe(result));
       return result;
     } catch (error) {
-      // What is put aside ends later, under the same id.
+      // A suspended operation ends later, under the same id.
       if (error instanceof Suspended) throw error;
       end({ 'error.type': error instanceof Error ? error.name : '_OTHER' });
       throw error;

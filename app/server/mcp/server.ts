@@ -9,11 +9,11 @@ import { INPUTS, type InputOf } from '../../../protocol/goal/messages.js';
 import { RetractRequest, SearchRequest, WriteRequest } from '../../../protocol/memory/index.js';
 import { skillContract } from '../../../protocol/skills.js';
 import { DEFAULT_USER } from '../../services/assistant/assistant.js';
-import { memoriesOf } from '../../services/assistant/memories.js';
 import { Goals } from '../../services/goals/goals.js';
+import { memoriesOf } from '../../services/memory/open.js';
 import { VERSION } from '../../settings/version.js';
-import { ToolSet } from './tool-set.js';
 import { addSkillTools, type SkillHost } from './skills.js';
+import { ToolSet } from './tool-set.js';
 
 const MAX_FOUND = 50;
 /** What an agent may do to a goal. Gates are answered, and terms changed, by the user alone. */

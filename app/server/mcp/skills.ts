@@ -1,15 +1,15 @@
 import type { EventEmitter } from 'node:events';
 import { SdkError, SdkErrorCode, type InputRequiredResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { freeName } from '../../../agent/tools/mcp/names.js';
-import type { Activity } from '../../../agent/loop/events.js';
 import { DelegateInput } from '../../../actors/skills/delegate.js';
+import type { Activity } from '../../../agent/loop/events.js';
+import { freeName } from '../../../agent/tools/mcp/tool.js';
 import type { Assistant } from '../../services/assistant/assistant.js';
 import { idInUse } from '../../services/assistant/stored-call.js';
 import { jobNameOf } from '../../services/skills/registry.js';
 import type { RegisteredSkill, SkillRegistry } from '../../services/skills/types.js';
-import type { Call, ToolSet } from './tool-set.js';
 import { canAsk, ApprovalQuestions } from './questions.js';
+import type { Call, ToolSet } from './tool-set.js';
 
 /** Each activity is an event that is named after its job. */
 export type Activities = EventEmitter<Record<string, [Activity]>>;

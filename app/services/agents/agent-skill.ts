@@ -1,6 +1,13 @@
 import { TERMINATE } from '../../../actors/skills/names.js';
 import { TOOL_SEARCH } from '../../../actors/skills/search/tool.js';
-import type { AgentSkill, ChainSkill, Delegate, McpTools, ParallelSkill, RouterSkill } from '../../../protocol/skills.js';
+import type {
+  AgentSkill,
+  ChainSkill,
+  Delegate,
+  McpTools,
+  ParallelSkill,
+  RouterSkill,
+} from '../../../protocol/skills.js';
 import type { YamlValue } from '../../settings/yaml-file.js';
 import type { Body, Declaration, Declarations } from './declarations.js';
 import { SEE_THE_DOCS } from './format.js';
@@ -12,8 +19,6 @@ const MAX_MEMBERS = 100;
 const CLASSIFIER_PROMPT = 'Decide which route suits the task.';
 const DEFAULT_MAX_STEPS = 10;
 const MAX_HISTORY_TOKENS = 80_000;
-
-
 
 /** Declares the skills of which another is composed, and returns their names. */
 export interface Parts {
@@ -88,8 +93,6 @@ function checkCount(yaml: YamlValue, count: number, least: number): void {
   if (count < least || count > MAX_MEMBERS) yaml.fail(`needs ${least} to ${MAX_MEMBERS} agents.`);
 }
 
-
-
 type Tools = Pick<AgentSkill, 'tools' | 'delegates' | 'mcpTools' | 'aliases'>;
 
 const NO_TOOLS: Tools = { tools: [], delegates: [], mcpTools: [] };
@@ -112,7 +115,11 @@ export function reactSkillOf(
   const listed = { ...localToolsOf(agent, subAgents, declarations), mcpTools: mcpToolsOf(agent) };
   const held = policy.mode === 'disable' ? NO_TOOLS : listed;
   const hasNoOtherTools = held.delegates.length + held.mcpTools.length === 0;
-  if (policy.mode === 'force' && hasNoOtherTools && held.tools.every((name) => name === TERMINATE)) {
+  if (
+    policy.mode === 'force' &&
+    hasNoOtherTools &&
+    held.tools.every((name) => name === TERMINATE)
+  ) {
     agent.yaml.at('mcp', 'policy', 'mode').fail('is force, but the agent has no tool to call.');
   }
   return {
@@ -173,4 +180,3 @@ function mcpToolsOf({ config, yaml, servers }: Declaration): McpTools[] {
     return server ? [{ server, only }] : [];
   });
 }
-

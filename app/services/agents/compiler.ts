@@ -2,9 +2,28 @@ import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { MAX_SKILL_DEPTH, type Delegate, type Skill } from '../../../protocol/skills.js';
 import type { YamlValue } from '../../settings/yaml-file.js';
-import { chainOf, parallelOf, reactSkillOf, routerOf, simpleSkillOf, type Parts } from './agent-skill.js';
-import { readAgentFile, type Declaration, type Declarations, type Inherited, type LoadContext } from './declarations.js';
-import { AgentConfig, Reference, SEE_THE_DOCS, warnOfUnusedKeys, type AgentType } from './format.js';
+import {
+  chainOf,
+  parallelOf,
+  reactSkillOf,
+  routerOf,
+  simpleSkillOf,
+  type Parts,
+} from './agent-skill.js';
+import {
+  readAgentFile,
+  type Declaration,
+  type Declarations,
+  type Inherited,
+  type LoadContext,
+} from './declarations.js';
+import {
+  AgentConfig,
+  Reference,
+  SEE_THE_DOCS,
+  warnOfUnusedKeys,
+  type AgentType,
+} from './format.js';
 import { modelChoiceOf, modelConfigOf, pricesOfModel } from './model-choice.js';
 import type { Servers } from './servers.js';
 import { isSameName, toolNamed } from './tool-names.js';
@@ -14,8 +33,6 @@ import { controlsOf } from './validator.js';
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const MAX_AGENTS = 500;
 const DEFAULT_ROOT = 'assistant';
-
-
 
 /** A part of another agent has a `role` there, and may leave its type out. */
 function typeOf({ config, yaml }: Declaration, role: string | undefined): AgentType {
@@ -49,8 +66,6 @@ function delegateOf(
   }
   return { tool, skill, description: reference.description?.trim() ?? '' };
 }
-
-
 
 /** What the declaring agent says of another. */
 interface Labels extends Pick<Reference, 'description' | 'tags'> {
@@ -214,4 +229,3 @@ export class Compiler {
     return visible;
   }
 }
-

@@ -12,8 +12,6 @@ const MAX_BYTES = 1_000_000;
 /** High on purpose: a budget that ends early is better than one that is overspent. */
 const ASSUMED_PRICES: Prices = { input: 5, output: 25 };
 
-
-
 /** Undefined if there is none. A link to a device or a pipe, which may never end, is no file. */
 export async function readSmallFile(path: string): Promise<string | undefined> {
   const found = await stat(path).catch(() => undefined);
@@ -29,8 +27,6 @@ export async function readAgentFile(
   if (text === undefined) return undefined;
   return { yaml: await parseYaml(text, path), realPath: await realpath(path) };
 }
-
-
 
 /** What every part of one load shares. */
 export interface LoadContext {
@@ -59,8 +55,6 @@ export interface Declaration extends Inherited {
   config: AgentConfig;
   yaml: YamlValue;
 }
-
-
 
 /** What is particular to one type of skill. */
 export type Body<Kind extends Skill> = Omit<Kind, 'name' | 'description' | 'tags' | 'model'>;
@@ -196,5 +190,3 @@ export class Declarations {
     return { ...skill, delegates };
   }
 }
-
-

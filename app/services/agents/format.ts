@@ -4,8 +4,6 @@ import { ServerConfigs } from '../../settings/mcp.js';
 import { PROVIDER_NAMES } from '../../settings/providers.js';
 import type { YamlValue } from '../../settings/yaml-file.js';
 
-
-
 export const SEE_THE_DOCS = 'docs/agents.md lists what the file may hold.';
 
 const Name = z.union([z.string(), z.number()]).transform(String).pipe(z.string().min(1).max(100));
@@ -131,7 +129,6 @@ export const Reference = z.strictObject({
 });
 export type Reference = z.infer<typeof Reference>;
 
-
 /** The members of a chain, router or parallel agent may use what it declares. */
 const ALL_BUT_SIMPLE: AgentType[] = ['react', 'chain', 'router', 'parallel'];
 
@@ -150,7 +147,11 @@ const USED_BY: Partial<Record<keyof AgentConfig, AgentType[]>> = {
 };
 
 /** Warns of each key that is valid, but has no effect where it stands. */
-export function warnOfUnusedKeys({ config, yaml }: { config: AgentConfig; yaml: YamlValue }, type: AgentType, warn: (warning: string) => void): void {
+export function warnOfUnusedKeys(
+  { config, yaml }: { config: AgentConfig; yaml: YamlValue },
+  type: AgentType,
+  warn: (warning: string) => void,
+): void {
   const { guard, memory, model, router, systemPrompt } = config;
   function note(key: string, problem: string): void {
     const setting = yaml.at(...key.split('.'));

@@ -18,9 +18,6 @@ import { addSkillFolders } from './skill-folders.js';
 const FILE_NAMES = ['agent-config.yml', 'agent-config.yaml'];
 const MAX_SERVER_STEPS = 20;
 
-
-
-
 /** The built-in skills, those of lilith.yml's servers, `SKILL.md` folders, and the user's agents. */
 async function buildCatalogue(
   config: string | undefined,
@@ -101,8 +98,6 @@ function addServerSkills(
   return visible;
 }
 
-
-
 export interface LoadOptions {
   /** The path of an `agent-config.yml`. */
   config?: string;
@@ -136,4 +131,3 @@ export async function loadAgents(options: LoadOptions = {}): Promise<Agents> {
   for (const warning of warnings) warn(warning);
   return { user: { ...user, mcpServers }, catalogue };
 }
-

@@ -35,13 +35,13 @@ const FrontMatter = z.object({
 });
 
 /** Registers each `SKILL.md` folder. The current folder's come before the home's. */
-export async function addSkillFolders(declarations: Declarations, context: LoadContext): Promise<void> {
+export async function addSkillFolders(
+  declarations: Declarations,
+  context: LoadContext,
+): Promise<void> {
   const folder = await realpath('.');
   const { home, isHomeTrusted } = context.user;
-  const places = [
-    ...SKILL_FOLDERS.map((place) => join(folder, place)),
-    join(home.root, 'skills'),
-  ];
+  const places = [...SKILL_FOLDERS.map((place) => join(folder, place)), join(home.root, 'skills')];
   const found = new Set<string>();
   for (const place of new Set(places)) {
     const isInHome = place === places.at(-1);

@@ -1,8 +1,13 @@
-import { Comparison, type Changes, type Check, type Guard, type Limits, type Recall } from '../../../protocol/skill-controls.js';
+import {
+  Comparison,
+  type Changes,
+  type Check,
+  type Guard,
+  type Limits,
+  type Recall,
+} from '../../../protocol/skill-controls.js';
 import type { YamlValue } from '../../settings/yaml-file.js';
 import type { Declaration } from './declarations.js';
-
-
 
 const MAX_CHARS = 1000;
 const MAX_DEPTH = 20;
@@ -196,7 +201,6 @@ class Parser {
     throw new UnsupportedValidator(rest ? `does not support "${rest}" here` : 'ends too soon');
   }
 }
-
 
 const DEFAULT_RECALL = { size: 20, seconds: 3600 };
 

@@ -23,8 +23,6 @@ const LEFT_OUT = ['cluster', 'scratch', 'servers', 'jobs', 'lost+found', RESTORI
 
 const HALF_WRITTEN = /\/[\da-f]{64}\.[\da-f-]+$/;
 
-
-
 const Manifest = z.object({
   format: z.literal(FORMAT),
   lilith: z.string(),
@@ -84,8 +82,6 @@ export async function readManifest(folder: string): Promise<Manifest> {
   }
 }
 
-
-
 /** Whether a path in the home is copied as it is. The store's database is not. */
 export function isCopied(path: string): boolean {
   const [top = '', part, , name] = path.split(sep);
@@ -105,4 +101,3 @@ export async function checkApart(home: Home, backup: string): Promise<void> {
 function real(path: string): Promise<string> {
   return realpath(path).catch(async () => join(await real(dirname(path)), basename(path)));
 }
-

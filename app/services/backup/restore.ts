@@ -8,7 +8,16 @@ import { isMark } from '../../../runtime/store/marks.js';
 import { whileReplacing } from '../../../runtime/store/replacing.js';
 import { STORE_FILE } from '../../../runtime/store/store.js';
 import type { Home } from '../../settings/environment.js';
-import { checkApart, flushAndList, MANIFEST_FILE, readManifest, REPLACED, RESTORING, STORE, type Manifest } from './layout.js';
+import {
+  checkApart,
+  flushAndList,
+  MANIFEST_FILE,
+  readManifest,
+  REPLACED,
+  RESTORING,
+  STORE,
+  type Manifest,
+} from './layout.js';
 import { Mirror } from './mirror.js';
 
 const DATABASE = join(STORE, STORE_FILE);

@@ -21,7 +21,6 @@ import type { Runs } from '../runs/runs.js';
 import type { Work } from '../runs/start.js';
 import { liveNodes, type NodeState } from './presence.js';
 
-
 export const ORDER_VERSION = 1;
 
 /** `error` may repeat a stranger's words, and is read in terminals. */
@@ -38,8 +37,6 @@ export function publishRefusal(
 export function cancelledBeforeStart(runId: string): string {
   return `Run ${runId} was cancelled before it started.`;
 }
-
-
 
 /** A run whose tasks are stored, for a coordinator node to add its agent to and start. */
 export const Order = AgentChoice.extend({
@@ -155,4 +152,3 @@ function lackedByAll(nodes: NodeState[], work: Work, order: OrderOptions): strin
     ?.map(toolNeed)
     .find((need) => !offered.includes(need));
 }
-

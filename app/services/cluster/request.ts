@@ -11,8 +11,6 @@ import { InputError, messageOf } from '../../../protocol/errors.js';
 import { LIMITS, MIN_CONTEXT_BUDGET_KB } from '../../settings/limits.js';
 import { selectScenarios, type ScenarioWork } from '../nm2/selection.js';
 
-
-
 const MAX_REQUEST_BYTES = 64 * 1024;
 const MAX_QUOTED_BYTES = 4096;
 
@@ -136,7 +134,6 @@ async function staysWithin(root: string, path: string): Promise<boolean> {
   if (isWithin(root, target)) return true;
   return isWithin(root, await realpath(dirname(path))) && (await hubCacheOf(path)) !== undefined;
 }
-
 
 /** The flags of `nm2 run` that a stranger may set. A target is not one. */
 export const ScenarioRequest = z.strictObject({

@@ -2,11 +2,10 @@ import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
 import { SPAWN_SPEC } from '../../../actors/sub-agent/spawn.js';
 import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';
 import type { Profile } from '../../../protocol/task.js';
-import { learningSettingsOf } from '../runs/learning.js';
-import type { FrozenAgent } from '../runs/start.js';
-import { byTier, type Tiers } from '../../settings/models.js';
-import { CODE_TOOLS, type ChosenTools } from '../../host/tools.js';
 import { modelOptionsOf, needsOf } from '../../host/needs.js';
+import { CODE_TOOLS, type ChosenTools } from '../../host/tools.js';
+import { byTier, type Tiers } from '../../settings/models.js';
+import { learningSettingsOf, type FrozenAgent } from '../runs/start.js';
 import type { DataSettings } from './selection.js';
 import { freezeTeam, spawnsSubAgents, teamSettingsOf, type AgentChoice } from './team.js';
 

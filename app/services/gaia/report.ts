@@ -3,9 +3,20 @@ import { z } from 'zod';
 import { learnedFrom } from '../../../actors/heuristics/sources.js';
 import { isRunOf, labelOf, type RunListing } from '../../../benchmarks/driver/listing.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
-import { detailsOf, reportOf, taskReportsOf, writeRunFiles, type GaiaRun } from '../../../benchmarks/gaia/report.js';
+import {
+  detailsOf,
+  reportOf,
+  taskReportsOf,
+  writeRunFiles,
+  type GaiaRun,
+} from '../../../benchmarks/gaia/report.js';
 import { differingSettings } from '../../../benchmarks/report/differences.js';
-import { Report, type Changes, type Difference, type Settings } from '../../../benchmarks/report/schema.js';
+import {
+  Report,
+  type Changes,
+  type Difference,
+  type Settings,
+} from '../../../benchmarks/report/schema.js';
 import { changesSince } from '../../../benchmarks/report/score.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
@@ -13,8 +24,6 @@ import { FrozenSet } from '../../../protocol/heuristics.js';
 import { Profile } from '../../../protocol/task.js';
 import { readOptionalText } from '../../settings/text-file.js';
 import type { Runs } from '../runs/runs.js';
-
-
 
 export function openGaiaRun(
   { backend }: Runs,
@@ -109,7 +118,6 @@ async function differingPrompts(last: GaiaRun, run: GaiaRun): Promise<Difference
 async function profileOf(run: GaiaRun): Promise<Profile> {
   return Profile.parse(await run.readFile(run.header.profile));
 }
-
 
 /** `name` is a run of this home, or a `report.json` or its folder from anywhere. */
 export async function findReport(runs: Runs, name: string): Promise<Report> {

@@ -3,9 +3,9 @@ import { realpath, stat } from 'node:fs/promises';
 import type { z } from 'zod';
 import type { ResultOf } from '../../../actors/goal/apply.js';
 import { decide, RECENT_ROWS } from '../../../actors/goal/decision/decide.js';
-import type { Decision, GoalStatus } from '../../../actors/goal/decision/types.js';
-import { statusOf } from '../../../actors/goal/decision/status.js';
 import { envelopeOf, type TurnEnvelope } from '../../../actors/goal/decision/envelope.js';
+import { statusOf } from '../../../actors/goal/decision/status.js';
+import type { Decision, GoalStatus } from '../../../actors/goal/decision/types.js';
 import { draftAt, type Draft } from '../../../actors/goal/rules/draft.js';
 import { findProgram } from '../../../agent/tools/find-program.js';
 import { CreateGoal, Name, problemIn } from '../../../protocol/goal/inputs.js';
@@ -21,10 +21,21 @@ import { refuse } from '../../../protocol/goal/refusal.js';
 import { isClosed, type Goal, type GoalState, type Lease } from '../../../protocol/goal/state.js';
 import type { Backend } from '../../../runtime/backend.js';
 import type { Runtime } from '../../../runtime/runtime.js';
+import { Host } from '../../host/host.js';
+import { Home, type Environment } from '../../settings/environment.js';
 import { GoalRecords } from './records.js';
 
 export const DEFAULT_AGENT = 'lilith';
 const WORDS_IN_AN_ID = 3;
+
+/** A runtime for goals alone: those of the cluster at `nats`, or else those of this home. */
+export function openGoalHost(
+  environment: Environment,
+  options: { nats?: string; warn?: (problem: string) => void } = {},
+): Promise<Host> {
+  const user = { home: new Home(environment), environment };
+  return Host.open(user, { ...options, roles: ['goal-keeper'] });
+}
 
 interface GoalsOptions {
   /** Who gives the commands. By default an agent, whose checks are never run. */

@@ -1,18 +1,112 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
+import { pluginActorIn, roleOf } from '../../../agent/loop/ask-actor.js';
+import { agentContract } from '../../../protocol/agent.js';
+import { fingerprint } from '../../../protocol/codec.js';
+import { refTo, type ActorRef } from '../../../protocol/contract.js';
 import { InputError } from '../../../protocol/errors.js';
 import { Host } from '../../host/host.js';
 import { needsOfAgent } from '../../host/needs.js';
-import { resolveTiers } from '../../settings/models.js';
-import { loadSettings } from '../../settings/settings.js';
 import { chooseTools, type ChosenTools } from '../../host/tools.js';
-import { Client } from './client.js';
-import { checked, OpenOptions } from './options.js';
-import type { Runtime as PublicRuntime, RuntimeOptions } from './types.js';
+import type { Home } from '../../settings/environment.js';
+import { NO_MODEL_IS_SET, resolveTiers, type Tiers } from '../../settings/models.js';
+import { loadSettings } from '../../settings/settings.js';
+import { outcomeOf } from '../skills/types.js';
+import { AskOptions, checked, OpenOptions, RunOptions } from './options.js';
+import type { AgentOutcome, Runtime as PublicRuntime, RuntimeOptions } from './api.js';
 
 const SCRATCH_PREFIX = 'lilith-workspaces-';
+
+interface Parts {
+  name: string;
+  host: Host;
+  home: Home;
+  tiers: Tiers | undefined;
+  tools: string[];
+  pluginRoles: string[];
+  warn: (warning: string) => void;
+  close: () => Promise<void>;
+}
+
+/** Turns a program's calls into messages, all within the one scope of its name. */
+class Client {
+  private closing: Promise<void> | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  async ask(actor: string | { role: string }, message: unknown, given: unknown): Promise<unknown> {
+    const { id, messageId = randomUUID(), signal } = checked(AskOptions, given, 'ask');
+    const { host, pluginRoles } = this.parts;
+    // On a cluster, another node may have any role.
+    if (!host.cluster && !pluginRoles.includes(roleOf(actor))) {
+      throw new InputError(`No plugin of this runtime has the role ${roleOf(actor)}.`);
+    }
+    const to = pluginActorIn(await this.scope(), actor, id);
+    return this.send(to, message, { messageId, signal });
+  }
+
+  async runAgent(given: unknown): Promise<AgentOutcome> {
+    const { host, tiers, warn } = this.parts;
+    const options = checked(RunOptions, given, 'runAgent');
+    const { id = randomUUID(), task, instructions, maxToolCalls = null, signal } = options;
+    const { tools = this.parts.tools } = options;
+    if (!tiers) throw new InputError(NO_MODEL_IS_SET);
+    this.refuseUnknown(tools);
+
+    const to = refTo(agentContract, await this.scope(), fingerprint(id));
+    const windowTokens = tiers.agent.contextWindow ?? null;
+    const order = { task, instructions, tools, maxToolCalls, windowTokens };
+    const needs = host.cluster && needsOfAgent(tiers, tools);
+    const reply = await this.send(to, order, { messageId: 'run', signal, needs });
+    if (reply.taskFingerprint !== fingerprint(task)) {
+      throw new InputError(`The run ${id} had another task. Give each task an id of its own.`);
+    }
+    for (const warning of reply.warnings ?? []) warn(warning);
+    return outcomeOf(reply);
+  }
+
+  async erase(): Promise<void> {
+    const { host, home } = this.parts;
+    const scope = await this.scope();
+    await host.backend.scopes.renew(scope);
+    // On a cluster, a folder of this name would belong to the home's own store.
+    if (!host.cluster) await rm(join(home.workspaces, scope), { recursive: true, force: true });
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.parts.close());
+  }
+
+  private scope(): Promise<string> {
+    if (this.closing) throw new InputError('This runtime is closed.');
+    return this.parts.host.backend.scopes.share(`shared.program.${this.parts.name}`);
+  }
+
+  private refuseUnknown(names: string[]): void {
+    const { tools } = this.parts;
+    const unknown = names.find((name) => !tools.includes(name));
+    if (unknown === undefined) return;
+    const known = tools.join(', ') || 'none';
+    throw new InputError(`${unknown} is in no plugin, nor in builtInTools. The tools: ${known}.`);
+  }
+
+  private async send<Input, Output>(
+    to: ActorRef<Input, Output>,
+    body: Input,
+    { messageId, signal, needs }: { messageId: string; signal?: AbortSignal; needs?: string[] },
+  ): Promise<Output> {
+    const id = fingerprint(to.address, messageId);
+    try {
+      return await this.parts.host.ask(to, body, { id, signal, needs });
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error;
+    }
+  }
+}
 
 export async function openRuntime(given: RuntimeOptions): Promise<PublicRuntime> {
   // A worker that is ended while it writes to the store can abort the process.

@@ -2,7 +2,11 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OVERVIEW } from '../../../actors/conversation/layout.js';
-import { jobScopePrefix, organiserScopeName } from '../../../actors/organiser/address.js';
+import {
+  jobScopePrefix,
+  organiserIn,
+  organiserScopeName,
+} from '../../../actors/organiser/address.js';
 import { shelfFolderOf } from '../../../agent/tools/documents/knowledge/shelf.js';
 import { Jobs } from '../../../agent/tools/shell/jobs.js';
 import { splitScope } from '../../../protocol/address.js';
@@ -13,13 +17,24 @@ import { InputError } from '../../../protocol/errors.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
 import { Host } from '../../host/host.js';
-import { Approvals } from '../assistant/approvals.js';
-import { GOAL_JOB_PREFIX } from '../goals/jobs.js';
-import { eraseOrganiser } from '../schedules/erase.js';
 import type { Home } from '../../settings/environment.js';
-import { SKILL_JOB_PREFIX } from '../skills/registry.js';
+import { Approvals } from '../assistant/approvals.js';
 import { CONVERSATION_PREFIX, conversationIn } from '../assistant/conversations.js';
 import { storedCallIn } from '../assistant/stored-call.js';
+import { GOAL_JOB_PREFIX } from '../goals/jobs.js';
+import { SKILL_JOB_PREFIX } from '../skills/registry.js';
+
+/** Erases a user's lists, schedules and jobs. Resolves to whether they had any. */
+export async function eraseOrganiser(backend: EmbeddedBackend, user: string): Promise<boolean> {
+  const { scopes, journal } = backend;
+  const scope = await scopes.current(organiserScopeName(user));
+  if (scope === undefined) return false;
+  const hadAny = journal.local.bounds(organiserIn(scope)).last > 0;
+  await scopes.renew(scope);
+  // A server that runs a job finds its organiser gone, and cancels and erases it.
+  await backend.eraseUnclaimed(jobScopePrefix(scope));
+  return hadAny;
+}
 
 /** A conversation, a skill's run or a goal's turn. */
 interface Work {

@@ -6,14 +6,21 @@ import type { Backend } from '../../../runtime/backend.js';
 import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
 import { Host } from '../../host/host.js';
-import { Home, type Environment } from '../../settings/environment.js';
 import { embeddingEndpointOf } from '../../settings/embeddings.js';
+import { Home, type Environment } from '../../settings/environment.js';
+import type { Assistant } from '../assistant/assistant.js';
 
 const MAX_PROBLEMS = 20;
 const PRUNE_INTERVAL_MS = 600_000;
 const PRELOAD_PATIENCE_MS = 3000;
 /** How long closing waits for trace entries and index snapshots that are on their way. */
 const UPKEEP_PATIENCE_MS = 5000;
+
+/** The memories that the assistant's agents use, for the main thread. */
+export function memoriesOf({ runtime, backend, settings }: Assistant): UserMemories {
+  const embedder = settings.embeddings && new Embedder({ endpoint: settings.embeddings });
+  return new UserMemories({ runtime, backend, embedder });
+}
 
 export interface OpenOptions {
   /** A cluster's address. Without it, the memories are those of this home. */

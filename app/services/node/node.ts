@@ -1,23 +1,43 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { deadline, Events } from 'nats';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { NatsUnreachable } from '../../../runtime/nats/connection.js';
+import { isAlive } from '../../../runtime/store/process-identity.js';
 import { openCluster } from '../../host/cluster.js';
+import type { Home } from '../../settings/environment.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
-import { equip, type EquipmentOptions } from './equipment.js';
+import { equip, type EquipmentOptions } from './capabilities.js';
 import { Health } from './health.js';
-import { serveProbes } from './http.js';
+import { serveProbes } from '../../server/probes.js';
 import { createLog } from './log.js';
-import { Member, type MemberOptions } from './member.js';
+import { Member, type MemberOptions } from './membership.js';
 import { Metrics, type Reading } from './metrics.js';
-import { makeScratch, removeScratch } from './scratch.js';
 
 const CONNECT_RETRY_MS = 500;
 const SCRAPE_TIME_LIMIT_MS = 2000;
+
+function removeScratch(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch(() => {});
+}
+
+/** An empty folder of this process's own. It removes those that killed processes have left. */
+async function makeScratch(home: Home): Promise<string> {
+  const root = join(home.root, 'scratch');
+  await mkdir(root, { recursive: true, mode: 0o700 });
+  for (const name of await readdir(root)) {
+    const pid = Number(name);
+    if (pid === process.pid || !isAlive({ pid, started: undefined })) {
+      await removeScratch(join(root, name));
+    }
+  }
+  return join(root, String(process.pid));
+}
 
 export interface NodeOptions extends EquipmentOptions {
   nats?: string;

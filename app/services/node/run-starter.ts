@@ -9,21 +9,20 @@ import { Tier, type Prices, type PricesByTier } from '../../../protocol/usage.js
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import type { Pulled } from '../../../runtime/nats/puller.js';
 import type { Host } from '../../host/host.js';
+import { tiersCalledWith, toolNeed } from '../../host/needs.js';
+import { CODE_TOOLS, refuseUnknownTools } from '../../host/tools.js';
+import { byTier, pricesOf, requirePrices } from '../../settings/models.js';
 import { Order, ORDER_VERSION } from '../cluster/order.js';
 import type { NodeState } from '../cluster/presence.js';
 import { freezeAgent } from '../gaia/agent.js';
+import { spawnsSubAgents, teamSettingsOf, toolboxNames } from '../gaia/team.js';
 import { freezeScenarioAgent } from '../nm2/agent.js';
-import { tiersCalledWith, toolNeed } from '../../host/needs.js';
 import { NO_MODEL } from '../runs/model-choice.js';
 import { refuseChangedSettings } from '../runs/resume.js';
 import type { Runs } from '../runs/runs.js';
-import { spawnsSubAgents, teamSettingsOf, toolboxNames } from '../gaia/team.js';
-import { learningSettingsOf } from '../runs/learning.js';
-import { newHeader, startDriver, type FrozenAgent } from '../runs/start.js';
-import { byTier, pricesOf, requirePrices } from '../../settings/models.js';
-import { CODE_TOOLS, refuseUnknownTools } from '../../host/tools.js';
+import { learningSettingsOf, newHeader, startDriver, type FrozenAgent } from '../runs/start.js';
 import { LeftToOthers } from './consumer.js';
-import type { Equipment } from './equipment.js';
+import type { Equipment } from './capabilities.js';
 import type { Log } from './log.js';
 
 /** Enough for a large cluster to stay busy, and for the queue's depth to show that it is short. */

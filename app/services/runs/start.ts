@@ -4,6 +4,7 @@ import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
 import { listingOf, type RunListing } from '../../../benchmarks/driver/listing.js';
 import {
   driverOf,
+  type LearningTarget,
   type MaxCost,
   type RunHeader,
   type RunSettings,
@@ -12,17 +13,43 @@ import {
   type Terms,
 } from '../../../benchmarks/driver/messages.js';
 import { StoredRun } from '../../../benchmarks/driver/stored-run.js';
+import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';
+import { encode, fingerprint } from '../../../protocol/codec.js';
 import { UNLIMITED_FOR_MS } from '../../../protocol/cost-cap.js';
-import { encode } from '../../../protocol/codec.js';
+import { LIBRARY_SCOPE_NAME } from '../../../protocol/heuristics.js';
 import type { Profile } from '../../../protocol/task.js';
 import type { PricesByTier } from '../../../protocol/usage.js';
 import type { Files } from '../../../runtime/actor.js';
-import type { Backend } from '../../../runtime/backend.js';
+import type { Backend, Scopes } from '../../../runtime/backend.js';
 import type { Host } from '../../host/host.js';
-import { courseOf } from './learning.js';
+import { modelNeed } from '../../host/needs.js';
 import { VERSION } from '../../settings/version.js';
-import { labelOf } from './model-choice.js';
+import { labelOf, SAMPLE_MODEL } from './model-choice.js';
 import { refuseChangedSettings } from './resume.js';
+
+/** The bundled scripted model ignores rules, so its outcomes say nothing of them. */
+export function learningSettingsOf(
+  { heuristics, learn = true }: { heuristics?: HeuristicsSettings; learn?: boolean },
+  agentModel: string | undefined,
+): Pick<Settings, 'heuristics' | 'learn'> {
+  return {
+    heuristics: heuristics ?? null,
+    learn: learn && heuristics !== undefined && agentModel !== SAMPLE_MODEL,
+  };
+}
+
+/** Undefined for a run that learns nothing. */
+async function courseOf(
+  scopes: Scopes,
+  settings: RunSettings,
+): Promise<LearningTarget | undefined> {
+  if (!settings.learn) return undefined;
+  return {
+    library: await scopes.share(LIBRARY_SCOPE_NAME),
+    cohort: fingerprint(settings.data_sha256 ?? '', settings.models.agent ?? ''),
+    needs: [modelNeed(settings, 'cheap')],
+  };
+}
 
 /** The settings that come with a run's tasks, and those that come with its agent. */
 type DataSettings = Partial<RunSettings> & Pick<RunSettings, 'repeat'>;

@@ -1,13 +1,47 @@
 import { realpath } from 'node:fs/promises';
+import { survey } from '../../../actors/organiser/survey.js';
 import { clip } from '../../../agent/text/clip.js';
 import { splitScope } from '../../../protocol/address.js';
+import type { ChangeOf } from '../../../protocol/organiser/messages.js';
 import type { EventType, Trigger } from '../../../protocol/organiser/records.js';
 import type { Home } from '../../settings/environment.js';
 import { jobScopeName, type UserAgenda } from './agendas.js';
-import type { OrganiserWriter } from './writer.js';
-import { FileWatch } from './file-watch.js';
+import type { OrganiserWriter } from './organiser.js';
 
+/** A file that never stops changing is reported after this many looks all the same. */
+const MAX_UNSETTLED_LOOKS = 60;
+/** A large folder is looked at less often, so that looking takes a small share of the time. */
+const PAUSE_PER_MS_OF_LOOKING = 20;
 const MAX_ACTION_CHARS = 1000;
+
+type Finding = Pick<ChangeOf<'files-changed'>, 'from' | 'to' | 'detail'>;
+
+/** Compares files with their stored mark, so a change made while no server ran is found too. */
+class FileWatch {
+  private lastDigest: string | undefined;
+  private unsettledLooks = 0;
+  private restUntil = 0;
+
+  constructor(private readonly home: string) {}
+
+  /** Unless `isUrgent`, it waits until two looks agree, so that one save or copy is one event. */
+  async look({ when, mark }: Trigger, isUrgent: boolean): Promise<Finding | undefined> {
+    if (when.kind !== 'event' || !when.path || !mark) return undefined;
+    const started = performance.now();
+    if (started < this.restUntil && !isUrgent) return undefined;
+    const found = await survey(when.path, this.home).finally(() => {
+      this.restUntil = started + (performance.now() - started) * PAUSE_PER_MS_OF_LOOKING;
+    });
+
+    const { digest } = found.mark;
+    const isSettled = digest === this.lastDigest || ++this.unsettledLooks >= MAX_UNSETTLED_LOOKS;
+    this.lastDigest = digest;
+    if (!isSettled && !isUrgent) return undefined;
+    this.unsettledLooks = 0;
+    if (digest === mark.digest) return undefined;
+    return { from: mark.digest, to: found.mark, detail: found.describeSince(mark) };
+  }
+}
 
 /** Finds the events that occur outside an organiser, and reports them to it. */
 export class EventWatcher {

@@ -1,18 +1,53 @@
 import { clip } from '../../../agent/text/clip.js';
 import { lazy } from '../../../agent/tools/lazy.js';
+import { refTo } from '../../../protocol/contract.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import type { Job } from '../../../protocol/organiser/records.js';
+import { skillContract, type Catalogue, type SkillResult } from '../../../protocol/skills.js';
 import type { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
 import { AlreadyClaimed } from '../../../runtime/embedded/claims.js';
+import { AskFailed, Suspended } from '../../../runtime/errors.js';
+import type { Assistant } from '../assistant/assistant.js';
 import { jobScopeName, type Agendas, type UserAgenda } from './agendas.js';
 import type { Agents } from './agents.js';
-import type { OrganiserWriter } from './writer.js';
-import { runJob, type Ending } from './job.js';
+import type { OrganiserWriter } from './organiser.js';
 
 /** Each has a thread, since each folder may have its own settings. */
 const MAX_JOBS_AT_ONCE = 20;
 const RETRY_MS = { first: 30_000, longest: 3_600_000 };
 const MAX_RESULT_CHARS = 19_000;
+
+type Ending = Pick<SkillResult, 'isDone' | 'text'>;
+
+interface Setting {
+  assistant: Assistant;
+  /** Claimed by that assistant. */
+  scope: string;
+  catalogue: Catalogue;
+  signal: AbortSignal;
+}
+
+/** Begins or resumes a job, or returns its stored result. Throws `Suspended` if it must wait. */
+async function runJob(job: Job, setting: Setting): Promise<Ending> {
+  const { assistant, scope, catalogue, signal } = setting;
+  const { user, folder, writeScope, config, task } = job;
+  const origin = { kind: job.kind, id: String(job.id) };
+  const place = { user, folder, writeScope, config, catalogue, origin };
+  const jobContext = await assistant.contextIn(scope, { ...place, unapproved: 'wait' });
+  // Nobody has just said this, so it may add no further schedule or preference unasked.
+  const call = { site: jobContext, task, skill: catalogue.root, followsToolOutput: true };
+  const to = refTo(skillContract, scope, `run-${job.run}`);
+  try {
+    return await assistant.askSkill(to, call, signal);
+  } catch (error) {
+    // A journal that no longer fits the code will not fit it later either.
+    const isHopeless = error instanceof Suspended && error.reason === 'replay';
+    if (!(error instanceof AskFailed || isHopeless)) throw error;
+    // A cancellation has to reach every sub-agent before their journals go.
+    if (signal.aborted) await assistant.runtime.idle();
+    return { isDone: false, text: error.message };
+  }
+}
 
 interface Parts {
   backend: EmbeddedBackend;

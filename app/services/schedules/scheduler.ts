@@ -1,12 +1,12 @@
 import { messageOf } from '../../../protocol/errors.js';
 import type { Job, Trigger } from '../../../protocol/organiser/records.js';
-import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { EmbeddedBackend } from '../../../runtime/embedded/backend.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { Agendas } from './agendas.js';
 import type { Agents } from './agents.js';
-import { OrganiserWriter, type WriterOptions } from './writer.js';
-import { Jobs } from './jobs.js';
+import { OrganiserWriter, type WriterOptions } from './organiser.js';
 import { EventWatcher } from './event-watcher.js';
+import { Jobs } from './jobs.js';
 
 const LOOK_INTERVAL_MS = 500;
 const WATCH_INTERVAL_MS = 1000;

@@ -14,7 +14,7 @@ export async function serveSchedules(
 ): Promise<() => Promise<void>> {
   async function start(): Promise<Scheduler> {
     const { Scheduler } = await import('./scheduler.js');
-    const { formatNotification } = await import('./notifications.js');
+    const { formatNotification } = await import('../../cli/schedules/notifications.js');
     return Scheduler.start({
       home,
       environment,

@@ -1,18 +1,21 @@
+import type { Activity } from '../../../agent/loop/events.js';
 import { rank } from '../../../agent/tools/finder/rank.js';
 import { splitScope } from '../../../protocol/address.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
 import { listedSkills, MAX_TASK_CHARS, type Catalogue } from '../../../protocol/skills.js';
 import { AskFailed } from '../../../runtime/errors.js';
-import type { Assistant } from '../assistant/assistant.js';
-import { outcomeOf } from './outcome.js';
-import type {
-  RegisteredSkill,
-  SkillInfo,
-  SkillOutcome,
-  SkillRegistry,
-  SkillRunOptions,
-  SkillStatistics,
+import { loadAgents } from '../agents/load.js';
+import { Assistant, type AssistantOptions } from '../assistant/assistant.js';
+import {
+  outcomeOf,
+  type RegisteredSkill,
+  type RegistryOptions,
+  type SkillInfo,
+  type SkillOutcome,
+  type SkillRegistry,
+  type SkillRunOptions,
+  type SkillStatistics,
 } from './types.js';
 
 export const SKILL_JOB_PREFIX = 'skill.';
@@ -113,4 +116,35 @@ export class AssistantRegistry implements SkillRegistry {
 function checkTask(task: unknown): void {
   if (typeof task === 'string' && task.trim() !== '' && task.length <= MAX_TASK_CHARS) return;
   throw new InputError(`A skill's task is text of 1 to ${MAX_TASK_CHARS} characters.`);
+}
+
+/** Commands need the assistant itself as well. */
+export async function openSkills(
+  options: RegistryOptions & AssistantOptions,
+): Promise<{ registry: SkillRegistry; assistant: Assistant; catalogue: Catalogue }> {
+  const { config, folder = process.cwd(), user, warn } = options;
+  const { catalogue, user: settings } = await loadAgents({ config, warn });
+  const tallies = new Map<string, SkillStatistics>();
+  const assistant = await Assistant.open(settings, {
+    warn,
+    onActivity(activity) {
+      count(tallies, activity);
+      options.onActivity?.(activity);
+    },
+  });
+  return {
+    assistant,
+    catalogue,
+    registry: new AssistantRegistry({ assistant, catalogue, folder, user, tallies }),
+  };
+}
+
+function count(tallies: Map<string, SkillStatistics>, activity: Activity): void {
+  if (activity.kind !== 'skill-end') return;
+  const { calls = 0, failures = 0, seconds = 0 } = tallies.get(activity.skill) ?? {};
+  tallies.set(activity.skill, {
+    calls: calls + 1,
+    failures: failures + (activity.isDone ? 0 : 1),
+    seconds: seconds + activity.seconds,
+  });
 }

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
 import type { AssistantContext } from '../../assistant-context.js';
-import { defineTool, ToolError } from '../../tool.js';
+import { loadDocument } from '../../files/disk.js';
 import { inChild } from '../../files/in-child.js';
-import { loadDocument } from '../../files/load.js';
 import { optionalCount } from '../../schemas.js';
+import { defineTool, ToolError } from '../../tool.js';
 import type { ChunkRequest } from './page.js';
 import { STRATEGIES } from './split.js';
 

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
 import type { AssistantContext, Machine } from '../../assistant-context.js';
-import { defineTool, ToolError, type Tool } from '../../tool.js';
+import { loadDocument, save, unusedName } from '../../files/disk.js';
 import { extensionOf } from '../../files/formats/format.js';
 import { inChild } from '../../files/in-child.js';
-import { loadDocument } from '../../files/load.js';
 import { formatSize } from '../../files/sizes.js';
 import { optionalText } from '../../schemas.js';
-import { save, unusedName } from '../../files/save.js';
+import { defineTool, ToolError, type Tool } from '../../tool.js';
 
 const RENDER_MODULE = bundled('render-document');
 /** One line that ends so is a path, unless it starts as Markdown does. */

@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import type { ResolvedPath } from '../../permissions/paths.js';
 import type { AssistantContext } from '../../assistant-context.js';
-import { defineTool, ToolError } from '../../tool.js';
 import { decode, UNDECODED } from '../../decode.js';
+import { loadDocument, save } from '../../files/disk.js';
 import { asBuffer, extensionOf } from '../../files/formats/format.js';
-import { loadDocument } from '../../files/load.js';
+import type { ResolvedPath } from '../../permissions/paths.js';
 import { optionalCount } from '../../schemas.js';
-import { save } from '../../files/save.js';
+import { defineTool, ToolError } from '../../tool.js';
 import { CellType, Notebook } from './notebook.js';
 
 const Edit = z.object({

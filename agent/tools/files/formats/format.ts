@@ -1,6 +1,11 @@
 import { extname } from 'node:path';
 import { ToolError } from '../../tool.js';
 
+/** A row on one line. Line breaks and bars inside a cell are escaped, so the columns stay put. */
+export function tableRow(cells: string[]): string {
+  return cells.map((cell) => cell.replace(/\r\n?|\n/g, '\\n').replaceAll('|', '\\|')).join(' | ');
+}
+
 /** Office files are zip archives since 2007, and compound files before that or when encrypted. */
 type Format = 'text' | 'pdf' | 'zip' | 'compound' | 'parquet';
 

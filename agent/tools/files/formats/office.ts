@@ -1,8 +1,7 @@
 // What Word, Excel and PowerPoint files have in common.
 import { posix } from 'node:path';
 import { zipSync } from 'fflate';
-import { asBuffer } from './format.js';
-import { tableRow } from './table.js';
+import { asBuffer, tableRow } from './format.js';
 import { find, findAll, parseXml, type Element } from './xml.js';
 import type { Archive } from './zip.js';
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { parquetMetadata, parquetReadObjects, parquetSchema, type SchemaTree } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { tableRow } from './table.js';
+import { tableRow } from './format.js';
 
 const MAX_CELLS = 1_000_000;
 const FLOAT_DIGITS = 15;

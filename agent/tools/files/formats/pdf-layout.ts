@@ -1,6 +1,6 @@
 // A PDF holds placed pieces of text, not lines. They are taken in the order drawn, which keeps
 // columns of prose apart, and their positions decide only where lines and table cells begin.
-import { tableRow } from './table.js';
+import { tableRow } from './format.js';
 
 // Distances are in units of the font's size.
 const SAME_LINE_RISE = 0.6;

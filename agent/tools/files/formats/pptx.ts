@@ -1,5 +1,5 @@
+import { tableRow } from './format.js';
 import { chartLines, OfficeFile, paragraphsOf } from './office.js';
-import { tableRow } from './table.js';
 import { find, findAll, type Element } from './xml.js';
 import type { Archive } from './zip.js';
 

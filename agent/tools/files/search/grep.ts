@@ -3,10 +3,9 @@ import { messageOf } from '../../../../protocol/errors.js';
 import { someOf } from '../../../text/clip.js';
 import { ToolError } from '../../tool.js';
 import { Workspace } from '../../workspace.js';
+import { loadDocument, missing } from '../disk.js';
 import { documentToText } from '../formats/document.js';
-import { loadDocument } from '../load.js';
-import { missing } from '../missing.js';
-import { filesUnder } from './walk.js';
+import { filesUnder } from './glob.js';
 
 const MAX_MATCHES = 100;
 const MAX_EXCERPT_CHARS = 300;

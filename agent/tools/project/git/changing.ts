@@ -1,16 +1,19 @@
+import { join, posix } from 'node:path';
 import { z } from 'zod';
 import type { Risk } from '../../../../protocol/approvals.js';
 import { fingerprint } from '../../../../protocol/codec.js';
 import type { JobContext } from '../../../../protocol/job-context.js';
+import { clip, someOf } from '../../../text/clip.js';
 import type { AssistantContext, Machine } from '../../assistant-context.js';
-import { defineTool, ToolError, type Tool } from '../../tool.js';
-import { clip } from '../../../text/clip.js';
+import { isWithin } from '../../permissions/paths.js';
+import { privacyOf } from '../../permissions/sensitive.js';
+import { isInScope } from '../../permissions/write-scope.js';
 import { optionalCount, optionalText, shellText } from '../../schemas.js';
 import { quoted, runToEnd } from '../../shell/command.js';
+import { defineTool, ToolError, type Tool } from '../../tool.js';
 import { wordOf } from '../arguments.js';
 import { paged } from './reading.js';
-import { pathspecOf, Repository } from './repository.js';
-import { explainLeftOut, select, type Selection } from './selection.js';
+import { NOT_IN_SUBMODULES, pathInFolder, pathspecOf, Repository } from './repository.js';
 
 /** Hooks may run a project's tests. */
 const TIME_LIMIT_MS = 600_000;
@@ -19,6 +22,80 @@ const MAX_DETAIL_CHARS = 4000;
 /** These would point Git at another repository than the one that was looked at. */
 const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|\w+_PATHSPECS)$/;
 const PATHS_FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+
+interface Change {
+  /** From the folder. It begins with `../` if it lies elsewhere in the repository. */
+  path: string;
+  /** Git's two letters, for the index and for the file. */
+  state: string;
+}
+
+/** What a commit would hold. */
+interface Selection {
+  changes: Change[];
+  /** Whether they go in as they were staged, and not as they are on the disk. */
+  isAsStaged: boolean;
+  leftOut: string[];
+}
+
+/** The files that are named. Failing those, what is staged. Failing that, all that has changed. */
+async function select(
+  repository: Repository,
+  files: string[],
+  { job, home }: { job: JobContext; home: string },
+): Promise<Selection> {
+  const { folder, writeScope } = job;
+  const isAllowed = (path: string): boolean =>
+    !path.startsWith('../') && (!writeScope || isInScope(path, writeScope));
+  const all = await changesIn(repository);
+
+  const staged = all.filter(({ state }) => !/^[ ?]/.test(state));
+  if (files.length === 0 && staged.length > 0) {
+    const strays = staged.map(({ path }) => path).filter((path) => !isAllowed(path));
+    if (strays.length === 0) return { changes: staged, isAsStaged: true, leftOut: [] };
+    throw new ToolError(
+      `Changes outside the folder or its write scope are staged: ${someOf(strays)}. Name the files to commit.`,
+    );
+  }
+
+  const named = files.map((file) => pathInFolder(folder, file));
+  const isUnder = (name: string, { path }: Change): boolean =>
+    isWithin(join(folder, name), join(folder, path));
+  for (const name of named) {
+    if (!all.some((change) => isUnder(name, change))) {
+      throw new ToolError(`${name} has no changes to commit. It may be missing, or ignored.`);
+    }
+    if (all.some(({ path }) => path === name) && !isAllowed(name)) {
+      throw new ToolError(`${name} is outside the write scope, so it cannot be committed.`);
+    }
+  }
+
+  const whyPrivate = privacyOf(folder, home);
+  const isTaken = ({ path }: Change): boolean =>
+    isAllowed(path) && (named.includes(path) || !whyPrivate(join(folder, path)));
+  const places = named.length > 0 ? named : ['.'];
+  const wanted = all.filter((change) => places.some((name) => isUnder(name, change)));
+  const changes = wanted.filter(isTaken);
+  const leftOut = wanted.filter((change) => !isTaken(change)).map(({ path }) => path);
+  if (changes.length > 0) return { changes, isAsStaged: false, leftOut };
+  throw new ToolError(`There is nothing to commit. ${explainLeftOut(leftOut)}`.trim());
+}
+
+function explainLeftOut(paths: string[]): string {
+  if (paths.length === 0) return '';
+  return `Left out, as outside the write scope or likely to hold keys: ${someOf(paths)}.`;
+}
+
+async function changesIn(repository: Repository): Promise<Change[]> {
+  const entries = await repository.list([
+    ...['status', '--porcelain', '-z', '--no-renames'],
+    ...['--untracked-files=all', NOT_IN_SUBMODULES],
+  ]);
+  return entries.map((entry) => ({
+    state: entry.slice(0, 2),
+    path: posix.relative(`/${repository.prefix}`, `/${entry.slice(3)}`),
+  }));
+}
 
 const Commit = z.object({
   message: shellText.refine((text) => text.trim() !== '', 'The message is empty'),

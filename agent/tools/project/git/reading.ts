@@ -1,15 +1,13 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { privacyOf } from '../../permissions/sensitive.js';
-import type { AssistantContext, Machine } from '../../assistant-context.js';
-import { defineTool, type Tool } from '../../tool.js';
 import { someOf } from '../../../text/clip.js';
-import { Lines } from '../../files/lines.js';
-import { pageOf } from '../../files/page.js';
+import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { Lines, pageOf } from '../../files/page.js';
+import { privacyOf } from '../../permissions/sensitive.js';
 import { optionalCount } from '../../schemas.js';
+import { defineTool, type Tool } from '../../tool.js';
 import { withFilePath } from '../arguments.js';
-import { pathInFolder } from './paths.js';
-import { NOT_IN_SUBMODULES, pathspecOf, Repository } from './repository.js';
+import { NOT_IN_SUBMODULES, pathInFolder, pathspecOf, Repository } from './repository.js';
 
 const PAGE_CHARS = 20_000;
 const MAX_COMMITS = 1000;

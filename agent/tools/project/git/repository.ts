@@ -1,8 +1,8 @@
-import { delimiter, isAbsolute } from 'node:path';
-import { isWithin } from '../../permissions/paths.js';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Machine } from '../../assistant-context.js';
-import { ToolError } from '../../tool.js';
+import { follow, isWithin } from '../../permissions/paths.js';
 import { runProgram, type Finished } from '../../program.js';
+import { ToolError } from '../../tool.js';
 
 const TIME_LIMIT_MS = 60_000;
 /** All that Git needs to find the user's own settings. */
@@ -28,6 +28,16 @@ const READ_ONLY = {
 
 /** To look into a submodule, Git would run again under that repository's settings. */
 export const NOT_IN_SUBMODULES = '--ignore-submodules=dirty';
+
+/** The path as Git knows it from the folder. To Git a link is a file, so the last is not followed. */
+export function pathInFolder(folder: string, given: string): string {
+  const whole = follow(folder, given);
+  const parent = follow(folder, dirname(given));
+  const path = join(parent.path, basename(given));
+  if (parent.path !== parent.absolute && path.split('/')[0] !== '..') return path;
+  if (whole.path !== whole.absolute) return whole.path;
+  throw new ToolError(`${given} is outside the folder.`);
+}
 
 /** The part of a Git repository that lies in one folder. Nothing here changes it. */
 export class Repository {

@@ -1,18 +1,91 @@
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
 import { someOf } from '../../../text/clip.js';
-import { missing } from '../../files/missing.js';
+import { missing, type Entry } from '../../files/disk.js';
+import { filesUnder, type Sieve } from '../../files/search/glob.js';
 import { linesIn, textOf } from '../../files/search/grep.js';
-import { filesUnder } from '../../files/search/walk.js';
 import { formatSize, MEGABYTE } from '../../files/sizes.js';
+import { privacyOf } from '../../permissions/sensitive.js';
 import { Workspace } from '../../workspace.js';
-import { projectSieve } from './ignored.js';
+import { foldersAbove } from '../above.js';
 
+const NEVER_ENTERED = ['.git', '.hg', '.svn', 'node_modules', '__pycache__'];
+const MARKS_VIRTUAL_ENVIRONMENT = 'pyvenv.cfg';
+const MAX_RULES_BYTES = MEGABYTE;
+const AS_GIT = { ignorecase: false, allowRelativePaths: true };
 const MAX_SEARCHED_BYTES = 8 * MEGABYTE;
 const TIME_LIMIT_MS = 30_000;
 const MAX_RESULT_CHARS = 30_000;
 
 export const LEFT_OUT = 'Ignored files, node_modules and files that may hold keys are left out.';
+
+/** The rules of one ignore file, and the folder that they speak of. */
+interface Layer {
+  folder: string;
+  rules: Ignore;
+}
+
+/** Leaves out what Git ignores, what was installed, and what is private. All paths are absolute. */
+function projectSieve(root: string, start: string, home: string): Sieve {
+  const whyPrivate = privacyOf(start, home);
+  const layersOf = new Map<string, Layer[]>();
+
+  return (names, entries) => {
+    const folder = join(root, ...names);
+    const above = layersOf.get(dirname(folder))?.map((layer) => entering(folder, layer));
+    const layers = [...(above ?? layersAbove(start)), ...layersIn(folder)];
+    const isInstalled = above && entries.some(({ name }) => name === MARKS_VIRTUAL_ENVIRONMENT);
+    layersOf.set(folder, layers);
+
+    function isKept({ name, kind }: Entry): boolean {
+      const path = join(folder, name);
+      if (NEVER_ENTERED.includes(name) || kind === 'special' || whyPrivate(path)) return false;
+      return !isIgnored(path, kind === 'folder', layers);
+    }
+    return Promise.resolve(isInstalled ? [] : entries.filter(isKept));
+  };
+}
+
+/** The nearest file that speaks of a path has the last word. */
+function isIgnored(path: string, isFolder: boolean, layers: Layer[]): boolean {
+  for (const { folder, rules } of layers.toReversed()) {
+    const { ignored, unignored } = rules.test(relative(folder, path) + (isFolder ? '/' : ''));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** If a nearer file let this folder in, the layer must not hide all that is in it. */
+function entering(path: string, layer: Layer): Layer {
+  if (!isIgnored(path, true, [layer])) return layer;
+  const escaped = relative(layer.folder, path).replace(/[\\*?[\]]/g, '\\$&');
+  return { ...layer, rules: ignore(AS_GIT).add(layer.rules).add(`!/${escaped}/`) };
+}
+
+/** Up to the top of the repository. A folder that is asked for is searched though it is ignored. */
+function layersAbove(start: string): Layer[] {
+  const layers = foldersAbove(start).reverse().flatMap(layersIn);
+  return layers.filter((layer) => !isIgnored(start, true, [layer]));
+}
+
+function layersIn(folder: string): Layer[] {
+  return ['.git/info/exclude', '.gitignore'].flatMap((name) => {
+    const text = readRules(join(folder, name));
+    return text ? [{ folder, rules: ignore(AS_GIT).add(text) }] : [];
+  });
+}
+
+/** Git too passes over a file of rules that is a link, or that it cannot read. */
+function readRules(path: string): string | undefined {
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > MAX_RULES_BYTES) return undefined;
+    return new TextDecoder().decode(readFileSync(path));
+  } catch {
+    return undefined;
+  }
+}
 
 /** Where a search begins, as plain data that a child process can be given. */
 export interface Start {

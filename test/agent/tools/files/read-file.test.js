@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Lines } from '../../../../dist/agent/tools/files/lines.js';
-import { pageOf } from '../../../../dist/agent/tools/files/page.js';
-import { TextCache } from '../../../../dist/agent/tools/files/text-cache.js';
+import { Lines, pageOf } from '../../../../dist/agent/tools/files/page.js';
+import { TextCache } from '../../../../dist/agent/tools/files/read-file.js';
 import { read, refusal, withTools } from './rig.js';
 
 const CONTINUATION = /\n\[Lines [^\n]* Continue with offset=(\d+)(?:, column=(\d+))?\.\]$/;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { modelChooser } from '../../../../dist/app/host/assistant/models.js';
+import { modelChooser } from '../../../../dist/app/host/assistant/services.js';
 import { assistantSettings } from '../../../../dist/app/host/assistant/settings.js';
 import { requireTrust } from '../../../../dist/app/cli/chat/session.js';
 import { trustAdd } from '../../../../dist/app/cli/trust/trust.js';

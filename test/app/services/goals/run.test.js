@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Goals } from '../../../../dist/app/services/goals/goals.js';
 import { runGoal } from '../../../../dist/app/services/goals/run.js';
-import { writebackIn } from '../../../../dist/app/services/goals/validation.js';
+import { writebackIn } from '../../../../dist/app/services/goals/turn.js';
 import { fenceOf } from '../../../actors/goal/support.js';
 import { until } from '../../../support/until.js';
 import { agent, catalogueOf, sharedAssistant } from '../assistant/support.js';

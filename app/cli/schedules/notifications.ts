@@ -1,7 +1,7 @@
 import type { Notification } from '../../../protocol/organiser/records.js';
 import { plain } from '../../../agent/text/plain.js';
 import { indent, oneLine } from '../../../agent/text/terminal.js';
-import { Organiser, type OrganiserHost } from './client.js';
+import { Organiser, type OrganiserHost } from '../../services/schedules/organiser.js';
 
 /** The user's unread notifications, safe to print, or undefined. They then count as read. */
 export async function takeUnread(host: OrganiserHost, user: string): Promise<string | undefined> {

@@ -1,35 +1,61 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BENCHMARKS } from '../../../benchmarks/driver/benchmarks.js';
+import { finishedBefore, MS_PER_DAY } from '../../../benchmarks/driver/listing.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import { agentContract } from '../../../protocol/agent.js';
 import { coordinatorContract } from '../../../protocol/task.js';
-import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import { FENCED, PAUSED } from '../../../runtime/errors.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
 import { laneOf, type Lane } from '../../../runtime/nats/lanes.js';
+import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
 import { Host } from '../../host/host.js';
-import { beat, BEAT_MS, Peers, type Fitness, type NodeState } from '../cluster/presence.js';
-import { serviceOf, unfitFor } from '../cluster/status.js';
-import { PRESENCE } from '../../host/subjects.js';
 import { nodeRoleOf, PORTABLE_ROLES } from '../../host/roles.js';
-import { Runs } from '../runs/runs.js';
+import { PRESENCE } from '../../host/subjects.js';
 import type { Home } from '../../settings/environment.js';
 import { VERSION } from '../../settings/version.js';
-import { publishAnnouncement } from './announcer.js';
+import { beat, BEAT_MS, Peers, type Fitness, type NodeState } from '../cluster/presence.js';
+import { serviceOf, unfitFor } from '../cluster/status.js';
+import { Runs } from '../runs/runs.js';
+import { publishAnnouncement } from './announcements.js';
 import type { RequestConsumer } from './consumer.js';
-import { consumersFor } from './consumers.js';
-import type { Equipment } from './equipment.js';
+import { consumersFor } from './requests.js';
+import type { Equipment } from './capabilities.js';
 import type { Health } from './health.js';
 import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
-import { retentionTask } from './retention.js';
 
+const MIN_INTERVAL_MS = 1000;
+const MAX_INTERVAL_MS = 600_000;
 const TASKS = coordinatorContract.role;
 const WORKERS = Object.values(BENCHMARKS).map(({ worker }) => worker.role);
 
 /** These are no fault: a hand-over, a takeover and a cost cap. */
 const ORDINARY_REASONS = [PAUSED.reason, FENCED, 'cost'];
+
+interface RetentionOptions {
+  runs: Runs<NatsBackend>;
+  /** Without it, runs are kept for ever. */
+  days?: number;
+  log: Log;
+  warn: (problem: string) => void;
+}
+
+/** Erases finished runs and nothing else, which is why no stream has an age limit. */
+function retentionTask({ runs, days = Infinity, log, warn }: RetentionOptions): PeriodicTask {
+  async function tidy(): Promise<void> {
+    const listings = days === Infinity ? [] : await runs.newestFirst();
+    for (const listing of listings.filter((run) => finishedBefore(run, days))) {
+      await runs.backend.scopes.renew(listing.scope);
+      log.info({ run_id: listing.header.runId }, 'expired a run');
+    }
+    await runs.backend.pruneLocalCopy();
+  }
+  const intervalMs = Math.min(Math.max((days * MS_PER_DAY) / 2, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
+  const periodicTask = new PeriodicTask(intervalMs, tidy, warn);
+  void periodicTask.runNow();
+  return periodicTask;
+}
 
 export interface MemberOptions {
   id: string;

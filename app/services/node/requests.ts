@@ -1,12 +1,29 @@
 import type { Question } from '../../../actors/heuristics/sources.js';
-import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
+import { BENCHMARK_NAMES, type BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';
+import { decode } from '../../../protocol/codec.js';
 import type { NatsBackend } from '../../../runtime/nats/backend.js';
+import { DEFAULT_LEASE_MS } from '../../../runtime/nats/lanes.js';
 import type { Pulled } from '../../../runtime/nats/puller.js';
+import type { Host } from '../../host/host.js';
+import { subjectsOf } from '../../host/subjects.js';
 import { placeOrder, type OrderOptions } from '../cluster/order.js';
-import { dataPathOf, GaiaRequest, parseRequest, pathUnder, quoteRequest, requestedScenarios, ScenarioRequest, type RunRequest } from '../cluster/request.js';
+import type { NodeState } from '../cluster/presence.js';
+import {
+  dataPathOf,
+  GaiaRequest,
+  parseRequest,
+  pathUnder,
+  quoteRequest,
+  requestedScenarios,
+  ScenarioRequest,
+  type RunRequest,
+} from '../cluster/request.js';
 import { selectData } from '../gaia/selection.js';
 import { chooseSet, WHOLE_LIBRARY, type ChosenSet } from '../heuristics/choice.js';
 import { checkRunId, newRunId, type Runs } from '../runs/runs.js';
+import { RequestConsumer } from './consumer.js';
+import type { MemberOptions } from './membership.js';
+import { RunStarter } from './run-starter.js';
 
 interface Intake {
   runs: Runs<NatsBackend>;
@@ -15,10 +32,7 @@ interface Intake {
 }
 
 /** Each turns a request into an order, for which it needs only the data. */
-export const TAKE_REQUEST: Record<
-  BenchmarkName,
-  (intake: Intake, pulled: Pulled) => Promise<void>
-> = {
+const TAKE_REQUEST: Record<BenchmarkName, (intake: Intake, pulled: Pulled) => Promise<void>> = {
   async gaia(intake, pulled) {
     const request = parseRequest(pulled.data, GaiaRequest);
     const terms = termsOf(request, pulled);
@@ -69,4 +83,54 @@ async function setFor(
   const isFile = typeof heuristics === 'string' && heuristics !== WHOLE_LIBRARY;
   if (!isFile) return chooseSet(runs.backend, tasks, heuristics);
   return chooseSet(runs.backend, tasks, await pathUnder(root, heuristics), heuristics);
+}
+
+interface Parts extends MemberOptions {
+  runs: Runs<NatsBackend>;
+  host: Host;
+  /** The other live nodes. */
+  peers: () => NodeState[];
+  coordinates: () => boolean;
+}
+
+/** For each benchmark, one consumer that takes requests and one that takes orders. */
+export function consumersFor(parts: Parts): RequestConsumer[] {
+  const { runs, equipment, health, log, metrics, peers, coordinates } = parts;
+  const starter = new RunStarter(parts);
+  return BENCHMARK_NAMES.flatMap((benchmark) => {
+    const subjects = subjectsOf(benchmark);
+    const common = {
+      broker: runs.backend.broker,
+      benchmark,
+      log,
+      leaseMs: parts.leaseMs ?? DEFAULT_LEASE_MS,
+      onLeft: (why: string) => health.note(why),
+      onRefused: () => metrics.refusals.inc(),
+    };
+    const requests = new RequestConsumer({
+      ...common,
+      subject: subjects.run,
+      // The sample is for clusters in which no node has data.
+      isOpen: () =>
+        equipment.data !== undefined || (coordinates() && !peers().some(({ hasData }) => hasData)),
+      handle: (request) => TAKE_REQUEST[benchmark]({ runs, root: equipment.data }, request),
+      quote: (request) => quoteRequest(request.data),
+    });
+    const orders = new RequestConsumer({
+      ...common,
+      subject: subjects.orders,
+      isOpen: coordinates,
+      handle: (order) => starter.takeOrder(order),
+      quote: requestIn,
+    });
+    return [requests, orders];
+  });
+}
+
+function requestIn(order: Pulled): unknown {
+  try {
+    return (decode(order.data) as { request?: unknown }).request ?? null;
+  } catch {
+    return null;
+  }
 }

@@ -1,18 +1,24 @@
-import type { Msg, NatsConnection, Subscription } from 'nats';
+import { ErrorCode, type Msg, type NatsConnection, type Subscription } from 'nats';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { InputError, messageOf } from '../../../protocol/errors.js';
+import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
 import { idInUse } from '../assistant/stored-call.js';
 import { infoOf } from './registry.js';
-import { LIST_SUBJECT, runSubjectOf } from './subjects.js';
-import type { RegisteredSkill, SkillOutcome, SkillRunOptions } from './types.js';
+import type { RegisteredSkill, SkillInfo, SkillOutcome, SkillRunOptions } from './types.js';
 
+export const LIST_SUBJECT = 'skill.list';
 const MAX_RUNNING = 8;
 const MAX_WAITING = 200;
 const MAX_ID_CHARS = 200;
 
 /** Servers of one skill share its requests. */
 const QUEUE = 'lilith-skills';
+
+/** A dot or a space would split the subject, and `*` would match others. */
+export function runSubjectOf(skill: string): string {
+  const escape = (character: string): string => `%${character.charCodeAt(0).toString(16)}`;
+  return `skill.run.${skill.replace(/[\s.*>%]/g, escape)}`;
+}
 
 const Request = z.strictObject({ task: z.string(), id: z.string().max(MAX_ID_CHARS).optional() });
 
@@ -94,5 +100,48 @@ function requestIn(body: string): z.infer<typeof Request> {
   } catch (cause) {
     const why = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
     throw new InputError(`A request is plain text, or {"task", "id"}. ${why}`, { cause });
+  }
+}
+
+const LIST_TIMEOUT_MS = 10_000;
+const RUN_TIMEOUT_MS = 3_600_000;
+
+const Refusal = z.object({ error: z.string() });
+const Listing = z.object({
+  skills: z.array(
+    z.object({ name: z.string(), description: z.string(), tags: z.array(z.string()) }),
+  ),
+});
+const Outcome = z.object({
+  answer: z.string(),
+  ok: z.boolean(),
+  tool_calls: z.int(),
+  model_calls: z.int(),
+  seconds: z.number(),
+});
+
+/** The skills that `lilith skills serve` offers, perhaps on another machine. */
+export class RemoteSkills {
+  constructor(private readonly nats: NatsConnection) {}
+
+  async list(): Promise<SkillInfo[]> {
+    return Listing.parse(await this.request(LIST_SUBJECT, {}, LIST_TIMEOUT_MS)).skills;
+  }
+
+  async run(skill: string, request: { task: string; id?: string }): Promise<SkillOutcome> {
+    return Outcome.parse(await this.request(runSubjectOf(skill), request, RUN_TIMEOUT_MS));
+  }
+
+  private async request(subject: string, body: object, timeout: number): Promise<unknown> {
+    const reply = await this.nats
+      .request(subject, JSON.stringify(body), { timeout })
+      .catch((cause: unknown) => {
+        if (codeOf(cause) !== ErrorCode.NoResponders) throw cause;
+        const fix = 'Check the name, and that `lilith skills serve` runs.';
+        throw new InputError(`Nobody answers ${subject}. ${fix}`, { cause });
+      });
+    const refusal = Refusal.safeParse(reply.json());
+    if (refusal.success) throw new Error(refusal.data.error);
+    return reply.json();
   }
 }
