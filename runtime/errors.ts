@@ -1,3 +1,5 @@
+import type { ActorRef } from '../protocol/contract.js';
+import type { Outcome } from '../protocol/envelope.js';
 import { codeOf, messageOf } from '../protocol/errors.js';
 
 export interface Suspension {
@@ -68,4 +70,10 @@ export function isDiskFull(error: unknown): boolean {
 export function diskFailure(cause: unknown): Suspended {
   const message = `Lilith cannot write to the disk (${messageOf(cause)}). Free some space.`;
   return new Suspended('disk', message);
+}
+
+/** The checked reply that an outcome holds. Throws `AskFailed` if it holds none. */
+export function replyIn<Output>(outcome: Outcome, from: ActorRef<unknown, Output>): Output {
+  if (outcome.kind === 'replied') return from.contract.replies.parse(outcome.value);
+  throw new AskFailed(outcome.kind === 'failed' ? outcome.cause : 'The message was cancelled');
 }

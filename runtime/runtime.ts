@@ -9,8 +9,7 @@ import {
   type Letter,
 } from '../protocol/envelope.js';
 import type { Backend, Lease } from './backend.js';
-import { PAUSED, Suspended } from './errors.js';
-import { replyIn } from './reply.js';
+import { PAUSED, replyIn, Suspended } from './errors.js';
 import { Activation } from './router/activation.js';
 import { runQuery } from './router/queries.js';
 import { DEFAULT_RESTARTS, type RestartPolicy } from './router/restarts.js';

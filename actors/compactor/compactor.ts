@@ -1,14 +1,14 @@
 // The compactor role turns an agent's old turns into summaries and a ledger of checked facts. The
 // agent decides when, in agent/loop/compaction.ts.
 import { z } from 'zod';
-import { compactorContract, type Digest, type OldTurns } from '../../protocol/team.js';
-import { defineActor, type Actor } from '../../runtime/actor.js';
 import { readTurns } from '../../agent/loop/advice.js';
+import { itemBytes, NO_NOTES, showEvidence } from '../../agent/loop/compacted-notes.js';
 import { cutTo } from '../../agent/loop/size.js';
 import { objectIn } from '../../agent/model/json-reply.js';
 import type { Message, Model } from '../../agent/model/model.js';
-import { addToLedger, checkClaims, type Claim, type Ledger } from '../../agent/loop/ledger.js';
-import { itemBytes, NO_NOTES, showEvidence } from '../../agent/loop/compacted-notes.js';
+import { compactorContract, type Digest, type OldTurns } from '../../protocol/team.js';
+import { defineActor, type Actor } from '../../runtime/actor.js';
+import { addToLedger, checkClaims, type Claim, type Ledger } from './ledger.js';
 
 /** Each summary is written once, and left alone until this many have to be merged. */
 const SUMMARIES_IN_VIEW = 3;

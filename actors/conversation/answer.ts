@@ -15,7 +15,7 @@ import { compactorContract } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import type { AskCheap } from '../memory/conversation/index.js';
 import { readCatalogue } from '../skills/actor.js';
-import { withoutSecrets } from '../skills/clearance.js';
+import { withoutSecrets } from '../skills/gate.js';
 import { localTime } from '../skills/opening.js';
 import type { SkillServices } from '../skills/run.js';
 import { LEARN_STEP, namedFiles } from './layout.js';

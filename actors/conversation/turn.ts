@@ -1,5 +1,5 @@
 // One turn of a conversation. Chat and the NM2 benchmark both run it, so NM2 measures what users get.
-import { DOES_NOT_FIT } from '../../agent/loop/thinker.js';
+import { DOES_NOT_FIT } from '../../agent/loop/model-caller.js';
 import type { Address } from '../../protocol/address.js';
 import type { Turn } from '../../protocol/conversation.js';
 import { messageOf } from '../../protocol/errors.js';

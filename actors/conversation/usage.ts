@@ -4,7 +4,7 @@ import { usageOf, type JournalOf } from '../../agent/loop/paid.js';
 import type { ModelReply } from '../../agent/model/model.js';
 import { LEARN_STEP } from './layout.js';
 
-/** From the journals, since a turn that is cancelled, crashes or is put aside reports nothing. */
+/** From the journals, since a turn that is cancelled, crashes or is suspended reports nothing. */
 export async function usageOfConversation(
   conversation: Address,
   journalOf: JournalOf,

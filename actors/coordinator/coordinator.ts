@@ -5,9 +5,14 @@ import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
 import { runAgent, type AgentServices } from '../../agent/loop/index.js';
 import type { Ending } from '../../agent/loop/loop.js';
-import { readProfile, type OpenProfile } from '../../agent/loop/profile.js';
 import { cutTo, turnsWithin } from '../../agent/loop/size.js';
-import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
+import {
+  readProfile,
+  withMaxToolCalls,
+  type AgentSpec,
+  type Budget,
+  type OpenProfile,
+} from '../../agent/loop/spec.js';
 import { RESTATE_TURN } from '../../agent/loop/step-names.js';
 import { contentsOf } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';

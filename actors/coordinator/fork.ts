@@ -1,14 +1,14 @@
+import type { Fork } from '../../agent/loop/index.js';
+import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
+import type { Action } from '../../agent/loop/tool-runner.js';
+import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
 import type { ActorRef } from '../../protocol/contract.js';
 import { subAgentContract } from '../../protocol/delegation.js';
 import type { Outcome } from '../../protocol/envelope.js';
 import type { Past } from '../../protocol/task.js';
 import type { Advice } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
-import { replyIn } from '../../runtime/reply.js';
-import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
-import type { Fork } from '../../agent/loop/index.js';
-import type { Action } from '../../agent/loop/tool-runner.js';
-import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
+import { replyIn } from '../../runtime/errors.js';
 
 /** These change only the workspace, cost nothing and reach no network. */
 const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];

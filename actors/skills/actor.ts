@@ -1,3 +1,6 @@
+// The skill role: runs one entry of the assistant's catalogue (an agent, or a chain, router or
+// parallel group of them) on one task, with the user's approvals.
+import type { AgentEvent } from '../../agent/loop/events.js';
 import { partsOf } from '../../protocol/address.js';
 import {
   Catalogue,
@@ -9,15 +12,18 @@ import {
 } from '../../protocol/skills.js';
 import { defineActor, type Actor } from '../../runtime/actor.js';
 import { cachedFileReader } from '../../runtime/file-cache.js';
-import type { AgentEvent } from '../../agent/loop/events.js';
 import { runAgentSkill } from './agent.js';
-import { runChain } from './compose/chain.js';
-import { runParallel } from './compose/parallel.js';
-import { runRouter } from './compose/router.js';
+import { runChain, runParallel, runRouter } from './compose.js';
 import { guarded } from './guard.js';
 import { recalling } from './recall.js';
-import { failed, type Outcome, type SkillRun, type SkillServices } from './run.js';
-import { LimitReached, Spending } from './spending.js';
+import {
+  failed,
+  LimitReached,
+  Spending,
+  type Outcome,
+  type SkillRun,
+  type SkillServices,
+} from './run.js';
 
 export const readCatalogue = cachedFileReader((content) => Catalogue.parse(content));
 

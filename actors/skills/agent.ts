@@ -1,22 +1,20 @@
-import type { AgentSkill } from '../../protocol/skills.js';
 import { runAgent } from '../../agent/loop/index.js';
 import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
-import type { Tool } from '../../agent/tools/tool.js';
 import type { CallWatcher } from '../../agent/loop/tool-runner.js';
-import type { ToolSpec } from '../../agent/model/model.js';
+import type { Model, ToolSpec } from '../../agent/model/model.js';
 import { clip } from '../../agent/text/clip.js';
+import type { Tool } from '../../agent/tools/tool.js';
 import { Toolbox } from '../../agent/tools/toolbox.js';
+import type { AgentSkill } from '../../protocol/skills.js';
 import { delegateTool } from './delegate.js';
-import { gated } from './gate.js';
+import { gated, memoryBindingOf } from './gate.js';
+import { SkillMonitor, terminate } from './monitor.js';
 import { TERMINATE } from './names.js';
 import { instructionsOf, openingOf, wordsOf } from './opening.js';
-import { SkillMonitor, terminate } from './overseer.js';
-import { memoryBindingOf } from './remembering.js';
 import { done, failed, type Outcome, type SkillRun } from './run.js';
-import { TOOL_SEARCH, toolSearch } from './search/tool.js';
-import { streaming } from './streaming.js';
 import { Taint } from './taint.js';
 import { withPolicy } from './tool-policy.js';
+import { TOOL_SEARCH, toolSearch } from './tool-search.js';
 
 const BUDGET: Budget = { maxToolCalls: 25, warnAt: 15 };
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
@@ -104,4 +102,14 @@ function watcherOf({ name, isVerbose }: AgentSkill, { emit, services }: SkillRun
 function withAliases(spec: ToolSpec, { aliases = {} }: AgentSkill): ToolSpec {
   const own = Object.keys(aliases).filter((alias) => aliases[alias] === spec.name);
   return own.length > 0 ? { ...spec, aliases: own } : spec;
+}
+
+/** Shows each reply as it is written. */
+function streaming(model: Model, { emit }: SkillRun): Model {
+  const onText = (text: string): void => emit({ kind: 'text', text });
+  const onTakeBack = (): void => emit({ kind: 'take-back' });
+  return {
+    ...model,
+    reply: (request, signal) => model.reply({ ...request, onText, onTakeBack }, signal),
+  };
 }

@@ -1,15 +1,11 @@
 // The sub-agent role does one task for a coordinator, with its own context and fewer tools.
 // spawn.ts is the tool that starts one, and kinds.ts says what each kind may do.
-import { subAgentContract, type Delegation, type Report } from '../../protocol/delegation.js';
-import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
-import { compactionFor } from '../../agent/loop/compaction.js';
 import { Account } from '../../agent/loop/account.js';
+import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
 import { runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
-import type { AgentSpec } from '../../agent/loop/spec.js';
-import { readProfile } from '../../agent/loop/profile.js';
+import { readProfile, type AgentSpec } from '../../agent/loop/spec.js';
 import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
-import { withoutMiddle } from '../../agent/text/clip.js';
 import {
   changedFiles,
   handOver,
@@ -18,6 +14,9 @@ import {
   type Contents,
 } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
+import { withoutMiddle } from '../../agent/text/clip.js';
+import { subAgentContract, type Delegation, type Report } from '../../protocol/delegation.js';
+import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { WRITE_TOOL } from './kinds.js';
 
 const WARN_AT_PERCENT = 60;

@@ -6,15 +6,15 @@ import {
   type Team,
 } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
+import type { ToolSpec } from '../model/model.js';
 import type { Account } from './account.js';
+import { NO_NOTES, sharesOf, showNotes } from './compacted-notes.js';
 import { Helper } from './helper.js';
+import type { ViewCompaction } from './model-caller.js';
+import { RECALL_SPEC, withOriginalCalls } from './recall.js';
 import { cutTo, turnsWithin } from './size.js';
 import type { CompactionSettings } from './spec.js';
-import type { ViewKeeper } from './thinker.js';
 import type { View } from './view.js';
-import type { ToolSpec } from '../model/model.js';
-import { NO_NOTES, sharesOf, showNotes } from './compacted-notes.js';
-import { RECALL_SPEC, withOriginalCalls } from './recall.js';
 
 /** Shares of the budget. Together they leave room for the opening within half of it. */
 const NOTES_SHARE = 0.25;
@@ -47,7 +47,7 @@ interface Parts extends CompactionSettings {
 }
 
 /** The agent's side: decides when old turns go to the compactor, and puts its notes in their place. */
-export class Compaction implements ViewKeeper {
+export class Compaction implements ViewCompaction {
   notes: Notes = NO_NOTES;
   private readonly compactor: Helper<OldTurns, Digest>;
   /** The same list each time, so that the model client writes it only once. */

@@ -10,11 +10,11 @@ import { Compaction } from './compaction.js';
 import { TimedOut, withDeadline } from './deadline.js';
 import { LoopGuards } from './guards.js';
 import { followUp, runLoop, type Agent, type Ending, type Monitor } from './loop.js';
+import { ModelCaller, type SentNotes } from './model-caller.js';
 import { offerOf } from './more-tools.js';
 import { howToRecall, recallTool } from './recall.js';
 import { wireBytes } from './size.js';
 import type { AgentSpec } from './spec.js';
-import { Thinker, type SentNotes } from './thinker.js';
 import { ToolRunner, type CallWatcher } from './tool-runner.js';
 import { View } from './view.js';
 import type { DurableWorkspace, OpenWorkspace, WorkspaceStep } from './workspaces/workspaces.js';
@@ -104,11 +104,11 @@ function assemble(spec: AgentSpec, task: AgentTask, environment: AgentEnvironmen
     if (timeoutSeconds === undefined) return step;
     return withDeadline(step, () => timeoutSeconds * 1000 - account.ms);
   };
-  const thinker = new Thinker({
+  const modelCaller = new ModelCaller({
     step: wrap(context.step),
     model,
     account,
-    keeper: compaction,
+    compaction,
     sharesInstructions: spec.sharesInstructions,
     sentNotes,
   });
@@ -124,7 +124,7 @@ function assemble(spec: AgentSpec, task: AgentTask, environment: AgentEnvironmen
     account,
     watcher,
   });
-  return { spec, goal, tools, resolve, view, thinker, runner, account, compaction, monitor };
+  return { spec, goal, tools, resolve, view, modelCaller, runner, account, compaction, monitor };
 }
 
 /** The tasks of a run share one list of tools, which is measured once. */

@@ -2,10 +2,10 @@ import type { AssistantMessage, Flaw, ToolCall, ToolSpec } from '../model/model.
 import type { ToolResult } from '../tools/toolbox.js';
 import type { Account } from './account.js';
 import type { Compaction } from './compaction.js';
+import type { ModelCaller } from './model-caller.js';
 import { controlNote, failSafeNote, type Progress } from './notes.js';
 import type { AgentSpec } from './spec.js';
 import { FAIL_SAFE_TURN } from './step-names.js';
-import type { Thinker } from './thinker.js';
 import type { ToolRunner } from './tool-runner.js';
 import type { View } from './view.js';
 
@@ -23,7 +23,7 @@ export interface Agent {
   /** The call that is meant, where one is made through another tool. */
   resolve: (call: ToolCall) => ToolCall;
   view: View;
-  thinker: Thinker;
+  modelCaller: ModelCaller;
   runner: ToolRunner;
   account: Account;
   compaction?: Compaction;
@@ -58,7 +58,7 @@ export async function runLoop(agent: Agent): Promise<Ending> {
 
 /** Undefined if the budget runs out first. */
 async function takeTurns(agent: Agent): Promise<Ending | undefined> {
-  const { tools, view, thinker, runner, monitor } = agent;
+  const { tools, view, modelCaller, runner, monitor } = agent;
   const { maxToolCalls } = agent.spec.budget;
   let flaws: Flaw[] = [];
   let before: Progress = { toolCalls: 0 };
@@ -70,16 +70,17 @@ async function takeTurns(agent: Agent): Promise<Ending | undefined> {
     const turn = `turn-${number}`;
     const now = { toolCalls: runner.calls, flaw: flaws.at(-1), guidance: monitor?.guidance };
     const note = (): string | undefined => controlNote(agent, before, now);
-    const thought = await thinker.about(view, turn, { note, tools });
-    if (thought.kind !== 'reply') return { kind: 'failed', cause: thought.cause, failSafe: false };
+    const modelStep = await modelCaller.about(view, turn, { note, tools });
+    if (modelStep.kind !== 'reply')
+      return { kind: 'failed', cause: modelStep.cause, failSafe: false };
     before = now;
 
-    const { flaw } = thought.reply;
-    const message = view.withUnusedIds(thought.reply.message);
+    const { flaw } = modelStep.reply;
+    const message = view.withUnusedIds(modelStep.reply.message);
     flaws = flaw ? [...flaws, flaw] : [];
     if (flaw || message.calls.length === 0) {
       if (!flaw && (monitor?.accepts(message.text) ?? true)) return replied(message.text, message);
-      if (thought.isKept) view.addAside(message);
+      if (modelStep.isKept) view.addAside(message);
       // With no tool to call, there is nothing more to find.
       if (!flaw && tools.length === 0) break;
       continue;
@@ -99,36 +100,37 @@ function replied(text: string, message?: AssistantMessage): Ending {
 
 /** Asks for the best answer so far. The tools stay in the request, and their use is forbidden. */
 async function failSafe(agent: Agent): Promise<Ending> {
-  const { spec, view, thinker, tools, monitor } = agent;
+  const { spec, view, modelCaller, tools, monitor } = agent;
   let ending: Ending = {
     kind: 'failed',
     cause: 'The model gave no answer, even when it was told to call no more tools.',
     failSafe: true,
   };
   for (let number = 1; number <= FAIL_SAFE_TRIES; number++) {
-    const thought = await thinker.about(view, `${FAIL_SAFE_TURN}-${number}`, {
+    const modelStep = await modelCaller.about(view, `${FAIL_SAFE_TURN}-${number}`, {
       note: () => failSafeNote(number > 1, spec),
       tools,
       toolChoice: 'none',
     });
-    if (thought.kind !== 'reply') return { kind: 'failed', cause: thought.cause, failSafe: true };
-    const { message, flaw } = thought.reply;
+    if (modelStep.kind !== 'reply')
+      return { kind: 'failed', cause: modelStep.cause, failSafe: true };
+    const { message, flaw } = modelStep.reply;
     // Beside a call, text such as "Let me check" is no answer.
     const isStillWorking = message.calls.length > 0 && !/final answer/i.test(message.text);
     if (message.text.trim() !== '' && flaw !== 'unreadable-call' && !isStillWorking) {
       ending = { kind: 'replied', text: message.text, message, failSafe: true };
       // A reply that was cut off stands only if the next is no better.
-      const isWhole = !flaw || !thought.isKept || /final answer/i.test(message.text);
+      const isWhole = !flaw || !modelStep.isKept || /final answer/i.test(message.text);
       if (isWhole && (monitor?.accepts(message.text) ?? true)) break;
     }
-    if (thought.isKept && number < FAIL_SAFE_TRIES) view.addAside(view.withUnusedIds(message));
+    if (modelStep.isKept && number < FAIL_SAFE_TRIES) view.addAside(view.withUnusedIds(message));
   }
   return ending;
 }
 
 /** Goes on with the conversation for one more reply, which the agent can do without. */
 export async function followUp(
-  { view, thinker }: Agent,
+  { view, modelCaller }: Agent,
   ending: Ending,
   { turn, note }: { turn: string; note: string },
 ): Promise<{ text?: string; failure?: string }> {
@@ -136,8 +138,8 @@ export async function followUp(
   if (ending.kind === 'failed' || view.endsWithReply) return {};
   const { text, message = { role: 'assistant', text, calls: [] } } = ending;
   view.addAside(view.withUnusedIds(message));
-  const thought = await thinker.followUp(view, turn, note);
-  if (thought.kind !== 'reply') return { failure: thought.cause };
-  const { flaw, message: next } = thought.reply;
+  const modelStep = await modelCaller.followUp(view, turn, note);
+  if (modelStep.kind !== 'reply') return { failure: modelStep.cause };
+  const { flaw, message: next } = modelStep.reply;
   return flaw || next.calls.length > 0 ? {} : { text: next.text };
 }

@@ -6,8 +6,8 @@ import { skillContract } from '../../protocol/skills.js';
 import { compactorContract, supervisorContract } from '../../protocol/team.js';
 import { addUsage, type Tier, type UsageByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
+import { paidFor, type ModelStep } from './model-caller.js';
 import { isCallStep } from './step-names.js';
-import { paidFor, type Thought } from './thinker.js';
 import type { Action } from './tool-runner.js';
 
 const HELPER_ROLES = [supervisorContract.role, compactorContract.role];
@@ -89,7 +89,7 @@ function usedIn(records: JournalRecord[]): Used {
   let usage: UsageByTier = {};
   let toolErrors = 0;
   for (const { name, value } of steps) {
-    if (isThought(value)) usage = addUsage(usage, paidFor(value));
+    if (isModelStep(value)) usage = addUsage(usage, paidFor(value));
     if (isCallStep(name) || isOfUnfinishedCall(name) || HELPER_STEPS.includes(name)) {
       usage = addUsage(usage, (value as Partial<Used>).usage ?? {});
     }
@@ -99,6 +99,6 @@ function usedIn(records: JournalRecord[]): Used {
 }
 
 /** By its shape, since each kind of agent names its model calls in its own way. */
-function isThought(value: unknown): value is Thought {
+function isModelStep(value: unknown): value is ModelStep {
   return typeof value === 'object' && value !== null && 'tier' in value && 'kind' in value;
 }

@@ -1,3 +1,5 @@
+import { Profile } from '../../protocol/task.js';
+import { cachedFileReader } from '../../runtime/file-cache.js';
 import type { ToolSpec } from '../model/model.js';
 
 /** All that sets one kind of agent apart from another. It is plain data, so it can be stored or sent. */
@@ -34,6 +36,13 @@ export interface CompactionSettings {
   /** The context window of the compactor's model. */
   windowTokens: number | null;
 }
+
+export type OpenProfile = Omit<Profile, 'tools'> & { tools: ToolSpec[] };
+
+export const readProfile = cachedFileReader((content): OpenProfile => {
+  const profile = Profile.parse(content);
+  return { ...profile, tools: JSON.parse(profile.tools) as ToolSpec[] };
+});
 
 /** The budget with the user's own cap, if there is one. The warning moves with the cap. */
 export function withMaxToolCalls(usual: Budget, max: number | null): Budget {

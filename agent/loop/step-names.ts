@@ -2,7 +2,7 @@
 
 export const FAIL_SAFE_TURN = 'fail-safe';
 export const RESTATE_TURN = 'restate';
-/** Only in older journals, where the cheap tier mended an answer. */
+/** Only in older journals, where the cheap tier fixed an answer. */
 export const CLEAN_UP_TURN = 'clean-up';
 export const WRITTEN_STEP = 'written-files';
 

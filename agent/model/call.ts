@@ -7,10 +7,18 @@ import type { Endpoint } from './endpoint.js';
 import { diagnose, failureOf, outcomeOf, type Failure, type Outcome } from './failure.js';
 import { isFields, type Fields } from './json.js';
 import { usageOf, weightOf, withLongPromptCost } from './metering.js';
-import type { ApiName, Message, ModelReply, ModelRequest } from './model.js';
+import type {
+  ApiName,
+  AssistantMessage,
+  Flaw,
+  Message,
+  ModelReply,
+  ModelRequest,
+} from './model.js';
+import { repairCalls } from './repair/calls.js';
 import { readContent } from './repair/content.js';
-import { repairReply } from './repair/reply.js';
-import { StreamedText, StreamAttempt } from './stream.js';
+import { FINAL_ANSWER, findWrittenCalls } from './repair/written-calls.js';
+import { StreamAttempt, StreamedText } from './stream.js';
 import { whole, type Transport } from './transport.js';
 
 /** A server, and what earlier calls have shown about it. Each call that succeeds may add to that. */
@@ -25,6 +33,10 @@ export interface Server {
   /** Replies whose reasoning it would not take back. */
   stale: WeakSet<Message>;
 }
+
+const CUT_OFF = /length|max_(output_)?tokens|context_window/i;
+const MALFORMED_CALL = /malformed/i;
+const CALLED = /tool_call|function_call|tool_use/i;
 
 /** The attempts at one reply, each adapted to the failures before it. */
 export class Call {
@@ -175,4 +187,38 @@ function serialise(body: Fields): Buffer {
 
 function isListOfObjects(value: unknown): value is Fields[] {
   return Array.isArray(value) && value.every(isFields);
+}
+
+function flawOf(text: string, finish: string): Flaw | undefined {
+  // A reply that ends for a call, and holds none, has lost it. What it says is only the preamble.
+  const hasLostCall = CALLED.test(finish) && !FINAL_ANSWER.test(text);
+  if (hasLostCall || MALFORMED_CALL.test(finish)) return 'unreadable-call';
+  if (text.trim() === '') return 'empty';
+  return CUT_OFF.test(finish) ? 'cut-off' : undefined;
+}
+
+/** What follows a call is made up, as when a model answers without waiting for the result. */
+function withoutEnd(text: string, end: string): string {
+  return text.slice(0, text.lastIndexOf(end)).trim();
+}
+
+/** Turns what a model said into a reply that can be acted on, stored and sent back. */
+export function repairReply(
+  { text, calls, finish, extra }: RawReply,
+  request: ModelRequest,
+  { keepsWritten = false } = {},
+): Omit<ModelReply, 'usage'> {
+  const callable = request.toolChoice === 'none' ? [] : (request.tools ?? []);
+  const written = calls.length > 0 ? undefined : findWrittenCalls(text, callable);
+  const found = written === 'unreadable' ? undefined : written;
+  const message: AssistantMessage = {
+    role: 'assistant',
+    text: found?.prose ?? text,
+    calls: repairCalls(found?.calls ?? calls, request, CUT_OFF.test(finish)),
+    ...(extra !== undefined && { extra }),
+    ...(found && keepsWritten && { written: withoutEnd(text, found.rest) }),
+  };
+  if (message.calls.length > 0) return { message };
+  const flaw = written === 'unreadable' ? 'unreadable-call' : flawOf(message.text, finish);
+  return flaw ? { message, flaw } : { message };
 }

@@ -1,4 +1,4 @@
-import { escapeInJson } from '../../protocol/escape.js';
+import { escapeInJson } from './plain.js';
 
 /** One piece of untrusted text, with whatever says where it came from. */
 export type EvidenceItem = Record<string, string | number | boolean | null | undefined>;

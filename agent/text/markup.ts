@@ -1,4 +1,4 @@
-import { escapeInJson } from '../../protocol/escape.js';
+import { escapeInJson } from './plain.js';
 
 /** HTML that is safe to put in a page as it is. */
 export class Markup {

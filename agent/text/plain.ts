@@ -10,3 +10,9 @@ const CONTROL = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
 export function plain(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '').replace(LINE_BREAK, '\n').replace(CONTROL, '');
 }
+
+/** A character as JSON spells it out, such as `\u202e`. One past U+FFFF takes two escapes. */
+export function escapeInJson(character: string): string {
+  const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16));
+  return units.map((unit) => `\\u${unit.padStart(4, '0')}`).join('');
+}

@@ -17,7 +17,7 @@ export interface ToolResult {
 }
 
 /** A set of tools, and the one way in which a model's call reaches them. */
-export class Toolbox<_Context = unknown> {
+export class Toolbox {
   private readonly tools: Map<string, Tool>;
 
   constructor(tools: Tool[]) {
@@ -134,25 +134,25 @@ function parseArguments(
   args: Record<string, unknown>,
 ): z.ZodSafeParseResult<unknown> {
   const exact = input.safeParse(args);
-  return exact.success ? exact : input.safeParse(mendTypes(args, exact.error.issues));
+  return exact.success ? exact : input.safeParse(coerceTypes(args, exact.error.issues));
 }
 
 /** Models write null for an argument that they leave out, "5" for 5, and 5 for "5". */
-function mendTypes(
+function coerceTypes(
   args: Record<string, unknown>,
   issues: z.core.$ZodIssue[],
 ): Record<string, unknown> {
-  const mended = { ...args };
+  const coerced = { ...args };
   for (const issue of issues) {
     if (issue.path.length !== 1) continue;
     const key = String(issue.path[0]);
     const value = args[key];
-    if (value === null || value === '') delete mended[key];
+    if (value === null || value === '') delete coerced[key];
     else if (issue.code !== 'invalid_type') continue;
-    else if (issue.expected === 'string' && typeof value === 'number') mended[key] = String(value);
+    else if (issue.expected === 'string' && typeof value === 'number') coerced[key] = String(value);
     else if (typeof value !== 'string') continue;
-    else if (issue.expected === 'number') mended[key] = Number(value);
-    else if (/^(true|false)$/i.test(value)) mended[key] = value.toLowerCase() === 'true';
+    else if (issue.expected === 'number') coerced[key] = Number(value);
+    else if (/^(true|false)$/i.test(value)) coerced[key] = value.toLowerCase() === 'true';
   }
-  return mended;
+  return coerced;
 }

@@ -105,7 +105,7 @@ function outside(): ToolError {
   return new ToolError('That path leads outside the workspace. Use a path relative to it.');
 }
 
-/** Rewords a system error without the host's path. A full disk is not the model's to mend. */
+/** Rewords a system error without the host's path. A full disk is not the model's to fix. */
 export function explainSystemError(error: unknown, names: string[]): unknown {
   if (isDiskFull(error)) return error;
   const { errno } = error as NodeJS.ErrnoException;

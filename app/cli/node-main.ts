@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { NodeOptions } from '../services/node/node.js';
-import { BUILT_IN_ROLES, EVERY_ROLE } from '../host/roles.js';
+import { EVERY_ROLE, NODE_ROLES } from '../host/roles.js';
 import { VERSION } from '../settings/version.js';
 import { DEFAULT_CONCURRENCY, LIMITS } from '../settings/limits.js';
 import {
@@ -31,7 +31,7 @@ const program = new Command('lilith-node')
   .version(VERSION)
   .requiredOption(
     '--role <roles>',
-    `${[...BUILT_IN_ROLES.keys(), EVERY_ROLE].join(', ')} or a plugin's; separate several with commas`,
+    `${[...NODE_ROLES, EVERY_ROLE].join(', ')} or a plugin's; separate several with commas`,
     roleNames,
   )
   .option('--strict-roles', 'do not stand in for roles that no live node has')

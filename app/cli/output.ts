@@ -1,5 +1,4 @@
-import { escapeInJson } from '../../protocol/escape.js';
-import { plain } from '../../agent/text/plain.js';
+import { escapeInJson, plain } from '../../agent/text/plain.js';
 
 export const EXIT = { done: 0, stopped: 1, wrongInput: 2 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Tool } from '../../agent/tools/tool.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import type { Actor } from '../../runtime/actor.js';
-import { BUILT_IN_ROLES, EVERY_ROLE, hostRoleOf } from './roles.js';
+import { EVERY_ROLE, NODE_ROLES, nodeRoleOf } from './roles.js';
 
 const Method = z.custom((value) => typeof value === 'function', 'must be a function');
 
@@ -45,12 +45,8 @@ export async function loadPlugins(paths: string[]): Promise<Plugins> {
     const { tools, actors } = await loadPlugin(path);
     plugins.tools.push(...tools);
     for (const actor of actors) {
-      const taken = [
-        EVERY_ROLE,
-        ...BUILT_IN_ROLES.keys(),
-        ...plugins.actors.map(({ role }) => role),
-      ];
-      if (taken.includes(hostRoleOf(actor.role))) {
+      const taken = [EVERY_ROLE, ...NODE_ROLES, ...plugins.actors.map(({ role }) => role)];
+      if (taken.includes(nodeRoleOf(actor.role))) {
         throw new InputError(`The plugin ${path} has the role ${actor.role}, which is taken.`);
       }
       plugins.actors.push(actor);

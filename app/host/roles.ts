@@ -42,6 +42,3 @@ export function nodeRoleOf(actorRole: string): string {
   const groups = Object.entries<readonly string[]>(ROLES_BY_NODE_ROLE);
   return groups.find(([, roles]) => roles.includes(actorRole))?.[0] ?? actorRole;
 }
-
-export const BUILT_IN_ROLES = new Map(Object.entries(ROLES_BY_NODE_ROLE));
-export const hostRoleOf = nodeRoleOf;

@@ -24,7 +24,7 @@ export interface Trust {
 }
 
 export class TrustNeeded extends InputError {
-  /** The message, without how to mend it. */
+  /** The message, without how to fix it. */
   readonly summary: string;
 
   constructor(

@@ -1,3 +1,4 @@
+import { paidFor, type ModelStep } from '../../agent/loop/model-caller.js';
 import { askedIn } from '../../agent/loop/paid.js';
 import {
   callStepName,
@@ -6,7 +7,6 @@ import {
   subAgentStepName,
   turnOfThinkStep,
 } from '../../agent/loop/step-names.js';
-import { paidFor, type Thought } from '../../agent/loop/thinker.js';
 import { interruptedAction, type Action } from '../../agent/loop/tool-runner.js';
 import type { ToolCall } from '../../agent/model/model.js';
 import type { Address } from '../../protocol/address.js';
@@ -26,7 +26,7 @@ export interface Call {
 
 /** A model call and those of its tool calls that were reached, or a helper's reply. */
 type AgentStep =
-  | { kind: 'model-call'; step: string; turn: string; thought: Thought; calls: Call[] }
+  | { kind: 'model-call'; step: string; turn: string; modelStep: ModelStep; calls: Call[] }
   | { kind: 'advice'; role: string; advice: Advice };
 
 /** What an agent did, in order, according to its journal. */
@@ -52,10 +52,10 @@ export function agentStepsIn(records: JournalRecord[]): AgentStep[] {
     if (role) return [{ kind: 'advice', role, advice: adviceIn(value as Outcome) }];
     const turn = turnOfThinkStep(name);
     if (turn === undefined) return [];
-    const thought = value as Thought;
-    const made = thought.kind === 'reply' ? thought.reply.message.calls : [];
+    const modelStep = value as ModelStep;
+    const made = modelStep.kind === 'reply' ? modelStep.reply.message.calls : [];
     const calls = made.flatMap((call, index) => reached(call, callStepName(turn, index)));
-    return [{ kind: 'model-call', step: name, turn, thought, calls }];
+    return [{ kind: 'model-call', step: name, turn, modelStep, calls }];
   });
 }
 
@@ -89,8 +89,8 @@ export function effortIn(records: JournalRecord[]): Effort {
       add(step.advice);
       continue;
     }
-    const { thought, calls } = step;
-    add({ usage: paidFor(thought), ms: thought.ms });
+    const { modelStep, calls } = step;
+    add({ usage: paidFor(modelStep), ms: modelStep.ms });
     toolCalls += calls.length;
     for (const { action } of calls) if (action) add(action);
   }

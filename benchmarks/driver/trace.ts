@@ -1,10 +1,10 @@
+import type { ModelStep } from '../../agent/loop/model-caller.js';
 import {
   CLEAN_UP_TURN,
   FAIL_SAFE_TURN,
   RESTATE_TURN,
   turnNumberOf,
 } from '../../agent/loop/step-names.js';
-import type { Thought } from '../../agent/loop/thinker.js';
 import type { Address } from '../../protocol/address.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import { supervisorContract, type Advice, type Digest, type Verdict } from '../../protocol/team.js';
@@ -18,10 +18,10 @@ type HistoryOf = (address: Address) => JournalRecord[];
 export function traceOf(agent: Address, historyOf: HistoryOf): TraceEvent[] {
   return agentStepsIn(historyOf(agent)).flatMap((entry) => {
     if (entry.kind === 'advice') return adviceEvents(entry.role, entry.advice);
-    const { turn, thought, calls } = entry;
+    const { turn, modelStep, calls } = entry;
     return [
-      ...notes(thought.note),
-      ...thoughtEvents(turn, thought),
+      ...notes(modelStep.note),
+      ...modelStepEvents(turn, modelStep),
       ...calls.flatMap((call) => [...subAgentEvents(call, historyOf), ...toolEvents(call)]),
     ];
   });
@@ -38,9 +38,9 @@ export interface ModelCall {
 export function modelCallsOf(agent: Address, historyOf: HistoryOf): ModelCall[] {
   return agentStepsIn(historyOf(agent)).flatMap((entry) => {
     if (entry.kind === 'advice') return [];
-    const { step, thought, calls } = entry;
+    const { step, modelStep, calls } = entry;
     return [
-      { agent, step, hasReply: thought.kind === 'reply' },
+      { agent, step, hasReply: modelStep.kind === 'reply' },
       ...calls.flatMap(({ subAgent }) => (subAgent ? modelCallsOf(subAgent, historyOf) : [])),
     ];
   });
@@ -50,11 +50,11 @@ function notes(text: string | undefined): TraceEvent[] {
   return text === undefined ? [] : [{ kind: 'note', text }];
 }
 
-function thoughtEvents(turn: string, thought: Thought): TraceEvent[] {
-  if (thought.kind === 'overflow') return notes(`The prompt was too long. ${thought.cause}`);
-  if (thought.kind === 'refused') return notes(thought.cause);
-  const { message, usage } = thought.reply;
-  const tokens = tokensOf({ [thought.tier]: usage });
+function modelStepEvents(turn: string, modelStep: ModelStep): TraceEvent[] {
+  if (modelStep.kind === 'overflow') return notes(`The prompt was too long. ${modelStep.cause}`);
+  if (modelStep.kind === 'refused') return notes(modelStep.cause);
+  const { message, usage } = modelStep.reply;
+  const tokens = tokensOf({ [modelStep.tier]: usage });
   return [
     {
       kind: 'reply',

@@ -1,6 +1,6 @@
 import { MARKER_RULE } from '../../agent/loop/marker.js';
+import type { ModelStep } from '../../agent/loop/model-caller.js';
 import { turnOfThinkStep } from '../../agent/loop/step-names.js';
-import type { Thought } from '../../agent/loop/thinker.js';
 import type { Message, ModelRequest } from '../../agent/model/model.js';
 import type { Address } from '../../protocol/address.js';
 import type { Backend } from '../../runtime/backend.js';
@@ -16,8 +16,8 @@ export async function promptOf(
   step: string,
 ): Promise<ModelRequest | undefined> {
   if (turnOfThinkStep(step) === undefined) return undefined;
-  const thought = await thoughtAt(backend, agent, step);
-  const sentNotes = thought && new Map([[step, thought.isKept ? thought.note : undefined]]);
+  const modelStep = await modelStepAt(backend, agent, step);
+  const sentNotes = modelStep && new Map([[step, modelStep.isKept ? modelStep.note : undefined]]);
   let seen: ModelRequest | undefined;
   const reply = (request: ModelRequest): Promise<never> => {
     seen = request;
@@ -28,23 +28,23 @@ export async function promptOf(
   } catch (error) {
     if (!(error instanceof OffJournal)) throw error;
   }
-  return seen && thought && !thought.isKept ? asSentOnce(seen, thought) : seen;
+  return seen && modelStep && !modelStep.isKept ? asSentOnce(seen, modelStep) : seen;
 }
 
-async function thoughtAt(
+async function modelStepAt(
   { journal }: Backend,
   agent: Address,
   step: string,
-): Promise<Thought | undefined> {
+): Promise<ModelStep | undefined> {
   await journal.catchUp(agent);
   for (const record of journal.local.history(agent)) {
-    if (record.type === 'step' && record.name === step) return record.value as Thought;
+    if (record.type === 'step' && record.name === step) return record.value as ModelStep;
   }
   return undefined;
 }
 
 /** In an older journal, a note was a last message of its own, and the fail-safe had no tools. */
-function asSentOnce({ toolChoice, ...request }: ModelRequest, { note }: Thought): ModelRequest {
+function asSentOnce({ toolChoice, ...request }: ModelRequest, { note }: ModelStep): ModelRequest {
   const messages = request.messages.map((message): Message =>
     message.role === 'system'
       ? { ...message, text: message.text.replace(MARKER_RULE, '') }

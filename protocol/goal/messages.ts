@@ -1,3 +1,4 @@
+// A goal's messages and state.
 import { z } from 'zod';
 import { refTo, type ActorRef, type Contract } from '../contract.js';
 import * as inputs from './inputs.js';

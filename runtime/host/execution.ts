@@ -4,18 +4,17 @@ import { fingerprint } from '../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../protocol/contract.js';
 import {
   cancellationOf,
-  type Announcement,
-  type Envelope,
   checkSize,
   ENVELOPE_VERSION,
   MAX_DEPTH,
+  type Announcement,
+  type Envelope,
   type Letter,
   type Outcome,
 } from '../../protocol/envelope.js';
 import type { JournalRecord } from '../../protocol/journal.js';
 import type { Actor, ActorContext, AskOptions, Files } from '../actor.js';
-import { Cancelled, FENCED, Suspended } from '../errors.js';
-import { replyIn } from '../reply.js';
+import { Cancelled, FENCED, replyIn, Suspended } from '../errors.js';
 import {
   bareConclusion,
   type CallMain,

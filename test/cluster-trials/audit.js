@@ -3,7 +3,7 @@ import { partsOf } from '../../dist/protocol/address.js';
 import { decode } from '../../dist/protocol/codec.js';
 import { readRecord } from '../../dist/protocol/journal.js';
 import { addressIn, STREAMS } from '../../dist/runtime/nats/names.js';
-import { truthOf } from './errands.js';
+import { truthOf } from './workload.js';
 
 /** Each actor's frames, as the stream's leader holds them. */
 export async function readJournals(broker) {

@@ -70,7 +70,7 @@ async function killServer(world, { aim: server }) {
 
 /**
  * Each fault strikes in the middle of a call by `node` for `task`, and resolves with its victim's
- * name once it has been mended. `aim` picks a NATS server, some time before.
+ * name once it has been fixed. `aim` picks a NATS server, some time before.
  */
 export const FAULTS = {
   'kill a node': {
@@ -86,9 +86,9 @@ export const FAULTS = {
       }),
   },
   'freeze a node past its lease': {
-    async strike({ errands }, { node, task }) {
+    async strike({ workload }, { node, task }) {
       node.child.kill('SIGSTOP');
-      await until(() => errands.whereabouts.get(task) !== node.name);
+      await until(() => workload.whereabouts.get(task) !== node.name);
       node.child.kill('SIGCONT');
       return node.name;
     },

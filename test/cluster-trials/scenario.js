@@ -6,7 +6,7 @@ import { withProject } from '../app/support/project.js';
 import { withServer } from '../support/server.js';
 import { until } from '../support/until.js';
 import { audit, readJournals } from './audit.js';
-import { CALLS_PER_TASK, Errands, writeErrands } from './errands.js';
+import { CALLS_PER_TASK, Workload, writeWorkload } from './workload.js';
 import { FAULTS, untilReplicated } from './faults.js';
 import { Fleet } from './fleet.js';
 import { Services } from './services.js';
@@ -33,20 +33,20 @@ function planOf({ seed, faults, taskCount }) {
 
 /** Strikes before the call is answered. If no write comes in time, a model call will do. */
 function strikeInMidCall(world, { name, during, from, limit }, aim) {
-  const { errands, fleet } = world;
+  const { workload, fleet } = world;
   return new Promise((resolve) => {
     const listeners = ['model', 'write'].map((kind) => [kind, (call) => consider(kind, call)]);
     function consider(kind, call) {
       const node = fleet.named(call.node);
-      const isDue = kind === during ? errands.progress > from : errands.progress >= limit;
+      const isDue = kind === during ? workload.progress > from : workload.progress >= limit;
       if (!isDue || node.isStruck) return;
-      for (const listener of listeners) errands.off(...listener);
-      const when = `at call ${errands.progress}, in a ${kind} call of task ${call.task}`;
+      for (const listener of listeners) workload.off(...listener);
+      const when = `at call ${workload.progress}, in a ${kind} call of task ${call.task}`;
       const struck = FAULTS[name].strike(world, { node, task: call.task, aim });
       resolve(struck.then((victim) => `${name} (${victim}) ${when}`));
     }
-    for (const listener of listeners) errands.on(...listener);
-    errands.allowUpTo(limit);
+    for (const listener of listeners) workload.on(...listener);
+    workload.allowUpTo(limit);
   });
 }
 
@@ -55,10 +55,10 @@ async function inflict(world, plan, say) {
     if (FAULTS[fault.name].aim) await untilReplicated(world, say);
     const aim = await FAULTS[fault.name].aim?.(world);
     const allowMore = () =>
-      world.errands.allowUpTo(Math.max(fault.limit, world.errands.progress + 1));
+      world.workload.allowUpTo(Math.max(fault.limit, world.workload.progress + 1));
     say(await strikeInMidCall({ ...world, allowMore }, fault, aim));
   }
-  world.errands.allowUpTo(Infinity);
+  world.workload.allowUpTo(Infinity);
 }
 
 async function untilDrained(broker, streams) {
@@ -68,7 +68,7 @@ async function untilDrained(broker, streams) {
 }
 
 async function play(world, options) {
-  const { fleet, errands, broker, services } = world;
+  const { fleet, workload, broker, services } = world;
   const { taskCount, window, say } = options;
   // Nothing stores `gaia.done`, and this connection may be between servers when it comes.
   const request = {
@@ -87,7 +87,7 @@ async function play(world, options) {
   await untilDrained(broker, [STREAMS.requests, STREAMS.inbox, STREAMS.wake]);
   say('the inboxes and the wake-ups have drained');
 
-  const evidence = { journals: await readJournals(broker), deposits: errands.deposits, taskCount };
+  const evidence = { journals: await readJournals(broker), deposits: workload.deposits, taskCount };
   const { problems, counts } = audit(evidence);
   problems.push(...beside.problems, ...fleet.problems);
   for (const { name, child, ended, isStruck } of fleet.nodes) {
@@ -108,12 +108,12 @@ async function giveUpAfter(ms, signal) {
  * has an island, one node lives there. Resolves with what the audit found.
  */
 export async function runChaos(nats, { say = () => {}, ...options }) {
-  const errands = new Errands();
-  const serveBank = (_, response, body) => errands.serveBank(response, body);
+  const workload = new Workload();
+  const serveBank = (_, response, body) => workload.serveBank(response, body);
   let findings;
   await withServer(serveBank, (bankUrl) =>
     withProject([], async (project, model) => {
-      await writeErrands(project, options.taskCount);
+      await writeWorkload(project, options.taskCount);
       const env = { BANK_URL: bankUrl };
       // Two nodes have room for the whole window, so a takeover never waits for a slot.
       const concurrency = Math.ceil(options.window / 2) + 1;
@@ -125,7 +125,7 @@ export async function runChaos(nats, { say = () => {}, ...options }) {
       };
       const services = new Services({ project, nats: nats.url, strikeNode, say }, options);
       model.decide = (request) =>
-        (/^Q\d/.test(request.question) ? errands : services).decide(request);
+        (/^Q\d/.test(request.question) ? workload : services).decide(request);
       const finished = new AbortController();
       let broker;
       try {
@@ -136,7 +136,7 @@ export async function runChaos(nats, { say = () => {}, ...options }) {
         await Promise.all(places.map((place) => fleet.add(place)));
         say('three nodes are ready');
         findings = await Promise.race([
-          play({ fleet, errands, broker, nats, services, replacements }, { ...options, say }),
+          play({ fleet, workload, broker, nats, services, replacements }, { ...options, say }),
           giveUpAfter(options.timeLimitMs, finished.signal),
         ]);
       } finally {

@@ -89,7 +89,7 @@ test('wherever a store is cut or a page of its tables is wiped, it is refused or
     assert.ok(refused > 10);
   }));
 
-test('a page that is overwritten in an open store is a reason to put work aside', () =>
+test('a page that is overwritten in an open store is a reason to suspend work', () =>
   withFilledStore((folder, path) =>
     Store.use(folder, async (store) => {
       const wiped = (await readFile(path)).fill(0, 2 * PAGE_BYTES);
@@ -113,7 +113,7 @@ test('a sound store is never taken for a damaged one', () =>
     await fc.assert(property, { seed: SEED, numRuns: 3 }).finally(() => store.close());
   }));
 
-test('a stored file that has changed or gone puts its work aside, and storing it again mends it', () =>
+test('a stored file that has changed or gone suspends its work, and storing it again repairs it', () =>
   withFolder({}, async (folder) => {
     const files = new LocalFiles(folder);
     const content = Buffer.from('attachment');

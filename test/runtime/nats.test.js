@@ -219,7 +219,7 @@ test("more actors can be in hand at once than the server's default for pending a
   withNatsRig(
     async (rig) => {
       const ids = Array.from({ length: 30 }, (_, index) => `actor-${index}`);
-      // Each is put aside, so its wake-up stays unacknowledged, as a waiting parent's does.
+      // Each is suspended, so its wake-up stays unacknowledged, as a waiting parent's does.
       await Promise.all(ids.map((id) => rig.runtime.tell(rig.puppet(id), [['suspend']])));
 
       await rig.serve();

@@ -11,7 +11,7 @@ import {
   type Call,
 } from './binding.js';
 
-/** Models write "5" for 5, which the toolbox mends only where one type is expected. */
+/** Models write "5" for 5, which the toolbox coerces only where one type is expected. */
 function unquoted(given: unknown): unknown {
   return typeof given === 'string' ? (tryParse(given) ?? given) : given;
 }

@@ -1,3 +1,4 @@
+// The organiser actor: one for each user, which stores their tasks, preferences and triggers.
 import {
   organiserContract,
   QUERIES,

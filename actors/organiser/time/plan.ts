@@ -1,3 +1,4 @@
+// Turns what people write about time, such as "tomorrow 9am" or "every 2 hours", into a schedule.
 import { DateTime } from 'luxon';
 import { InputError, messageOf } from '../../../protocol/errors.js';
 import type { Period, Timing } from '../../../protocol/organiser/records.js';

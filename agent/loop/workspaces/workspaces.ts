@@ -1,3 +1,5 @@
+// Each task's own folder. It stays on one machine, or is replicated so that another node can go on
+// with the task.
 import { existsSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';

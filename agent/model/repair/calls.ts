@@ -1,3 +1,5 @@
+// Repairs what models get wrong in a reply: malformed tool calls, calls written as text, and
+// reasoning in the content.
 import { randomUUID } from 'node:crypto';
 import { endOfBrackets, parseLoosely } from '../json-reply.js';
 import { fieldsOf, isFields, stringOf, tryParse, type Fields } from '../json.js';

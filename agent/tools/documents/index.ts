@@ -1,3 +1,4 @@
+// The assistant's document tools: notebooks, chunks, OCR, generated documents and knowledge bases.
 import type { Machine } from '../assistant-context.js';
 import type { Tool } from '../tool.js';
 import { chunkSplit } from './chunks/tool.js';

@@ -153,7 +153,7 @@ function rethrowFor(names: string[]): (error: unknown) => never {
   };
 }
 
-/** Shows what the nearest folder does hold, so that the model can mend its path in one step. */
+/** Shows what the nearest folder does hold, so that the model can fix its path in one step. */
 export async function missing(workspace: Workspace, names: string[]): Promise<ToolError> {
   // Leave for one path of the whole disk is no leave to list what lies beside it.
   if (workspace.root === '/') return new ToolError(`/${names.join('/')} does not exist.`);

@@ -1,3 +1,4 @@
+// Finds tools and skills by a query, for an agent that cannot be offered them all.
 import MiniSearch from 'minisearch';
 import { baseFormOf, pairEndingAt, stemOf, wordsOf } from '../../text/terms.js';
 import { normalise, splitWords } from '../../text/words.js';

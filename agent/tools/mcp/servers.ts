@@ -1,3 +1,4 @@
+// The MCP client: starts the user's servers on demand, and offers their tools as Lilith's own type.
 import { messageOf } from '../../../protocol/errors.js';
 import type { McpServer } from '../../../protocol/mcp.js';
 import type { McpTools } from '../../../protocol/skills.js';

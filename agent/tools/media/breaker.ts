@@ -3,7 +3,7 @@ import { isModelFailure, ModelUnavailableError } from '../../model/errors.js';
 import { ToolError } from '../tool.js';
 
 const REST_AFTER_OUTAGE_MS = 60_000;
-/** A key, a model or credit is mended by a person, which takes longer. */
+/** A key, a model or credit is fixed by a person, which takes longer. */
 const REST_AFTER_FAULT_MS = 600_000;
 
 /** The tier could not serve this call. Another tier may. */

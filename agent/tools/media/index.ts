@@ -1,3 +1,5 @@
+// Tools for images, audio, video and YouTube. Each is offered only where its model or program is
+// set up.
 import { z } from 'zod';
 import { lazy } from '../lazy.js';
 import { optionalCount, optionalText } from '../schemas.js';

@@ -9,8 +9,8 @@ import { withFilePath } from './arguments.js';
 import { edit } from './edit.js';
 import { changingTools } from './git/changing.js';
 import { readingTools } from './git/reading.js';
+import { runTests } from './run-tests.js';
 import { ListInput, listTree, searchTools } from './search/tools.js';
-import { runTests } from './tests/tool.js';
 
 const DEFAULT_LINES = 2000;
 

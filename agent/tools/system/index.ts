@@ -1,3 +1,4 @@
+// Tools for the user's own machine: the browser, the desktop and screenshots.
 import { statfs } from 'node:fs/promises';
 import * as os from 'node:os';
 import { z } from 'zod';

@@ -5,7 +5,7 @@ import { example, lazy, natsOption } from '../flags.js';
 export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description('check the settings, models, programs and store, and say how to mend them')
+    .description('check the settings, models, programs and store, and say how to fix them')
     .addOption(natsOption('check these NATS servers too (default: NATS_URL, if it is set)'))
     .option('--try-default-search', 'with no search service set, ask the keyless ones')
     .option('--json', 'print the findings as JSON')

@@ -39,7 +39,7 @@ async function runChecks({ nats, tryDefaultSearch = false }: DoctorOptions): Pro
       ? [checkModels(user, sandbox), checkWeb(user, tryDefaultSearch)]
       : [
           Promise.resolve(
-            ['models', 'search'].map((name) => skipped(name, 'Mend the settings first.')),
+            ['models', 'search'].map((name) => skipped(name, 'Fix the settings first.')),
           ),
         ];
   const findings = await Promise.all([

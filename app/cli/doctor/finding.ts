@@ -16,7 +16,7 @@ export function warning(name: string, detail: string, fix: string): Finding {
   return { name, status: 'warning', detail, fix };
 }
 
-/** Without a `fix`, the error's own message says how to mend it. */
+/** Without a `fix`, the error's own message says how to fix it. */
 export function failed(name: string, error: unknown, fix?: string): Finding {
   return { name, status: 'failed', detail: messageOf(error), fix };
 }

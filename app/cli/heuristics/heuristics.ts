@@ -1,8 +1,7 @@
 import { RETIREMENT } from '../../../actors/heuristics/confidence.js';
 import { oneLine, paragraphs, table } from '../../../agent/text/terminal.js';
 import { countOf } from '../../../benchmarks/report/format.js';
-import { healthOf, type HealthReport } from '../../services/heuristics/health.js';
-import { readLibrary } from '../../services/heuristics/library.js';
+import { healthOf, readLibrary, type HealthReport } from '../../services/heuristics/library.js';
 import { printResult } from '../output.js';
 import { withRuns, type RunsOptions } from '../runs/with-runs.js';
 

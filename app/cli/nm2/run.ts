@@ -1,11 +1,10 @@
 import { InputError } from '../../../protocol/errors.js';
-import { freezeScenarioAgent } from '../../services/nm2/agent.js';
+import { chooseTools } from '../../host/tools.js';
+import { freezeScenarioAgent, targetOf } from '../../services/nm2/agent.js';
 import { selectScenarios, type ScenarioChoice } from '../../services/nm2/selection.js';
-import { targetOf } from '../../services/nm2/target.js';
 import { chooseModel } from '../../services/runs/model-choice.js';
 import { checkRunId, Runs } from '../../services/runs/runs.js';
 import { loadSettings } from '../../settings/settings.js';
-import { chooseTools } from '../../host/tools.js';
 import { say, type ExitCode } from '../output.js';
 import { runLocally, type SessionFlags } from '../runs/local.js';
 import { NM2_REPORTER } from './report.js';

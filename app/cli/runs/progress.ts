@@ -242,7 +242,7 @@ export function showProgress(stream: NodeJS.WriteStream, run: RunSoFar): Progres
   return withWarnings(canRedraw ? liveProgress(stream, tally) : plainProgress(stream, tally));
 }
 
-/** Each is shown when it first comes, while there is still time to stop the run and mend it. */
+/** Each is shown when it first comes, while there is still time to stop the run and fix it. */
 function withWarnings(progress: Progress): Progress {
   const shown = new Set<string>();
   return {

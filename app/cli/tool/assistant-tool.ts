@@ -1,13 +1,12 @@
-import { clearanceFor, runCleared } from '../../../actors/skills/clearance.js';
-import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import type { ContextWithMemory } from '../../../actors/memory/tools/binding.js';
+import { clearanceFor, runCleared } from '../../../actors/skills/gate.js';
+import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import type { JobContext } from '../../../protocol/job-context.js';
-import { loadSettings } from '../../settings/settings.js';
-import { toolNamed } from '../../services/agents/tool-names.js';
-import { DEFAULT_USER } from '../../services/assistant/assistant.js';
 import { assistantSettings } from '../../host/assistant/settings.js';
 import { ASSISTANT_TOOL_NAMES, toolLoader } from '../../host/assistant/tools.js';
-import type { UserSettings } from '../../settings/settings.js';
+import { toolNamed } from '../../services/agents/tool-names.js';
+import { DEFAULT_USER } from '../../services/assistant/assistant.js';
+import { loadSettings, type UserSettings } from '../../settings/settings.js';
 
 const NEEDS_A_RUN =
   'This tool works only within a conversation. Use `lilith ask` or `lilith chat`.';

@@ -1,5 +1,6 @@
+// What a worker thread gives the assistant's actors: their models, tools and MCP servers.
 import { Embedder } from '../../../actors/memory/embedder.js';
-import { withoutSecrets } from '../../../actors/skills/clearance.js';
+import { withoutSecrets } from '../../../actors/skills/gate.js';
 import type { ChosenModel, SkillServices } from '../../../actors/skills/run.js';
 import { createModel, type AroundReply, type ModelOptions } from '../../../agent/model/client.js';
 import { McpServers } from '../../../agent/tools/mcp/servers.js';

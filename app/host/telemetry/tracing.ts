@@ -1,3 +1,4 @@
+// OpenTelemetry: worker threads record spans, and the main thread exports them.
 import { getEnvironmentData } from 'node:worker_threads';
 import type { Attributes } from '@opentelemetry/api';
 import type { AroundReply } from '../../../agent/model/client.js';

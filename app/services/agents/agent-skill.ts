@@ -1,5 +1,5 @@
 import { TERMINATE } from '../../../actors/skills/names.js';
-import { TOOL_SEARCH } from '../../../actors/skills/search/tool.js';
+import { TOOL_SEARCH } from '../../../actors/skills/tool-search.js';
 import type {
   AgentSkill,
   ChainSkill,

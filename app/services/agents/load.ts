@@ -1,3 +1,4 @@
+// Loads agent files and skill folders, and compiles them to the catalogue that skills run from.
 import { realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';

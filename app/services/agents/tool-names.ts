@@ -1,5 +1,5 @@
 import { TERMINATE } from '../../../actors/skills/names.js';
-import { TOOL_SEARCH } from '../../../actors/skills/search/tool.js';
+import { TOOL_SEARCH } from '../../../actors/skills/tool-search.js';
 import { ASSISTANT_TOOL_NAMES } from '../../host/assistant/tools.js';
 
 /** Names that differ from Lilith's by more than letter case and punctuation. */

@@ -18,6 +18,7 @@ import type { Host } from '../../host/host.js';
 export type Verdict = ApprovalAnswer | Exclude<ApprovalState, 'allowed' | 'denied'>;
 
 /** Part of a stored address. */
+/** Stored addresses hold this name. */
 const ACTOR_ID = 'desk';
 const ID = /^[\da-f]{1,64}$/;
 
@@ -105,7 +106,7 @@ export class Approvals {
     }
   }
 
-  /** Work that was only killed or put aside still waits, since it can be resumed. */
+  /** Work that was only killed or suspended still waits, since it can be resumed. */
   private async isAwaited({ asker }: Approval): Promise<boolean> {
     if (asker === undefined) return true;
     await this.backend.journal.catchUp(asker);

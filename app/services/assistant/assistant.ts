@@ -1,3 +1,5 @@
+// The assistant as a service: runs jobs and conversations on the home's store, and answers
+// approvals.
 import { realpath } from 'node:fs/promises';
 import { memoryIn, userScopeName } from '../../../actors/memory/port.js';
 import { organiserIn, organiserScopeName } from '../../../actors/organiser/address.js';
@@ -39,7 +41,7 @@ export interface Job extends JobOptions {
   task: string;
   /** By default, the catalogue's root. */
   skill?: string;
-  /** Cancels the job for good. Closing the assistant only puts it aside. */
+  /** Cancels the job for good. Closing the assistant only suspends it. */
   signal?: AbortSignal;
 }
 

@@ -1,3 +1,5 @@
+// A command's side of a cluster: asks for a run, watches it, withdraws it, and reads the nodes'
+// status.
 import { z } from 'zod';
 import { plain } from '../../../agent/text/plain.js';
 import type { BenchmarkName } from '../../../benchmarks/driver/benchmarks.js';

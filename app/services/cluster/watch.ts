@@ -107,7 +107,7 @@ export class Watch {
     this.progress.setRunning(Math.min(running, state.out));
   }
 
-  /** Says, once each, what holds the run up. Returns a stop if only the user can mend it. */
+  /** Says, once each, what holds the run up. Returns a stop if only the user can fix it. */
   private explainWait(listing: RunListing | undefined): Suspension | undefined {
     const nodes = this.peers.live;
     const lane = { role: coordinatorContract.role, depth: 0, needs: listing?.header.needs ?? [] };

@@ -1,3 +1,5 @@
+// GAIA runs: choosing their tasks, freezing their agent and team, forking them and reporting on
+// them.
 import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
 import { SPAWN_SPEC } from '../../../actors/sub-agent/spawn.js';
 import type { HeuristicsSettings, Settings } from '../../../benchmarks/report/schema.js';

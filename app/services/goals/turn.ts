@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { checkFor } from '../../../actors/goal/decision/terms.js';
 import { leaseOf } from '../../../actors/goal/rules/draft.js';
 import type { TurnResult } from '../../../actors/goal/turns.js';
-import { withoutSecrets } from '../../../actors/skills/clearance.js';
+import { withoutSecrets } from '../../../actors/skills/gate.js';
 import { objectIn } from '../../../agent/model/json-reply.js';
 import { headAndTail } from '../../../agent/tools/code/result.js';
 import type { ProgramOptions } from '../../../agent/tools/program.js';

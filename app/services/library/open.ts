@@ -1,21 +1,25 @@
+// The runtime that programs get from `openRuntime`. api.ts has its published types.
 import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
+import { z } from 'zod';
 import { pluginActorIn, roleOf } from '../../../agent/loop/ask-actor.js';
 import { agentContract } from '../../../protocol/agent.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { refTo, type ActorRef } from '../../../protocol/contract.js';
 import { InputError } from '../../../protocol/errors.js';
+import { MAX_TASK_CHARS } from '../../../protocol/skills.js';
 import { Host } from '../../host/host.js';
 import { needsOfAgent } from '../../host/needs.js';
 import { chooseTools, type ChosenTools } from '../../host/tools.js';
 import type { Home } from '../../settings/environment.js';
 import { NO_MODEL_IS_SET, resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
-import { outcomeOf } from '../skills/types.js';
-import { AskOptions, checked, OpenOptions, RunOptions } from './options.js';
+import { outcomeOf } from '../skills/registry.js';
 import type { AgentOutcome, Runtime as PublicRuntime, RuntimeOptions } from './api.js';
 
 const SCRATCH_PREFIX = 'lilith-workspaces-';
@@ -30,6 +34,40 @@ interface Parts {
   warn: (warning: string) => void;
   close: () => Promise<void>;
 }
+
+const MAX_WORKERS = 256;
+const MAX_TOOL_CALLS = 10_000;
+
+const Id = z.string().min(1);
+const Signal = z.instanceof(AbortSignal).optional();
+const Warn = z.custom<(warning: string) => void>((value) => typeof value === 'function');
+
+const PluginPath = z
+  .union([z.string(), z.instanceof(URL)])
+  .transform(String)
+  .transform((given) => (given.startsWith('file:') ? fileURLToPath(given) : resolve(given)))
+  .refine((path) => !isThisProgram(path), 'must be a module of its own, and not the program');
+
+const OpenOptions = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,80}$/, 'must be 1 to 80 letters, digits, "_" and "-"'),
+  plugins: z.array(PluginPath).default([]),
+  builtInTools: z.array(z.string()).default([]),
+  nats: z.string().optional(),
+  env: z.record(z.string(), z.string().optional()).default({}),
+  workers: z.int().min(1).max(MAX_WORKERS).default(1),
+  warn: Warn.optional(),
+});
+
+const AskOptions = z.strictObject({ id: Id, messageId: Id.optional(), signal: Signal });
+
+const RunOptions = z.strictObject({
+  id: Id.optional(),
+  task: z.string().max(MAX_TASK_CHARS).regex(/\S/, 'must not be empty'),
+  instructions: z.string().max(MAX_TASK_CHARS).default('Do the task, and reply with the result.'),
+  tools: z.array(z.string()).optional(),
+  maxToolCalls: z.int().min(0).max(MAX_TOOL_CALLS).optional(),
+  signal: Signal,
+});
 
 /** Turns a program's calls into messages, all within the one scope of its name. */
 class Client {
@@ -163,4 +201,19 @@ function withOwnTools(tools: ChosenTools): ChosenTools {
   if (tools.missing) throw new InputError(tools.missing);
   const names = [...tools.toolbox.names, ...tools.plugins.tools.map(({ name }) => name)];
   return { ...tools, toolbox: tools.available.only(names) };
+}
+
+function checked<Options>(schema: z.ZodType<Options>, given: unknown, of: string): Options {
+  const { data, error } = schema.safeParse(given);
+  if (error) throw new InputError(`Wrong options for ${of}.\n${z.prettifyError(error)}`);
+  return data;
+}
+
+/** Its import would wait for the very call that imports it. */
+function isThisProgram(path: string): boolean {
+  try {
+    return realpathSync(path) === realpathSync(process.argv[1] ?? '');
+  } catch {
+    return false;
+  }
 }

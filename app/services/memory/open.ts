@@ -1,3 +1,4 @@
+// Opens users' memories for commands and the server, and erases a user.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Embedder } from '../../../actors/memory/embedder.js';
 import { UserMemories } from '../../../actors/memory/users.js';

@@ -20,7 +20,7 @@ export class Metrics {
   );
   readonly suspensions = this.counter(
     'lilith_suspensions_total',
-    'Messages that were put aside',
+    'Messages that were suspended',
     'reason',
   );
   readonly restarts = this.counter('lilith_restarts_total', 'Handlers that crashed and ran again');
@@ -38,7 +38,7 @@ export class Metrics {
   );
   private readonly active = this.gauge(
     'lilith_queue_active',
-    'Wake-ups in hand or put aside, in the whole cluster',
+    'Wake-ups in hand or suspended, in the whole cluster',
     'role',
   );
 

@@ -1,3 +1,4 @@
+// A cluster's node: hosts its roles, takes requests for runs, and announces itself.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, readdir, rm } from 'node:fs/promises';

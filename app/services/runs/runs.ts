@@ -1,3 +1,4 @@
+// Benchmark runs in a store: starting, resuming, listing and erasing them.
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';

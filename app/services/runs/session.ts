@@ -95,7 +95,7 @@ class StopPolicy {
     if (LEARNERS.includes(role) || REASONS_TO_IGNORE.includes(reason)) return;
     if (!REASONS_OF_ONE_TASK.includes(reason)) return this.halt({ reason, message });
     this.stop ??= { reason, message };
-    // A sub-agent's task is put aside with it, and counts for both.
+    // A sub-agent's task is suspended with it, and counts for both.
     if (role !== this.run.taskRole) return;
     // Only a failing disk can refuse this, and the next write reports that.
     this.runtime.tell(driverOf(this.run.scope), { type: 'stalled', task: address }).catch(() => {});

@@ -68,7 +68,7 @@ interface Assignment {
   name: string;
 }
 
-/** A job that is put aside can be resumed, and one that is cancelled cannot. */
+/** A job that is suspended can be resumed, and one that is cancelled cannot. */
 interface Controls {
   cancel: AbortController;
   putAside: AbortController;
@@ -105,7 +105,7 @@ export class Jobs {
     if (lacksRoom) for (const name of waiting) this.active.get(name)?.putAside.abort();
   }
 
-  /** Jobs are put aside, and the next server resumes them. */
+  /** Jobs are suspended, and the next server resumes them. */
   async close(): Promise<void> {
     this.isClosed = true;
     const active = [...this.active.values()];

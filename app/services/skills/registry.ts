@@ -1,14 +1,20 @@
+// The registry that programs get from `openRegistry`: finds skills and runs them.
 import type { Activity } from '../../../agent/loop/events.js';
 import { rank } from '../../../agent/tools/finder/rank.js';
 import { splitScope } from '../../../protocol/address.js';
 import { fingerprint } from '../../../protocol/codec.js';
 import { InputError } from '../../../protocol/errors.js';
-import { listedSkills, MAX_TASK_CHARS, type Catalogue } from '../../../protocol/skills.js';
+import {
+  listedSkills,
+  MAX_TASK_CHARS,
+  type Catalogue,
+  type SkillResult,
+} from '../../../protocol/skills.js';
+import { totalUsage } from '../../../protocol/usage.js';
 import { AskFailed } from '../../../runtime/errors.js';
 import { loadAgents } from '../agents/load.js';
 import { Assistant, type AssistantOptions } from '../assistant/assistant.js';
 import {
-  outcomeOf,
   type RegisteredSkill,
   type RegistryOptions,
   type SkillInfo,
@@ -147,4 +153,10 @@ function count(tallies: Map<string, SkillStatistics>, activity: Activity): void 
     failures: failures + (activity.isDone ? 0 : 1),
     seconds: seconds + activity.seconds,
   });
+}
+
+/** How a run of a skill or of an embedded agent ended, as programs are told. */
+export function outcomeOf({ text, isDone, toolCalls, usage, seconds }: SkillResult): SkillOutcome {
+  const { calls } = totalUsage(usage);
+  return { answer: text, ok: isDone, tool_calls: toolCalls, model_calls: calls, seconds };
 }

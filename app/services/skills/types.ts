@@ -1,6 +1,3 @@
-import type { SkillResult } from '../../../protocol/skills.js';
-import { totalUsage } from '../../../protocol/usage.js';
-
 export interface RegistryOptions {
   /** The path of an `agent-config.yml`. By default, the one that `lilith ask` would use. */
   config?: string;
@@ -63,10 +60,4 @@ export interface SkillRegistry {
   search(query: string, tags?: string[]): RegisteredSkill[];
   statistics(): Record<string, SkillStatistics>;
   close(): Promise<void>;
-}
-
-/** How a run of a skill or of an embedded agent ended, as programs are told. */
-export function outcomeOf({ text, isDone, toolCalls, usage, seconds }: SkillResult): SkillOutcome {
-  const { calls } = totalUsage(usage);
-  return { answer: text, ok: isDone, tool_calls: toolCalls, model_calls: calls, seconds };
 }

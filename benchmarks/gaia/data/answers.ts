@@ -1,5 +1,5 @@
+import { escapeInJson } from '../../../agent/text/plain.js';
 import { InputError } from '../../../protocol/errors.js';
-import { escapeInJson } from '../../../protocol/escape.js';
 import { Problems, quote, readInputFile } from './input.js';
 import { readJsonl } from './rows.js';
 import { LEVELS, type Level, type Split } from './task.js';

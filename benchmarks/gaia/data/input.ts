@@ -1,8 +1,8 @@
 // Opens a user's input file, and collects what is wrong with it.
 import { readFile, stat } from 'node:fs/promises';
 import { isAbsolute, relative, sep } from 'node:path';
+import { escapeInJson } from '../../../agent/text/plain.js';
 import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
-import { escapeInJson } from '../../../protocol/escape.js';
 
 const MAX_FILE_MEGABYTES = 256;
 const LFS_POINTER_START = 'version https://git-lfs.github.com/spec/';
@@ -48,7 +48,7 @@ export function isInside(folder: string, path: string): boolean {
   return route !== '' && route.split(sep)[0] !== '..' && !isAbsolute(route);
 }
 
-/** Gathers what is wrong with a file, so that the user can mend it in one go. */
+/** Gathers what is wrong with a file, so that the user can fix it in one go. */
 export class Problems {
   private readonly shown: string[] = [];
   private count = 0;

@@ -1,3 +1,4 @@
+// Measures memory's recall on the LoCoMo conversations.
 import { mean } from '../../report/statistics.js';
 import { InputError } from '../../../protocol/errors.js';
 import type { Conversation, Question, Session } from './dataset.js';

@@ -1,28 +1,28 @@
 // Plays one trial of a scenario: says the user's messages, has the assistant answer, and checks.
 import { randomUUID } from 'node:crypto';
+import type { AskCheap } from '../../../actors/memory/conversation/index.js';
 import { Account } from '../../../agent/loop/account.js';
 import { CostCap } from '../../../agent/loop/cost-cap.js';
 import type { AgentServices } from '../../../agent/loop/index.js';
-import { readProfile } from '../../../agent/loop/profile.js';
+import { ModelCaller } from '../../../agent/loop/model-caller.js';
+import { readProfile } from '../../../agent/loop/spec.js';
 import { thinkStepName } from '../../../agent/loop/step-names.js';
-import { Thinker } from '../../../agent/loop/thinker.js';
-import type { AskCheap } from '../../../actors/memory/conversation/index.js';
 import { createModel, type Endpoint, type ModelOptions } from '../../../agent/model/client.js';
 import type { Model } from '../../../agent/model/model.js';
 import { encode, fingerprint } from '../../../protocol/codec.js';
-import type { Tier } from '../../../protocol/usage.js';
-import { defineActor, type Actor, type ActorContext } from '../../../runtime/actor.js';
-import { cachedFileReader } from '../../../runtime/file-cache.js';
 import {
   scenarioContract,
   type TrialAssignment,
   type TrialResult,
 } from '../../../protocol/scenario.js';
+import type { Tier } from '../../../protocol/usage.js';
+import { defineActor, type Actor, type ActorContext } from '../../../runtime/actor.js';
+import { cachedFileReader } from '../../../runtime/file-cache.js';
 import { allPassed, type Check } from '../rows.js';
 import { Scenario } from '../scenario/schema.js';
-import { TrialStore } from './store.js';
 import type { TrialSetup } from './assistant.js';
-import { TrialAborted, Trial } from './trial.js';
+import { TrialStore } from './store.js';
+import { Trial, TrialAborted } from './trial.js';
 
 export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWorkspace'> {
   /** What `model` was made from. */
@@ -41,7 +41,7 @@ export function createScenarioActor(
     async receive(assignment, whole): Promise<TrialResult> {
       const { context, prefixSteps } = withStepPrefix(whole);
       const account = new Account(new CostCap(context, assignment.payer));
-      const thinker = new Thinker({ step: context.step, model: services.model, account });
+      const modelCaller = new ModelCaller({ step: context.step, model: services.model, account });
       const setup: TrialSetup = {
         ...assignment,
         context,
@@ -51,7 +51,7 @@ export function createScenarioActor(
         workspace: services.openWorkspace(context, []),
         account,
         store: new TrialStore(context),
-        askCheap: (turn) => cheapTier(thinker, turn),
+        askCheap: (turn) => cheapTier(modelCaller, turn),
       };
       try {
         return await resultOf(new Trial(setup, await modelsOf(setup, services)), setup);
@@ -77,11 +77,11 @@ function withStepPrefix(whole: ActorContext): Pick<TrialSetup, 'context' | 'pref
   };
 }
 
-function cheapTier(thinker: Thinker, turn: string): AskCheap {
+function cheapTier(modelCaller: ModelCaller, turn: string): AskCheap {
   return async (messages) => {
-    const thought = await thinker.ask(thinkStepName(turn), { tier: 'cheap', messages });
-    if (thought.kind !== 'reply') throw new Error(thought.cause);
-    return thought.reply;
+    const modelStep = await modelCaller.ask(thinkStepName(turn), { tier: 'cheap', messages });
+    if (modelStep.kind !== 'reply') throw new Error(modelStep.cause);
+    return modelStep.reply;
   };
 }
 

@@ -7,8 +7,12 @@ import { messagesOf } from '../../../actors/skills/opening.js';
 import type { Account } from '../../../agent/loop/account.js';
 import { runAgent } from '../../../agent/loop/index.js';
 import type { Monitor } from '../../../agent/loop/loop.js';
-import type { OpenProfile } from '../../../agent/loop/profile.js';
-import { withMaxToolCalls, type AgentSpec, type Budget } from '../../../agent/loop/spec.js';
+import {
+  withMaxToolCalls,
+  type AgentSpec,
+  type Budget,
+  type OpenProfile,
+} from '../../../agent/loop/spec.js';
 import type { DurableWorkspace } from '../../../agent/loop/workspaces/workspaces.js';
 import type { Model } from '../../../agent/model/model.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';

@@ -1,3 +1,4 @@
+// Measures memory's speed and size with many records.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';

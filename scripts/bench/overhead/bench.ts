@@ -1,3 +1,4 @@
+// Measures what a step costs in Lilith and in its peers, against one scripted model.
 import { readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism, cpus, type } from 'node:os';
 import { resolve } from 'node:path';

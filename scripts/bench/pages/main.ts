@@ -1,3 +1,4 @@
+// Scores the page reader on saved pages.
 import { comparePages } from './compare.js';
 import { f1, sum, type Score } from './score.js';
 

@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { approvalsActor } from '../../../dist/actors/approvals/actor.js';
 import { fingerprint } from '../../../dist/protocol/codec.js';
 
-function desk() {
+function approvals() {
   const entries = new Map();
   const keyspace = {
     get: async (key) => entries.get(key),
@@ -25,7 +25,7 @@ function desk() {
 }
 
 test('settled questions stop taking more room, and the first answer to a recent one stands', async () => {
-  const { entries, ask, answer } = desk();
+  const { entries, ask, answer } = approvals();
   const sizes = [];
   for (let number = 1; number <= 2400; number++) {
     await ask(`${number}`);
@@ -37,7 +37,7 @@ test('settled questions stop taking more room, and the first answer to a recent 
 });
 
 test('"always" also answers the same question from other work, but not in another folder', async () => {
-  const { ask, answer } = desk();
+  const { ask, answer } = approvals();
   for (const [id, folder] of [['1'], ['2'], ['3', '/b']]) await ask(id, folder);
   await answer('1', 'always');
   assert.equal([await answer('2', 'deny'), await answer('3', 'deny')], ['allowed', 'denied']);
@@ -51,7 +51,7 @@ test('a standing approval covers what was shown, or what its wider choice said, 
   );
   for (const given of ['always', 'wider']) {
     for (const shown of requests) {
-      const { ask, answer } = desk();
+      const { ask, answer } = approvals();
       await ask('shown', undefined, shown);
       await answer('shown', given);
       for (const other of requests) {
@@ -65,13 +65,13 @@ test('a standing approval covers what was shown, or what its wider choice said, 
 });
 
 test('a question that offers nothing wider cannot be answered so', async () => {
-  const { ask, answer } = desk();
+  const { ask, answer } = approvals();
   await ask('1');
   assert.is(await answer('1', 'wider'), 'pending');
 });
 
 test('what 0.1.0 stored without its detail covers only a request that has none', async () => {
-  const { entries, ask } = desk();
+  const { entries, ask } = approvals();
   entries.set(`standing/${fingerprint('t', 'ls', '/a')}`, { id: 'old' });
   assert.is(await ask('1'), 'allowed');
   assert.is(await ask('2', '/a', { detail: '{}', wider: 'all' }), 'pending');

@@ -76,7 +76,7 @@ testWithShared(test, OPEN_QUESTIONS)('no true answer to a real question is touch
   assert.is(sentBack, 100);
 });
 
-test('every faulty form is mended by rules or sent back, unless it is one word', async () => {
+test('every faulty form is fixed by rules or sent back, unless it is one word', async () => {
   const missed = [];
   for (const { question, reply, truth } of FORMS) {
     const [answer] = await clean(reply, `FINAL ANSWER: ${truth}`, question);

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { checkClaims } from '../../../dist/agent/loop/ledger.js';
+import { checkClaims } from '../../../dist/actors/compactor/ledger.js';
 import { withOriginalCalls } from '../../../dist/agent/loop/recall.js';
 import { View } from '../../../dist/agent/loop/view.js';
 

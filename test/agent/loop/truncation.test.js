@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTurns } from '../../../dist/agent/loop/advice.js';
-import { Thinker } from '../../../dist/agent/loop/thinker.js';
+import { ModelCaller } from '../../../dist/agent/loop/model-caller.js';
 import { View } from '../../../dist/agent/loop/view.js';
 
 const step = (_name, _effect, action) => action();
@@ -18,11 +18,11 @@ const serverWith = ({ window, bytesPerToken }) => ({
 async function isWarned(model, results) {
   const warnings = [];
   const account = { ms: 0, checkBudget() {}, add() {}, warn: (warning) => warnings.push(warning) };
-  const thinker = new Thinker({ step, model, account });
+  const modelCaller = new ModelCaller({ step, model, account });
   const view = new View([{ role: 'user', text: 'The question' }]);
   for (const [id, result] of results.entries()) {
     view.add({ role: 'assistant', text: '', calls: [{ id: `${id}` }] }, [result]);
-    await thinker.about(view, `turn-${id}`, {});
+    await modelCaller.about(view, `turn-${id}`, {});
   }
   return warnings.length > 0;
 }

@@ -10,7 +10,7 @@ import {
   completion,
   errorOf,
   KEY,
-  mend,
+  repair,
   QUESTION,
   withProvider,
 } from './provider.js';
@@ -136,7 +136,7 @@ test("a reply from another API keeps its text and calls, and loses its provider'
     type: 'function',
     function: { name: 'read_file', arguments: '{}' },
   };
-  const foreign = mend(
+  const foreign = repair(
     completion({ content: 'Looking.', reasoning: 'secret', tool_calls: [call] }),
   ).message;
   const options = { thinking: { type: 'enabled', budget_tokens: 1024 } };

@@ -10,7 +10,7 @@ import {
   completion,
   errorOf,
   KEY,
-  mend,
+  repair,
   QUESTION,
   TOOLS,
   wireCall,
@@ -202,7 +202,7 @@ test("a server that demands reasoning with another model's calls gets a placehol
 
 test("a server that demands short ids gets them for another model's calls", () => {
   const complaint = 'Tool call id was call_1 but must be a-z, A-Z, 0-9, with a length of 9.';
-  const { message } = mend(completion({ tool_calls: [wireCall('{}')] }));
+  const { message } = repair(completion({ tool_calls: [wireCall('{}')] }));
   return withProvider([refusal(complaint), ANSWER], async ({ ask, requests }) => {
     await ask({ messages: answered([QUESTION], message) });
     const [, reply, result] = requests[1].body.messages;

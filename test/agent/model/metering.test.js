@@ -1,9 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { addUsage, costOf, subtractUsage, Usage } from '../../../dist/protocol/usage.js';
-import { ANSWER, mend, withProvider } from './provider.js';
+import { ANSWER, repair, withProvider } from './provider.js';
 
-const usageOf = (usage) => mend({ ...ANSWER.body, usage }).usage;
+const usageOf = (usage) => repair({ ...ANSWER.body, usage }).usage;
 const BASE = { prompt_tokens: 100, completion_tokens: 30 };
 
 const SPELLINGS = {
@@ -118,7 +118,7 @@ test('missing or senseless usage is estimated, and never counts as free', () => 
 });
 
 test('an empty reply may truly have no output', () => {
-  const { usage } = mend({ choices: [], usage: { prompt_tokens: 9, completion_tokens: 0 } });
+  const { usage } = repair({ choices: [], usage: { prompt_tokens: 9, completion_tokens: 0 } });
   assert.equal([usage.unmeteredCalls, usage.outputTokens], [0, 0]);
 });
 

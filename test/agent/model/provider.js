@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
 import { createModel } from '../../../dist/agent/model/client.js';
 import { USUAL_DIALECT } from '../../../dist/agent/model/dialect.js';
-import { repairReply } from '../../../dist/agent/model/repair/reply.js';
+import { repairReply } from '../../../dist/agent/model/call.js';
 import { usageOf } from '../../../dist/agent/model/metering.js';
 import { Tier } from '../../../dist/protocol/usage.js';
 import { sendJson, withServer } from '../../support/server.js';
@@ -35,8 +35,8 @@ export function wireCall(args, fields) {
   return { id: 'call_1', type: 'function', function: call, ...fields };
 }
 
-/** Mends a completion without the round trip. */
-export function mend(body, request) {
+/** Repairs a completion without the round trip. */
+export function repair(body, request) {
   const whole = { tier: 'agent', messages: [QUESTION], tools: TOOLS, ...request };
   const reply = repairReply(chat.read(body), whole);
   const bytes = { sent: 1000, received: 100 };

@@ -147,7 +147,7 @@ async function actualOf(row, model) {
       { ...request, ...(row.request.stream && listeners) },
       signal,
     );
-    // The server could not read what its model wrote, so the agent mends the call or asks again.
+    // The server could not read what its model wrote, so the agent repairs the call or asks again.
     const isMended = flaw === 'unreadable-call' || message.calls.length > 0;
     if (isGarbled(row) && isMended) {
       return { error: 'garbled call' };

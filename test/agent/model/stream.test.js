@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { chat } from '../../../dist/agent/model/apis/chat.js';
 import { StreamedText, StreamAttempt } from '../../../dist/agent/model/stream.js';
-import { ANSWER, callsOf, completion, errorOf, mend, withProvider } from './provider.js';
+import { ANSWER, callsOf, completion, errorOf, repair, withProvider } from './provider.js';
 
 const DONE = 'data: [DONE]\n\n';
 const event = (chunk) => `data: ${JSON.stringify(chunk)}\n\n`;
@@ -39,7 +39,7 @@ test('text is heard before the reply ends, and the reply is metered as a plain o
   const begin = (response) => (open = response).write(words('Hel'));
   await withProvider([begin], async ({ ask, requests }) => {
     const onText = (text) => text === 'Hel' && open.write(whole(words('lo')).body);
-    assert.equal(await ask({ onText }), mend(completion({ content: 'Hello' })));
+    assert.equal(await ask({ onText }), repair(completion({ content: 'Hello' })));
     assert.equal(requests[0].body.stream_options, { include_usage: true });
   });
 });
@@ -64,11 +64,11 @@ test('reasoning and written calls are never shown, wherever the stream is cut in
       body.subarray(index * step, (index + 1) * step),
     );
     const head = { status: 200, headers: {} };
-    const { message } = mend(
+    const { message } = repair(
       (await new StreamAttempt(chat, shown).read({ ...head, body: chunks })).body,
     );
     shown.become(message.text);
-    assert.is(seen.heard, mend(completion({ content })).message.text.trim());
+    assert.is(seen.heard, repair(completion({ content })).message.text.trim());
   };
   return fc.assert(fc.asyncProperty(fc.constantFrom(...contents), size, size, holds), {
     seed: 1,

@@ -17,7 +17,7 @@ function call(run, args = { text: 'a' }) {
   return toolbox.run('echo', args, { signal: new AbortController().signal });
 }
 
-test('arguments of the wrong type are mended where their meaning is plain', async () => {
+test('arguments of the wrong type are fixed where their meaning is plain', async () => {
   const echo = async (args) => JSON.parse((await call(JSON.stringify, args)).text);
 
   assert.equal(await echo({ text: 5, count: '3', loud: 'True' }), {

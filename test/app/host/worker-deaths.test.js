@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertUndisturbed, doChore, PLUGIN, withChores } from '../support/chores.js';
+import { assertUndisturbed, solveMarkTask, PLUGIN, withMarkTasks } from '../support/mark-tasks.js';
 import { fails, says } from '../support/model.js';
 import { signal } from '../support/project.js';
 
@@ -9,7 +9,7 @@ const DYING_WORKER = new URL('../support/dying-worker.js', import.meta.url);
 const ASK_AGAIN = fails(503, { message: 'Ask again' }, { 'retry-after': '0' });
 
 test('twenty worker threads that die change no answer, and repeat no write', () =>
-  withChores(async (project, model) => {
+  withMarkTasks(async (project, model) => {
     const fatal = new Set(
       Array.from({ length: DEATHS }, (_, index) => `Q${index + 1} ${1 + (index % 5)}`),
     );
@@ -26,7 +26,7 @@ test('twenty worker threads that die change no answer, and repeat no write', () 
         dying.give();
         dying = undefined;
       }
-      if (!fatal.has(call)) return doChore(request);
+      if (!fatal.has(call)) return solveMarkTask(request);
       // Two fatal replies to one thread would be one death, so the second waits for the restart.
       if (dying) return dying.given.then(() => ASK_AGAIN);
       fatal.delete(call);

@@ -33,7 +33,7 @@ test('the home is private when the doctor or a tool makes it', async () => {
   });
 });
 
-test('a home that others can read is mended, even with a stray file beside its store', async () => {
+test('a home that others can read is fixed, even with a stray file beside its store', async () => {
   const stray = { 'home/store/lilith.mdb': '', 'home/pinned.json': '' };
   for (const files of [{ 'home/runs/r1/report.json': '{}', 'home/lilith.yml': '' }, stray]) {
     await withHome(files, async (home) => {

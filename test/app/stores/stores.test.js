@@ -1,4 +1,4 @@
-// A failure here means that users would lose data. Mend the code, and never the kept store.
+// A failure here means that users would lose data. Fix the code, and never the kept store.
 import { readdirSync, readFileSync } from 'node:fs';
 import { endianness } from 'node:os';
 import { unzipSync } from 'fflate';

@@ -189,7 +189,7 @@ export function promiseRecovery(test, withRig) {
       assert.is(await rig.runtime.ask(rig.counter(), 0), 21);
     }));
 
-  test('a notice whose handler keeps crashing is put aside, and never lost', () =>
+  test('a notice whose handler keeps crashing is suspended, and never lost', () =>
     withRig(async (rig) => {
       rig.world.order('notice', 'throw', 'throw', 'throw');
       await rig.runtime.tell(rig.counter(), { delegate: [] });

@@ -1,3 +1,4 @@
+// The chunk_split tool, which cuts a long document into pieces.
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
 import type { AssistantContext } from '../../assistant-context.js';

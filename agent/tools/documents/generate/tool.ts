@@ -1,3 +1,4 @@
+// The doc_gen tool, which turns Markdown into other formats.
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
 import type { AssistantContext, Machine } from '../../assistant-context.js';

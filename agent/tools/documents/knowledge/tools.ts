@@ -1,3 +1,4 @@
+// Knowledge bases: named collections of the user's documents, searched by passage.
 import { relative } from 'node:path';
 import { z } from 'zod';
 import { wrapEvidence, type EvidenceItem } from '../../../text/evidence.js';

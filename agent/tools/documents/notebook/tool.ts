@@ -1,3 +1,4 @@
+// The notebook_edit tool, which changes the cells of a Jupyter notebook.
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import type { AssistantContext } from '../../assistant-context.js';

@@ -1,3 +1,4 @@
+// The assistant's Git tools, and the one way in which they run git.
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Machine } from '../../assistant-context.js';
 import { follow, isWithin } from '../../permissions/paths.js';

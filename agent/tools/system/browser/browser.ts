@@ -1,3 +1,4 @@
+// The browser tool. It drives Chromium, whose every request passes the address guard.
 import { once } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Risk } from '../../../../protocol/approvals.js';

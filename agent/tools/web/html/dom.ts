@@ -35,7 +35,7 @@ export interface Document extends Pick<Element, 'querySelector' | 'querySelector
   readonly body: Element;
 }
 
-/** parse5 mends broken markup as a browser does, which linkedom's own parser does not. */
+/** parse5 repairs broken markup as a browser does, which linkedom's own parser does not. */
 export function parseDocument(html: string): Document {
   if (html.length > MAX_HTML_CHARS) {
     throw new Error(`The page is too large: the limit is ${MAX_HTML_CHARS} characters of HTML.`);
@@ -53,8 +53,8 @@ export function parseDocument(html: string): Document {
     },
   };
   const options = { scriptingEnabled: false };
-  const mended = serialize(parse(html, { ...options, treeAdapter }), options);
-  return (parseHTML(mended) as unknown as { document: Document }).document;
+  const repaired = serialize(parse(html, { ...options, treeAdapter }), options);
+  return (parseHTML(repaired) as unknown as { document: Document }).document;
 }
 
 export function textOf(element: Element | null | undefined): string {

@@ -1,3 +1,5 @@
+// Turns a web page into Markdown: finds its main content, and drops navigation and other
+// boilerplate.
 import { Readability } from '@mozilla/readability';
 import { removeNoise } from './noise.js';
 import { removeBoilerplate } from './boilerplate.js';

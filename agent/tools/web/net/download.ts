@@ -1,3 +1,4 @@
+// HTTP for the web tools: the address guard, downloads, and rate limits that all threads share.
 import { fetch, type Response } from 'undici';
 import { ToolError } from '../../tool.js';
 import { refuseAnswerAddress } from '../answer-keys.js';

@@ -1,3 +1,4 @@
+// Web search: asks the configured providers in turn, within their rate limits.
 import { randomInt } from 'node:crypto';
 import { z } from 'zod';
 import { Suspended } from '../../../../runtime/errors.js';
@@ -47,7 +48,7 @@ interface Failure {
   /** `query` if the service is known to answer other queries. */
   kind: 'limit' | 'query' | 'other';
   cause: string;
-  /** Whether only the user can mend it. */
+  /** Whether only the user can fix it. */
   isLasting: boolean;
 }
 
@@ -95,7 +96,7 @@ export class Searcher {
       throw searchFailed(failures);
     }
     const [reason, fix] = found.every(({ isLasting }) => isLasting)
-      ? [NO_SEARCH, 'Mend that']
+      ? [NO_SEARCH, 'Fix that']
       : ['outage', 'Try again later'];
     const message = `Web search is unavailable. ${causes} ${fix}, or set a service that works: ${SERVICES}.`;
     throw new Suspended(reason, message);

@@ -1,7 +1,6 @@
-import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
 import { html } from '../../../../agent/text/markup.js';
-import { healthOf } from '../../../services/heuristics/health.js';
-import { readLibrary } from '../../../services/heuristics/library.js';
+import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
+import { healthOf, readLibrary } from '../../../services/heuristics/library.js';
 import type { Page, Visit } from '../frame.js';
 import {
   badge,

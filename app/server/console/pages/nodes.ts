@@ -63,7 +63,7 @@ async function homeView(visit: Visit): Promise<Markup> {
     <h2>Nodes</h2>
     ${empty('This machine is the only one', advice)}
     <h2>Queues</h2>
-    ${rows.length === 0 ? NO_WORK : table(['Run', 'Waiting', 'Handed out', 'Put aside'], rows)}`;
+    ${rows.length === 0 ? NO_WORK : table(['Run', 'Waiting', 'Handed out', 'Suspended'], rows)}`;
 }
 
 export async function nodesPage(visit: Visit): Promise<Page> {

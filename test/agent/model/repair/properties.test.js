@@ -11,7 +11,7 @@ import {
   chatBody,
   callsOf,
   completion,
-  mend,
+  repair,
   QUESTION,
   wireCall,
 } from '../provider.js';
@@ -89,7 +89,7 @@ test('no reply crashes the mending or spoils the history', () => {
         chat,
       );
       if (outcome.failure) continue;
-      const reply = mend(outcome.body, { messages });
+      const reply = repair(outcome.body, { messages });
       assert.ok(Usage.parse(reply.usage).cachedTokens <= reply.usage.inputTokens);
       assert.ok(reply.flaw || reply.message.calls.length > 0 || reply.message.text.trim());
       messages = answered(messages, reply.message);
@@ -121,7 +121,7 @@ test('mending never changes what the arguments say', () => {
       { content: `<tool_call>{"name":"read_file","arguments":${json}}</tool_call>` },
     ];
     for (const fields of messages) {
-      assert.equal(callsOf(mend(completion(fields))), [['read_file', { ...args }]]);
+      assert.equal(callsOf(repair(completion(fields))), [['read_file', { ...args }]]);
     }
   });
   fc.assert(property, RUNS);
@@ -131,7 +131,7 @@ test('arguments that were cut anywhere never run', () => {
   const property = fc.property(values, fc.nat(), (args, place) => {
     const json = JSON.stringify(args);
     const cut = json.slice(0, 1 + (place % (json.length - 1)));
-    assert.ok(mend(completion({ tool_calls: [wireCall(cut)] })).message.calls[0].problem);
+    assert.ok(repair(completion({ tool_calls: [wireCall(cut)] })).message.calls[0].problem);
   });
   fc.assert(property, RUNS);
 });

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { answered, callsOf, completion, mend, QUESTION, wireCall } from '../provider.js';
+import { answered, callsOf, completion, repair, QUESTION, wireCall } from '../provider.js';
 
 const calling = (calls, finish) => completion({ tool_calls: calls }, finish);
 const READ = [['read_file', { path: 'a' }]];
@@ -25,7 +25,7 @@ const ARGUMENTS = [
 
 for (const [given, meant = { path: 'a' }] of ARGUMENTS) {
   test(`arguments are read from ${JSON.stringify(given)}`, () => {
-    const reply = mend(calling([wireCall(given)]));
+    const reply = repair(calling([wireCall(given)]));
     assert.equal(callsOf(reply), [['read_file', meant]]);
     assert.is(reply.message.calls[0].problem, undefined);
   });
@@ -41,14 +41,14 @@ for (const given of [
   '[1]',
 ]) {
   test(`a call does not run on a guess at ${given}`, () => {
-    const [call] = mend(calling([wireCall(given)])).message.calls;
+    const [call] = repair(calling([wireCall(given)])).message.calls;
     assert.is(call.arguments, '{}');
     assert.match(call.problem, 'did not run');
   });
 }
 
 test('of a reply that hit the output limit, only the whole calls run', () => {
-  const { calls } = mend(calling([wireCall('{"path":"a"}'), wireCall('')], 'length')).message;
+  const { calls } = repair(calling([wireCall('{"path":"a"}'), wireCall('')], 'length')).message;
   assert.is(calls[0].problem, undefined);
   assert.match(calls[1].problem, 'output limit');
 });
@@ -65,7 +65,8 @@ const SHAPES = {
 };
 
 for (const [shape, message] of Object.entries(SHAPES)) {
-  test(`a call may come as ${shape}`, () => assert.equal(callsOf(mend(completion(message))), READ));
+  test(`a call may come as ${shape}`, () =>
+    assert.equal(callsOf(repair(completion(message))), READ));
 }
 
 test('names lose their decorations, and unknown ones become safe to send back', () => {
@@ -77,7 +78,7 @@ test('names lose their decorations, and unknown ones become safe to send back', 
     'web search!',
     '',
   ];
-  const { calls } = mend(calling(names.map((name) => ({ id: 'x', function: { name } })))).message;
+  const { calls } = repair(calling(names.map((name) => ({ id: 'x', function: { name } })))).message;
   assert.equal(
     calls.map(({ name }) => name),
     [...Array(4).fill('read_file'), 'web_search_', 'unnamed'],
@@ -86,11 +87,11 @@ test('names lose their decorations, and unknown ones become safe to send back', 
 });
 
 test("the provider's id is kept unless it is missing or taken", () => {
-  const earlier = mend(calling([wireCall('{}', { id: 'old' })])).message;
+  const earlier = repair(calling([wireCall('{}', { id: 'old' })])).message;
   const calls = ['functions.f:0', 0, 'old', 'functions.f:0', null].map((id) =>
     wireCall('{}', { id }),
   );
-  const reply = mend(calling(calls), { messages: answered([QUESTION], earlier) });
+  const reply = repair(calling(calls), { messages: answered([QUESTION], earlier) });
 
   const ids = reply.message.calls.map(({ id }) => id);
   assert.equal(ids.slice(0, 2), ['functions.f:0', '0']);
@@ -98,7 +99,7 @@ test("the provider's id is kept unless it is missing or taken", () => {
 });
 
 test('a runaway list of calls is cut, and the model is told', () => {
-  const { calls } = mend(calling(Array(5000).fill(wireCall('{}')))).message;
+  const { calls } = repair(calling(Array(5000).fill(wireCall('{}')))).message;
   assert.is(calls.filter(({ problem }) => !problem).length, 128);
   assert.match(calls.at(-1).problem, '128 calls');
 });
@@ -127,7 +128,7 @@ const TEXTS = [
 
 for (const fields of TEXTS) {
   test(`the visible text is found in ${JSON.stringify(fields)}`, () => {
-    const { message, flaw } = mend(completion(fields));
+    const { message, flaw } = repair(completion(fields));
     assert.equal([message.text, message.calls, flaw], ['42', [], undefined]);
   });
 }
@@ -143,7 +144,7 @@ const FLAWS = [
 
 for (const [flaw, body] of FLAWS) {
   test(`${JSON.stringify(body.choices)} is no answer, but ${flaw}`, () =>
-    assert.is(mend(body).flaw, flaw));
+    assert.is(repair(body).flaw, flaw));
 }
 
 test.run();

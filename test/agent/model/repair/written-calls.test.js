@@ -1,8 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { callsOf, completion, mend } from '../provider.js';
+import { callsOf, completion, repair } from '../provider.js';
 
-const says = (content, request) => mend(completion({ content }), request);
+const says = (content, request) => repair(completion({ content }), request);
 
 // The path looks like a number, which only the schema can tell from one.
 const READ = ['read_file', { path: '12', limit: 3 }];

@@ -10,7 +10,7 @@ import { ModelUnavailableError } from '../../../../dist/agent/model/errors.js';
 import { Breaker } from '../../../../dist/agent/tools/media/breaker.js';
 import { guardsOf, runConfined } from '../../../../dist/agent/tools/media/confine.js';
 import { clockOf, secondsOf, timesOf } from '../../../../dist/agent/tools/media/times.js';
-import { watchUrlOf } from '../../../../dist/agent/tools/media/video-id.js';
+import { watchUrlOf } from '../../../../dist/agent/tools/media/youtube.js';
 import { Suspended } from '../../../../dist/runtime/errors.js';
 import { testIf } from '../../../support/shared.js';
 import { withWebProxy } from '../../../support/web-proxy.js';

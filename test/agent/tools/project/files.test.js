@@ -65,7 +65,7 @@ test('an edit keeps the encoding, and refuses what it could not keep', () =>
     }
   }));
 
-test('an edit that is not exact and unique changes nothing, and says what to mend', () =>
+test('an edit that is not exact and unique changes nothing, and says what to fix', () =>
   withRig({ a: 'if x:\n\tgo()\nif y:\n\tgo()\naaa\n' }, async (rig) => {
     const before = rig.read('a');
     assert.match(await edit(rig, 'go()', 'stop()'), 'occurs 2 times (line 2, 4)');

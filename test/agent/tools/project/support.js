@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { clearanceFor, runCleared } from '../../../../dist/actors/skills/clearance.js';
+import { clearanceFor, runCleared } from '../../../../dist/actors/skills/gate.js';
 import { projectTools } from '../../../../dist/agent/tools/project/index.js';
 import { shellTools } from '../../../../dist/agent/tools/shell/index.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';

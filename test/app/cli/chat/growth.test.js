@@ -103,7 +103,7 @@ async function costOf(conversation) {
   return shown;
 }
 
-test('/cost counts turns that were cancelled or put aside, with their sub-agents', async () => {
+test('/cost counts turns that were cancelled or suspended, with their sub-agents', async () => {
   const delegates = [{ tool: 'helper', skill: 'helper', description: 'Helps.' }];
   const { conversation, say } = await chatWith(
     agent('root', { delegates }),

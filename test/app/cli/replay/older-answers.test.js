@@ -1,4 +1,4 @@
-// The home in older-answers.zip was written by 312c6aa, whose rules and cheap tier mended answers.
+// The home in older-answers.zip was written by 312c6aa, whose rules and cheap tier fixed answers.
 // It has these tasks in two runs. In `unfinished`, the cheap tier's call for `prose` failed,
 // and `sorted` had not begun.
 import { readFileSync } from 'node:fs';

@@ -64,7 +64,7 @@ test('a log gets one plain line a task, counting on from a resumed run', () => {
   ]);
 });
 
-test('time is projected from this sitting, and cost from the whole run', () => {
+test('time is projected from this session, and cost from the whole run', () => {
   const before = { finishedBefore: [trial('+'), trial('!')], spentBefore: 0.75, maxCost: 2 };
   const tally = new Tally({ ...RUN, ...before, label: 'scripted' });
   assert.not.match(statusOf(tally, 5).join(), 'left');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { passes } from '../../../../dist/actors/skills/check.js';
+import { passes } from '../../../../dist/actors/skills/guard.js';
 import { isAmong, isDangerous } from '../../../../dist/agent/tools/permissions/commands.js';
 import { openingOf } from '../../../../dist/actors/skills/opening.js';
 import { withPolicy } from '../../../../dist/actors/skills/tool-policy.js';

@@ -31,7 +31,7 @@ const ATTACHMENT = 'The answer is 42';
 const homeIn = (...path) => new Home({ LILITH_HOME: join(...path) });
 const refusal = (promise) => promise.then(assert.unreachable, (error) => error.message);
 
-test('a damaged attachment stops a run and scores nothing, and a backup made during the run mends it', () =>
+test('a damaged attachment stops a run and scores nothing, and a backup made during the run repairs it', () =>
   withProject(tasks(4, { file_name: 'a.txt' }), async (project, model) => {
     await project.write('data/a.txt', ATTACHMENT);
     const home = new Home(project.env);
@@ -143,7 +143,7 @@ test('a restore changes nothing unless the backup is whole and the home may be r
     },
   ));
 
-test('compacting names what a restore put aside, since no deletion reaches it', () =>
+test('compacting names what a restore moved aside, since no deletion reaches it', () =>
   withFolder({ 'work/.keep': '', 'home/replaced-1/store/lilith.mdb': '' }, async (root) => {
     const { stdout, stderr } = process;
     const writes = [stdout.write, stderr.write];

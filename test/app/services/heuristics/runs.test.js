@@ -1,7 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { healthOf } from '../../../../dist/app/services/heuristics/health.js';
-import { readLibrary } from '../../../../dist/app/services/heuristics/library.js';
+import { healthOf, readLibrary } from '../../../../dist/app/services/heuristics/library.js';
 import { EmbeddedBackend } from '../../../../dist/runtime/embedded/backend.js';
 import { answers, calls, fails, says } from '../../support/model.js';
 import { CENT_A_CALL, signal, tasks, withProject } from '../../support/project.js';

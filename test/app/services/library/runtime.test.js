@@ -102,7 +102,7 @@ test("a runtime resumes, cancels and erases runs, and takes a plugin's own zod",
     });
   }));
 
-test('a run that is asked for again at once, after it was put aside, always goes on', () =>
+test('a run that is asked for again at once, after it was suspended, always goes on', () =>
   withProject([], (project, model) =>
     withRuntime(project, {}, async (runtime) => {
       // Often enough that some ask arrives just as the stuck scope is let go.

@@ -8,7 +8,13 @@ import {
   environmentFor,
   withStrictProvider,
 } from '../../../support/providers/provider.js';
-import { assertUndisturbed, CHORES, doChore, PLUGIN, withChores } from '../../support/chores.js';
+import {
+  assertUndisturbed,
+  MARK_TASKS,
+  solveMarkTask,
+  PLUGIN,
+  withMarkTasks,
+} from '../../support/mark-tasks.js';
 import { answers, calls, turns } from '../../support/model.js';
 import { tasks, withProject } from '../../support/project.js';
 
@@ -55,7 +61,7 @@ async function assertSurvivesCrashes(project, provider, apis) {
     if (requests === 0) killIn(ms * 15);
     provider.decide = (request) => {
       if (provider.requests.length === requests) killIn(ms);
-      return provider.requests.length > 6 ? new Promise(() => killIn(ms)) : doChore(request);
+      return provider.requests.length > 6 ? new Promise(() => killIn(ms)) : solveMarkTask(request);
     };
     const { signal, stderr } = await ended;
     assert.is(signal, 'SIGKILL', stderr);
@@ -64,10 +70,10 @@ async function assertSurvivesCrashes(project, provider, apis) {
   }
 
   provider.requests = [];
-  provider.decide = doChore;
+  provider.decide = solveMarkTask;
   await assertUndisturbed(project, await project.report(FLAGS, optionsOf(CRASHES)));
   assertNoneRepeated(provider.requests, journaled);
-  assert.ok(provider.requests.length < CHORES.length * 6);
+  assert.ok(provider.requests.length < MARK_TASKS.length * 6);
 }
 
 /** One run goes round the APIs. With `FULL_SIZE=1`, each has a run of its own too. */
@@ -75,7 +81,7 @@ const ROUNDS = [API_NAMES, ...(process.env.FULL_SIZE ? API_NAMES.map((api) => [a
 
 for (const apis of ROUNDS) {
   test(`twenty kill -9s on ${apis.join(', ')} change no answer, and repeat no journaled call and no write`, () =>
-    withChores((project) =>
+    withMarkTasks((project) =>
       withStrictProvider({}, (provider) => assertSurvivesCrashes(project, provider, apis)),
     ));
 }

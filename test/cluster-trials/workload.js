@@ -12,7 +12,7 @@ const receiptNumber = (task) => 5_000_000 + 104_729 * task;
 
 export const truthOf = (task) => String(attachedNumber(task) + receiptNumber(task));
 
-export async function writeErrands(project, count) {
+export async function writeWorkload(project, count) {
   const fields = (task) => ({ 'Final answer': truthOf(task), file_name: `${task}.txt` });
   await project.setTasks(tasks(count, fields));
   for (let task = 1; task <= count; task++) {
@@ -33,7 +33,7 @@ function nextMove(task, results) {
 }
 
 /** The model and the bank that the tasks talk to. Emits `model` and `write` as each is called. */
-export class Errands extends EventEmitter {
+export class Workload extends EventEmitter {
   /** Every run of the `write` tool. */
   deposits = [];
   /** The node that last called the model for each task. */

@@ -1,7 +1,7 @@
+import { itemBytes } from '../../agent/loop/compacted-notes.js';
+import { cutTo, startWithin } from '../../agent/loop/size.js';
+import { fieldsOf, tryParse } from '../../agent/model/json.js';
 import type { CallRecord, Fact } from '../../protocol/team.js';
-import { cutTo, startWithin } from './size.js';
-import { fieldsOf, tryParse } from '../model/json.js';
-import { itemBytes } from './compacted-notes.js';
 
 const MAX_FACT_BYTES = 400;
 const MAX_QUOTE_BYTES = 300;

@@ -1,7 +1,7 @@
-import { listedSkills, SERVER_TAG, type AgentSkill, type Skill } from '../../../protocol/skills.js';
-import { oneLine } from '../../../agent/text/one-line.js';
-import type { SkillRun } from '../run.js';
-import { rank, type Described } from '../../../agent/tools/finder/rank.js';
+import { oneLine } from '../../agent/text/one-line.js';
+import { rank, type Described } from '../../agent/tools/finder/rank.js';
+import { listedSkills, SERVER_TAG, type AgentSkill, type Skill } from '../../protocol/skills.js';
+import type { SkillRun } from './run.js';
 
 const MAX_MATCHES = 8;
 const MAX_DESCRIPTION_CHARS = 300;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { AgentSkill } from '../../../protocol/skills.js';
-import { ToolError, type Tool } from '../../../agent/tools/tool.js';
-import { handOver, Task } from '../delegate.js';
-import type { SkillRun } from '../run.js';
-import type { Taint } from '../taint.js';
+import { ToolError, type Tool } from '../../agent/tools/tool.js';
+import type { AgentSkill } from '../../protocol/skills.js';
+import { handOver, Task } from './delegate.js';
+import type { SkillRun } from './run.js';
+import type { Taint } from './taint.js';
 
 export const TOOL_SEARCH = 'ToolSearch';
 
@@ -29,7 +29,7 @@ export function toolSearch(searcher: AgentSkill, run: SkillRun, taint: Taint): T
       }
       const wanted = query || skill || task;
       if (!wanted) throw new ToolError('Give a query, or a skill and a task.');
-      const { describeMatches } = await import('./matches.js');
+      const { describeMatches } = await import('./tool-matches.js');
       return describeMatches(wanted, searcher, run);
     },
   };

@@ -9,8 +9,8 @@ import {
 import { askHelper } from '../model/helper.js';
 import type { Model, ModelReply, ModelRequest, ToolSpec } from '../model/model.js';
 import type { Account } from './account.js';
-import { fewerToolsWarning, toolsThatFit } from './offer.js';
 import { Probe } from './probe.js';
+import { wireBytes } from './size.js';
 import { compactStepName, thinkStepName } from './step-names.js';
 import { hasLevelledOff, isUndercounted, TRUNCATION_WARNING, type Count } from './truncation.js';
 import type { View } from './view.js';
@@ -24,7 +24,7 @@ type Response =
   | { kind: 'refused'; cause: string };
 
 /** What the journal holds of a model call. */
-export type Thought = Response & {
+export type ModelStep = Response & {
   tier: Tier;
   note?: string;
   /** Its note and its reply stay in the view. Older journals lack it: there, a note was sent once. */
@@ -34,10 +34,14 @@ export type Thought = Response & {
   probeUsage?: Usage;
 };
 
-export function paidFor(thought: Thought): UsageByTier {
-  const { tier, probeUsage } = thought;
-  if (thought.kind !== 'reply') return probeUsage ? { [tier]: probeUsage } : {};
-  return { [tier]: addUp(thought.reply.usage, probeUsage ?? NO_USAGE) };
+/** Past this share of a window, no cut of the conversation leaves room to work in. */
+const MAX_TOOLS_SHARE = 0.6;
+const MIN_TOOLS = 4;
+
+export function paidFor(modelStep: ModelStep): UsageByTier {
+  const { tier, probeUsage } = modelStep;
+  if (modelStep.kind !== 'reply') return probeUsage ? { [tier]: probeUsage } : {};
+  return { [tier]: addUp(modelStep.reply.usage, probeUsage ?? NO_USAGE) };
 }
 
 /** What a model call of the loop holds besides the view. */
@@ -50,14 +54,14 @@ interface Prompt extends Pick<ModelRequest, 'tools' | 'toolChoice'> {
 export type SentNotes = ReadonlyMap<string, string | undefined>;
 
 /** Keeps a view small by better means than cutting. */
-export interface ViewKeeper {
+export interface ViewCompaction {
   tidy(stepName: string): Promise<void>;
   /** The tools to offer with the view as it now is. */
   extend(tools: readonly ToolSpec[]): readonly ToolSpec[];
 }
 
 /** Makes an agent's model calls, each as a step. */
-export class Thinker {
+export class ModelCaller {
   /** Set once the model's context has proved too small for all of them. */
   private fewerTools: readonly ToolSpec[] | undefined;
   private last: (Count & Pick<ModelRequest, 'tools' | 'toolChoice'>) | undefined;
@@ -67,49 +71,49 @@ export class Thinker {
       step: Step;
       model: Model;
       account: Account;
-      keeper?: ViewKeeper;
+      compaction?: ViewCompaction;
       sentNotes?: SentNotes;
       sharesInstructions?: boolean;
     },
   ) {}
 
   /** Asks about a conversation, and shrinks its view for as long as that is too long. */
-  async about(view: View, turn: string, prompt: Prompt): Promise<Thought> {
-    const { keeper, account, sentNotes } = this.parts;
+  async about(view: View, turn: string, prompt: Prompt): Promise<ModelStep> {
+    const { compaction, account, sentNotes } = this.parts;
     const { tools, toolChoice } = prompt;
     await this.shrink(view, compactStepName(turn));
     for (let attempt = 1; ; attempt++) {
       const name = thinkStepName(turn, attempt);
       const note = sentNotes?.has(name) ? sentNotes.get(name) : prompt.note?.();
       const own = tools && (this.fewerTools ?? tools);
-      const offered = own && keeper ? keeper.extend(own) : own;
+      const offered = own && compaction ? compaction.extend(own) : own;
       const request: ModelRequest = {
         tier: 'agent',
         messages: view.messages(note),
         tools: offered,
         ...(toolChoice && { toolChoice }),
       };
-      const thought = await this.ask(name, request, { note, view });
-      if (thought.kind === 'reply') {
-        this.checkCount(request, { view, note }, thought.reply.usage);
+      const modelStep = await this.ask(name, request, { note, view });
+      if (modelStep.kind === 'reply') {
+        this.checkCount(request, { view, note }, modelStep.reply.usage);
         // The journal's note is the one that was sent, whatever today's code would say.
-        if (thought.isKept && thought.note !== undefined) view.addNote(thought.note);
+        if (modelStep.isKept && modelStep.note !== undefined) view.addNote(modelStep.note);
       }
-      if (thought.kind !== 'overflow') return thought;
-      if (own && thought.keptTools !== undefined) {
-        this.fewerTools = own.slice(0, thought.keptTools);
+      if (modelStep.kind !== 'overflow') return modelStep;
+      if (own && modelStep.keptTools !== undefined) {
+        this.fewerTools = own.slice(0, modelStep.keptTools);
         account.warn(fewerToolsWarning(this.fewerTools));
         continue;
       }
 
       const refusedBytes = view.bytes;
-      view.maxBytes = thought.maxChars ?? 0;
+      view.maxBytes = modelStep.maxChars ?? 0;
       await this.shrink(view, compactStepName(turn, attempt + 1));
       // The latest turn goes last of all: without it, the model may make the same call again.
       if (view.bytes >= refusedBytes) view.dropOldest(1);
       if (view.bytes < refusedBytes) continue;
-      const cause = `${DOES_NOT_FIT} ${thought.cause}`;
-      return { ...thought, cause };
+      const cause = `${DOES_NOT_FIT} ${modelStep.cause}`;
+      return { ...modelStep, cause };
     }
   }
 
@@ -117,7 +121,7 @@ export class Thinker {
    * Makes one more call, which the agent can do without: any failure of it is a `refused`. Its tools
    * and their choice are those of the last, since a change to either would void a provider's cache.
    */
-  followUp(view: View, turn: string, freshNote: string): Promise<Thought> {
+  followUp(view: View, turn: string, freshNote: string): Promise<ModelStep> {
     const name = thinkStepName(turn);
     const note = this.parts.sentNotes?.get(name) ?? freshNote;
     const { tools, toolChoice } = this.last ?? {};
@@ -134,9 +138,9 @@ export class Thinker {
     name: string,
     request: ModelRequest,
     from: { note?: string; view?: View; isOptional?: boolean } = {},
-  ): Promise<Thought> {
+  ): Promise<ModelStep> {
     const { step, model, account, sharesInstructions } = this.parts;
-    const thought = await step(name, 'read', async (signal): Promise<Thought> => {
+    const modelStep = await step(name, 'read', async (signal): Promise<ModelStep> => {
       await account.checkBudget(name);
       const started = performance.now();
       const probe = new Probe(model, request, signal, sharesInstructions);
@@ -153,9 +157,10 @@ export class Thinker {
         ...response,
       };
     });
-    account.ms += thought.ms;
-    if (thought.kind === 'reply' || thought.probeUsage) await account.add(name, paidFor(thought));
-    return thought;
+    account.ms += modelStep.ms;
+    if (modelStep.kind === 'reply' || modelStep.probeUsage)
+      await account.add(name, paidFor(modelStep));
+    return modelStep;
   }
 
   private checkCount(
@@ -174,7 +179,7 @@ export class Thinker {
   }
 
   private async shrink(view: View, stepName: string): Promise<void> {
-    await this.parts.keeper?.tidy(stepName);
+    await this.parts.compaction?.tidy(stepName);
     view.fit();
   }
 }
@@ -204,4 +209,27 @@ async function respondOrGiveUp(
 /** An outage or a wrong key says nothing about the task, so nothing of it is stored. */
 function suspendIfUnavailable(error: unknown): never {
   throw error instanceof ModelUnavailableError ? new Suspended(error.kind, error.message) : error;
+}
+
+/**
+ * How many tools to keep, if the provider's figures show that their schemas crowd its window.
+ * The first stay, since the file, code and web tools come first.
+ */
+function toolsThatFit(
+  { tokens: { window, prompt } }: ContextOverflowError,
+  tools: readonly ToolSpec[],
+  viewBytes: number,
+): number | undefined {
+  if (!window || !prompt || tools.length < 2 * MIN_TOOLS) return undefined;
+  const toolBytes = wireBytes(tools);
+  const toolTokens = (prompt * toolBytes) / (toolBytes + viewBytes);
+  return toolTokens > window * MAX_TOOLS_SHARE ? Math.ceil(tools.length / 2) : undefined;
+}
+
+function fewerToolsWarning(kept: readonly ToolSpec[]): string {
+  const names = kept.map(({ name }) => name).join(', ');
+  return (
+    `The model's context has no room for all the tools, so a task went on with ${names}. ` +
+    'Give the model a larger context, or choose with --tools.'
+  );
 }

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { AssistantContext, Machine } from '../../assistant-context.js';
-import { findProgram } from '../../find-program.js';
-import { optionalCount, optionalText } from '../../schemas.js';
+import type { AssistantContext, Machine } from '../assistant-context.js';
+import { findProgram } from '../find-program.js';
+import { optionalCount, optionalText } from '../schemas.js';
 import {
   approvedCommand,
   folderFor,
@@ -11,10 +11,10 @@ import {
   quoted,
   runToEnd,
   shellCommand,
-} from '../../shell/command.js';
-import { defineTool, ProgramError, ToolError, type Tool } from '../../tool.js';
-import { foldersAbove } from '../above.js';
-import { wordOf } from '../arguments.js';
+} from '../shell/command.js';
+import { defineTool, ProgramError, ToolError, type Tool } from '../tool.js';
+import { foldersAbove } from './above.js';
+import { wordOf } from './arguments.js';
 
 const FRAMEWORK_NAMES = ['pytest', 'jest', 'npm', 'go', 'cargo'] as const;
 const DEFAULT_SECONDS = 600;

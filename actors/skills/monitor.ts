@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { AgentSkill } from '../../protocol/skills.js';
 import type { Agent, Monitor } from '../../agent/loop/loop.js';
 import { defineTool } from '../../agent/tools/tool.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
+import type { AgentSkill } from '../../protocol/skills.js';
 import { TERMINATE } from './names.js';
 import type { Taint } from './taint.js';
 
