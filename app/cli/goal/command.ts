@@ -9,7 +9,7 @@ const MAX_ROWS = 1_000_000;
 const MOVES = [
   ['done', 'close a todo as done'],
   ['defer', 'close a todo without doing it'],
-  ['block', 'set a todo aside until it is reopened'],
+  ['block', 'hold a todo back until it is reopened'],
   ['reopen', 'open a blocked todo again'],
 ] as const;
 const DEFAULT_TURN_LEASE_SECONDS = 300;

@@ -65,7 +65,7 @@ function runLocally(name: string, task: string, options: RunOptions): Promise<Sk
     const stop = interruptSignal();
     const skill = registry.get(name);
     if (id === undefined) return await skill.run(task, { waitForApproval, signal: stop });
-    // Closing puts the run aside, where cancelling would end it for good.
+    // Closing suspends the run, where cancelling would end it for good.
     const stopped = once(stop, 'abort').then(() => {
       throw new Error('Stopped. The same command resumes the run.');
     });

@@ -137,7 +137,7 @@ export interface Work {
   goalId: string;
   assistant: Assistant;
   catalogue: Catalogue;
-  /** Puts the turn aside. The next run resumes it. */
+  /** Suspends the turn. The next run resumes it. */
   signal: AbortSignal;
   tell: (event: RunEvent) => void;
 }

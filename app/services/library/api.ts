@@ -93,6 +93,6 @@ export interface Runtime {
   runAgent(options: AgentOptions): Promise<AgentOutcome>;
   /** Erases every actor and run that is stored under the runtime's name. */
   erase(): Promise<void>;
-  /** Puts unfinished work aside, to be resumed, and lets the process end. */
+  /** Suspends unfinished work, to be resumed, and lets the process end. */
   close(): Promise<void>;
 }

@@ -59,7 +59,7 @@ const RUNNING_COUNT_INTERVAL_MS = 200;
 
 /** Holds a run's spending back, and decides which suspensions stop the run. */
 class StopPolicy {
-  /** What stopped the run, or else what first put one of its tasks aside. */
+  /** What stopped the run, or else what first suspended one of its tasks. */
   stop: Suspension | undefined;
   isHalted = false;
   /** Tasks that met an outage in an earlier session prove nothing by meeting another. */

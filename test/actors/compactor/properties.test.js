@@ -39,7 +39,10 @@ function startAgent(onPrompt) {
     return { message: { text }, usage: {} };
   };
   const compactor = createCompactor({ reply });
-  const own = { keyspace: new Map(), step: (_name, _effect, action) => action() };
+  const own = {
+    keyspace: new Map(),
+    step: (_name, _effect, action) => action(new AbortController().signal),
+  };
   const context = {
     child: (_, contract) => ({ contract }),
     ask: (_name, _to, body) => compactor.receive(body, own),

@@ -35,7 +35,7 @@ const wordIn = (names, text) => names.find((name) => text.includes(`<${name}>`))
  */
 export async function runCases(cases, { flags = [], config, prepare } = {}) {
   const names = Object.keys(cases);
-  const errands = Object.assign({}, ...names.map((name) => cases[name].children));
+  const children = Object.assign({}, ...names.map((name) => cases[name].children));
   const rows = names.map((name) => ({
     task_id: name,
     Question: `What is <${name}>?`,
@@ -50,7 +50,7 @@ export async function runCases(cases, { flags = [], config, prepare } = {}) {
     await prepare?.(project);
     const caseOf = ({ question }) => cases[wordIn(names, question)];
     model.decide = (request) =>
-      (caseOf(request)?.decide ?? errands[request.question] ?? (() => says('ok')))(request);
+      (caseOf(request)?.decide ?? children[request.question] ?? (() => says('ok')))(request);
     model.advise = (request) => caseOf(request)?.advise?.(request) ?? says('Noted.');
 
     const { code, json, stderr } = await project.run(['--no-heuristics', ...flags]);
