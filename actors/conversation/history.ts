@@ -182,8 +182,9 @@ export class History {
   }
 
   private drop(number: number): void {
-    if (this.additions.delete(number))
+    if (this.additions.delete(number)) {
       this.options.context.keyspace.delete(keyOf(number, ADDITIONS));
+    }
   }
 
   /** The compactor sees no memory, since a summary could not be made to forget it. */

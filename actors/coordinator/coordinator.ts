@@ -112,8 +112,9 @@ async function runTask(
       monitor: team?.supervises ? new Supervision(context, account, team) : undefined,
     },
   );
-  if (profile.learns)
+  if (profile.learns) {
     context.keyspace.set(SUMMARY_KEY, summariseTrace(result.view.history, result));
+  }
 
   const { failSafe } = result;
   if (result.kind === 'failed') {
@@ -121,8 +122,9 @@ async function runTask(
   }
   const answer = await cleanAnswer({ question, reply: result.text }, async (note) => {
     const { text, failure } = await result.followUp(RESTATE_TURN, note);
-    if (failure)
+    if (failure) {
       account.warn(`An answer could not be restated, so the first one stands. ${failure}`);
+    }
     return text;
   });
   return {

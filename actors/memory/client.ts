@@ -78,8 +78,9 @@ export class Memory {
     const { epoch, address, records, ...routed } = await this.port.query(QUERIES.probe, probe);
     routed.encode_seconds += embedSeconds;
     const trace = { ...routed, query: query.slice(0, TRACED_QUERY_CHARS), timestamp: now() };
-    if (epoch)
+    if (epoch) {
       await this.maintenance.afterReading({ epoch, slots: slotsOf(records), trace }, address);
+    }
     return { ...routed, records };
   }
 

@@ -7,7 +7,7 @@ import {
   type SkillResult,
 } from '../../protocol/skills.js';
 import { AskFailed } from '../../runtime/errors.js';
-import { ProgramError, type Tool, type ToolContext } from '../../agent/tools/tool.js';
+import { defineTool, ProgramError, type Tool, type ToolContext } from '../../agent/tools/tool.js';
 import { usedUntilFailure } from '../../agent/loop/paid.js';
 import { subAgentStepName } from '../../agent/loop/step-names.js';
 import { clip } from '../../agent/text/clip.js';
@@ -71,7 +71,7 @@ export function delegateTool(
   run: SkillRun,
   taint: Taint,
 ): Tool {
-  return {
+  return defineTool({
     name: tool,
     description,
     input: DelegateInput,
@@ -80,5 +80,5 @@ export function delegateTool(
     changesFiles: () => true,
     run: ({ task }, context) =>
       handOver(run, { skill, task, followsToolOutput: taint.isPresent }, context),
-  };
+  });
 }

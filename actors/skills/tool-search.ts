@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ToolError, type Tool } from '../../agent/tools/tool.js';
+import { defineTool, ToolError, type Tool } from '../../agent/tools/tool.js';
 import type { AgentSkill } from '../../protocol/skills.js';
 import { handOver, Task } from './delegate.js';
 import type { SkillRun } from './run.js';
@@ -15,7 +15,7 @@ const Input = z.object({
 
 /** Finds what else there is, and runs a skill by name, so that the agent's own tools never change. */
 export function toolSearch(searcher: AgentSkill, run: SkillRun, taint: Taint): Tool {
-  return {
+  return defineTool({
     name: TOOL_SEARCH,
     description: 'Find tools and skills by query, or run a skill on a task.',
     input: Input,
@@ -32,5 +32,5 @@ export function toolSearch(searcher: AgentSkill, run: SkillRun, taint: Taint): T
       const { describeMatches } = await import('./tool-matches.js');
       return describeMatches(wanted, searcher, run);
     },
-  };
+  });
 }

@@ -7,7 +7,7 @@ import {
 import { SubAgentKind } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
 import { AskFailed } from '../../runtime/errors.js';
-import { ToolError, type Tool } from '../../agent/tools/tool.js';
+import { defineTool, ToolError, type Tool } from '../../agent/tools/tool.js';
 import { usedUntilFailure } from '../../agent/loop/paid.js';
 import { subAgentStepName } from '../../agent/loop/step-names.js';
 import { clip } from '../../agent/text/clip.js';
@@ -50,7 +50,7 @@ export function spawnTool(parent: Parent): Tool {
       .then((contents) => storeContents(context.files, contents))
       .finally(() => (listing = undefined)));
 
-  return {
+  return defineTool({
     ...SPAWN,
     effect: 'read',
     changesFiles: ({ allow_write }) => allow_write,
@@ -75,7 +75,7 @@ export function spawnTool(parent: Parent): Tool {
       if (!findings.isDone) throw new ToolError(text);
       return text;
     },
-  };
+  });
 }
 
 function noteOn(leftOut: string[]): string {

@@ -71,8 +71,9 @@ async function takeTurns(agent: Agent): Promise<Ending | undefined> {
     const now = { toolCalls: runner.calls, flaw: flaws.at(-1), guidance: monitor?.guidance };
     const note = (): string | undefined => controlNote(agent, before, now);
     const modelStep = await modelCaller.about(view, turn, { note, tools });
-    if (modelStep.kind !== 'reply')
+    if (modelStep.kind !== 'reply') {
       return { kind: 'failed', cause: modelStep.cause, failSafe: false };
+    }
     before = now;
 
     const { flaw } = modelStep.reply;
@@ -112,8 +113,9 @@ async function failSafe(agent: Agent): Promise<Ending> {
       tools,
       toolChoice: 'none',
     });
-    if (modelStep.kind !== 'reply')
+    if (modelStep.kind !== 'reply') {
       return { kind: 'failed', cause: modelStep.cause, failSafe: true };
+    }
     const { message, flaw } = modelStep.reply;
     // Beside a call, text such as "Let me check" is no answer.
     const isStillWorking = message.calls.length > 0 && !/final answer/i.test(message.text);

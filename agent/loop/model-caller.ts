@@ -158,8 +158,9 @@ export class ModelCaller {
       };
     });
     account.ms += modelStep.ms;
-    if (modelStep.kind === 'reply' || modelStep.probeUsage)
+    if (modelStep.kind === 'reply' || modelStep.probeUsage) {
       await account.add(name, paidFor(modelStep));
+    }
     return modelStep;
   }
 

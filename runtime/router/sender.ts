@@ -53,7 +53,8 @@ export class Sender {
 
   close(reason: Suspended): void {
     this.closedBy = reason;
-    for (const id of this.askers.keys())
+    for (const id of this.askers.keys()) {
       this.onAnswer(id, { kind: 'suspended', ...reason.suspension });
+    }
   }
 }

@@ -36,8 +36,9 @@ export async function write(
   }
 
   const predecessor = await predecessorOf(transaction, content);
-  if (predecessor && repeats(content, predecessor))
+  if (predecessor && repeats(content, predecessor)) {
     return transaction.reply('duplicate', predecessor);
+  }
   transaction.checkRoomFor(1);
   const lifecycle = supersede(transaction, predecessor);
   return transaction.reply(

@@ -81,8 +81,9 @@ function lacksIdentifier(
   { keywords, meant }: Question,
   { record, found, attribute }: Comparison,
 ): boolean {
-  if (attribute.length > 0 || keywords.some((keyword, i) => isIdentifier(keyword) && found[i]))
+  if (attribute.length > 0 || keywords.some((keyword, i) => isIdentifier(keyword) && found[i])) {
     return false;
+  }
   const follows = (index: number): boolean => meant.has(record.terms[index - 1]?.text ?? '');
   const hasOne = record.terms.some(({ text }, index) => /\d/.test(text) && follows(index));
   return (
@@ -163,8 +164,9 @@ function breaksCompound(keywords: Keyword[], found: number[], index: number): bo
 /** A side remark matters after all if the record has part of it: "for the test database". */
 function isRivalInAside(keywords: Keyword[], found: number[], index: number): boolean {
   const [keyword, next] = [keywords[index], keywords[index + 1]];
-  if (keyword?.weight !== MINOR_WEIGHT || isLight(keyword) || keyword.after.includes('or'))
+  if (keyword?.weight !== MINOR_WEIGHT || isLight(keyword) || keyword.after.includes('or')) {
     return false;
+  }
   const isNumberOfFound = keyword.isJoined && !!found[index - 1] && /\d/.test(keyword.term);
   return isNumberOfFound || (!!next?.isJoined && !!found[index + 1]);
 }
@@ -196,8 +198,9 @@ function mayBeParaphrase({ keywords, said }: Question, { found, attribute }: Com
     keyword.isName ||
     keyword.isOwner ||
     (!keyword.isGeneric && breaksCompound(keywords, found, index));
-  if (keywords.some((keyword, index) => !found[index] && isNamedOrBroken(keyword, index)))
+  if (keywords.some((keyword, index) => !found[index] && isNamedOrBroken(keyword, index))) {
     return false;
+  }
   if (qualifiersIn(keywords.filter((_, index) => !found[index])).length > 0) return false;
   const shared = attribute.filter((word) => said.has(word.term));
   return shared.length === 0 || shared.length === attribute.length;

@@ -80,8 +80,9 @@ export class Matches {
 
   total(slot: number): number {
     let sum = 0;
-    for (let queryTerm = 0; queryTerm < this.columns.length; queryTerm++)
+    for (let queryTerm = 0; queryTerm < this.columns.length; queryTerm++) {
       sum += this.worth(slot, queryTerm);
+    }
     return sum;
   }
 

@@ -2,13 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { InputError } from '../../../protocol/errors.js';
 import { MEMORY_LIMITS, UserName } from '../../../protocol/memory/index.js';
-import { openMemories } from '../../services/memory/open.js';
-import { serveSchedules } from '../../services/schedules/serving.js';
 import type { Users } from '../../server/routes/user.js';
+import { openMemories } from '../../services/memory/open.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { loadSettings } from '../../settings/settings.js';
 import { interruptSignal } from '../interrupt.js';
 import { say } from '../output.js';
+import { serveSchedules } from '../schedules/serving.js';
 
 const TOKEN_BYTES = 24;
 const HEADER_TEXT = /^[ -~]+$/;

@@ -38,7 +38,7 @@ export class Metrics {
   );
   private readonly active = this.gauge(
     'lilith_queue_active',
-    'Wake-ups in hand or suspended, in the whole cluster',
+    'Wake-ups that are held or suspended, in the whole cluster',
     'role',
   );
 

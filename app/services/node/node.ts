@@ -15,10 +15,10 @@ import type { Home } from '../../settings/environment.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { equip, type EquipmentOptions } from './capabilities.js';
 import { Health } from './health.js';
-import { serveProbes } from '../../server/probes.js';
 import { createLog } from './log.js';
 import { Member, type MemberOptions } from './membership.js';
 import { Metrics, type Reading } from './metrics.js';
+import { serveProbes } from './probes.js';
 
 const CONNECT_RETRY_MS = 500;
 const SCRAPE_TIME_LIMIT_MS = 2000;

@@ -99,8 +99,9 @@ export async function readParquet(path: string, bytes: Buffer): Promise<Row[]> {
 
   try {
     const metadata = parquetMetadata(file);
-    if (metadata.num_rows > MAX_PARQUET_ROWS)
+    if (metadata.num_rows > MAX_PARQUET_ROWS) {
       throw new Error(`it has over ${MAX_PARQUET_ROWS} rows`);
+    }
     const records = await parquetReadObjects({ file, metadata, compressors });
     return records.map((record, index) => new Row(`${path}:${index + 1}`, record));
   } catch (error) {

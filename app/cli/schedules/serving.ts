@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { announceServer } from '../../../actors/organiser/servers.js';
 import { messageOf } from '../../../protocol/errors.js';
+import type { Scheduler } from '../../services/schedules/scheduler.js';
 import type { UserSettings } from '../../settings/settings.js';
-import type { Scheduler } from './scheduler.js';
 
 /** A client's first requests come before any of this is loaded. */
 const HEAD_START_MS = 250;
@@ -13,14 +13,15 @@ export async function serveSchedules(
   say: (text: string) => void,
 ): Promise<() => Promise<void>> {
   async function start(): Promise<Scheduler> {
-    const { Scheduler } = await import('./scheduler.js');
-    const { formatNotification } = await import('../../cli/schedules/notifications.js');
+    const { Scheduler } = await import('../../services/schedules/scheduler.js');
+    const { formatNotification } = await import('./notifications.js');
     return Scheduler.start({
       home,
       environment,
       now: Date.now,
       warn: say,
-      agentsOf: async (job) => (await import('./agents.js')).agentsOf(job, home, say),
+      agentsOf: async (job) =>
+        (await import('../../services/schedules/agents.js')).agentsOf(job, home, say),
       onNotification: (notification) => say(formatNotification(notification)),
     });
   }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
-import { codeOf, InputError, messageOf } from '../../protocol/errors.js';
-import type { Metrics, Reading } from '../services/node/metrics.js';
+import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
+import type { Metrics, Reading } from './metrics.js';
 
 export interface Probes {
   metrics: Metrics;
