@@ -79,7 +79,7 @@ testWithNats(test)('commands that end while others wait are all answered, and ac
       const hosts = await Promise.all(['a', 'b', 'c'].map(open));
       const addAndEnd = async (host, place) => {
         const add = () => new Goals(host).send('g', 'addTodo', { text: 'Work.' });
-        await Promise.all(Array.from({ length: 1 + 4 * place }, add)).finally(host.close);
+        await Promise.all(Array.from({ length: 1 + 4 * place }, add)).finally(() => host.close());
       };
       await Promise.all(hosts.map(addAndEnd));
 
