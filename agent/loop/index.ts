@@ -2,6 +2,7 @@
 // it asks for, and runs the loop (loop.ts). Every model call and tool call is a journaled step.
 import type { ActorContext } from '../../runtime/actor.js';
 import type { Message, Model, ToolSpec } from '../model/model.js';
+import { Resources } from '../tools/resources.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import { Workspace } from '../tools/workspace.js';
 import type { Account } from './account.js';
@@ -66,8 +67,10 @@ export async function runAgent(
   task: AgentTask,
   environment: AgentEnvironment,
 ): Promise<AgentResult> {
-  const agent = assemble(spec, task, environment);
-  const ending = await runLoop(agent).catch((error: unknown): Ending => {
+  const resources = new Resources();
+  const agent = assemble(spec, task, { ...environment, resources });
+  const running = runLoop(agent).finally(() => resources.close());
+  const ending = await running.catch((error: unknown): Ending => {
     if (!(error instanceof TimedOut)) throw error;
     const { timeoutSeconds = 0 } = spec;
     agent.account.ms = Math.max(agent.account.ms, timeoutSeconds * 1000);
@@ -81,7 +84,11 @@ export async function runAgent(
   };
 }
 
-function assemble(spec: AgentSpec, task: AgentTask, environment: AgentEnvironment): Agent {
+function assemble(
+  spec: AgentSpec,
+  task: AgentTask,
+  environment: AgentEnvironment & { resources: Resources },
+): Agent {
   const { context, model, workspace, account, monitor, watcher, fork, sentNotes } = environment;
   const { goal, messages = [{ role: 'user', text: goal }] } = task;
   const { specs: tools, finder, resolve } = offerOf(spec.tools, spec.pinnedTools);
@@ -118,6 +125,7 @@ function assemble(spec: AgentSpec, task: AgentTask, environment: AgentEnvironmen
     askFor: (stepName) => askFromTool(context, stepName),
     toolbox,
     workspace: new Workspace(workspace.folder, workspace.limit),
+    resources: environment.resources,
     guards: new LoopGuards((callId) => view.holdsWhole(callId)),
     maxCalls: spec.budget.maxToolCalls,
     model,

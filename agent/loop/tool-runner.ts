@@ -1,6 +1,7 @@
 import type { Step } from '../../runtime/actor.js';
 import { InterruptedWrite } from '../../runtime/errors.js';
 import type { Model, ToolCall } from '../model/model.js';
+import type { Hold, Holdings, Resources } from '../tools/resources.js';
 import type { AskActor } from '../tools/tool.js';
 import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
@@ -11,7 +12,7 @@ import type { GuardedCall, LoopGuards } from './guards.js';
 import { callStepName } from './step-names.js';
 
 /** What the journal holds of a tool call. */
-export type Action = ToolResult & Bill & { ms: number };
+export type Action = ToolResult & Bill & { ms: number; holdings?: Holdings };
 
 /** Hears of calls as they really run, and not of replayed ones. */
 export interface CallWatcher {
@@ -47,6 +48,7 @@ export class ToolRunner {
       paymentStep: Step;
       toolbox: Toolbox;
       workspace: Workspace;
+      resources: Resources;
       /** How the call with this step name asks other actors. */
       askFor: (stepName: string) => AskActor;
       guards: LoopGuards;
@@ -96,6 +98,7 @@ export class ToolRunner {
 
   private async runOne(call: PlannedCall, refusal: string | undefined): Promise<Action> {
     const { step, paymentStep, toolbox, workspace, askFor, model, account, watcher } = this.parts;
+    const { resources } = this.parts;
     const { stepName } = call;
     let obstacle: ToolResult | undefined;
     const bill: Bill = {};
@@ -107,16 +110,23 @@ export class ToolRunner {
     const perform = async (signal: AbortSignal): Promise<Action> => {
       if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
       const started = performance.now();
+      const held: string[] = [];
+      const hold: Hold = (name, open) => {
+        held.push(name);
+        return resources.hold(name, open);
+      };
       const context = {
         workspace,
         signal,
         stepName,
+        hold,
         ask: askFor(stepName),
         ...chargingTo(bill, { stepName, step: paymentStep, model, account }),
       };
       const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
       watcher?.ended(call.name, result);
-      return { ms: Math.round(performance.now() - started), ...result, ...bill };
+      const kept = held.length > 0 && { holdings: resources.holdingsOf(held) };
+      return { ms: Math.round(performance.now() - started), ...result, ...bill, ...kept };
     };
     try {
       const input = `${call.name} ${call.arguments}`;
@@ -124,13 +134,15 @@ export class ToolRunner {
       const changesFiles = call.changesFiles && !refusal;
       const options = { input, changesFiles, prepare, mustFinish: toolbox.mustFinish(call.name) };
       const action = await step(stepName, effect, perform, options);
+      resources.learn(action.holdings);
       account.toolErrors += Number(action.outcome === 'error') + (action.delegatedErrors ?? 0);
       // A call that has just run has counted its payments, and a replayed one has not.
       if (action.usage && !bill.usage) await account.add(stepName, action.usage);
       return action;
     } catch (error) {
-      if (error instanceof InterruptedWrite) return interruptedAction(call.name);
-      throw error;
+      if (!(error instanceof InterruptedWrite)) throw error;
+      resources.learn({ [call.name]: true });
+      return interruptedAction(call.name);
     }
   }
 }

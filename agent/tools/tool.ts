@@ -6,6 +6,7 @@ import type { JobContext } from '../../protocol/job-context.js';
 import type { Effort } from '../../protocol/task.js';
 import type { Tier, Usage } from '../../protocol/usage.js';
 import type { Model } from '../model/model.js';
+import type { Hold } from './resources.js';
 import type { Workspace } from './workspace.js';
 
 export interface Tool<Input extends z.ZodType = z.ZodType> {
@@ -46,6 +47,8 @@ export interface ToolContext {
 
   /** @internal The call's step. The names of the tool's own steps must start with it. */
   stepName: string;
+  /** @internal Keeps something open between the task's calls. It is closed when the task stops. */
+  hold: Hold;
   /** @internal Makes one paid call. It is held to the cost cap, and counts toward the task. */
   pay: <Paid extends { usage: Usage }>(
     tier: Tier,

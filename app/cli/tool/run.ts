@@ -1,6 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import type { Model } from '../../../agent/model/model.js';
 import { roleOf } from '../../../agent/loop/ask-actor.js';
+import { Resources } from '../../../agent/tools/resources.js';
 import { Toolbox, type ToolResult } from '../../../agent/tools/toolbox.js';
 import { Workspace } from '../../../agent/tools/workspace.js';
 import { InputError, messageOf } from '../../../protocol/errors.js';
@@ -34,18 +35,20 @@ export async function toolRun(
     say(missing);
     return EXIT.stopped;
   }
+  const resources = new Resources();
   const call = toolbox.run(chosen.name, args, {
     workspace,
     signal: interruptSignal(),
     ask: refuseToAsk,
     pay: async (_, call) => call(await modelOf(user)),
     warn: say,
+    hold: resources.hold,
     // There is no journal and no agent to tell.
     stepName: 'call',
     include: () => {},
     markTrusted: () => {},
   });
-  const { text, outcome } = await call.catch(resultOfOutage);
+  const { text, outcome } = await call.finally(() => resources.close()).catch(resultOfOutage);
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.
   process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
   return outcome === 'ok' ? EXIT.done : EXIT.stopped;
