@@ -1,7 +1,7 @@
 // These parse untrusted markup, so call them through `runIsolated`.
-import { parseDocument, removeAll, textOf } from '../web/html/dom.js';
-import { toMarkdown } from '../web/html/markdown.js';
-import { tidy } from '../web/html/tidy.js';
+import { parseDocument, removeAll, textOf } from '../html/dom.js';
+import { toMarkdown } from '../html/markdown.js';
+import { tidy } from '../html/tidy.js';
 
 const FURNITURE = '.mw-editsection, .mw-cite-backlink, .navbox, .toc, .shortdescription';
 

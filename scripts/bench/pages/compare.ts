@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Readability } from '@mozilla/readability';
 import { decodeBuffer } from 'encoding-sniffer';
 import { parseHTML } from 'linkedom';
-import { pageToMarkdown } from '../../../agent/tools/web/html/page.js';
+import { pageToMarkdown } from '../../../agent/tools/html/page.js';
 import { Expectation, scorePage, type Score } from './score.js';
 
 interface Comparison {

@@ -2,10 +2,10 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
 import { bundled } from '../../../bundle.js';
+import { removeNoise } from '../../html/noise.js';
 import { runIsolated } from '../../isolation/isolate.js';
 import { ToolError } from '../../tool.js';
 import { AnswersBlocked, refuseAnswerAddress, screened } from '../answer-keys.js';
-import { removeNoise } from '../html/noise.js';
 import { isPublicAddress } from '../net/address.js';
 import { download, type Download } from '../net/download.js';
 import { Guard, parseModelUrl } from '../net/guard.js';

@@ -39,7 +39,7 @@ export async function downloadToText(download: Download & Reading): Promise<stri
 
   switch (kind) {
     case 'html': {
-      const { pageToMarkdown, selectionToMarkdown } = await import('../html/page.js');
+      const { pageToMarkdown, selectionToMarkdown } = await import('../../html/page.js');
       const html = await decode(bytes, { encoding, charset, isMarkup: true });
       return selector ? selectionToMarkdown(html, url, selector) : pageToMarkdown(html, url, full);
     }

@@ -1,4 +1,4 @@
-import { parseDocument, textOf } from '../html/dom.js';
+import { parseDocument, textOf } from '../../html/dom.js';
 import type { Hit } from './provider.js';
 
 /** Parses untrusted HTML, so call it through `runIsolated`. */

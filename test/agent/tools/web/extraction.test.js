@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { pageToMarkdown } from '../../../../dist/agent/tools/web/html/page.js';
+import { pageToMarkdown } from '../../../../dist/agent/tools/html/page.js';
 import { page, prose } from './support.js';
 
 // Extraction is a pure function: this address is only the base for links.

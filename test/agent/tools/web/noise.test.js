@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { removeNoise } from '../../../../dist/agent/tools/web/html/noise.js';
+import { removeNoise } from '../../../../dist/agent/tools/html/noise.js';
 
 const between = (text) => `Before.\n\n${text}\n\nAfter.`;
 

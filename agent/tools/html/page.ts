@@ -1,10 +1,10 @@
 // Turns a web page into Markdown: finds its main content, and drops navigation and other
 // boilerplate.
 import { Readability } from '@mozilla/readability';
-import { removeNoise } from './noise.js';
 import { removeBoilerplate } from './boilerplate.js';
 import { parseDocument, textOf, type Document, type Element } from './dom.js';
 import { toMarkdown } from './markdown.js';
+import { removeNoise } from './noise.js';
 import { isTornFromTable, outlineOf, rescue } from './rescue.js';
 import { tidy } from './tidy.js';
 
@@ -79,4 +79,9 @@ function withTitle(title: string, text: string): string {
   const [firstLine = ''] = text.split('\n', 1);
   const repeats = firstLine.replace(/^#+ /, '') === title;
   return !title || repeats ? text : `# ${title}\n\n${text}`;
+}
+
+/** All that a document or a fragment holds. */
+export function htmlToMarkdown(html: string, url = 'file:///'): string {
+  return toMarkdown(tidied(html, url).body);
 }
