@@ -17,6 +17,8 @@ export type Past = z.infer<typeof Past>;
 /** What every task of a run is frozen with. It is stored once, as a file. */
 export const Profile = z.object({
   instructions: z.string(),
+  /** The day on which the run began, as the agents are told it. Older runs told none. */
+  date: z.string().optional(),
   /** JSON text of the tools' names, descriptions and schemas. */
   tools: z.string(),
   /** Replaces the cap of the task's level. */

@@ -78,12 +78,15 @@ const Verdict = Advice.extend({
   /** The latest concrete answer, from this verdict or an earlier one. */
   bestAnswer: z.string().nullable(),
   guidance: z.string(),
+  /** Older journals lack it: there, `finalize` ended the task with no last turn. */
+  isAdvice: z.boolean().optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
 const Review = Case.extend({
   notes: Notes,
   toolCalls: z.int(),
+  callsLeft: z.int().optional(),
   /** How many of the latest calls brought nothing new. */
   fruitlessCalls: z.int(),
   /** In a fork, the original's last verdict. */

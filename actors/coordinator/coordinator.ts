@@ -8,6 +8,7 @@ import type { Ending } from '../../agent/loop/loop.js';
 import { cutTo, turnsWithin } from '../../agent/loop/size.js';
 import {
   readProfile,
+  withDateAndBudget,
   withMaxToolCalls,
   type AgentSpec,
   type Budget,
@@ -101,7 +102,7 @@ async function runTask(
     spawnTool({ context, workspace, payer, profile: assignment.profile, needs: team.needs.agent });
   const account = new Account(new CostCap(context, payer));
   const result = await runAgent(
-    specFor(level, profile),
+    withDateAndBudget(specFor(level, profile), profile),
     { goal: question, messages: [{ role: 'user', text: questionPrompt(asked) }] },
     {
       ...parts,

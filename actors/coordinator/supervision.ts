@@ -1,7 +1,7 @@
 import type { Account } from '../../agent/loop/account.js';
 import { NO_NOTES } from '../../agent/loop/compacted-notes.js';
 import { Helper } from '../../agent/loop/helper.js';
-import type { Agent, Monitor } from '../../agent/loop/loop.js';
+import type { Agent, Monitor, NextStep } from '../../agent/loop/loop.js';
 import { cutTo, turnsWithin } from '../../agent/loop/size.js';
 import { superviseStepName } from '../../agent/loop/step-names.js';
 import { evidenceLine } from '../../agent/text/evidence.js';
@@ -54,7 +54,13 @@ export class Supervision implements Monitor {
         'You have tool calls left: try another way, or give your best concrete guess.'
       );
     }
-    const advice = this.verdict?.guidance;
+    const { status, bestAnswer, guidance: advice } = this.verdict ?? {};
+    if (status === 'finalize') {
+      return (
+        `A reviewer, who saw only part of your work, thinks that the answer is ${evidenceLine(bestAnswer ?? '')}. ` +
+        'Check that against your results, and trust them if they differ.'
+      );
+    }
     return advice ? `A reviewer of your progress suggests: ${evidenceLine(advice)}` : undefined;
   }
 
@@ -65,11 +71,11 @@ export class Supervision implements Monitor {
     return false;
   }
 
-  async review(turn: string, results: ToolResult[], agent: Agent): Promise<boolean> {
+  async review(turn: string, results: ToolResult[], agent: Agent): Promise<NextStep> {
     const { goal, view, runner, compaction } = agent;
     this.placeholdersInARow = 0;
     for (const result of results) this.noteResult(result);
-    if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.isReviewDue) return false;
+    if (runner.calls < FIRST_REVIEW_AT_CALLS || !this.isReviewDue) return 'continue';
 
     this.isReviewDue = false;
     const verdict = await this.supervisor.consult(superviseStepName(turn), {
@@ -78,10 +84,12 @@ export class Supervision implements Monitor {
       turns: turnsWithin(view.history.slice(-RECENT_TURNS), RECENT_TURNS_BYTES),
       windowTokens: this.team.windowTokens.strong,
       toolCalls: runner.calls,
+      callsLeft: runner.callsLeft,
       fruitlessCalls: this.fruitlessCalls,
     });
     this.verdict = verdict ?? (this.verdict && { ...this.verdict, guidance: '' });
-    return verdict?.status === 'finalize';
+    if (verdict?.status !== 'finalize') return 'continue';
+    return verdict.isAdvice ? 'last-turn' : 'end';
   }
 
   /** A review is due after a result that has not been seen before, and once after a stall. */

@@ -1,4 +1,5 @@
 import { runAgent } from '../../agent/loop/index.js';
+import { contextBudgetFor } from '../../agent/loop/size.js';
 import { withMaxToolCalls, type AgentSpec, type Budget } from '../../agent/loop/spec.js';
 import type { CallWatcher } from '../../agent/loop/tool-runner.js';
 import type { Model, ToolSpec } from '../../agent/model/model.js';
@@ -18,7 +19,7 @@ import { TOOL_SEARCH, toolSearch } from './tool-search.js';
 
 const BUDGET: Budget = { maxToolCalls: 25, warnAt: 15 };
 /** A person's own work has whole source files in it, so the view is larger than a benchmark's. */
-const COMPACTION = { budgetBytes: 120_000, needs: [], windowTokens: null };
+const MIN_CONTEXT_BUDGET_BYTES = 120_000;
 const MAX_VERBOSE_CHARS = 500;
 
 /** Runs the one agent loop in the user's own folder. */
@@ -31,6 +32,7 @@ export async function runAgentSkill(skill: AgentSkill, run: SkillRun): Promise<O
   // A reply that may yet be turned down is not shown as it is written.
   const streams = call.streams && !skill.guard && !skill.mustCallTool;
 
+  const budgetBytes = contextBudgetFor(windowTokens, MIN_CONTEXT_BUDGET_BYTES);
   const spec: AgentSpec = {
     instructions: instructionsOf(skill),
     style: 'conversation',
@@ -39,7 +41,7 @@ export async function runAgentSkill(skill: AgentSkill, run: SkillRun): Promise<O
     budget: withMaxToolCalls(BUDGET, skill.maxToolCalls),
     windowTokens,
     // What was meant for another provider, such as a local one, is not shown to the user's.
-    compaction: isAtUsersEndpoint ? COMPACTION : undefined,
+    compaction: isAtUsersEndpoint ? { budgetBytes, needs: [], windowTokens: null } : undefined,
   };
   const task = { goal: wordsOf(call), messages: await openingOf(skill, run) };
   const monitor = new SkillMonitor(skill, taint);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Agent, Monitor } from '../../agent/loop/loop.js';
+import type { Agent, Monitor, NextStep } from '../../agent/loop/loop.js';
 import { defineTool } from '../../agent/tools/tool.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
 import type { AgentSkill } from '../../protocol/skills.js';
@@ -46,7 +46,7 @@ export class SkillMonitor implements Monitor {
     return !this.owesACall || ++this.reminders > MAX_REMINDERS;
   }
 
-  review(_: string, results: ToolResult[], { view }: Agent): Promise<boolean> {
+  review(_: string, results: ToolResult[], { view }: Agent): Promise<NextStep> {
     const { said = '', calls = [] } = view.history.at(-1) ?? {};
     this.lastResult = calls.findLast(({ tool }) => tool !== TERMINATE)?.result ?? this.lastResult;
     results.forEach((result, index) => this.taint.hear(calls[index]?.tool ?? '', result));
@@ -56,6 +56,6 @@ export class SkillMonitor implements Monitor {
     if (ending && this.skill.tools.includes(TERMINATE) && this.accepts()) {
       this.bestReply = ending.result || said || this.lastResult || 'Done.';
     }
-    return Promise.resolve(this.bestReply !== undefined);
+    return Promise.resolve(this.bestReply === undefined ? 'continue' : 'end');
   }
 }

@@ -4,7 +4,7 @@ import { Account } from '../../agent/loop/account.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
 import { runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
-import { readProfile, type AgentSpec } from '../../agent/loop/spec.js';
+import { readProfile, withDateAndBudget, type AgentSpec } from '../../agent/loop/spec.js';
 import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
 import {
   changedFiles,
@@ -64,7 +64,11 @@ async function runDelegation(
     compaction: compactionFor(profile.team),
   };
   const account = new Account(new CostCap(context, delegation.payer, context.sender));
-  const result = await runAgent(spec, { goal: delegation.task }, { ...parts, account });
+  const result = await runAgent(
+    withDateAndBudget(spec, profile),
+    { goal: delegation.task },
+    { ...parts, account },
+  );
   const isDone = result.kind === 'replied';
   if (!isDone && result.isTimeout) account.warn(`A sub-agent timed out after ${timeoutSeconds} s.`);
 

@@ -3,14 +3,14 @@ import type { ToolResult } from '../tools/toolbox.js';
 import type { Account } from './account.js';
 import type { Compaction } from './compaction.js';
 import type { ModelCaller } from './model-caller.js';
-import { controlNote, failSafeNote, type Progress } from './notes.js';
+import { controlNote, failSafeNote, lastTurnNote, type Progress } from './notes.js';
 import type { AgentSpec } from './spec.js';
 import { FAIL_SAFE_TURN } from './step-names.js';
 import type { ToolRunner } from './tool-runner.js';
 import type { View } from './view.js';
 
 const MAX_FLAWS_IN_A_ROW = 4;
-const FAIL_SAFE_TRIES = 2;
+const FAIL_SAFE_TURNS = [`${FAIL_SAFE_TURN}-1`, `${FAIL_SAFE_TURN}-2`];
 /** For turns that call no tool: the answer, and replies that have to be asked for again. */
 const SPARE_TURNS = 8;
 
@@ -37,14 +37,20 @@ export interface Monitor {
   /** A reply that holds the best answer so far. */
   readonly bestReply?: string;
   accepts(reply: string): boolean;
-  /** Resolves to true if `bestReply` should end the task. */
-  review(turn: string, results: ToolResult[], agent: Agent): Promise<boolean>;
+  review(turn: string, results: ToolResult[], agent: Agent): Promise<NextStep>;
 }
+
+/** In a `last-turn`, the agent replies with `guidance` in view. An `end` takes `bestReply` at once. */
+export type NextStep = 'continue' | 'last-turn' | 'end';
 
 export type Ending =
   /** `message` is absent if the text is the monitor's. */
   | { kind: 'replied'; text: string; message?: AssistantMessage; failSafe: boolean }
   | { kind: 'failed'; cause: string; failSafe: boolean; isTimeout?: boolean };
+
+type Answer =
+  | { kind: 'replied'; text: string; message: AssistantMessage; isSound: boolean }
+  | { kind: 'failed'; cause: string };
 
 /** Shows the model its view, runs the tools that it calls, and repeats until it answers. */
 export async function runLoop(agent: Agent): Promise<Ending> {
@@ -63,8 +69,8 @@ async function takeTurns(agent: Agent): Promise<Ending | undefined> {
   let flaws: Flaw[] = [];
   let before: Progress = { toolCalls: 0 };
 
-  for (let number = 1; number <= maxToolCalls + SPARE_TURNS; number++) {
-    const isOutOfCalls = tools.length > 0 && runner.calls >= maxToolCalls;
+  for (let number = 1; number <= maxToolCalls + runner.refusals + SPARE_TURNS; number++) {
+    const isOutOfCalls = tools.length > 0 && runner.callsLeft === 0;
     if (isOutOfCalls || flaws.length >= MAX_FLAWS_IN_A_ROW) break;
 
     const turn = `turn-${number}`;
@@ -90,7 +96,9 @@ async function takeTurns(agent: Agent): Promise<Ending | undefined> {
     const results = await runner.run(turn, calls);
     const texts = results.map(({ text }) => text);
     view.add(message, texts, calls);
-    if (await monitor?.review(turn, results, agent)) return replied(monitor?.bestReply ?? '');
+    const next = await monitor?.review(turn, results, agent);
+    if (next === 'end') return replied(monitor?.bestReply ?? '');
+    if (next === 'last-turn') return lastTurn(agent, `turn-${number + 1}`);
   }
   return undefined;
 }
@@ -99,35 +107,49 @@ function replied(text: string, message?: AssistantMessage): Ending {
   return { kind: 'replied', text, message, failSafe: false };
 }
 
-/** Asks for the best answer so far. The tools stay in the request, and their use is forbidden. */
+/** The agent has seen more than its monitor, so its own reply comes first. */
+async function lastTurn(agent: Agent, turn: string): Promise<Ending> {
+  const { bestReply = '', guidance = '' } = agent.monitor ?? {};
+  const note = (): string => lastTurnNote(guidance, agent.spec);
+  const ending = await askForAnswer(agent, [turn], note);
+  const isAnswered = ending.kind === 'replied' && ending.isSound;
+  return isAnswered ? replied(ending.text, ending.message) : replied(bestReply);
+}
+
+/** Asks for the best answer so far, once the budget has run out. */
 async function failSafe(agent: Agent): Promise<Ending> {
-  const { spec, view, modelCaller, tools, monitor } = agent;
-  let ending: Ending = {
+  const note = (isRetry: boolean): string => failSafeNote(isRetry, agent.spec);
+  return { ...(await askForAnswer(agent, FAIL_SAFE_TURNS, note)), failSafe: true };
+}
+
+/** Tries each turn until a reply is sound. The tools stay in the request, and are forbidden. */
+async function askForAnswer(
+  { view, modelCaller, tools, monitor }: Agent,
+  turns: string[],
+  note: (isRetry: boolean) => string,
+): Promise<Answer> {
+  let answer: Answer = {
     kind: 'failed',
     cause: 'The model gave no answer, even when it was told to call no more tools.',
-    failSafe: true,
   };
-  for (let number = 1; number <= FAIL_SAFE_TRIES; number++) {
-    const modelStep = await modelCaller.about(view, `${FAIL_SAFE_TURN}-${number}`, {
-      note: () => failSafeNote(number > 1, spec),
-      tools,
-      toolChoice: 'none',
-    });
-    if (modelStep.kind !== 'reply') {
-      return { kind: 'failed', cause: modelStep.cause, failSafe: true };
-    }
+  for (const [index, turn] of turns.entries()) {
+    const prompt = { note: () => note(index > 0), tools, toolChoice: 'none' as const };
+    const modelStep = await modelCaller.about(view, turn, prompt);
+    if (modelStep.kind !== 'reply') return { kind: 'failed', cause: modelStep.cause };
     const { message, flaw } = modelStep.reply;
+    const isMarked = /final answer/i.test(message.text);
     // Beside a call, text such as "Let me check" is no answer.
-    const isStillWorking = message.calls.length > 0 && !/final answer/i.test(message.text);
+    const isStillWorking = message.calls.length > 0 && !isMarked;
     if (message.text.trim() !== '' && flaw !== 'unreadable-call' && !isStillWorking) {
-      ending = { kind: 'replied', text: message.text, message, failSafe: true };
       // A reply that was cut off stands only if the next is no better.
-      const isWhole = !flaw || !modelStep.isKept || /final answer/i.test(message.text);
-      if (isWhole && (monitor?.accepts(message.text) ?? true)) break;
+      const isWhole = !flaw || !modelStep.isKept || isMarked;
+      const isSound = isWhole && (monitor?.accepts(message.text) ?? true);
+      answer = { kind: 'replied', text: message.text, message, isSound };
+      if (isSound) break;
     }
-    if (modelStep.isKept && number < FAIL_SAFE_TRIES) view.addAside(view.withUnusedIds(message));
+    if (modelStep.isKept && index < turns.length - 1) view.addAside(view.withUnusedIds(message));
   }
-  return ending;
+  return answer;
 }
 
 /** Goes on with the conversation for one more reply, which the agent can do without. */

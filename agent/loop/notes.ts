@@ -23,21 +23,25 @@ const CORRECTIONS: Record<Flaw, string> = {
 const WORDINGS = {
   question: {
     reminder: 'Remember the question:',
-    failSafe:
-      'You have no more tool calls. From what you have found, give your best answer now, ' +
-      'even if you are unsure. End with "FINAL ANSWER: " and the answer.',
+    answerNow:
+      'From what you have found, give your best answer now, even if you are unsure. ' +
+      'End with "FINAL ANSWER: " and the answer.',
   },
   conversation: {
     reminder: "Remember the user's message:",
-    failSafe: 'You have no more tool calls. Reply to the user now. If you do not know, say so.',
+    answerNow: 'Reply to the user now. If you do not know, say so.',
   },
 };
 
 /** A second try must differ, or a model at temperature 0 would give the same reply again. */
 export function failSafeNote(isRetry: boolean, { style }: AgentSpec): string {
-  const { failSafe } = WORDINGS[style];
-  if (!isRetry) return failSafe;
-  return `Your last reply held no answer. No tool will run, so write no call.\n${failSafe}`;
+  const note = `You have no more tool calls. ${WORDINGS[style].answerNow}`;
+  if (!isRetry) return note;
+  return `Your last reply held no answer. No tool will run, so write no call.\n${note}`;
+}
+
+export function lastTurnNote(advice: string, { style }: AgentSpec): string {
+  return `${advice}\nThis is your last turn, and no tool will run. ${WORDINGS[style].answerNow}`;
 }
 
 /** Where an agent stands before a model call. */
@@ -63,15 +67,18 @@ export function controlNote(
   if (isDue(RESTATE_GOAL_FROM_CALLS, RESTATE_GOAL_EVERY_CALLS)) {
     lines.push(`${WORDINGS[style].reminder} ${clip(goal, MAX_GOAL_CHARS)}`);
   }
-  const isLow = toolCalls > before.toolCalls && toolCalls >= budget.warnAt;
-  const isLastCall = toolCalls === budget.maxToolCalls - 1;
-  if (
-    isLow &&
-    (isLastCall || isDue(budget.warnAt, WARN_EVERY_CALLS) || !view.hasNote(BUDGET_WARNING))
-  ) {
+  const left = budget.maxToolCalls - toolCalls;
+  const isShort = (used: number): boolean => budget.maxToolCalls - used < budget.maxToolCalls / 3;
+  const hasBecomeShort = isShort(toolCalls) && !isShort(before.toolCalls);
+  const isWarningDue =
+    left === 1 ||
+    hasBecomeShort ||
+    isDue(budget.warnAt, WARN_EVERY_CALLS) ||
+    !view.hasNote(BUDGET_WARNING);
+  if (toolCalls > before.toolCalls && toolCalls >= budget.warnAt && isWarningDue) {
+    const advice = isShort(toolCalls) ? ' Use them on what you still lack, and then answer.' : '';
     lines.push(
-      `${BUDGET_WARNING} you have used ${toolCalls} of ${budget.maxToolCalls} tool calls. ` +
-        'Give your final answer as soon as you can.',
+      `${BUDGET_WARNING} you have ${left} of ${budget.maxToolCalls} tool calls left.${advice}`,
     );
   }
   if (guidance !== undefined && (guidance !== before.guidance || !view.hasNote(guidance))) {

@@ -7,6 +7,9 @@ const BYTES_PER_TOKEN = 3;
 /** The share of a window that a prompt may fill. The reply needs the rest. */
 export const WINDOW_SHARE = 0.8;
 
+/** Every call pays for the whole view, and models attend less well to a very long one. */
+const MAX_CONTEXT_BUDGET_BYTES = 300_000;
+
 /** The field names and brackets around a message or a call. */
 const FRAME_BYTES = 64;
 
@@ -14,6 +17,12 @@ const CUT = '…';
 
 export function bytesWithin(windowTokens: number | null): number {
   return windowTokens === null ? Infinity : windowTokens * WINDOW_SHARE * BYTES_PER_TOKEN;
+}
+
+/** A quarter of the window, if that is known and more than `leastBytes`. */
+export function contextBudgetFor(windowTokens: number | null, leastBytes: number): number {
+  const quarter = Math.floor(((windowTokens ?? 0) * BYTES_PER_TOKEN) / 4);
+  return Math.max(leastBytes, Math.min(quarter, MAX_CONTEXT_BUDGET_BYTES));
 }
 
 /** As a request carries it: UTF-8, with JSON's escapes. */

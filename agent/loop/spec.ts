@@ -24,7 +24,7 @@ export interface AgentSpec {
 
 export interface Budget {
   maxToolCalls: number;
-  /** From this many tool calls on, the model is told to finish. */
+  /** From this many tool calls on, the model is told how many are left. */
   warnAt: number;
 }
 
@@ -48,4 +48,12 @@ export const readProfile = cachedFileReader((content): OpenProfile => {
 export function withMaxToolCalls(usual: Budget, max: number | null): Budget {
   const maxToolCalls = max ?? usual.maxToolCalls;
   return { maxToolCalls, warnAt: Math.floor((maxToolCalls * usual.warnAt) / usual.maxToolCalls) };
+}
+
+/** Adds what an agent of a run needs to plan its work: the run's date, and its budget. */
+export function withDateAndBudget(spec: AgentSpec, { date }: Pick<Profile, 'date'>): AgentSpec {
+  if (date === undefined) return spec;
+  const { instructions, tools, budget } = spec;
+  const limit = tools.length > 0 ? ` You may make up to ${budget.maxToolCalls} tool calls.` : '';
+  return { ...spec, instructions: `${instructions}\n\nToday is ${date}.${limit}` };
 }

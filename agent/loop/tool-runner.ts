@@ -12,7 +12,13 @@ import type { GuardedCall, LoopGuards } from './guards.js';
 import { callStepName } from './step-names.js';
 
 /** What the journal holds of a tool call. */
-export type Action = ToolResult & Bill & { ms: number; holdings?: Holdings };
+export type Action = ToolResult &
+  Bill & {
+    ms: number;
+    holdings?: Holdings;
+    /** It was refused, and is not charged to the budget. Older journals charged every call. */
+    isFree?: boolean;
+  };
 
 /** Hears of calls as they really run, and not of replayed ones. */
 export interface CallWatcher {
@@ -23,6 +29,9 @@ export interface CallWatcher {
 interface PlannedCall extends GuardedCall {
   stepName: string;
 }
+
+/** Refused calls are free, so a loop of them needs a limit of its own: this, or the budget if more. */
+const MIN_REFUSALS = 12;
 
 const OVER_BUDGET: ToolResult = {
   text: 'Not run: you have no tool calls left.',
@@ -38,8 +47,9 @@ export function interruptedAction(toolName: string): Action {
 
 /** Runs an agent's tool calls, each as a step, past the guards and within the budget. */
 export class ToolRunner {
-  /** Refused calls count too, or a loop of them would never end. */
+  /** Those that are charged to the budget. */
   calls = 0;
+  refusals = 0;
 
   constructor(
     private readonly parts: {
@@ -59,15 +69,27 @@ export class ToolRunner {
     },
   ) {}
 
-  /** Returns a result for each call, in order. */
+  get callsLeft(): number {
+    const { maxCalls } = this.parts;
+    return this.refusals > Math.max(maxCalls, MIN_REFUSALS) ? 0 : maxCalls - this.calls;
+  }
+
+  /** Returns a result for each call, in order. A refused call leaves its place to a later one. */
   async run(turn: string, calls: ToolCall[]): Promise<ToolResult[]> {
-    const affordable = calls.slice(0, this.parts.maxCalls - this.calls);
-    const planned = affordable.map((call, index) => this.plan(call, callStepName(turn, index)));
-    this.calls += planned.length;
-    this.parts.account.toolCalls += planned.length;
     const results: ToolResult[] = [];
-    for (const group of parallelGroups(planned)) results.push(...(await this.runTogether(group)));
+    while (results.length < calls.length && this.callsLeft > 0) {
+      const first = results.length;
+      const planned = calls
+        .slice(first, first + this.callsLeft)
+        .map((call, index) => this.plan(call, callStepName(turn, first + index)));
+      for (const group of parallelGroups(planned)) results.push(...(await this.runTogether(group)));
+    }
     return calls.map((_, index) => results[index] ?? OVER_BUDGET);
+  }
+
+  private charge(): void {
+    this.calls++;
+    this.parts.account.toolCalls++;
   }
 
   private plan(call: ToolCall, stepName: string): PlannedCall {
@@ -89,6 +111,8 @@ export class ToolRunner {
     // In the model's order and not in that of arrival, so that a replay learns the same.
     for (const { call, action } of done) {
       guards.learn(call, action);
+      if (action.isFree) this.refusals++;
+      else this.charge();
       for (const warning of action.warnings ?? []) account.warn(warning);
       if (action.delegated) account.addDelegated(action.delegated);
     }
@@ -108,7 +132,7 @@ export class ToolRunner {
       obstacle = await toolbox.prepare(call.name, call.args, stepName);
     };
     const perform = async (signal: AbortSignal): Promise<Action> => {
-      if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0 };
+      if (refusal) return { text: `Refused: ${refusal}`, outcome: 'refused', ms: 0, isFree: true };
       const started = performance.now();
       const held: string[] = [];
       const hold: Hold = (name, open) => {
@@ -126,7 +150,8 @@ export class ToolRunner {
       const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
       watcher?.ended(call.name, result);
       const kept = held.length > 0 && { holdings: resources.holdingsOf(held) };
-      return { ms: Math.round(performance.now() - started), ...result, ...bill, ...kept };
+      const free = result.outcome === 'refused' && { isFree: true };
+      return { ms: Math.round(performance.now() - started), ...result, ...bill, ...kept, ...free };
     };
     try {
       const input = `${call.name} ${call.arguments}`;

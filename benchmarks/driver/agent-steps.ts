@@ -91,7 +91,7 @@ export function effortIn(records: JournalRecord[]): Effort {
     }
     const { modelStep, calls } = step;
     add({ usage: paidFor(modelStep), ms: modelStep.ms });
-    toolCalls += calls.length;
+    toolCalls += calls.filter(({ action }) => !action?.isFree).length;
     for (const { action } of calls) if (action) add(action);
   }
   return { toolCalls, seconds: ms / 1000, usage };

@@ -61,7 +61,7 @@ function addRun(gaia: Command): void {
     .option('--no-compaction', 'keep old turns whole, until the model has no room for them')
     .option(
       '--context-budget <kb>',
-      `compact a prompt that grows past this size (default: ${DEFAULT_CONTEXT_BUDGET_KB})`,
+      `compact a prompt that grows past this size (default: a quarter of the model's window, from ${DEFAULT_CONTEXT_BUDGET_KB} to 300)`,
       wholeNumber(MIN_CONTEXT_BUDGET_KB, LIMITS.contextBudget),
     )
     .option('--no-sub-agents', 'do not offer spawn_sub_agent')

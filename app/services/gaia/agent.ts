@@ -9,7 +9,13 @@ import { CODE_TOOLS, type ChosenTools } from '../../host/tools.js';
 import { byTier, type Tiers } from '../../settings/models.js';
 import { learningSettingsOf, type FrozenAgent } from '../runs/start.js';
 import type { DataSettings } from './selection.js';
-import { freezeTeam, spawnsSubAgents, teamSettingsOf, type AgentChoice } from './team.js';
+import {
+  defaultContextBudgetKb,
+  freezeTeam,
+  spawnsSubAgents,
+  teamSettingsOf,
+  type AgentChoice,
+} from './team.js';
 
 export { modelOptionsOf };
 
@@ -31,16 +37,29 @@ export function freezeAgent(
     tools: names,
     max_tool_calls: maxToolCalls,
     unconfined: runsCode && tools.settings.sandbox?.kind === 'unconfined',
-    ...teamSettingsOf(choice),
+    ...teamSettingsOf(choice, defaultContextBudgetKb(tiers)),
     ...learningSettingsOf({ heuristics, learn: choice.learn }, tiers.agent.model),
   };
   const profile: Profile = {
     instructions: INSTRUCTIONS,
+    date: today(),
     tools: JSON.stringify(specs),
     maxToolCalls,
     contextWindowTokens: tiers.agent.contextWindow ?? null,
     team: freezeTeam(settings, tiers, tools.plugins),
     learns: settings.learn,
   };
-  return { profile, settings, needs: needsOf(settings), namesTools: choice.tools !== undefined };
+  return {
+    profile,
+    settings,
+    needs: needsOf(settings),
+    namesTools: choice.tools !== undefined,
+    namesContextBudget: choice.contextBudget !== undefined,
+  };
+}
+
+/** Such as `Monday, 2031-03-10`, in this machine's time zone. Swedish writes dates as ISO 8601 does. */
+function today(): string {
+  const now = new Date();
+  return `${now.toLocaleDateString('en', { weekday: 'long' })}, ${now.toLocaleDateString('sv')}`;
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { contextBudgetFor } from '../../../agent/loop/size.js';
 import { RECALL_TOOL } from '../../../agent/loop/recall.js';
 import { SPAWN_TOOL, subAgentsFor } from '../../../actors/sub-agent/kinds.js';
 import type { Team } from '../../../protocol/team.js';
@@ -38,11 +39,19 @@ export function spawnsSubAgents({ tools, subAgents = true }: AgentChoice): boole
   return subAgents && (tools?.includes(SPAWN_TOOL) ?? true);
 }
 
-export function teamSettingsOf(choice: AgentChoice): TeamSettings {
+export function defaultContextBudgetKb({ agent }: Tiers): number {
+  const least = DEFAULT_CONTEXT_BUDGET_KB * BYTES_PER_KB;
+  return Math.floor(contextBudgetFor(agent.contextWindow ?? null, least) / BYTES_PER_KB);
+}
+
+export function teamSettingsOf(
+  choice: AgentChoice,
+  defaultBudgetKb: number | undefined,
+): TeamSettings {
   const {
     supervisor = true,
     compaction = true,
-    contextBudget = DEFAULT_CONTEXT_BUDGET_KB,
+    contextBudget = defaultBudgetKb,
     subAgentTimeout = DEFAULT_SUB_AGENT_SECONDS,
   } = choice;
   return {

@@ -150,7 +150,7 @@ function settingsWantedBy({ settings }: RunHeader, order: Order): RunHeader['set
   return {
     ...settings,
     ...order.data,
-    ...teamSettingsOf(order),
+    ...teamSettingsOf(order, settings.context_budget_kb),
     ...learningSettingsOf(order, settings.models.agent),
     tools: isSameSet ? settings.tools : named,
     models,

@@ -22,6 +22,7 @@ export interface ClaimedRun {
 interface Wanted {
   settings: RunSettings;
   namesTools: boolean;
+  namesContextBudget?: boolean;
 }
 
 const SOURCES: Record<keyof RunSettings, string> = {
@@ -92,9 +93,11 @@ export async function claimRun(
   }
 }
 
-/** A run that took whatever tools there were keeps those, though there may now be more. */
-export function settingsOnResume(header: RunHeader, { settings, namesTools }: Wanted): RunSettings {
-  const { tools } = header.settings;
+/** A run keeps its tools and its context budget unless they are named, since the defaults may move. */
+export function settingsOnResume(header: RunHeader, wanted: Wanted): RunSettings {
+  const { namesTools, namesContextBudget } = wanted;
+  const { tools, context_budget_kb } = header.settings;
+  const settings = { ...wanted.settings, ...(!namesContextBudget && { context_budget_kb }) };
   const keepsTools =
     !namesTools && !header.namesTools && tools.every((name) => settings.tools.includes(name));
   if (!keepsTools) return settings;

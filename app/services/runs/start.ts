@@ -76,6 +76,8 @@ export interface FrozenAgent<Settings extends AgentSettings = AgentSettings> {
   needs: string[];
   /** False if it has whatever tools there are. */
   namesTools: boolean;
+  /** False if its context budget follows from its model. */
+  namesContextBudget?: boolean;
   /** For a score that rests on a scripted model other than its own. */
   label?: string | null;
 }

@@ -138,7 +138,7 @@ export class Assistant {
       review(_turn, _results, { view }) {
         const calls = view.history.at(-1)?.calls ?? [];
         hasReadToolOutput ||= calls.some(({ tool }) => !MEMORY_TOOL_NAMES.includes(tool));
-        return Promise.resolve(false);
+        return Promise.resolve('continue');
       },
     };
     const ofMemory = memoryTools({

@@ -167,9 +167,11 @@ test('the question, the budget and guidance are said when they are due, and not 
   assert.match(requests[0].messages[0].text, /^The instructions\n\n.*<lilith_harness>/);
   assert.equal(['Remember the question', 'Budget warning', 'Look again'].map(callsAt), [
     [5, 15],
-    [15, 20, 24],
+    [15, 17, 20, 24],
     [1],
   ]);
+  assert.equal(callsAt('you have 10 of 25 tool calls left'), [15]);
+  assert.equal(callsAt('then answer'), [17, 20, 24], 'only with under a third of the calls left');
   assert.equal(
     requests.at(-1).messages.at(-1).text.split('\n')[0],
     'Not run: no tool may be called now.',

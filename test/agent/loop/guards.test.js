@@ -33,7 +33,7 @@ function verdicts(calls, isStillInView = () => true) {
     const call = { ...rest, id: `call-${index}` };
     const [refusal] = guards.admit([call]);
     guards.learn(call, { outcome: refusal ? 'refused' : outcome });
-    return refusal ? /identical|similar|blocked/.exec(refusal)[0] : 'ran';
+    return refusal ? /identical/.exec(refusal)[0] : 'ran';
   });
 }
 
@@ -78,25 +78,36 @@ test('a call whose result has left the view may be made again', () => {
   );
 });
 
-test('a search that shares half its words with an earlier one is refused, in Chinese too', () => {
-  const english = ['Orvane canal locks', 'LOCKS, orvane canal: history', 'Orvane mayor 1931'];
-  const chinese = ['北京大学历史', '北京大学的历史', '上海天气'];
+test('a search is a repeat only if just its case or spacing differs', () => {
+  const queries = [
+    ...['Dunmarrow population 2010', 'Averill population 2010', 'Dunmarrow population 2011'],
+    ...[
+      '"Dunmarrow population" 2010',
+      '北京大学历史',
+      '北京大学的历史',
+      'cats or dogs',
+      'cats OR dogs',
+    ],
+  ];
+  const secondPage = { ...search(), args: { query: queries[0], page: 2 } };
 
-  for (const queries of [english, chinese]) {
-    assert.equal(verdicts(queries.map((query) => search(query))), ['ran', 'similar', 'ran']);
-  }
+  const seen = verdicts([
+    ...queries.map((query) => search(query)),
+    secondPage,
+    search(' dunmarrow  Population 2010'),
+  ]);
+
+  assert.equal(seen, [...queries.map(() => 'ran'), 'ran', 'identical']);
 });
 
 test('a search that failed may be tried again', () => {
   assert.equal(verdicts([search('canal', 'error'), search('canal')]), ['ran', 'ran']);
 });
 
-test('three errors in a row block a tool, until another succeeds and earns it one more try', () => {
-  const errors = ['a', 'b', 'c'].map((path) => read(path, 'error'));
+test('errors block no other call, and the same failing call gets three tries', () => {
+  const errors = ['a', 'b', 'c', 'a', 'a'].map((path) => read(path, 'error'));
 
-  const seen = verdicts([...errors, read('d'), write('1'), read('e', 'error'), read('f')]);
-
-  assert.equal(seen.slice(3), ['blocked', 'ran', 'ran', 'blocked']);
+  assert.equal(verdicts([...errors, read('d'), read('a')]).slice(4), ['ran', 'ran', 'identical']);
 });
 
 test("a bug in the model's own code is no error of the tool", () => {

@@ -66,7 +66,11 @@ test('a fork goes on with the files and notes of its turn, and pays only from th
     assert.is(code, 0, stderr);
     assert.is(json.tasks[0].answer, '42');
     const [first] = model.requests;
-    assert.equal([first.model, first.messages[0].content], ['other', `Be careful.${MARKER_RULE}`]);
+    const [dated] = /\n\nToday is .*/.exec(eleventh.messages[0].content);
+    assert.equal(
+      [first.model, first.messages[0].content],
+      ['other', `Be careful.${dated}${MARKER_RULE}`],
+    );
     assert.equal(first.messages.slice(1), eleventh.messages.slice(1));
     assert.ok(model.helperRequests.some(({ helper }) => helper === 'compactor'));
     assert.match(JSON.stringify(model.requests.at(-1).messages), 'code is 7391');

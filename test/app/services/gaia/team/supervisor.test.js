@@ -18,6 +18,15 @@ const run = lazily(() =>
           says('Here it is:\n```json\n{"status": "FINALIZE", "best_answer": 42}\n```'),
         ),
       },
+      overruled: { decide: readsLines(8), advise: () => verdict('finalize', '17') },
+      repeating: {
+        level: 1,
+        decide: inOrder(
+          ...Array(11).fill(calls(readLine(1))),
+          calls(...[2, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13].map(readLine)),
+          answers('42'),
+        ),
+      },
       short: { decide: readsLines(7) },
       circling: {
         decide: readsLines(8, ({ mayCall }) => (mayCall ? calls(readLine(8)) : says(''))),
@@ -39,17 +48,43 @@ const run = lazily(() =>
   ),
 );
 
-test('from the eighth call on, the strong tier can nudge an agent and end its task', async () => {
+test('from the eighth call on, the strong tier can nudge an agent, and its answer is the fallback of a last turn', async () => {
   const { finalized, short } = await run();
 
   assert.equal([finalized.answer, finalized.tool_calls, finalized.fail_safe], ['42', 9, false]);
-  assert.match(finalized.requests.at(-1).last, 'Try \\"line 50\\".');
+  assert.match(finalized.requests.at(-2).last, 'Try \\"line 50\\".');
   assert.equal(
     finalized.helped.map(({ model, tools }) => [model, tools]),
     Array(2).fill(['wise', undefined]),
   );
   assert.match(finalized.helped[0].last, /What is <finalized>\?.*Line 8\./s);
   assert.equal(short.helped, []);
+});
+
+test('in its last turn the agent sees its latest result and the advice, and its own answer stands', async () => {
+  const { overruled } = await run();
+  const { last, mayCall } = overruled.requests.at(-1);
+
+  assert.match(last, /Line 8\..*the answer is "17"/s);
+  assert.equal([mayCall, overruled.answer, overruled.fail_safe], [false, '42', false]);
+  assert.match(overruled.helped[0].last, 'made 8 tool calls, and has 17 left');
+});
+
+test('refused calls use none of the budget, even within one reply', async () => {
+  const { repeating } = await run();
+  const results = repeating.requests.at(-1).results;
+
+  assert.is(results.filter((text) => text.startsWith('Refused')).length, 11);
+  assert.match(results.at(-2), 'Line 12.');
+  assert.match(results.at(-1), 'no tool calls left');
+  assert.is(repeating.tool_calls, 12);
+});
+
+test("an agent is told the run's date and its budget", async () => {
+  const { short, report } = await run();
+  const day = new Date(report.started_at).toLocaleDateString('sv');
+
+  assert.match(short.requests[0].messages[0].content, `${day}. You may make up to 25 tool calls.`);
 });
 
 test("verdicts show in the trace, and their cost is the task's", async () => {
@@ -62,7 +97,7 @@ test("verdicts show in the trace, and their cost is the task's", async () => {
       ['finalize', '42'],
     ],
   );
-  assert.is(finalized.model_calls, 9 + 2);
+  assert.is(finalized.model_calls, 10 + 2);
 });
 
 test('calls that bring nothing are judged once, as a stall, and the fail-safe has the best answer', async () => {
@@ -70,7 +105,7 @@ test('calls that bring nothing are judged once, as a stall, and the fail-safe ha
 
   assert.is(circling.helped.length, 2);
   assert.match(circling.helped[1].last, 'The last 3 brought nothing new');
-  assert.equal([circling.answer, circling.fail_safe, circling.tool_calls], ['42', true, 25]);
+  assert.equal([circling.answer, circling.fail_safe, circling.tool_calls], ['42', true, 8]);
 });
 
 test('a verdict that is a placeholder, or cannot be read, ends nothing', async () => {
