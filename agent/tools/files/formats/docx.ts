@@ -1,192 +1,375 @@
-import mammoth from 'mammoth';
-import { tableRow } from './format.js';
-import { chartLines, OfficeFile, paragraphsOf } from './office.js';
-import { find, parseXml, type Element } from './xml.js';
+import { runsToText, type Run, type Style } from '../../../text/notation.js';
+import { inFont, isSymbolFont } from '../../../text/symbols.js';
+import {
+  Appendix,
+  checkbox,
+  emptyCells,
+  hiddenLines,
+  named,
+  paragraph,
+  ruby,
+  table,
+  type Cell,
+} from './blocks.js';
+import { spelled, Styles } from './docx-styles.js';
+import { drawn } from './drawing.js';
+import { equationToText } from './equation.js';
+import { fieldLink, fieldText } from './fields.js';
+import { isOn, isTrue, OfficeFile, Part, setting } from './office.js';
+import { attribute, child, childrenNamed, find, findAll, indexBy, type Element } from './xml.js';
 import type { Archive } from './zip.js';
 
-const EQUATION = /<m:(oMathPara|oMath)[\s>].*?<\/m:\1>/gs;
-const MAX_LIST_LEVEL = 8;
+const CHARACTERS = new Map([
+  ['tab', '\t'],
+  ['ptab', '\t'],
+  ['br', '\n'],
+  ['cr', '\n'],
+  ['noBreakHyphen', '-'],
+]);
+const CHANGES = new Map<string, Style['change']>([
+  ['ins', 'inserted'],
+  ['moveTo', 'inserted'],
+  ['del', 'deleted'],
+  ['moveFrom', 'deleted'],
+]);
 
-/** mammoth drops equations, so each becomes an ordinary run of text first. */
-function spellOutEquations(xml: string): string {
-  return xml.replace(EQUATION, (equation) => {
-    const text = spell(parseXml(equation)).replaceAll('&', '&amp;').replaceAll('<', '&lt;');
-    return `<w:r><w:t xml:space="preserve">${text}</w:t></w:r>`;
-  });
+export function docxToText(archive: Archive): string {
+  return new WordFile(Part.main(new OfficeFile(archive), 'word/document.xml')).read();
 }
 
-function spell(element: Element): string {
-  if (element.name === 't') return element.text;
-  const parts = element.children.map(spell);
-  const inner = parts.join('');
-  const setting = (name: string): string | undefined => {
-    const settings = element.children.find((child) => child.name === `${element.name}Pr`);
-    return find(settings, name)?.attributes['m:val'];
-  };
+/** What the body, the notes, the comments and the margins of one file share. */
+class WordFile {
+  readonly styles: Styles;
+  private readonly appendix = new Appendix();
+  private readonly sections: Element[];
+  private readonly settings: Element;
+  private readonly notes;
 
-  switch (element.name) {
-    case 'num':
-      return `(${inner})/`;
-    case 'den':
-      return `(${inner})`;
-    case 'sup':
-      return inner && `^(${inner})`;
-    case 'sub':
-    case 'lim':
-      return inner && `_(${inner})`;
-    case 'deg':
-      return inner && `${inner}, `;
-    case 'rad':
-      return `root(${inner})`;
-    case 'nary':
-      return (setting('chr') ?? '∫') + inner;
-    case 'd':
-      return (
-        (setting('begChr') ?? '(') + parts.filter(Boolean).join(', ') + (setting('endChr') ?? ')')
+  constructor(private readonly main: Part) {
+    this.styles = new Styles(this.part('styles').root, this.part('numbering').root);
+    this.sections = findAll(main.root, 'sectPr');
+    this.settings = this.part('settings').root;
+    this.notes = {
+      footnote: this.notesOf('footnote', 'decimal'),
+      endnote: this.notesOf('endnote', 'lowerRoman'),
+    };
+  }
+
+  read(): string {
+    const body = new Story(this, this.main).blocks(this.main.root);
+    const comments = this.part('comments');
+    for (const each of findAll(comments.root, 'comment')) {
+      const lines = new Story(this, comments).blocks(each);
+      this.appendix.addComment(lines, attribute(each, 'author'), attribute(each, 'id'));
+    }
+    for (const kind of ['Header', 'Footer'] as const) this.readMargins(kind);
+    return this.appendix.after(body);
+  }
+
+  /** Returns the mark to leave in the text. */
+  addNote(kind: 'footnote' | 'endnote', id: string | undefined, ownLabel?: string): string {
+    const notes = this.notes[kind];
+    const label = ownLabel ?? spelled(notes.next++, notes.format);
+    const note = notes.unread.get(id);
+    // A note that refers to itself is read once.
+    notes.unread.delete(id);
+    return this.appendix.addNote(label, note ? new Story(this, notes.part).blocks(note) : []);
+  }
+
+  private part(kind: string): Part {
+    return this.main.related(kind)[0] ?? new Part(this.main.file, `word/${kind}.xml`);
+  }
+
+  private notesOf(
+    kind: string,
+    usualFormat: string,
+  ): { part: Part; unread: Map<string | undefined, Element>; format: string; next: number } {
+    const part = this.part(`${kind}s`);
+    const rule = (name: string): string | undefined =>
+      setting(this.sections[0], `${kind}Pr`, name) ??
+      setting(find(this.settings, `${kind}Pr`), name);
+    const unread = indexBy(findAll(part.root, kind), 'id');
+    return {
+      part,
+      unread,
+      format: rule('numFmt') ?? usualFormat,
+      next: Number(rule('numStart') ?? 1),
+    };
+  }
+
+  /** A file keeps the margins for first and even pages even while they are switched off. */
+  private readMargins(kind: 'Header' | 'Footer'): void {
+    const name = kind.toLowerCase();
+    const switchedOff = new Set([
+      ...(this.sections.some((section) => isOn(child(section, 'titlePg'))) ? [] : ['first']),
+      ...(isOn(find(this.settings, 'evenAndOddHeaders')) ? [] : ['even']),
+    ]);
+    const references = this.sections.flatMap((section) =>
+      childrenNamed(section, `${name}Reference`),
+    );
+    const types = new Map(
+      references.map((each) => [this.main.target(each), attribute(each, 'type')]),
+    );
+    const usualPaths = this.main.file.pathsLike(new RegExp(`^word/${name}\\d*\\.xml$`));
+    for (const path of new Set([...types.keys(), ...usualPaths])) {
+      const part = new Part(this.main.file, path ?? '');
+      const lines = new Story(this, part).blocks(part.root);
+      this.appendix.addMargin(
+        kind,
+        switchedOff.has(types.get(path) ?? '') ? hiddenLines(lines) : lines,
       );
-    case 'mr':
-      return `[${parts.join(', ')}]`;
-    default:
-      return inner;
-  }
-}
-
-/** A node of mammoth's document tree, with the fields that matter for text. */
-interface Node {
-  type: string;
-  children?: Node[];
-  value?: string;
-  styleName?: string | null;
-  numbering?: { level: string; isOrdered: boolean } | null;
-  isStrikethrough?: boolean;
-  verticalAlignment?: string;
-  href?: string;
-  altText?: string;
-  checked?: boolean;
-  colSpan?: number;
-  rowSpan?: number;
-  commentId?: string;
-}
-
-interface Tree extends Node {
-  notes: { resolve(reference: Node): { body: Node[] } | null };
-  comments: { commentId: string; authorName: string | null; body: Node[] }[];
-}
-
-export async function docxToText(archive: Archive): Promise<string> {
-  const file = new OfficeFile(archive);
-  file.rewrite(/^word\/[^/]+\.xml$/, spellOutEquations);
-  const body = new Writer(await treeOf(file)).write();
-
-  const margins = file
-    .pathsLike(/^word\/(header|footer)\d*\.xml$/)
-    .flatMap((path) => paragraphsOf(file.xml(path)))
-    .map((text) => `[Header or footer] ${text}`);
-  const charts = file
-    .pathsLike(/^word\/charts\/chart\d*\.xml$/)
-    .flatMap((path) => chartLines(file.xml(path)));
-  return [...body, ...charts, ...new Set(margins)].join('\n') || '[The document has no text.]';
-}
-
-async function treeOf(file: OfficeFile): Promise<Tree> {
-  let tree: Tree | undefined;
-  const transformDocument = (document: Tree): Tree => {
-    tree = document;
-    // The tree is all that is wanted, so mammoth is left nothing to turn into HTML.
-    return { ...document, children: [] };
-  };
-  await mammoth.convertToHtml({ buffer: file.toZip() }, { transformDocument });
-  if (!tree) throw new Error('It has no document part.');
-  return tree;
-}
-
-class Writer {
-  private readonly notes: Node[] = [];
-  /** The number of the current item at each level of a list. */
-  private listCounts: number[] = [];
-
-  constructor(private readonly tree: Tree) {}
-
-  write(): string[] {
-    const body = this.blocks(this.tree.children);
-    const notes = this.notes.map((reference, index) => {
-      const text = this.blocks(this.tree.notes.resolve(reference)?.body).join(' ');
-      return `[^${index + 1}]: ${text.trim()}`;
-    });
-    const comments = this.tree.comments.map(({ commentId, authorName, body: content }) => {
-      const author = authorName ? ` by ${authorName}` : '';
-      return `[Comment ${commentId}${author}] ${this.blocks(content).join(' ')}`;
-    });
-    return [...body, ...notes, ...comments];
-  }
-
-  private blocks(nodes: Node[] = []): string[] {
-    return nodes.flatMap((node) => {
-      if (node.type === 'table') return ['', ...this.rows(node), ''];
-      const text = this.inline(node);
-      return text.trim() === '' ? [] : [this.markerOf(node) + text];
-    });
-  }
-
-  private markerOf({ styleName, numbering }: Node): string {
-    const heading = /^heading ([1-6])$/i.exec(styleName ?? '');
-    if (heading || !numbering) {
-      this.listCounts = [];
-      return heading ? `${'#'.repeat(Number(heading[1]))} ` : '';
     }
-    const level = Math.min(Number(numbering.level) || 0, MAX_LIST_LEVEL);
-    const count = (this.listCounts[level] ?? 0) + 1;
-    this.listCounts.length = level;
-    this.listCounts[level] = numbering.isOrdered ? count : 0;
-    return '  '.repeat(level) + (numbering.isOrdered ? `${count}. ` : '- ');
   }
+}
 
-  /** The places that a merged cell covers are left empty, so later cells keep their columns. */
-  private rows(table: Node): string[] {
-    const coveredUntilRow: number[] = [];
-    return (table.children ?? []).map((row, rowIndex) => {
-      const cells: string[] = [];
-      for (const { children, colSpan = 1, rowSpan = 1 } of row.children ?? []) {
-        while ((coveredUntilRow[cells.length] ?? 0) > rowIndex) cells.push('');
-        for (let spanned = 0; spanned < colSpan; spanned++) {
-          coveredUntilRow[cells.length] = rowIndex + rowSpan;
-          cells.push(spanned === 0 ? this.blocks(children).join('\n').trim() : '');
-        }
+/** A field that has begun and not yet ended, perhaps some paragraphs ago. */
+interface Field {
+  instruction: string;
+  form?: Element;
+  isInResult?: boolean;
+  hasResult?: boolean;
+  link?: string;
+}
+
+/** The paragraph being read. */
+interface Line {
+  styles: Element[];
+  runs: Run[];
+  /** Text boxes, charts and the like, which follow the paragraph that holds them. */
+  drawings: string[][];
+}
+
+/** One flow of text, as Word calls it: the body, a note, a header or a text box. */
+class Story {
+  private readonly fields: Field[] = [];
+
+  constructor(
+    private readonly file: WordFile,
+    private readonly part: Part,
+  ) {}
+
+  blocks(parent: Element, style: Style = {}): string[] {
+    return parent.children.flatMap((element) => {
+      switch (element.name) {
+        case 'p':
+        case 'oMathPara':
+          return this.paragraph(element, style);
+        case 'tbl':
+          return ['', ...table(findAll(element, 'tr').map((row) => this.cells(row, style))), ''];
+        case 'altChunk':
+          return named('Embedded document', '', this.part.target(element));
+        case 'AlternateContent':
+          return element.children.slice(0, 1).flatMap((choice) => this.blocks(choice, style));
+        default:
+          return isPrompt(element)
+            ? named('Not filled in', this.blocks(child(element, 'sdtContent') ?? element).join(' '))
+            : this.blocks(element, changed(style, element));
       }
-      return tableRow(cells);
     });
   }
 
-  private inline(node: Node): string {
-    const inner = (node.children ?? []).map((child) => this.inline(child)).join('');
-    switch (node.type) {
-      case 'text':
-        return node.value ?? '';
-      case 'run':
-        return styled(inner, node);
-      case 'tab':
-        return '\t';
-      case 'break':
-        return '\n';
-      case 'checkbox':
-        return node.checked ? '[x]' : '[ ]';
-      case 'image':
-        return node.altText ? `[Image: ${node.altText}]` : '[Image]';
-      case 'hyperlink':
-        return node.href && node.href !== inner ? `[${inner}](${node.href})` : inner;
-      case 'noteReference':
-        return `[^${this.notes.push(node)}]`;
-      case 'commentReference':
-        return `[Comment ${node.commentId}]`;
+  private cells(row: Element, outer: Style): Cell[] {
+    const style = child(row, 'trPr')?.children.reduce(changed, outer) ?? outer;
+    const skipped = (name: string): Cell[] => emptyCells(Number(setting(row, 'trPr', name) ?? 0));
+    const cells = findAll(row, 'tc').flatMap((cell) => {
+      const columns = Number(setting(cell, 'tcPr', 'gridSpan') ?? 1);
+      const merge = child(cell, 'tcPr', 'vMerge');
+      const continuesAbove = merge && setting(merge) !== 'restart';
+      const lines = this.blocks(cell, continuesAbove ? { ...style, isHidden: true } : style);
+      return [{ lines, columns, continuesAbove }, ...emptyCells(columns - 1)];
+    });
+    return [...skipped('gridBefore'), ...cells, ...skipped('gridAfter')];
+  }
+
+  private paragraph(element: Element, style: Style): string[] {
+    const line: Line = { styles: this.file.styles.stylesOf(element), runs: [], drawings: [] };
+    this.inline(element, line, style);
+    // A deleted paragraph gives up its number.
+    const isGone =
+      child(element, 'pPr', 'rPr')?.children.some(({ name }) => CHANGES.get(name) === 'deleted') &&
+      line.runs.every(({ change }) => change === 'deleted');
+    const layout = isGone ? {} : this.file.styles.layoutOf(element, line.styles);
+    return [...paragraph(line.runs, layout), ...line.drawings.flat()];
+  }
+
+  private inline(element: Element, line: Line, style: Style): void {
+    const inside = (inner: Style, parent = element): void => {
+      for (const each of parent.children) this.inline(each, line, inner);
+    };
+    switch (element.name) {
+      case 'pPr':
+      case 'sdtPr':
+        return;
+      case 'r':
+        return this.run(element, line, style);
+      case 'oMath':
+      case 'oMathPara': {
+        const text = equationToText(element);
+        const joinsDigits = /^\d/.test(text) && /\d$/.test(line.runs.at(-1)?.text ?? '');
+        return this.add(line, joinsDigits ? ` ${text}` : text, style);
+      }
+      case 'hyperlink': {
+        const address = this.part.target(element);
+        const anchor = attribute(element, 'anchor');
+        return inside({ ...style, link: address && anchor ? `${address}#${anchor}` : address });
+      }
+      case 'fldSimple': {
+        const instruction = attribute(element, 'instr') ?? '';
+        this.fields.push({ instruction, isInResult: true, link: fieldLink(instruction) });
+        inside(style);
+        return this.endField(line, style);
+      }
+      case 'sdt': {
+        const box = child(element, 'sdtPr', 'checkbox');
+        if (box) return this.add(line, checkbox(isOn(child(box, 'checked'))), style);
+        if (!isPrompt(element)) return inside(style);
+        return this.add(
+          line,
+          named('Not filled in', this.textOf(child(element, 'sdtContent'), line)),
+          style,
+        );
+      }
+      case 'AlternateContent':
+        return inside(style, element.children[0]);
       default:
-        return inner;
+        return inside(changed(style, element));
     }
+  }
+
+  private textOf(element: Element | undefined, line: Line): string {
+    const runs: Run[] = [];
+    if (element) this.inline(element, { ...line, runs }, {});
+    return runsToText(runs);
+  }
+
+  private run(run: Element, line: Line, outer: Style): void {
+    const { style: own, font } = this.file.styles.lookOf(run, line.styles);
+    const style = { ...outer, ...own, isHidden: outer.isHidden || own.isHidden };
+    // Marks of ours, such as [^1], are not powers.
+    const level = { ...style, script: undefined };
+
+    for (const element of run.children) {
+      switch (element.name) {
+        case 't':
+        case 'delText':
+          this.add(line, inFont(element.text, font), style);
+          break;
+        case 'sym':
+          this.add(line, symbolOf(element), style);
+          break;
+        case 'ruby': {
+          const [base = '', reading = ''] = ['rubyBase', 'rt'].map((name) =>
+            this.textOf(child(element, name), line),
+          );
+          this.add(line, ruby(base, reading), style);
+          break;
+        }
+        case 'instrText':
+        case 'delInstrText':
+        case 'fldChar':
+          this.fieldPart(element, line, style);
+          break;
+        case 'footnoteReference':
+        case 'endnoteReference': {
+          const kind = element.name === 'footnoteReference' ? 'footnote' : 'endnote';
+          const hasOwnLabel = isTrue(attribute(element, 'customMarkFollows'));
+          const symbol = child(run, 'sym');
+          const label = hasOwnLabel
+            ? symbol
+              ? symbolOf(symbol)
+              : (child(run, 't')?.text ?? '*')
+            : undefined;
+          this.add(line, this.file.addNote(kind, attribute(element, 'id'), label), level);
+          if (hasOwnLabel) return;
+          break;
+        }
+        case 'commentReference':
+          this.add(line, `[Comment ${attribute(element, 'id')}]`, {});
+          break;
+        case 'drawing':
+        case 'pict':
+        case 'object':
+        case 'contentPart':
+        case 'AlternateContent':
+          this.drawing(element, line, level);
+          break;
+        default:
+          this.add(line, CHARACTERS.get(element.name) ?? '', style);
+      }
+    }
+  }
+
+  private drawing(element: Element, line: Line, style: Style): void {
+    const readTextBox = (content: Element): string[] =>
+      new Story(this.file, this.part).blocks(content, style);
+    const lines = drawn(element, { part: this.part, readTextBox });
+    const isInline = lines.every((each) => /^\[(Image|Embedded object|Link|Control)\b/.test(each));
+    if (isInline) this.add(line, lines.join(' '), style);
+    else
+      line.drawings.push(
+        style.change === 'deleted'
+          ? lines.flatMap((text) => paragraph([{ text, change: 'deleted' }]))
+          : lines,
+      );
+    // Word saves an emoji as a choice that only it knows, and as plain text for others.
+    const fallback = child(element, 'Fallback', 't');
+    if (fallback) this.add(line, fallback.text, style);
+  }
+
+  private fieldPart(element: Element, line: Line, style: Style): void {
+    const field = this.fields.at(-1);
+    const type = attribute(element, 'fldCharType');
+    if (type === 'begin') this.fields.push({ instruction: '', form: child(element, 'ffData') });
+    else if (type === 'end') this.endField(line, style);
+    else if (!field) return;
+    else if (type === 'separate')
+      Object.assign(field, { isInResult: true, link: fieldLink(field.instruction) });
+    else field.instruction += element.text;
+  }
+
+  private endField(line: Line, style: Style): void {
+    const field = this.fields.pop();
+    if (field && !field.hasResult)
+      this.add(line, formValue(field.form) ?? fieldText(field.instruction), style);
+  }
+
+  private add(line: Line, text: string, style: Style): void {
+    if (text === '') return;
+    const field = this.fields.at(-1);
+    // The result of a field within another's instruction is not printed.
+    if (field?.isInResult && this.fields.at(-2) && !this.fields.at(-2)?.isInResult) {
+      field.hasResult = true;
+      return;
+    }
+    if (field?.isInResult) field.hasResult = true;
+    line.runs.push({ ...style, text, link: style.link ?? field?.link ?? this.fields.at(-2)?.link });
   }
 }
 
-/** Marks only the styles that change what the text means: 10² is not 102. */
-function styled(text: string, run: Node): string {
-  if (run.isStrikethrough && text.trim() !== '') return `~~${text}~~`;
-  const isPower = run.verticalAlignment === 'superscript' && /^[-−+]?\d/.test(text);
-  return isPower ? `^${text}` : text;
+function changed(style: Style, { name }: Element): Style {
+  return CHANGES.has(name) ? { ...style, change: CHANGES.get(name) } : style;
+}
+
+/** A content control that still shows its prompt, which is not an answer. */
+function isPrompt(element: Element): boolean {
+  return (
+    isOn(child(element, 'sdtPr', 'showingPlcHdr')) &&
+    !find(element, 'tbl') &&
+    child(element, 'sdtContent') !== undefined
+  );
+}
+
+function symbolOf(element: Element): string {
+  const font = attribute(element, 'font');
+  const code = attribute(element, 'char') ?? '';
+  const text = inFont(String.fromCharCode(parseInt(code, 16)), font);
+  return isSymbolFont(font) || !/^F0/i.test(code) ? text : named('Symbol', `${code} in ${font}`);
+}
+
+function formValue(form: Element | undefined): string | undefined {
+  const box = child(form, 'checkBox');
+  if (box) return checkbox(isOn(child(box, 'checked') ?? child(box, 'default')));
+  const list = child(form, 'ddList');
+  const chosen = Number(setting(list, 'result') ?? setting(list, 'default') ?? 0);
+  return setting(childrenNamed(list, 'listEntry')[chosen]);
 }

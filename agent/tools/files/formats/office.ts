@@ -1,17 +1,18 @@
 // What Word, Excel and PowerPoint files have in common.
 import { posix } from 'node:path';
 import { zipSync } from 'fflate';
-import { asBuffer, tableRow } from './format.js';
-import { find, findAll, parseXml, type Element } from './xml.js';
+import { asBuffer } from './format.js';
+import { attribute, child, findAll, parseXml, type Element } from './xml.js';
 import type { Archive } from './zip.js';
 
 /** Pictures and other media are most of a file's size and none of its text. */
-const MEDIA = /(^|\/)(media|embeddings|fonts|Pictures)\//;
+const MEDIA = /(^|\/)(media|embeddings|fonts|Pictures|ObjectReplacements)\//;
 
-interface Relation {
+export interface Relation {
   id: string;
   /** The last word of the relationship's type, such as `chart` or `notesSlide`. */
   kind: string;
+  /** A part of the file, or an address outside it. */
   path: string;
 }
 
@@ -33,11 +34,11 @@ export class OfficeFile {
 
   relationsOf(path: string): Relation[] {
     const { dir, base } = posix.parse(path);
-    const relations = findAll(this.xml(`${dir}/_rels/${base}.rels`), 'Relationship');
-    return relations.map(({ attributes: { Id = '', Type = '', Target = '' } }) => ({
+    const relations = findAll(this.xml(posix.join(dir, '_rels', `${base}.rels`)), 'Relationship');
+    return relations.map(({ attributes: { Id = '', Type = '', Target = '', TargetMode } }) => ({
       id: Id,
       kind: posix.basename(Type),
-      path: posix.resolve('/', dir, Target).slice(1),
+      path: TargetMode === 'External' ? Target : posix.resolve('/', dir, Target).slice(1),
     }));
   }
 
@@ -52,47 +53,59 @@ export class OfficeFile {
     return asBuffer(zipSync(Object.fromEntries(this.parts), { level: 0 }));
   }
 
-  private source(path: string): string {
+  source(path: string): string {
     return new TextDecoder().decode(this.parts.get(path));
   }
 }
 
-/** The paragraphs with text under an element, whether of Word or of a drawing. */
-export function paragraphsOf(parent: Element | undefined): string[] {
-  return findAll(parent, 'p')
-    .map(textOf)
-    .filter((text) => text.trim() !== '');
-}
+/** A part, with the parts and addresses that it refers to. */
+export class Part {
+  private readonly relations: Map<string | undefined, Relation>;
+  private parsed?: Element;
 
-function textOf(element: Element): string {
-  if (element.name === 't') return element.text;
-  if (element.name === 'br') return '\n';
-  if (element.name === 'tab' && Object.keys(element.attributes).length === 0) return '\t';
-  return element.children.map(textOf).join('');
-}
-
-/** A chart's titles, and the numbers that it was last drawn from. */
-export function chartLines(chart: Element): string[] {
-  const titles = findAll(chart, 'title').flatMap(paragraphsOf);
-  const heading = titles.length > 0 ? `[Chart: ${titles.join('; ')}]` : '[Chart]';
-  return [heading, ...findAll(chart, 'ser').map(seriesLine)];
-}
-
-function seriesLine(series: Element): string {
-  const ownName = series.children.find(({ name }) => name === 'tx');
-  const labels = pointsOf(find(series, 'cat') ?? find(series, 'xVal'));
-  const values = pointsOf(find(series, 'val') ?? find(series, 'yVal'));
-  const points = [...values].map(([index, value]) => `${labels.get(index) ?? index + 1}: ${value}`);
-  return tableRow([find(ownName, 'v')?.text ?? 'Series', ...points]);
-}
-
-/** Categories on several levels repeat an index, and their labels are joined. */
-function pointsOf(data: Element | undefined): Map<number, string> {
-  const points = new Map<number, string>();
-  for (const point of findAll(data, 'pt')) {
-    const index = Number(point.attributes.idx);
-    const parts = [find(point, 'v')?.text, points.get(index)];
-    points.set(index, parts.filter(Boolean).join(' '));
+  constructor(
+    readonly file: OfficeFile,
+    readonly path: string,
+  ) {
+    this.relations = new Map(file.relationsOf(path).map((relation) => [relation.id, relation]));
   }
-  return points;
+
+  /** The part that the file opens with. */
+  static main(file: OfficeFile, usualPath: string): Part {
+    const part = new Part(file, '').related('officeDocument')[0] ?? new Part(file, usualPath);
+    if (!part.root.children.length) throw new Error(`Its part ${part.path} is missing or empty.`);
+    return part;
+  }
+
+  get root(): Element {
+    return (this.parsed ??= this.file.xml(this.path));
+  }
+
+  /** Where an attribute such as `r:id` points. */
+  target(owner: Element | undefined, name = 'id'): string | undefined {
+    return this.relations.get(attribute(owner, name))?.path;
+  }
+
+  follow(owner: Element | undefined, name = 'id'): Part {
+    return new Part(this.file, this.target(owner, name) ?? '');
+  }
+
+  related(kind: string): Part[] {
+    const relations = [...this.relations.values()].filter((relation) => relation.kind === kind);
+    return relations.map(({ path }) => new Part(this.file, path));
+  }
+}
+
+/** The `val` of a child, which is how Office writes most settings. */
+export function setting(parent: Element | undefined, ...path: string[]): string | undefined {
+  return attribute(child(parent, ...path), 'val');
+}
+
+export function isTrue(value: string | undefined): boolean {
+  return value === '1' || value === 'true' || value === 'on';
+}
+
+/** A switch is on when it is there, unless its value says otherwise. */
+export function isOn(flag: Element | undefined): boolean {
+  return flag !== undefined && isTrue(attribute(flag, 'val') ?? 'on');
 }

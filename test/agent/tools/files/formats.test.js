@@ -135,12 +135,13 @@ test('a Word file shows tables, equations, footnotes, comments and headers', asy
   });
   assert.equal((await linesOf('a.docx', file)).filter(Boolean), [
     'Claim[^1]',
-    'x<(1)/(2)',
+    'x<1/2',
     'a | b',
     ' | d',
+    '[Merged: rows 1-2, column 1]',
     '[^1]: Source',
     '[Comment 0 by Ann] Sure?',
-    '[Header or footer] Draft',
+    '[Header] Draft',
   ]);
 });
 
@@ -148,8 +149,8 @@ test('slides come in the order shown, with tables, alt text, charts and notes', 
   const point = (value) => `<c:pt idx="0"><c:v>${value}</c:v></c:pt>`;
   const file = pptx(
     {
-      'slide10.xml': `${textBody('Caf&#233; &amp;lt;')}<p:cNvPr descr="A cat"/><c:chart r:id="../charts/c.xml"/>`,
-      'slide2.xml': `<a:tr><a:tc>${textBody('007')}</a:tc><a:tc>${textBody('b')}</a:tc></a:tr>`,
+      'slide10.xml': `${textBody('Caf&#233; &amp;lt;')}<p:sp><p:nvSpPr><p:cNvPr descr="A cat"/></p:nvSpPr></p:sp><c:chart r:id="../charts/c.xml"/>`,
+      'slide2.xml': `<a:tbl><a:tr><a:tc>${textBody('007')}</a:tc><a:tc>${textBody('b')}</a:tc></a:tr></a:tbl>`,
     },
     {
       'ppt/slides/_rels/slide10.xml.rels': relations(
