@@ -13,6 +13,7 @@ export const STARTED_MODULES = {
   'wiki-markup': 'agent/tools/reference/markup.ts',
   'background-job': 'agent/tools/shell/keeper.ts',
   'page-to-text': 'agent/tools/web/page/to-text.ts',
+  'screen-file': 'agent/tools/web/page/screen-file.ts',
   'duckduckgo-page': 'agent/tools/web/search/duckduckgo-page.ts',
   worker: 'app/host/worker.ts',
   'load-agents': 'app/services/schedules/agents-child.ts',

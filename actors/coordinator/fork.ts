@@ -10,8 +10,8 @@ import type { Advice } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
 import { replyIn } from '../../runtime/errors.js';
 
-/** These change only the workspace, cost nothing and reach no network. */
-const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell'];
+/** These change only the workspace and cost nothing. Only a download reaches the network. */
+const REPEATABLE_TOOLS = ['write_file', 'run_python', 'run_shell', 'fetch_url'];
 
 /** Makes a forked task take its earlier steps from another run. They enter its own journal. */
 export function forkFrom(past: Past, context: ActorContext): Fork & { context: ActorContext } {

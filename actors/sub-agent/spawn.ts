@@ -12,6 +12,7 @@ import { usedUntilFailure } from '../../agent/loop/paid.js';
 import { subAgentStepName } from '../../agent/loop/step-names.js';
 import { clip } from '../../agent/text/clip.js';
 import { specOf } from '../../agent/tools/toolbox.js';
+import { explainLinks } from '../../agent/tools/web/links.js';
 import { copyInto, readContents, storeContents } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
 import { SPAWN_TOOL } from './kinds.js';
@@ -59,7 +60,9 @@ export function spawnTool(parent: Parent): Tool {
       const { stepName, workspace, include, warn } = call;
       const name = subAgentStepName(stepName);
       const files = await listFiles();
-      const delegation = { kind, task, mayWrite: allow_write, files, profile, payer };
+      const explained = explainLinks(task, call);
+      const brief = explained.length <= MAX_DELEGATION_CHARS ? explained : task;
+      const delegation = { kind, task: brief, mayWrite: allow_write, files, profile, payer };
       const child = context.child(name, subAgentContract);
       const findings = await context
         .ask(name, child, delegation, { needs })

@@ -102,6 +102,7 @@ function assemble(
     new Compaction({ ...spec.compaction, context, account, view, goal, wasTaken: fork?.wasTaken });
 
   let toolbox = environment.toolbox.only(spec.tools.map(({ name }) => name));
+  toolbox = toolbox.withHistory(() => [goal, ...resultsIn(view)]);
   if (finder) toolbox = toolbox.with(finder);
   if (compaction) toolbox = toolbox.with(recallTool(view));
 
@@ -133,6 +134,11 @@ function assemble(
     watcher,
   });
   return { spec, goal, tools, resolve, view, modelCaller, runner, account, compaction, monitor };
+}
+
+/** Every tool result so far, whole, even after compaction. */
+export function resultsIn({ history }: View): string[] {
+  return history.flatMap(({ calls }) => calls.map(({ result }) => result));
 }
 
 /** The tasks of a run share one list of tools, which is measured once. */

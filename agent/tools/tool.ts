@@ -28,6 +28,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   isTrusted?: boolean;
   /** @internal For a `read` that is safe to repeat and may yet change files. Such a call runs alone. */
   changesFiles?(input: z.output<Input>): boolean;
+  /** @internal For a `write`: this call changes nothing outside, so its step is a `read`. */
+  isSafeToRepeat?(input: z.output<Input>): boolean;
   /** @internal What the call would touch. The assistant checks it first, and may ask the user. */
   needs?(input: z.output<Input>, job: JobContext): RequiredAccess | Promise<RequiredAccess>;
   /**
@@ -49,6 +51,10 @@ export interface ToolContext {
   stepName: string;
   /** @internal Keeps something open between the task's calls. It is closed when the task stops. */
   hold: Hold;
+  /** @internal The agent's task and its earlier results, whole, if they are kept. */
+  earlierTexts?: () => string[];
+  /** @internal Whether the agent has this other tool too. */
+  isOffered?: (tool: string) => boolean;
   /** @internal Makes one paid call. It is held to the cost cap, and counts toward the task. */
   pay: <Paid extends { usage: Usage }>(
     tier: Tier,

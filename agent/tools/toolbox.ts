@@ -5,6 +5,7 @@ import { Cancelled, isDiskFull, Suspended } from '../../runtime/errors.js';
 import type { ToolSpec } from '../model/model.js';
 import { clip } from '../text/clip.js';
 import { ProgramError, RefusedCall, ToolError, type Tool, type ToolContext } from './tool.js';
+import { noteOnUnknown } from './unknown-arguments.js';
 
 const MAX_ERROR_CHARS = 1000;
 /** Past any model's context, and so only a guard for the journal. */
@@ -20,7 +21,10 @@ export interface ToolResult {
 export class Toolbox {
   private readonly tools: Map<string, Tool>;
 
-  constructor(tools: Tool[]) {
+  constructor(
+    tools: Tool[],
+    private readonly earlierTexts?: ToolContext['earlierTexts'],
+  ) {
     this.tools = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
@@ -29,19 +33,28 @@ export class Toolbox {
   }
 
   only(names: readonly string[]): Toolbox {
-    return new Toolbox([...this.tools.values()].filter(({ name }) => names.includes(name)));
+    const tools = [...this.tools.values()].filter(({ name }) => names.includes(name));
+    return new Toolbox(tools, this.earlierTexts);
   }
 
   with(tool: Tool): Toolbox {
-    return new Toolbox([...this.tools.values(), tool]);
+    return new Toolbox([...this.tools.values(), tool], this.earlierTexts);
+  }
+
+  /** For one agent, whose tools may look back at what it was shown. */
+  withHistory(earlierTexts: ToolContext['earlierTexts']): Toolbox {
+    return new Toolbox([...this.tools.values()], earlierTexts);
   }
 
   specs(): ToolSpec[] {
     return [...this.tools.values()].map(specOf);
   }
 
-  effectOf(name: string): Effect {
-    return this.tools.get(name)?.effect ?? 'read';
+  effectOf(name: string, args: Record<string, unknown> = {}): Effect {
+    const tool = this.tools.get(name);
+    if (!tool?.isSafeToRepeat) return tool?.effect ?? 'read';
+    const input = parseArguments(tool, args);
+    return input.success && tool.isSafeToRepeat(input.data) ? 'read' : tool.effect;
   }
 
   mayRepeat(name: string): boolean {
@@ -78,14 +91,34 @@ export class Toolbox {
     args: Record<string, unknown>,
     context: ToolContext,
   ): Promise<ToolResult> {
+    const tool = this.tools.get(name);
+    if (!tool) {
+      return resultOfFailure(`There is no tool ${name}. Use: ${this.names.join(', ')}.`);
+    }
+    const { text, outcome } = await this.attempt(tool, args, context);
+    const note = noteOnUnknown(args, {
+      name,
+      schema: tool.parameters ?? schemaOf(tool.input),
+      parse: (given) => parseArguments(tool, given),
+    });
+    if (!note) return { text, outcome };
+    // A long result may be shown only in part, and an error starts with what it is.
+    return { text: outcome === 'ok' ? `${note}\n${text}` : `${text}\n${note}`, outcome };
+  }
+
+  private async attempt(
+    tool: Tool,
+    args: Record<string, unknown>,
+    context: ToolContext,
+  ): Promise<ToolResult> {
     try {
-      const tool = this.tools.get(name);
-      if (!tool) throw new ToolError(`There is no tool ${name}. Use: ${this.names.join(', ')}.`);
       const input = parseArguments(tool, args);
       if (!input.success) {
-        throw new ToolError(`Wrong arguments for ${name}.\n${z.prettifyError(input.error)}`);
+        throw new ToolError(`Wrong arguments for ${tool.name}.\n${z.prettifyError(input.error)}`);
       }
-      const text = resultText(await tool.run(input.data, context));
+      const { earlierTexts } = this;
+      const isOffered = (name: string): boolean => this.tools.has(name);
+      const text = resultText(await tool.run(input.data, { earlierTexts, isOffered, ...context }));
       return { text: clip(text, MAX_RESULT_CHARS), outcome: 'ok' };
     } catch (error) {
       if (context.signal.aborted) throw error;
@@ -116,7 +149,11 @@ export function specOf({
   return { name, description, parameters };
 }
 
+const schemas = new WeakMap<z.ZodType, Record<string, unknown>>();
+
 function schemaOf(input: z.ZodType): Record<string, unknown> {
+  const known = schemas.get(input);
+  if (known) return known;
   const schema = z.toJSONSchema(input, {
     io: 'input',
     // The bounds of a safe integer would cost tokens on every call, and tell the model nothing.
@@ -126,7 +163,9 @@ function schemaOf(input: z.ZodType): Record<string, unknown> {
     },
   });
   delete schema.$schema;
-  return { ...schema };
+  const plain = { ...schema };
+  schemas.set(input, plain);
+  return plain;
 }
 
 function parseArguments(

@@ -2,7 +2,7 @@
 // follows a link, and each folder on the way down is held open while the next is looked up.
 import * as fs from 'node:fs';
 import { existsSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../../../protocol/errors.js';
@@ -20,6 +20,8 @@ const MAX_BLOCKING_READ_BYTES = MEGABYTE;
 /** Linux lets a path start at an open folder. Node has no other way to `openat`. */
 const OPEN_FILES = '/proc/self/fd';
 let canStartAtOpenFolder: boolean | undefined;
+
+type Content = string | Uint8Array | AsyncIterable<Uint8Array>;
 
 export interface Entry {
   name: string;
@@ -53,11 +55,7 @@ export function readBytes(workspace: Workspace, names: string[]): Promise<Buffer
  * Writes beside the file and renames, so that a crash or a full disk leaves the old content.
  * `write-file-atomic` would follow a link.
  */
-export function replaceFile(
-  workspace: Workspace,
-  file: Location,
-  content: string | Uint8Array,
-): Promise<void> {
+export function replaceFile(workspace: Workspace, file: Location, content: Content): Promise<void> {
   return inFolderOf(workspace, file.names, 'created', async (path, folder) => {
     const draftPath = `${folder}/.lilith-${crypto.randomUUID()}`;
     const draft = await open(draftPath, 'wx');
@@ -67,7 +65,7 @@ export function replaceFile(
         await draft.chown(file.stats.uid, file.stats.gid).catch(() => undefined);
         await draft.chmod(file.stats.mode & PERMISSION_BITS);
       }
-      await draft.writeFile(content);
+      await writeFile(draft, content);
       await draft.sync();
       await rename(draftPath, path);
     } catch (error) {
@@ -182,8 +180,8 @@ export async function loadDocument(file: {
 }
 
 export async function save(
-  { workspace, path }: ResolvedPath,
-  content: string | Uint8Array,
+  { workspace, path }: Pick<ResolvedPath, 'workspace' | 'path'>,
+  content: Content,
 ): Promise<void> {
   const file = workspace.locate(path);
   if (file.inside.length > 0) throw new ToolError(`${file.names.join('/')} is not a folder.`);

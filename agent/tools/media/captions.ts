@@ -63,13 +63,15 @@ function spokenLanguage({ formats, language }: Video, heard: Track[], written: T
   return likely.find((code) => isEnglish(code) === isFromEnglish) ?? likely[0] ?? 'en';
 }
 
-/** A line for each caption, after its time. */
-export function captionLines(json3: string): string[] {
+/** A line for each caption from `startSeconds` on, after its time. */
+export function captionLines(json3: string, startSeconds = 0): string[] {
   const captions = readJson(json3, Captions);
   if (!captions) throw new ToolError('YouTube sent captions that cannot be read.');
   return captions.events.flatMap(({ tStartMs, segs }) => {
     const text = oneLine(segs.map(({ utf8 }) => utf8).join(''), Infinity);
-    return text ? [`${clockOf(Math.floor(tStartMs / 1000))} ${text}`] : [];
+    return text && tStartMs >= startSeconds * 1000
+      ? [`${clockOf(Math.floor(tStartMs / 1000))} ${text}`]
+      : [];
   });
 }
 

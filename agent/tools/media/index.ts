@@ -27,7 +27,12 @@ export type ImageInput = z.infer<typeof ImageInput>;
 const AudioInput = z.object({ source, language: optionalText, start: optionalText });
 export type AudioInput = z.infer<typeof AudioInput>;
 
-const TranscriptInput = z.object({ url, language: optionalText, offset: optionalCount });
+const TranscriptInput = z.object({
+  url,
+  language: optionalText,
+  start: optionalText,
+  offset: optionalCount,
+});
 export type TranscriptInput = z.infer<typeof TranscriptInput>;
 
 const FrameInput = z.object({
@@ -51,7 +56,7 @@ export function mediaTools(settings: MediaSettings, allowHosts: string[]): Tool[
     const youtube = lazy(
       async () => new (await import('./youtube.js')).YouTube(ytDlp, youtubeLimits),
     );
-    tools.push(youtubeTranscript(youtube));
+    tools.push(youtubeTranscript(youtube, canTranscribe ? senses : undefined));
     if (ffmpeg && canSee) tools.push(youtubeFrame(youtube, senses, ffmpeg));
   }
   return tools.map(flaggingBlocks);
@@ -77,13 +82,13 @@ function transcribeAudio(senses: Lazy<Senses>): Tool {
   });
 }
 
-function youtubeTranscript(youtube: Lazy<YouTube>): Tool {
+function youtubeTranscript(youtube: Lazy<YouTube>, senses: Lazy<Senses> | undefined): Tool {
   return defineTool({
     name: 'youtube_transcript',
     description: "Get a YouTube video's details and timed captions.",
     effect: 'read',
     input: TranscriptInput,
-    run: async (input, { signal }) => (await youtube()).transcript(input, signal),
+    run: async (input, context) => (await youtube()).transcript(input, context, senses),
   });
 }
 
@@ -94,7 +99,7 @@ function youtubeFrame(youtube: Lazy<YouTube>, senses: Lazy<Senses>, ffmpeg: Prog
     effect: 'read',
     input: FrameInput,
     async run(input, context) {
-      const frames = await (await youtube()).frames(input, ffmpeg, context.signal);
+      const frames = await (await youtube()).frames(input, ffmpeg, context);
       return screened(input.url, await (await senses()).describe(frames, input.question, context));
     },
   });

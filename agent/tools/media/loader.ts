@@ -1,5 +1,6 @@
 import { asBuffer } from '../files/formats/format.js';
 import { ToolError, type ToolContext } from '../tool.js';
+import { shownLink } from '../web/links.js';
 import { isPublicAddress } from '../web/net/address.js';
 import { download } from '../web/net/download.js';
 import { Guard, parseWebUrl } from '../web/net/guard.js';
@@ -9,6 +10,12 @@ const HEAD_BYTES = 256;
 
 export function isUrl(source: string): boolean {
   return /^[a-z]+:\/\//i.test(source);
+}
+
+/** A short link stands for its URL, unless the workspace has a file of that name. */
+export function sourceOf(written: string, context: ToolContext): string {
+  const isFile = written.startsWith('./') && context.workspace.locate(written).stats;
+  return (isFile ? undefined : shownLink(written, context)) ?? written;
 }
 
 /** Gets the bytes of a file in the workspace, of an archive's member, or at a URL. */

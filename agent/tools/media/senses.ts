@@ -2,7 +2,7 @@ import { ToolError, type ToolContext } from '../tool.js';
 import { screened } from '../web/answer-keys.js';
 import { Breaker, TierFailed } from './breaker.js';
 import type { AudioInput, ImageInput } from './index.js';
-import { isUrl, Loader } from './loader.js';
+import { isUrl, Loader, sourceOf } from './loader.js';
 import { picturesOf, type Pictures } from './pictures.js';
 import { partOf } from './recording.js';
 import type { MediaSettings } from './settings.js';
@@ -25,7 +25,8 @@ export class Senses {
     this.vision = new Vision(settings.visionTiers);
   }
 
-  async inspect({ source, question, ...part }: ImageInput, context: ToolContext): Promise<string> {
+  async inspect({ question, ...part }: ImageInput, context: ToolContext): Promise<string> {
+    const source = sourceOf(part.source, context);
     const bytes = await this.loader.load(source, context);
     const pictures = await picturesOf(bytes, part, this.settings, context.signal);
     return screenedIfWeb(source, await this.describe(pictures, question, context));
@@ -41,10 +42,20 @@ export class Senses {
   }
 
   async transcribe(input: AudioInput, context: ToolContext): Promise<string> {
-    const { signal, pay, warn } = context;
+    const source = sourceOf(input.source, context);
+    const load = (): Promise<Buffer> => this.loader.load(source, context);
+    return screenedIfWeb(source, await this.hear(load, input, context));
+  }
+
+  /** The words of one part of a recording, and how to go on. */
+  async hear(
+    load: () => Promise<Buffer>,
+    input: Omit<AudioInput, 'source'>,
+    { signal, pay, warn }: ToolContext,
+  ): Promise<string> {
     const start = secondsOf(input.start || '0');
     const language = languageOf(input.language);
-    const bytes = await this.loader.load(input.source, context);
+    const bytes = await load();
     const { recording, next } = await partOf(bytes, start, this.settings.ffmpeg, signal);
 
     const { text } = await this.hearing
@@ -59,7 +70,7 @@ export class Senses {
       });
     signal.throwIfAborted();
     const more = next ? `\n\n[For what follows, use start="${clockOf(next)}".]` : '';
-    return screenedIfWeb(input.source, text || '[No speech was heard.]') + more;
+    return (text || '[No speech was heard.]') + more;
   }
 }
 

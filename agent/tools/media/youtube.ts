@@ -1,14 +1,16 @@
 import { oneLine } from '../../text/one-line.js';
-import { ToolError } from '../tool.js';
+import { ToolError, type ToolContext } from '../tool.js';
 import { screened } from '../web/answer-keys.js';
+import { followLink } from '../web/links.js';
 import type { SharedLimits } from '../web/net/limiter.js';
 import { Pages } from '../web/page/pages.js';
 import { captionLines, chooseTrack } from './captions.js';
 import { Ffmpeg } from './ffmpeg.js';
 import type { FrameInput, TranscriptInput } from './index.js';
 import { framesAt, type Pictures } from './pictures.js';
+import type { Senses } from './senses.js';
 import type { Program } from './settings.js';
-import { clockOf, timesOf } from './times.js';
+import { clockOf, secondsOf, timesOf } from './times.js';
 import { YtDlp, type Video } from './yt-dlp.js';
 
 const ID = /^[\w-]{11}$/;
@@ -23,25 +25,46 @@ export class YouTube {
     this.ytDlp = new YtDlp(program, limits);
   }
 
-  transcript({ url, language, offset }: TranscriptInput, signal: AbortSignal): Promise<string> {
-    const page = watchUrlOf(url);
-    return this.pages.read(JSON.stringify([page, language]), { offset }, async () => {
+  /** A video with no captions is transcribed, if there are `senses` that can. */
+  async transcript(
+    input: TranscriptInput,
+    context: ToolContext,
+    senses?: () => Promise<Senses>,
+  ): Promise<string> {
+    const { language, start, offset } = input;
+    const { signal } = context;
+    const page = watchUrlOf(followLink(input.url, context));
+    const startSeconds = secondsOf(start || '0');
+    return this.pages.read(JSON.stringify([page, language, start]), { offset }, async () => {
       const video = await this.ytDlp.describe(page, signal);
       const track = chooseTrack(video, language);
-      if (!track) return screened(page, `${headingOf(video)}\n\n[The video has no captions.]`);
-      const lines = captionLines(await this.ytDlp.captions(video, track, signal));
-      const origin = `[${track.isAutomatic ? 'Automatic captions' : 'Captions'}: ${track.code}]`;
-      return screened(page, [headingOf(video), '', origin, ...lines].join('\n'));
+      let lines = ['[The video has no captions, and no model is set up to transcribe it.]'];
+      if (track) {
+        const origin = `[${track.isAutomatic ? 'Automatic captions' : 'Captions'}: ${track.code}]`;
+        const captions = await this.ytDlp.captions(video, track, signal);
+        lines = [origin, ...captionLines(captions, startSeconds)];
+      } else if (senses) {
+        const load = (): Promise<Buffer> => this.ytDlp.sound(video, signal);
+        const words = await (await senses()).hear(load, input, context).catch((error: unknown) => {
+          if (!(error instanceof ToolError)) throw error;
+          throw new ToolError(
+            `The video has no captions, and was not transcribed. ${error.message}`,
+          );
+        });
+        lines = ['[The video has no captions. A model transcribed its sound.]', words];
+      }
+      return { text: screened(page, [headingOf(video), '', ...lines].join('\n')) };
     });
   }
 
   async frames(
     { url, times }: FrameInput,
     ffmpeg: Program,
-    signal: AbortSignal,
+    context: ToolContext,
   ): Promise<Pictures> {
+    const { signal } = context;
     const seconds = timesOf(times);
-    const video = await this.ytDlp.describe(watchUrlOf(url), signal);
+    const video = await this.ytDlp.describe(watchUrlOf(followLink(url, context)), signal);
     const { duration = Infinity } = video;
     if (!video.url) throw new ToolError(`yt-dlp found no picture. ${video.output.complaint}`);
     if (seconds.some((time) => time >= duration)) {

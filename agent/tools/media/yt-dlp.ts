@@ -19,11 +19,22 @@ const CACHE_MS = 15 * 60_000;
 
 const ALWAYS = [
   ...['--ignore-config', '--no-cache-dir', '--no-playlist', '--use-extractors', 'youtube'],
-  ...['--socket-timeout', '20', '--skip-download'],
+  ...['--socket-timeout', '20'],
+];
+
+const WITHOUT_MEDIA = [
+  '--skip-download',
   // A video whose picture cannot be had may still have captions.
   '--ignore-no-formats-error',
   // One stream, which ffmpeg can seek in.
   ...['--format', 'bv*[height<=1080][protocol=https]/bv*[height<=1080]/bv*'],
+];
+
+const MAX_SOUND_MEGABYTES = 200;
+const SOUND = [
+  // Speech needs few bits. Without ffmpeg, a small file is also the only kind that can be sent.
+  ...['--format', 'ba[abr<=80][protocol=https]/ba/w', '--fixup', 'never', '--no-progress'],
+  ...['--max-filesize', `${MAX_SOUND_MEGABYTES}M`, '--output', 'sound.%(ext)s'],
 ];
 
 const Tracks = z.record(z.string(), z.array(z.object({ ext: Text }))).catch({});
@@ -39,6 +50,7 @@ const Video = z.object({
   description: Text,
   language: Text,
   duration: z.number().optional().catch(undefined),
+  is_live: z.boolean().catch(false),
   formats: z.array(Format).catch([]),
   subtitles: Tracks,
   automatic_captions: Tracks,
@@ -71,7 +83,7 @@ export class YtDlp {
   async describe(url: string, signal: AbortSignal): Promise<Video> {
     const known = this.videos.get(url);
     if (known) return known;
-    const args = ['--dump-single-json', '--', url];
+    const args = [...WITHOUT_MEDIA, '--dump-single-json', '--', url];
     const output = await withScratch((folder) => this.run(args, folder, signal));
     const fields = readJson(output.bytes.toString(), Video);
     if (!fields) throw new ToolError(`yt-dlp did not describe the video. ${output.complaint}`);
@@ -85,10 +97,25 @@ export class YtDlp {
     const kind = isAutomatic ? '--write-auto-subs' : '--write-subs';
     const track = [kind, '--sub-langs', code, '--sub-format', 'json3', '--output', 'captions'];
     return withInput(video.output.bytes, async (folder) => {
-      const { complaint } = await this.run([...track, '--load-info-json', INPUT], folder, signal);
+      const { complaint } = await this.run(
+        [...WITHOUT_MEDIA, ...track, '--load-info-json', INPUT],
+        folder,
+        signal,
+      );
       const file = (await readdir(folder)).find((name) => name.endsWith('.json3'));
       if (!file) throw new ToolError(`yt-dlp did not get the captions. ${complaint}`);
       return readFile(join(folder, file), 'utf8');
+    });
+  }
+
+  async sound(video: Video, signal: AbortSignal): Promise<Buffer> {
+    if (video.is_live) throw new ToolError('It is still being broadcast.');
+    return withInput(video.output.bytes, async (folder) => {
+      const { complaint } = await this.run([...SOUND, '--load-info-json', INPUT], folder, signal);
+      const file = (await readdir(folder)).find((name) => /^sound\.\w+$/.test(name));
+      if (file) return readFile(join(folder, file));
+      const cause = complaint || `It may be over ${MAX_SOUND_MEGABYTES} MB.`;
+      throw new ToolError(`yt-dlp did not get the sound. ${cause}`);
     });
   }
 

@@ -1,10 +1,10 @@
 import { bundled } from '../../bundle.js';
-import { runIsolated } from '../isolation/isolate.js';
 import { oneLine } from '../../text/one-line.js';
+import { dayOf, digitsOf, rangeOf } from '../dates.js';
+import { runIsolated } from '../isolation/isolate.js';
 import { ToolError, type ToolContext } from '../tool.js';
 import { withoutAnswers } from '../web/answer-keys.js';
 import type { Feed, Paper } from './arxiv-feed.js';
-import { dayOf, digitsOf, rangeOf } from './dates.js';
 import type { ArxivInput } from './index.js';
 import type { SourceSettings } from './settings.js';
 import { authorLine, countLine, endpointAt, Source, type Parameters } from './source.js';

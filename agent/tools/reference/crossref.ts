@@ -1,10 +1,10 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
 import { oneLine } from '../../text/one-line.js';
+import { dayOf, rangeOf } from '../dates.js';
 import { ToolError, type ToolContext } from '../tool.js';
 import { withoutAnswers } from '../web/answer-keys.js';
 import { Text, type ServiceReply } from '../web/net/service.js';
-import { dayOf, rangeOf } from './dates.js';
 import type { CrossrefInput } from './index.js';
 import type { SourceSettings } from './settings.js';
 import { authorLine, countLine, endpointAt, Source, type Parameters } from './source.js';

@@ -11,6 +11,7 @@ const WikipediaInput = z.object({
   date: optionalText.describe('As of YYYY[-MM[-DD]]'),
   since: optionalText.describe('Start of history'),
   language: optionalText.describe('e.g. de'),
+  find: optionalText,
   offset: optionalCount,
 });
 export type WikipediaInput = z.infer<typeof WikipediaInput>;
@@ -18,6 +19,7 @@ export type WikipediaInput = z.infer<typeof WikipediaInput>;
 const WaybackInput = z.object({
   url: z.string(),
   date: optionalText.describe('YYYY[-MM[-DD]]'),
+  find: optionalText,
   offset: optionalCount,
   full: z.boolean().optional(),
 });
@@ -78,7 +80,7 @@ function wayback(settings: SourceSettings, index: SourceSettings): Tool {
     description: "Read the Wayback Machine's copy of a URL nearest to a date.",
     effect: 'read',
     input: WaybackInput,
-    run: async (input, { signal }) => (await client()).read(input, signal),
+    run: async (input, context) => (await client()).read(input, context),
   });
 }
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { oneLine } from '../../text/one-line.js';
+import type { Period } from '../dates.js';
 import { ToolError } from '../tool.js';
 import { Text } from '../web/net/service.js';
-import type { Period } from './dates.js';
 import type { SourceSettings } from './settings.js';
 import { endpointAt, Source, type Parameters } from './source.js';
 

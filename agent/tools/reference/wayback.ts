@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { ToolError } from '../tool.js';
+import { digitsOf, periodOf, type Period } from '../dates.js';
+import { ToolError, type ToolContext } from '../tool.js';
 import { refuseAnswerAddress, screened } from '../web/answer-keys.js';
+import { followLink } from '../web/links.js';
 import { isPublicAddress } from '../web/net/address.js';
 import { BadStatus, download, type Download } from '../web/net/download.js';
 import { Guard, parseModelUrl } from '../web/net/guard.js';
 import { NoTurn } from '../web/net/limiter.js';
-import { Pages } from '../web/page/pages.js';
-import { textOfDownload } from '../web/page/reader.js';
-import { digitsOf, periodOf, type Period } from './dates.js';
+import { Pages, type LongText } from '../web/page/pages.js';
+import { baseOf, textOfDownload } from '../web/page/reader.js';
 import type { WaybackInput } from './index.js';
 import type { SourceSettings } from './settings.js';
 import { endpointAt, Source } from './source.js';
@@ -40,11 +41,14 @@ export class Wayback {
     this.guard = new Guard(settings.url ? [new URL(settings.url).host] : [], isPublicAddress);
   }
 
-  read({ offset, ...input }: WaybackInput, signal: AbortSignal): Promise<string> {
-    return this.pages.read(JSON.stringify(input), { offset }, () => this.load(input, signal));
+  read({ offset, find, ...given }: WaybackInput, context: ToolContext): Promise<string> {
+    const { earlierTexts, signal } = context;
+    const input = { ...given, url: followLink(given.url, context) };
+    const part = { offset, find, earlierTexts };
+    return this.pages.read(JSON.stringify(input), part, () => this.load(input, signal));
   }
 
-  private async load({ url, date, full }: WaybackInput, signal: AbortSignal): Promise<string> {
+  private async load({ url, date, full }: WaybackInput, signal: AbortSignal): Promise<LongText> {
     const [, dateInUrl, original = url] = ARCHIVE_URL.exec(url.trim()) ?? [];
     const page = parseModelUrl(original);
     page.hash = '';
@@ -58,7 +62,8 @@ export class Wayback {
     const text = await textOfDownload({ ...copy, url: address, full: full ?? false }, signal);
     const taken = periodOf(timestamp).first;
     const heading = `[The copy of ${address} taken at ${taken}${relation(taken, period)}.]`;
-    return screened(address, `${heading}\n\n${text}`);
+    const base = URL.canParse(address) ? baseOf({ ...copy, url: address }) : undefined;
+    return { text: screened(address, `${heading}\n\n${text}`), base };
   }
 
   private async nearestCopy(

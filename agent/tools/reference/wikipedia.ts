@@ -1,11 +1,12 @@
 import { unescape } from 'node:querystring';
 import { bundled } from '../../bundle.js';
-import { runIsolated } from '../isolation/isolate.js';
 import { oneLine } from '../../text/one-line.js';
+import { rangeOf } from '../dates.js';
+import { runIsolated } from '../isolation/isolate.js';
 import { ToolError, type ToolContext } from '../tool.js';
 import { screened, withoutAnswers } from '../web/answer-keys.js';
+import { shownLink } from '../web/links.js';
 import { Pages } from '../web/page/pages.js';
-import { rangeOf } from './dates.js';
 import type { WikipediaInput } from './index.js';
 import { MediaWiki, type Article, type Revision } from './mediawiki.js';
 import type { SourceSettings } from './settings.js';
@@ -28,15 +29,19 @@ export class Wikipedia {
     this.api = new MediaWiki(settings);
   }
 
-  run({ offset = 0, ...input }: WikipediaInput, context: ToolContext): Promise<string> {
+  run({ offset = 0, find, ...given }: WikipediaInput, context: ToolContext): Promise<string> {
+    const input = { ...given, query: shownLink(given.query, context) ?? given.query };
     const article = articleOf(input);
+    if (input.action === 'search' && find) throw new ToolError('find needs another action.');
     if (input.action === 'search') return this.search(article, offset, context);
     if (article.title.includes('|')) throw new ToolError('Give one title, without "|".');
 
     const load = input.action === 'history' ? this.history.bind(this) : this.read.bind(this);
-    return this.pages.read(JSON.stringify(input), { offset }, async () =>
-      screened(urlOf(article), await load(article, input, context.signal)),
-    );
+    const part = { offset, find, earlierTexts: context.earlierTexts };
+    return this.pages.read(JSON.stringify(input), part, async () => ({
+      text: screened(urlOf(article), await load(article, input, context.signal)),
+      base: input.action === 'read' ? urlOf(article) : undefined,
+    }));
   }
 
   private async search(

@@ -48,7 +48,7 @@ export class AnswersBlocked extends ToolError {
   }
 }
 
-function isAnswerAddress(url: string): boolean {
+export function isAnswerAddress(url: string): boolean {
   let address = url;
   for (let level = 0; level < ESCAPE_LEVELS; level++) address = unescape(address);
   address = address.toLowerCase();
@@ -61,7 +61,7 @@ function isAnswerAddress(url: string): boolean {
   return GAIA_NAME.test(address) && DATA_FILE.test(address) && !ASTRONOMY.test(address);
 }
 
-function holdsAnswers(text: string): boolean {
+export function holdsAnswers(text: string): boolean {
   const has = (pattern: RegExp): boolean => text.search(pattern) >= 0;
   const lists = (pattern: RegExp): boolean => (text.match(pattern)?.length ?? 0) >= LISTED_ANSWERS;
 
@@ -115,6 +115,6 @@ export function flaggingBlocks(tool: Tool): Tool {
   };
 }
 
-function warningOf(what: string, source: string): string {
+export function warningOf(what: string, source: string): string {
   return `Blocked ${what} that publishes GAIA's answers: ${oneLine(source, MAX_SOURCE_CHARS)}`;
 }

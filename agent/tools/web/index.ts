@@ -1,7 +1,13 @@
 import { z } from 'zod';
+import type { AssistantContext } from '../assistant-context.js';
+import { refuseFolder } from '../files/index.js';
+import { NEEDS_SCRIPTS } from '../html/notes.js';
 import { lazy } from '../lazy.js';
-import { defineTool, type Tool } from '../tool.js';
+import { optionalCount, optionalText } from '../schemas.js';
+import { defineTool, type Tool, type ToolContext } from '../tool.js';
 import { flaggingBlocks } from './answer-keys.js';
+import { followLink } from './links.js';
+import type { Destination } from './page/save.js';
 import type { WebSettings } from './settings.js';
 
 export type { WebSettings };
@@ -11,6 +17,8 @@ const DEFAULT_MAX_RESULTS = 5;
 
 const PageInput = z.object({
   url: z.string(),
+  find: optionalText.describe('Show only the places with this text'),
+  save_as: optionalText.describe('Save the download at this path, for code and file tools'),
   offset: z.int().nonnegative().default(0).describe('Characters to skip'),
   max_chars: z.int().positive().default(DEFAULT_MAX_CHARS),
   full: z.boolean().default(false).describe('The whole page, if the main text lacks something'),
@@ -25,9 +33,12 @@ type AssistantPageInput = z.infer<typeof AssistantPageInput>;
 
 /** Call it once a thread: the tools that it returns hold the page cache and the rate limits. */
 export function webTools(settings: WebSettings): Tool[] {
-  return [webSearch(settings, 'searchOrSuspend'), fetchUrl(settings, PageInput)].map(
-    flaggingBlocks,
-  );
+  const fetch = fetchUrl(settings, {
+    input: PageInput,
+    destinationOf: (path, { workspace }) => ({ workspace, path }),
+    shortensLinks: true,
+  });
+  return [webSearch(settings, 'searchOrSuspend'), fetch].map(flaggingBlocks);
 }
 
 /**
@@ -36,7 +47,13 @@ export function webTools(settings: WebSettings): Tool[] {
  */
 export function assistantWebTools(settings: WebSettings): Tool[] {
   const unblocked = { ...settings, blocksAnswers: false };
-  return [webSearch(unblocked, 'search'), fetchUrl(unblocked, AssistantPageInput)];
+  const fetch = fetchUrl(unblocked, {
+    input: AssistantPageInput,
+    destinationOf: (path, context) => (context as AssistantContext).resolvePath(path),
+    // Its links are passed on to a person, who could not follow a short one.
+    shortensLinks: false,
+  });
+  return [webSearch(unblocked, 'search'), fetch];
 }
 
 function webSearch(settings: WebSettings, method: 'search' | 'searchOrSuspend'): Tool {
@@ -46,31 +63,62 @@ function webSearch(settings: WebSettings, method: 'search' | 'searchOrSuspend'):
   );
   return defineTool({
     name: 'web_search',
-    description: 'Search the web. Returns titles, URLs and snippets.',
+    description: 'Search the web. Returns titles, dates, URLs and snippets.',
     effect: 'read',
     // Only its end tells a slow search from an outage.
     mustFinish: true,
     input: z.object({
       query: z.string().trim().min(1),
       max_results: z.int().positive().default(DEFAULT_MAX_RESULTS),
+      from: optionalText.describe('YYYY[-MM[-DD]]'),
+      to: optionalText,
+      site: optionalText,
+      language: optionalText,
+      country: optionalText,
+      page: optionalCount,
     }),
 
-    async run({ query, max_results }, context): Promise<string> {
-      return (await searcher())[method](query, max_results, context);
+    async run(request, context): Promise<string> {
+      return (await searcher())[method](request, context);
     },
   });
 }
 
-function fetchUrl(settings: WebSettings, input: z.ZodType<AssistantPageInput>): Tool {
+interface FetchOptions {
+  input: z.ZodType<AssistantPageInput>;
+  destinationOf: (path: string, context: ToolContext) => Destination;
+  shortensLinks: boolean;
+}
+
+function fetchUrl(settings: WebSettings, options: FetchOptions): Tool {
+  const { input, destinationOf, shortensLinks } = options;
   const reader = lazy(async () => new (await import('./page/reader.js')).PageReader(settings));
   return defineTool({
     name: 'fetch_url',
     description: "Read a web page's main text as Markdown, or a PDF, document or JSON at a URL.",
+    // A file is replaced whole or not at all, so a download that a crash cut off can run again.
     effect: 'read',
+    changesFiles: ({ save_as }) => Boolean(save_as),
     input,
 
-    async run({ max_chars, max_length, ...request }, { signal }): Promise<string> {
-      return (await reader()).read({ ...request, maxChars: max_length ?? max_chars }, signal);
+    needs({ url, save_as }, job) {
+      if (!save_as) return {};
+      refuseFolder(save_as, job);
+      return { writes: [save_as], preview: `The download of ${url}` };
+    },
+
+    async run({ max_chars, max_length, save_as, ...request }, context): Promise<string> {
+      const { signal } = context;
+      const url = followLink(request.url, context);
+      const pages = await reader();
+      const saved = save_as && (await pages.save(url, destinationOf(save_as, context), signal));
+      if (saved) return request.find ? `${saved} For find, call again without save_as.` : saved;
+
+      const earlierTexts = shortensLinks ? context.earlierTexts : undefined;
+      const maxChars = max_length ?? max_chars;
+      const text = await pages.read({ ...request, url, maxChars, earlierTexts }, signal);
+      const canRender = text.startsWith(NEEDS_SCRIPTS) && context.isOffered?.('browser');
+      return canRender ? text.replace(NEEDS_SCRIPTS, '$& [Open it with browser.]') : text;
     },
   });
 }

@@ -75,7 +75,10 @@ async function checkDefaultSearch(mayTry: boolean): Promise<Finding> {
 
 function trySearch(services: SearchSettings[]): Promise<string> {
   const { signal } = new AbortController();
-  return new Searcher(services).search(QUERY, 1, { signal, warn: () => {} });
+  return new Searcher(services).search(
+    { query: QUERY, max_results: 1 },
+    { signal, warn: () => {} },
+  );
 }
 
 function checkContact({ environment, file }: UserSettings): Finding {

@@ -12,6 +12,7 @@ import { chooseTools, UnknownTool } from '../../host/tools.js';
 import { plain } from '../../../agent/text/plain.js';
 import { interruptSignal } from '../interrupt.js';
 import { EXIT, say, type ExitCode } from '../output.js';
+import { PrintedLinks } from './links.js';
 
 const SHELL = 'run_shell';
 const ASSISTANTS_TOO = "The assistant's tools, such as edit_file and git_status, run here too.";
@@ -36,7 +37,10 @@ export async function toolRun(
     return EXIT.stopped;
   }
   const resources = new Resources();
+  const links = new PrintedLinks(user.home.root);
+  const earlierLinks = await links.read();
   const call = toolbox.run(chosen.name, args, {
+    earlierTexts: () => earlierLinks,
     workspace,
     signal: interruptSignal(),
     ask: refuseToAsk,
@@ -49,6 +53,9 @@ export async function toolRun(
     markTrusted: () => {},
   });
   const { text, outcome } = await call.finally(() => resources.close()).catch(resultOfOutage);
+  await links.keep(text).catch((error: unknown) => {
+    say(`The next command cannot follow these short links: ${messageOf(error)}`);
+  });
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.
   process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
   return outcome === 'ok' ? EXIT.done : EXIT.stopped;

@@ -3,19 +3,28 @@ import { fetch, type Response } from 'undici';
 import { ToolError } from '../../tool.js';
 import { refuseAnswerAddress } from '../answer-keys.js';
 import { parseWebUrl, type Guard } from './guard.js';
-import { readBody, transfer, USER_AGENT } from './transfer.js';
+import { readBody, TIME_LIMIT_MS, TimedOut, TooMuch, transfer, USER_AGENT } from './transfer.js';
 
 const MAX_REDIRECTS = 10;
+const STREAM_TIME_LIMIT_MS = 600_000;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 const BLOCK_STATUSES = new Set([401, 403, 429, 451]);
 const ACCEPT = 'text/html,*/*;q=0.8';
 
-export interface Download {
+interface Head {
   /** Where the redirects ended. */
   url: string;
   contentType: string;
   disposition: string;
+}
+
+export interface Download extends Head {
   bytes: Uint8Array;
+}
+
+interface Opened {
+  head: Head;
+  response: Response;
 }
 
 export class BadStatus extends ToolError {
@@ -27,13 +36,47 @@ export class BadStatus extends ToolError {
   }
 }
 
-export function download(
+export async function download(
   url: URL,
   guard: Guard,
   signal: AbortSignal,
   userAgent = USER_AGENT,
 ): Promise<Download> {
-  return transfer({ url, signal }, (limited) => follow(url, guard, limited, userAgent));
+  let hasBegun = false;
+  try {
+    return await transfer({ url, signal }, async (limited) => {
+      const { response, head } = await follow(url, guard, limited, userAgent);
+      hasBegun = true;
+      return { ...head, bytes: await readBody(response) };
+    });
+  } catch (error) {
+    throw hasBegun && error instanceof TimedOut ? new TooMuch(error.message) : error;
+  }
+}
+
+/** Hands the body to `take` as it comes. It may be slow, so long as it does not stall. */
+export function streamDownload(
+  url: URL,
+  guard: Guard,
+  signal: AbortSignal,
+  take: (body: AsyncIterable<Uint8Array>) => Promise<void>,
+): Promise<Head> {
+  const stall = new AbortController();
+  const timer = setTimeout(() => {
+    stall.abort(new ToolError(`${url.host} sent nothing for ${TIME_LIMIT_MS / 1000} seconds.`));
+  }, TIME_LIMIT_MS);
+  async function* watched({ body }: Response): AsyncIterable<Uint8Array> {
+    for await (const chunk of body ?? []) {
+      timer.refresh();
+      yield chunk as Uint8Array;
+    }
+  }
+  return transfer({ url, signal, timeLimitMs: STREAM_TIME_LIMIT_MS }, async (limited) => {
+    const either = AbortSignal.any([limited, stall.signal]);
+    const { response, head } = await follow(url, guard, either, USER_AGENT);
+    await take(watched(response));
+    return head;
+  }).finally(() => clearTimeout(timer));
 }
 
 async function follow(
@@ -41,7 +84,7 @@ async function follow(
   guard: Guard,
   signal: AbortSignal,
   userAgent: string,
-): Promise<Download> {
+): Promise<Opened> {
   const headers = { 'user-agent': userAgent, accept: ACCEPT };
   // Publishers often redirect in a circle until their cookie comes back.
   const cookiesByOrigin = new Map<string, Map<string, string>>();
@@ -73,7 +116,7 @@ async function follow(
   throw new ToolError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
 }
 
-async function finish(url: URL, response: Response): Promise<Download> {
+async function finish(url: URL, response: Response): Promise<Opened> {
   if (!response.ok) {
     await response.body?.cancel();
     const status = `HTTP ${response.status} ${response.statusText}`.trim();
@@ -83,10 +126,10 @@ async function finish(url: URL, response: Response): Promise<Download> {
       headers: response.headers,
     });
   }
-  return {
+  const head = {
     url: url.href,
     contentType: response.headers.get('content-type') ?? '',
     disposition: response.headers.get('content-disposition') ?? '',
-    bytes: await readBody(response),
   };
+  return { head, response };
 }

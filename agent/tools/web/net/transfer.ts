@@ -1,11 +1,12 @@
 import type { Response } from 'undici';
 import { codeOf, InputError, messageOf } from '../../../../protocol/errors.js';
+import { isDiskFull } from '../../../../runtime/errors.js';
 import { proxyFor } from '../../../http/proxy.js';
 import { readCapped } from '../../../http/response.js';
 import { ToolError } from '../../tool.js';
 
 const MAX_BODY_MIB = 50;
-const TIME_LIMIT_MS = 45_000;
+export const TIME_LIMIT_MS = 45_000;
 
 export const USER_AGENT = 'Mozilla/5.0 (compatible; Lilith/0.1)';
 
@@ -14,6 +15,11 @@ const NETWORK_FAULTS = new Map<unknown, string>([
   ['EAI_AGAIN', 'the name lookup failed; the network may be down'],
   ['ECONNREFUSED', 'the connection was refused'],
 ]);
+
+/** The reply is too large or too slow to be read whole. */
+export class TooMuch extends ToolError {}
+
+export class TimedOut extends ToolError {}
 
 interface Transfer {
   /** Errors name its host. */
@@ -33,10 +39,10 @@ export async function transfer<T>(
   } catch (error) {
     signal.throwIfAborted();
     if (deadline.aborted) {
-      throw new ToolError(`${url.host} did not finish within ${timeLimitMs / 1000} seconds.`);
+      throw new TimedOut(`${url.host} did not finish within ${timeLimitMs / 1000} seconds.`);
     }
     const cause = firstCauseOf(error);
-    if (cause instanceof ToolError) throw cause;
+    if (cause instanceof ToolError || isDiskFull(cause)) throw cause;
     if (cause instanceof InputError) throw new ToolError(cause.message);
     const fault = NETWORK_FAULTS.get(codeOf(cause)) ?? (messageOf(cause) || String(codeOf(cause)));
     const way = proxyFor(url) ? ' through the proxy' : '';
@@ -55,6 +61,6 @@ export async function readBody(response: Response): Promise<Buffer> {
   if (!response.body) return Buffer.alloc(0);
   return readCapped(response.body, MAX_BODY_MIB * 2 ** 20).catch((error: unknown) => {
     if (!(error instanceof RangeError)) throw error;
-    throw new ToolError(`The reply is too large: ${error.message}.`);
+    throw new TooMuch(`The reply is too large: ${error.message}.`);
   });
 }

@@ -3,9 +3,22 @@ import { ToolError } from '../../tool.js';
 
 const MAX_EXCERPT_CHARS = 2_000_000;
 
-/** One page of a long text, with a last line that says how to go on. */
+/** What is shown of a long text, and a line that says how to go on, if there is more. */
+export interface Part {
+  shown: string;
+  footer?: string;
+}
+
+export function textOfPart({ shown, footer }: Part): string {
+  return footer ? `${shown}\n\n${footer}` : shown;
+}
+
 export function excerpt(text: string, offset: number, maxChars: number): string {
-  if (text === '') return '[The reply is empty.]';
+  return textOfPart(partAt(text, offset, maxChars));
+}
+
+export function partAt(text: string, offset: number, maxChars: number): Part {
+  if (text === '') return { shown: '[The reply is empty.]' };
   if (offset >= text.length) {
     throw new ToolError(
       `Offset ${offset} is past the end: the text has ${text.length} characters.`,
@@ -17,8 +30,9 @@ export function excerpt(text: string, offset: number, maxChars: number): string 
 
   const shown = text.slice(start, end);
   const page = shown.includes(UNDECODED) ? `${shown}\n\n${UNDECODED_NOTE}` : shown;
-  if (end === text.length) return page;
-  return `${page}\n\n[Characters ${start}-${end} of ${text.length}. For more, use offset=${end}.]`;
+  if (end === text.length) return { shown: page };
+  const footer = `[Characters ${start}-${end} of ${text.length}. For more, use offset=${end}.]`;
+  return { shown: page, footer };
 }
 
 /** Half of a surrogate pair is not valid text, and some providers refuse it. */

@@ -10,17 +10,19 @@ import { isPublicAddress } from '../net/address.js';
 import { download, type Download } from '../net/download.js';
 import { Guard, parseModelUrl } from '../net/guard.js';
 import { readJson, Service, Text } from '../net/service.js';
+import { TooMuch } from '../net/transfer.js';
 import type { ServiceSettings, WebSettings } from '../settings.js';
-import { Pages } from './pages.js';
+import { Pages, type LongText, type PartRequest } from './pages.js';
+import { saveDownload, type Destination } from './save.js';
 import type { Reading } from './to-text.js';
 
 const TO_TEXT = bundled('page-to-text');
 
-interface PageRequest extends Reading {
+interface PageRequest extends Reading, PartRequest {
   url: string;
-  offset: number;
-  maxChars: number;
 }
+
+const SAVE_ADVICE = 'To get the file itself, use save_as.';
 
 const ADDRESS = 'https://r.jina.ai';
 const KEYLESS_RATE = { requests: 20, perMs: 60_000 };
@@ -49,7 +51,7 @@ export class PageReader {
   }
 
   async read(request: PageRequest, signal: AbortSignal): Promise<string> {
-    const { offset, maxChars, full, selector } = request;
+    const { full, selector } = request;
     const { blocksAnswers } = this.guard;
     const encoding = request.encoding?.trim() || undefined;
     const url = parseModelUrl(request.url);
@@ -58,14 +60,24 @@ export class PageReader {
     url.hash = '';
 
     const key = JSON.stringify([url, full, encoding, member, selector]);
-    const load = async (): Promise<string> => {
-      const text = await this.load(url, { full, encoding, member, selector }, signal);
-      return blocksAnswers ? screened(url.href, text) : text;
+    const load = async (): Promise<LongText> => {
+      const page = await this.load(url, { full, encoding, member, selector }, signal);
+      if (blocksAnswers) screened(url.href, page.text);
+      return page;
     };
-    return this.pages.read(key, { offset, maxChars }, load);
+    return this.pages.read(key, request, load);
   }
 
-  private async load(url: URL, reading: Reading, signal: AbortSignal): Promise<string> {
+  save(address: string, destination: Destination, signal: AbortSignal): Promise<string> {
+    const url = parseModelUrl(address);
+    if (url.hash.startsWith('#/')) {
+      throw new ToolError('save_as takes the whole archive. Leave out the part from "#/" on.');
+    }
+    url.hash = '';
+    return saveDownload(url, destination, { guard: this.guard, signal });
+  }
+
+  private async load(url: URL, reading: Reading, signal: AbortSignal): Promise<LongText> {
     const needsBytes = reading.full || reading.encoding || reading.member || reading.selector;
     if (this.jina && !needsBytes && (await this.guard.isPublic(url))) {
       try {
@@ -75,8 +87,23 @@ export class PageReader {
         if (error instanceof AnswersBlocked && this.guard.blocksAnswers) throw error;
       }
     }
-    return textOfDownload({ ...(await download(url, this.guard, signal)), ...reading }, signal);
+    const got = await download(url, this.guard, signal).catch((error: unknown) => {
+      throw error instanceof TooMuch ? withSaveAdvice(error) : error;
+    });
+    const text = await textOfDownload({ ...got, ...reading }, signal).catch((error: unknown) => {
+      throw error instanceof ToolError && !reading.selector ? withSaveAdvice(error) : error;
+    });
+    return { text, base: baseOf(got) };
   }
+}
+
+function withSaveAdvice({ message }: ToolError): ToolError {
+  return new ToolError(`${message} ${SAVE_ADVICE}`);
+}
+
+/** Only a page's links are shortened. Any other text is shown as it came. */
+export function baseOf({ url, contentType }: Download): string | undefined {
+  return /html/i.test(contentType) ? url.replace(/#.*/, '') : undefined;
 }
 
 export function textOfDownload(input: Download & Reading, signal: AbortSignal): Promise<string> {
@@ -91,7 +118,7 @@ class JinaReader {
   }
 
   /** Rejects with a ToolError when the page should be read directly instead. */
-  async read(page: URL, signal: AbortSignal): Promise<string> {
+  async read(page: URL, signal: AbortSignal): Promise<LongText> {
     const { key, url: root = ADDRESS } = this.settings;
     const address = `${root.replace(/\/$/, '')}/${page.href}`;
     if (!URL.canParse(address)) throw new ToolError("Jina Reader's url setting is not a URL.");
@@ -105,6 +132,6 @@ class JinaReader {
     // Jina follows redirects by itself.
     refuseAnswerAddress(data.url);
     const text = removeNoise(data.content);
-    return data.title ? `# ${data.title}\n\n${text}` : text;
+    return { text: data.title ? `# ${data.title}\n\n${text}` : text, base: page.href };
   }
 }

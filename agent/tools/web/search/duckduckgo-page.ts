@@ -1,6 +1,8 @@
 import { parseDocument, textOf } from '../../html/dom.js';
 import type { Hit } from './provider.js';
 
+const TIMESTAMP = /\d{4}-\d\d-\d\d(?=T\d\d:)/;
+
 /** Parses untrusted HTML, so call it through `runIsolated`. */
 export function readResultsPage(html: string): Hit[] {
   const { body } = parseDocument(html);
@@ -11,7 +13,8 @@ export function readResultsPage(html: string): Hit[] {
     const link = result.querySelector('h2 a[href]');
     if (!link) return [];
     const snippet = textOf(result.querySelector('.result__snippet'));
-    return [{ title: textOf(link), url: targetOf(link.getAttribute('href') ?? ''), snippet }];
+    const [date = ''] = TIMESTAMP.exec(textOf(result.querySelector('.result__extras'))) ?? [];
+    return [{ title: textOf(link), url: targetOf(link.getAttribute('href') ?? ''), snippet, date }];
   });
   if (hits.length === 0 && !body.querySelector('.no-results, .result--no-result')) {
     throw new Error('It sent a page that is not a list of results, which may be a block.');

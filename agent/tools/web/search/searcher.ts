@@ -8,11 +8,12 @@ import { withoutAnswers } from '../answer-keys.js';
 import { NoTurn } from '../net/limiter.js';
 import { readJson, Service, type ServiceReply } from '../net/service.js';
 import { NO_SEARCH, type SearchSettings } from '../settings.js';
-import { WrongSetting, type Hit, type Provider } from './provider.js';
+import { readFilters, type Filters, type WrittenFilters } from './filters.js';
+import { MAX_RESULTS, WrongSetting, type Provider } from './provider.js';
 import { PROVIDERS } from './providers.js';
+import { formatHit, select } from './results.js';
 
 const KEYLESS: SearchSettings[] = [{ provider: 'tavily' }, { provider: 'duckduckgo' }];
-const MAX_RESULTS = 20;
 const MAX_QUERY_CHARS = 2_000;
 const MAX_WAIT_MS = 15_000;
 const MAX_FAILURE_CHARS = 400;
@@ -20,6 +21,7 @@ const MAX_FAILURE_CHARS = 400;
 /** The last two are Tavily's. */
 const QUOTA_STATUSES = [402, 432, 433];
 const LIMIT_STATUSES = [429, ...QUOTA_STATUSES];
+const BAD_REQUEST_STATUSES = [400, 422];
 const QUOTA_IS_SPENT = /not enough credits|quota_limited|quota\b.{0,12}(?:exceeded|exhausted)/i;
 const SERVICES = 'TAVILY_API_KEY, BRAVE_API_KEY, SERPER_API_KEY or SEARXNG_URL';
 
@@ -35,9 +37,17 @@ interface Engine extends Pick<SearchSettings, 'key' | 'url'> {
 
 type SearchContext = Pick<ToolContext, 'signal' | 'warn'>;
 
+export interface SearchRequest extends WrittenFilters {
+  query: string;
+  max_results: number;
+  page?: number;
+}
+
 interface Search {
   text: string;
-  maxResults: number;
+  count: number;
+  page: number;
+  filters: Filters;
   context: SearchContext;
   /** Whether to wait long for a turn, since no other service is left to ask. */
   isPatient?: boolean;
@@ -69,8 +79,8 @@ export class Searcher {
   }
 
   /** Any failure is a ToolError. */
-  async search(text: string, maxResults: number, context: SearchContext): Promise<string> {
-    const found = await this.askEach({ text, maxResults, context });
+  async search(request: SearchRequest, context: SearchContext): Promise<string> {
+    const found = await this.askEach(searchOf(request, context));
     if (typeof found === 'string') return found;
     throw searchFailed(found);
   }
@@ -79,13 +89,14 @@ export class Searcher {
    * For work that is scored, where an outage must not become a wrong answer. Throws `Suspended` if
    * no service works, and a ToolError if one works and fails for this query alone.
    */
-  async searchOrSuspend(text: string, maxResults: number, context: SearchContext): Promise<string> {
-    const found = await this.askEach({ text, maxResults, context });
+  async searchOrSuspend(request: SearchRequest, context: SearchContext): Promise<string> {
+    const search = searchOf(request, context);
+    const found = await this.askEach(search);
     if (typeof found === 'string') return found;
 
     const failures: Failure[] = [];
     for (const failure of found) {
-      const retried = await this.retry(failure, { text, maxResults, context, isPatient: true });
+      const retried = await this.retry(failure, { ...search, isPatient: true });
       if (typeof retried === 'string') return retried;
       failures.push(retried);
     }
@@ -107,7 +118,7 @@ export class Searcher {
     if (text.length > MAX_QUERY_CHARS) {
       throw new ToolError(`Shorten the query to at most ${MAX_QUERY_CHARS} characters.`);
     }
-    const takesAll = ({ provider }: Engine): boolean => fitQuery(text, provider) === text;
+    const takesAll = ({ provider }: Engine): boolean => queryFor(search, provider).rest === '';
     const engines = this.engines.toSorted((a, b) => Number(takesAll(b)) - Number(takesAll(a)));
 
     const failures: Failure[] = [];
@@ -129,7 +140,7 @@ export class Searcher {
     const context = { signal: search.context.signal, warn: () => {} };
     // A postcode's weather: it has results, and no cache holds them.
     const text = `weather ${randomInt(10_000, 100_000)}`;
-    const trivial = await this.ask(engine, { ...search, text, context });
+    const trivial = await this.ask(engine, { ...search, text, page: 1, filters: {}, context });
     if (typeof trivial !== 'string') return trivial;
 
     const last = await this.ask(engine, search);
@@ -138,20 +149,36 @@ export class Searcher {
 
   private async ask(engine: Engine, search: Search): Promise<string | Failure> {
     const { provider, service, key } = engine;
-    const { text, maxResults, context, isPatient } = search;
-    const count = Math.min(maxResults, MAX_RESULTS);
-    const query = fitQuery(text, provider);
-    const rest = text.slice(query.length).trim();
-    const note = rest && `[The query is too long for ${provider.name}. Left out: ${rest}]\n\n`;
+    const { count, page, filters, context, isPatient } = search;
+    const { name, lastPage } = provider;
+    if (lastPage > 1 && page > lastPage) return `${name} gives no more than ${lastPage} pages.`;
+    const { text, rest } = queryFor(search, provider);
     const failure = (message: string, isLimit: boolean, isLasting = false): Failure => ({
       engine,
       kind: isLimit ? 'limit' : 'other',
-      cause: `${provider.name}: ${oneLine(hideKey(message, key), MAX_FAILURE_CHARS)}`,
+      cause: `${name}: ${oneLine(hideKey(message, key), MAX_FAILURE_CHARS)}`,
       isLasting: isLasting || QUOTA_IS_SPENT.test(message),
     });
     try {
-      const request = provider.request({ text: query, count, endpoint: endpointOf(engine), key });
+      const request = provider.request({
+        text,
+        count,
+        page,
+        filters,
+        endpoint: endpointOf(engine),
+        key,
+      });
       const reply = await service.call(request, context.signal, { isPatient });
+      // Each service knows only some countries and languages, and its list changes.
+      const doubted = doubtedFilter(reply, filters);
+      if (doubted) {
+        const found = await this.ask(engine, {
+          ...search,
+          filters: { ...filters, [doubted]: undefined },
+        });
+        if (typeof found !== 'string') return found;
+        return `[${name} refused the search, so it was made without the ${doubted}.]\n\n${found}`;
+      }
       if (reply.status >= 300) {
         // A public service may lift a block, but not the refusal of a key or by the user's own server.
         const isRefused = isDenied(reply) && Boolean(key || !provider.origin);
@@ -159,22 +186,49 @@ export class Searcher {
         return failure(explain(reply, engine), LIMIT_STATUSES.includes(reply.status), isLasting);
       }
       const hits = await provider.read(reply.text, context.signal);
-      if (hits.length === 0) {
-        if (complains(reply)) return failure(`It reports an error: ${reply.text}`, false);
-        return `${note}No results from ${provider.name}. Try other words.`;
+      if (hits.length === 0 && complains(reply)) {
+        return failure(`It reports an error: ${reply.text}`, false);
       }
-      const shown = hits
-        .slice(0, count)
-        .map((hit, index) => ({ url: hit.url, text: formatHit(hit, index) }));
+      const { shown, notes } = select(hits, provider, search);
+      if (rest) notes.unshift(`The query is too long for ${name}. Left out: ${rest}`);
+      const results = shown.map((hit) => ({ url: hit.url, text: formatHit(hit) }));
       const texts = this.blocksAnswers
-        ? withoutAnswers(shown, context.warn)
-        : shown.map(({ text }) => text);
-      return note + texts.join('\n\n');
+        ? withoutAnswers(results, context.warn)
+        : results.map(({ text }) => text);
+      const isNarrowed = Object.values(filters).some(Boolean);
+      const none = `No results from ${name}. Try other words${isNarrowed ? ' or fewer filters' : ''}.`;
+      return [...notes.map((note) => `[${note}]`), texts.join('\n\n') || none].join('\n\n');
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       return failure(error.message, error instanceof NoTurn, error instanceof WrongSetting);
     }
   }
+}
+
+function searchOf(request: SearchRequest, context: SearchContext): Search {
+  const { query: text, max_results, page } = request;
+  const count = Math.min(max_results, MAX_RESULTS);
+  return { text, count, page: page || 1, filters: readFilters(request), context };
+}
+
+/** What is sent as the query, and the `rest` that does not fit. */
+function queryFor(
+  { text, filters: { site } }: Search,
+  provider: Provider,
+): { text: string; rest: string } {
+  const whole = site && !provider.hasSiteParameter ? `site:${site} ${text}` : text;
+  const fitting = fitQuery(whole, provider);
+  return { text: fitting, rest: whole.slice(fitting.length).trim() };
+}
+
+/** The filter that a refusal may be about: the one that it names, or else any that was given. */
+function doubtedFilter(
+  { status, text }: ServiceReply,
+  filters: Filters,
+): 'country' | 'language' | undefined {
+  if (!BAD_REQUEST_STATUSES.includes(status) || text.includes('TOKEN_INVALID')) return undefined;
+  const given = (['country', 'language'] as const).filter((filter) => filters[filter]);
+  return given.find((filter) => text.includes(filter.slice(0, 'lang'.length))) ?? given[0];
 }
 
 function searchFailed(failures: Failure[]): ToolError {
@@ -233,11 +287,6 @@ function usualCause(reply: ServiceReply, { provider, key }: Engine): string {
   if (status === 429) return `The rate limit or quota is used up${keyAdvice}`;
   if (status < 400) return 'It redirects elsewhere; check its url setting';
   return status < 500 ? 'The request was refused' : 'The service is failing';
-}
-
-function formatHit({ title, url, snippet }: Hit, index: number): string {
-  const lines = [`${index + 1}. ${oneLine(title)}`, oneLine(url, Infinity), oneLine(snippet)];
-  return lines.filter(Boolean).join('\n');
 }
 
 /** Services echo a wrong key in their errors. */

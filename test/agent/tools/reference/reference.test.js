@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { periodOf } from '../../../../dist/agent/tools/reference/dates.js';
+import { periodOf } from '../../../../dist/agent/tools/dates.js';
 import { referenceTools } from '../../../../dist/agent/tools/reference/index.js';
 import { referenceSettings } from '../../../../dist/agent/tools/reference/settings.js';
 import { sendJson, withServer } from '../../../support/server.js';

@@ -56,7 +56,11 @@ function requestOf(service, reply) {
 test('Tavily is asked with a key, or in its keyless mode', async () => {
   const keyed = await requestOf({ provider: 'tavily', key: KEY }, { results: [HIT] });
   assert.is(keyed.headers.authorization, `Bearer ${KEY}`);
-  assert.equal(JSON.parse(keyed.body), { query: 'tide & moon', max_results: 5 });
+  assert.equal(JSON.parse(keyed.body), {
+    query: 'tide & moon',
+    max_results: 5,
+    include_published_date: true,
+  });
   const keyless = await requestOf({ provider: 'tavily' }, { results: [HIT] });
   assert.is(keyless.headers.authorization, undefined);
   assert.is(keyless.headers['x-tavily-access-mode'], 'keyless');

@@ -1,4 +1,4 @@
-import { ToolError } from '../tool.js';
+import { ToolError } from './tool.js';
 
 const SECOND_MS = 1000;
 const MINUTE_MS = 60_000;

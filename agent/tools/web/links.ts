@@ -1,0 +1,145 @@
+// Short link targets. A result that shows some ends with the address that they are relative to, so
+// the journaled results are all that is needed to follow one, after a crash or on another node.
+import { someOf } from '../../text/clip.js';
+import { ToolError, type ToolContext } from '../tool.js';
+
+type History = Pick<ToolContext, 'earlierTexts'>;
+
+const MAX_CHOICES_SHOWN = 8;
+
+const TARGET = String.raw`(?:[^\s()]|\([^\s()]{0,200}\)){1,2000}`;
+/** Code is matched first, so that what only looks like a link inside it is left alone. */
+const ABSOLUTE_LINK = new RegExp(
+  String.raw`^ *(\x60{3,})[^]*?(?:^ *\1|$(?![^]))|\x60[^\x60\n]{1,2000}\x60|\]\((https?://${TARGET})\)`,
+  'gm',
+);
+const SHORT_LINK = new RegExp(String.raw`\]\((\.?/${TARGET})\)`, 'g');
+const IS_SHORT = /^(\.{0,2}\/|\?)/;
+const MENTION = /(?<![\w/.:])\.?\/[^\s<>"`]{1,2000}/g;
+const ENCODED_LETTERS = /(?:%[89A-F][\dA-F])+/g;
+
+const BASE_NOTE = /^\[Links are relative to (\S+) and tools take them as they are\.\]$/gm;
+const MEANING_NOTE = /^\[(\S+) is the link (\S+)\]$/gm;
+
+function baseNote(base: string): string {
+  return `[Links are relative to ${base} and tools take them as they are.]`;
+}
+
+/** A page's Markdown with short targets, unless the note on them would cost more than they save. */
+export function shortenLinks(markdown: string, base: string): string {
+  const page = new URL(base);
+  const short = markdown.replace(ABSOLUTE_LINK, (whole, _fence, target?: string) =>
+    target && URL.canParse(target) ? `](${shortest(target, page)})` : whole,
+  );
+  return markdown.length - short.length > baseNote(base).length ? short : markdown;
+}
+
+function shortest(target: string, page: URL): string {
+  const folder = new URL('.', page).href;
+  const forms = [target];
+  if (target.startsWith(`${page.origin}/`)) forms.push(target.slice(page.origin.length));
+  if (target.startsWith(folder)) forms.push(`./${target.slice(folder.length)}`);
+  const leadsThere = (form: string): boolean =>
+    form.length > './'.length && URL.canParse(form, page.href) && resolve(form, page) === target;
+  const [best = target] = [...forms, ...forms.map(withPlainLetters)]
+    .filter(leadsThere)
+    .sort((left, right) => left.length - right.length);
+  return best;
+}
+
+/** Spaces and invisible characters stay encoded, since a model could not copy them. */
+function withPlainLetters(target: string): string {
+  return target.replace(ENCODED_LETTERS, (encoded) => {
+    const text = Buffer.from(encoded.replaceAll('%', ''), 'hex').toString();
+    return /^[\p{L}\p{M}\p{N}\p{Pd}]+$/u.test(text) ? text : encoded;
+  });
+}
+
+/**
+ * Makes a part of a shortened page ready to show. A target that already means something else to
+ * this agent is written in full, so that two sites with one path are not confused.
+ */
+export function noteLinks(part: string, base: string, history: History): string {
+  if (part.search(SHORT_LINK) < 0) return part;
+  const { meanings } = linksIn(history);
+  const shown = part.replace(SHORT_LINK, (whole, target: string) => {
+    const known = meanings.get(target);
+    if (!known || !URL.canParse(target, base)) return whole;
+    const address = resolve(target, base);
+    return known.size === 1 && known.has(address) ? whole : `](${address})`;
+  });
+  return `${shown}\n\n${baseNote(base)}`;
+}
+
+/** The address of a short target that was shown. Undefined for any other text. */
+export function shownLink(written: string, history: History): string | undefined {
+  const target = written.trim();
+  const choices = IS_SHORT.test(target) ? linksIn(history).meanings.get(target) : undefined;
+  return choices && onlyOne(target, choices);
+}
+
+/** The address that a model means. It may have made up a short target after the pattern of others. */
+export function followLink(written: string, history: History): string {
+  const target = written.trim();
+  if (!IS_SHORT.test(target)) return written;
+  if (target.startsWith('//')) return shownLink(target, history) ?? `https:${target}`;
+  const { meanings, bases } = linksIn(history);
+  const guesses = [...bases].filter((base) => URL.canParse(target, base));
+  const choices = meanings.get(target) ?? new Set(guesses.map((base) => resolve(target, base)));
+  return onlyOne(target, choices);
+}
+
+/** Text for another agent, with the address of each short target that it mentions. */
+export function explainLinks(text: string, history: History): string {
+  const { meanings } = linksIn(history);
+  const notes = new Set<string>();
+  for (const [mention] of text.matchAll(MENTION)) {
+    // A sentence's own punctuation may follow the target.
+    const ends = [...mention.matchAll(/\p{P}|\||$/gu)].map(({ index }) => mention.slice(0, index));
+    const target = ends.findLast((candidate) => meanings.has(candidate)) ?? '';
+    for (const address of meanings.get(target) ?? []) {
+      notes.add(`[${target} is the link ${address}]`);
+    }
+  }
+  return [text, ...notes].join('\n');
+}
+
+/** All of a result that following its links needs. Undefined if it has no short ones. */
+export function linksOnly(text: string): string | undefined {
+  const note = text.match(BASE_NOTE)?.at(-1);
+  return note && [...(text.match(SHORT_LINK) ?? []), note].join('\n');
+}
+
+function linksIn({ earlierTexts }: History): {
+  meanings: Map<string, Set<string>>;
+  bases: Set<string>;
+} {
+  const meanings = new Map<string, Set<string>>();
+  const bases = new Set<string>();
+  const add = (target: string, address: string): void =>
+    void meanings.set(target, (meanings.get(target) ?? new Set<string>()).add(address));
+
+  for (const text of earlierTexts?.() ?? []) {
+    for (const [, target = '', address = ''] of text.matchAll(MEANING_NOTE)) add(target, address);
+    const base = [...text.matchAll(BASE_NOTE)].at(-1)?.[1];
+    if (!base) continue;
+    bases.add(base);
+    for (const [, target = ''] of text.matchAll(SHORT_LINK)) {
+      if (URL.canParse(target, base)) add(target, resolve(target, base));
+    }
+  }
+  return { meanings, bases };
+}
+
+function onlyOne(target: string, choices: Set<string>): string {
+  const [first] = choices;
+  if (first && choices.size === 1) return first;
+  const problem = first
+    ? `may mean ${someOf([...choices].reverse(), MAX_CHOICES_SHOWN)}`
+    : 'is not a link of a page that you have read';
+  throw new ToolError(`${target} ${problem}. Give the whole URL.`);
+}
+
+function resolve(target: string, base: string | URL): string {
+  return new URL(target, base).href;
+}
