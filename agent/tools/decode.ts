@@ -19,22 +19,26 @@ interface Clues {
 
 let sniffer: typeof import('encoding-sniffer') | undefined;
 
+export async function decode(bytes: Buffer, clues: Clues): Promise<string> {
+  sniffer ??= await import('encoding-sniffer');
+  const transportLayerEncodingLabel = await encodingOf(bytes, clues);
+  return sniffer.decodeBuffer(bytes, { transportLayerEncodingLabel });
+}
+
 /** UTF-8, unless a byte-order mark or one of the clues, in their order, says otherwise. */
-export async function decode(
+export async function encodingOf(
   bytes: Buffer,
   { encoding, charset, isMarkup }: Clues,
 ): Promise<string> {
   if (encoding) requireKnown(encoding);
   sniffer ??= await import('encoding-sniffer');
-  const options = {
+  const declared = sniffer.getEncoding(bytes, {
     transportLayerEncodingLabel: encoding || charset,
     defaultEncoding: 'utf-8',
     maxBytes: isMarkup ? DECLARATION_WINDOW_BYTES : BYTE_ORDER_MARK_BYTES,
-  };
+  });
   // Servers and templates often claim Latin-1 for UTF-8. Real Latin-1 with accents is not valid UTF-8.
-  const isMislabelled =
-    !encoding && sniffer.getEncoding(bytes, options) === 'windows-1252' && isUtf8(bytes);
-  return isMislabelled ? bytes.toString() : sniffer.decodeBuffer(bytes, options);
+  return !encoding && declared === 'windows-1252' && isUtf8(bytes) ? 'utf-8' : declared;
 }
 
 export function requireKnown(encoding: string): void {

@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { existsSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { codeOf } from '../../../protocol/errors.js';
 import { someOf } from '../../text/clip.js';
 import type { ResolvedPath } from '../permissions/paths.js';
@@ -14,6 +14,7 @@ import type { Document } from './formats/document.js';
 import { formatSize, MAX_FILE_BYTES, MEGABYTE } from './sizes.js';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const read = promisify(fs.read);
 const PERMISSION_BITS = 0o777;
 /** Below this, handing a read to the thread pool costs more than the read. */
 const MAX_BLOCKING_READ_BYTES = MEGABYTE;
@@ -29,26 +30,45 @@ export interface Entry {
 }
 
 export function readBytes(workspace: Workspace, names: string[]): Promise<Buffer> {
+  return withOpenFile(workspace, names, async (fd, size) => {
+    if (size > MAX_FILE_BYTES) {
+      const sizes = `${formatSize(size)}, over the limit of ${formatSize(MAX_FILE_BYTES)}`;
+      throw new ToolError(`${names.join('/')} is ${sizes}. Read it with code.`);
+    }
+    return readPart(fd, 0, size);
+  });
+}
+
+export function withOpenFile<T>(
+  workspace: Workspace,
+  names: string[],
+  use: (fd: number, size: number) => Promise<T>,
+): Promise<T> {
   return inFolderOf(workspace, names, 'existing', async (path) => {
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
     const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {
       const stats = fs.fstatSync(fd);
       requireRegularFile(names, stats);
-      if (stats.size > MAX_FILE_BYTES) {
-        const sizes = `${formatSize(stats.size)}, over the limit of ${formatSize(MAX_FILE_BYTES)}`;
-        throw new ToolError(`${names.join('/')} is ${sizes}. Read it with code.`);
-      }
-      if (stats.size > MAX_BLOCKING_READ_BYTES) {
-        const range = { end: stats.size - 1, highWaterMark: MEGABYTE };
-        return await buffer(fs.createReadStream('', { fd, autoClose: false, ...range }));
-      }
-      const bytes = Buffer.allocUnsafeSlow(stats.size);
-      return bytes.subarray(0, fs.readSync(fd, bytes));
+      return await use(fd, stats.size);
     } finally {
       fs.closeSync(fd);
     }
   });
+}
+
+/** Fewer bytes than `length` only at the file's end. */
+export async function readPart(fd: number, position: number, length: number): Promise<Buffer> {
+  const bytes = Buffer.allocUnsafeSlow(length);
+  let filled = 0;
+  while (filled < length) {
+    const part = [fd, bytes, filled, length - filled, position + filled] as const;
+    const count =
+      length < MAX_BLOCKING_READ_BYTES ? fs.readSync(...part) : (await read(...part)).bytesRead;
+    if (count === 0) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
 }
 
 /**

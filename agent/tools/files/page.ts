@@ -1,11 +1,11 @@
 import { UNDECODED, UNDECODED_NOTE } from '../decode.js';
 import { ToolError } from '../tool.js';
 
-const NEWLINE = 0x0a;
+export const NEWLINE = 0x0a;
 const SHORT_LINE_BYTES = 64;
 /** A line of this length or less is never split between pages. */
 const WHOLE_LINE_CHARS = 2000;
-const MAX_BYTES_PER_CHAR = 4;
+export const MAX_BYTES_PER_CHAR = 4;
 
 /** UTF-8 text, addressed by line from 1. As bytes, a large file stays off the thread's heap. */
 export class Lines {
@@ -47,22 +47,40 @@ export interface PageRequest {
   isNumbered?: boolean;
 }
 
+/** Where some lines lie in a file that was not read whole. */
+export interface Excerpt {
+  linesBefore: number;
+  /** Of the first line. */
+  bytesBefore: number;
+  /** Stands for the number of lines, if the excerpt does not reach the end. */
+  total?: string;
+}
+
+/** The most bytes that a page looks at, from where it starts. */
+export function bytesNeededFor({ maxChars }: PageRequest): number {
+  return (maxChars + WHOLE_LINE_CHARS + 2) * MAX_BYTES_PER_CHAR;
+}
+
 /** The text of a page, followed by how to go on if there is more. */
-export function pageOf(lines: Lines, request: PageRequest): string {
+export function pageOf(lines: Lines, request: PageRequest, excerpt?: Excerpt): string {
   const { offset } = request;
-  if (lines.count === 0) return '[The file is empty.]';
-  if (offset > lines.count) {
-    throw new ToolError(`offset ${offset} is past the end: the last line is ${lines.count}.`);
+  const { linesBefore = 0, bytesBefore = 0, total } = excerpt ?? {};
+  const count = linesBefore + lines.count;
+  if (count === 0) return '[The file is empty.]';
+  if (offset > count) {
+    throw new ToolError(`offset ${offset} is past the end: the last line is ${count}.`);
   }
-  const { shown: texts, nextColumn } = fill(lines, request);
+  const within = { ...request, offset: offset - linesBefore, column: request.column - bytesBefore };
+  const { shown: texts, nextColumn } = fill(lines, within);
   const shown = request.isNumbered ? texts.map((text, at) => `${offset + at}\t${text}`) : texts;
   const last = offset + shown.length - 1;
-  const range = `Lines ${offset}-${last} of ${lines.count}`;
+  const range = `Lines ${offset}-${last} of ${total ?? count}`;
 
   if (shown.some((line) => line.includes(UNDECODED))) shown.push(UNDECODED_NOTE);
   if (nextColumn !== undefined) {
-    shown.push(`[${range}, the last in part. Continue with offset=${last}, column=${nextColumn}.]`);
-  } else if (last < lines.count) {
+    const column = nextColumn + (last === offset ? bytesBefore : 0);
+    shown.push(`[${range}, the last in part. Continue with offset=${last}, column=${column}.]`);
+  } else if (last < count) {
     shown.push(`[${range}. Continue with offset=${last + 1}.]`);
   }
   return shown.join('\n');
@@ -82,11 +100,14 @@ function fill(lines: Lines, request: PageRequest): { shown: string[]; nextColumn
     const text = line.toString('utf8', start, start + enough);
 
     if (text.length > room) {
-      if (shown.length > 0) break;
-      if ([...text].length > Math.max(room, WHOLE_LINE_CHARS)) {
-        const part = [...text].slice(0, room).join('');
-        return { shown: [part], nextColumn: start + Buffer.byteLength(part) + 1 };
+      // A long line starts a new page, unless that would leave this one nearly empty.
+      if (room < maxChars / 2) break;
+      const characters = [...text];
+      if (characters.length > Math.max(room, WHOLE_LINE_CHARS)) {
+        const part = characters.slice(0, room).join('');
+        return { shown: [...shown, part], nextColumn: start + Buffer.byteLength(part) + 1 };
       }
+      if (shown.length > 0) break;
     }
     shown.push(text);
     room -= text.length + 1;
@@ -94,12 +115,12 @@ function fill(lines: Lines, request: PageRequest): { shown: string[]; nextColumn
   return { shown };
 }
 
+export function pastLineEnd(): ToolError {
+  return new ToolError("column is past the line's end. Call again without it.");
+}
+
 function startOfCharacter(line: Buffer, index: number): number {
-  if (index > 0 && index >= line.length) {
-    throw new ToolError(
-      `column ${index + 1} is past the line's end, at ${line.length}. Call again without it.`,
-    );
-  }
+  if (index > 0 && index >= line.length) throw pastLineEnd();
   const continuesCharacter = ((line[index] ?? 0) & 0b1100_0000) === 0b1000_0000;
   return continuesCharacter ? startOfCharacter(line, index - 1) : index;
 }

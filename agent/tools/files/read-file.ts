@@ -4,10 +4,11 @@ import { z } from 'zod';
 import { bundled } from '../../bundle.js';
 import { defineTool, ToolError, type Tool, type ToolContext } from '../tool.js';
 import type { Workspace } from '../workspace.js';
-import { missing, readBytes, requireRegularFile } from './disk.js';
+import { missing, readBytes, readPart, requireRegularFile, withOpenFile } from './disk.js';
 import { documentToUtf8, type Document } from './formats/document.js';
 import { formatOf } from './formats/format.js';
 import { inChild } from './in-child.js';
+import { pageOfLargeText } from './large-text.js';
 import { Lines, pageOf, type PageRequest } from './page.js';
 import { MEGABYTE } from './sizes.js';
 
@@ -19,6 +20,7 @@ const COARSE_TICK_MS = 2000;
 const DEFAULT_PAGE_CHARS = 20_000;
 const MAX_PAGE_CHARS = 500_000;
 const MAX_IN_PROCESS_BYTES = 8 * MEGABYTE;
+const HEAD_BYTES = 8192;
 const CACHE_BYTES = 32 * MEGABYTE;
 const DOCUMENT_MODULE = bundled('read-document');
 const PAGE_RANGE = /^(\d+)(?: *[-–] *(\d+))?$/;
@@ -109,7 +111,6 @@ export function readFileTool(options: ReadOptions): Tool {
 
     async run(input, context): Promise<string> {
       const { workspace, path } = resolve(input.path, context);
-      const lines = await linesOf(workspace, { ...input, path }, context.signal);
       // Models write 0 for "from the start" and for "no limit".
       const request = {
         offset: input.offset || 1,
@@ -118,6 +119,11 @@ export function readFileTool(options: ReadOptions): Tool {
         maxChars: Math.min(input.max_chars || DEFAULT_PAGE_CHARS, MAX_PAGE_CHARS),
         isNumbered,
       };
+      const large =
+        !input.pages &&
+        (await largeTextPage(workspace, { ...input, path }, request, context.signal));
+      if (large !== false) return large;
+      const lines = await linesOf(workspace, { ...input, path }, context.signal);
       return input.pages ? pagesOf(lines, input.pages, request) : pageOf(lines, request);
     },
   });
@@ -125,12 +131,28 @@ export function readFileTool(options: ReadOptions): Tool {
 
 export const readFile = readFileTool({
   description:
-    'Read text, CSV, Excel, PDF, Word, PowerPoint, Parquet or zip (a member is archive.zip/name).',
+    'Read text, CSV, Excel, PDF, Word, PowerPoint, OpenDocument, epub, rtf, Parquet or zip (a member is archive.zip/name).',
   input: ReadInput,
   resolve: inWorkspace,
   defaultLines: Infinity,
   isNumbered: false,
 });
+
+/** False for any other kind of file. */
+async function largeTextPage(
+  workspace: Workspace,
+  { path, encoding }: ReadInput,
+  request: PageRequest,
+  signal: AbortSignal,
+): Promise<string | false> {
+  const { names, stats, inside } = workspace.locate(path);
+  if (!stats || stats.size <= MAX_IN_PROCESS_BYTES || inside.length > 0) return false;
+  const name = names.join('/');
+  return withOpenFile(workspace, names, async (fd, size) => {
+    if (formatOf({ bytes: await readPart(fd, 0, HEAD_BYTES), name }) !== 'text') return false;
+    return pageOfLargeText({ fd, name, size, encoding }, request, signal);
+  });
+}
 
 async function linesOf(
   workspace: Workspace,

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import type {
   CallToolRequest,
@@ -119,7 +120,15 @@ function repeats(text: string, data: unknown): boolean {
 
 function blockAsText(block: ContentBlock): string {
   if (block.type === 'text') return block.text;
-  if (block.type === 'resource_link') return `[A link to ${block.uri}]`;
+  if (block.type === 'resource_link') {
+    const about = [block.title ?? block.name, block.description].filter(Boolean).join('. ');
+    return `[A link to ${block.uri}${about && `: ${about}`}]`;
+  }
   if (block.type !== 'resource') return `[${block.mimeType}, which is not shown]`;
-  return 'text' in block.resource ? block.resource.text : `[${block.resource.uri} is not text]`;
+  const { resource } = block;
+  if ('text' in resource) return resource.text;
+  // Servers send files of any kind as bytes, a CSV too.
+  const bytes = Buffer.from(resource.blob, 'base64');
+  const isText = bytes.length > 0 && isUtf8(bytes) && !bytes.includes(0);
+  return isText ? bytes.toString() : `[${resource.uri} is not text]`;
 }

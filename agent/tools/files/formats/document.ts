@@ -1,36 +1,10 @@
 import { messageOf } from '../../../../protocol/errors.js';
-import { decode } from '../../decode.js';
 import { ToolError } from '../../tool.js';
 import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 import { asBuffer, extensionOf, formatOf } from './format.js';
+import { plainText } from './text.js';
 
-const HEAD_BYTES = 8192;
-const MARKUP = /^\.(x?html?|xml|svg|xls)$/;
-const MEDIA: [kind: string, tools: string, extensions: RegExp][] = [
-  ['an image', 'inspect_image', /^\.(png|jpe?g|gif|webp|bmp|tiff?|heic|avif|ico)$/],
-  ['audio', 'transcribe_audio', /^\.(mp3|wav|m4a|flac|ogg|opus|aac|wma|aiff?)$/],
-  ['a video', 'inspect_image with times, or transcribe_audio', /^\.(mp4|mov|mkv|webm|avi|mpe?g)$/],
-];
 const MAX_NESTED_ARCHIVES = 4;
-
-async function plainText(bytes: Buffer, name: string, encoding?: string): Promise<string> {
-  const extension = extensionOf(name);
-  const media = MEDIA.find(([, , extensions]) => extensions.test(extension));
-  if (media) {
-    const [kind, tools] = media;
-    throw new ToolError(
-      `${name} is ${kind} (${formatSize(bytes.length)}), not text. Use ${tools}.`,
-    );
-  }
-  const text = await decode(bytes, { encoding, isMarkup: MARKUP.test(extension) });
-  if (text.slice(0, HEAD_BYTES).includes('\0')) {
-    throw new ToolError(
-      `${name} is a binary file (${formatSize(bytes.length)}). Read it with code, ` +
-        'or pass encoding "utf-16le" if it is UTF-16 text.',
-    );
-  }
-  return text;
-}
 
 export interface Document {
   bytes: Uint8Array;
@@ -46,7 +20,7 @@ export interface Document {
 /** Parses untrusted bytes, so call it through `runIsolated`. */
 export async function documentToText(document: Document): Promise<string> {
   try {
-    const text = await read(document, 0);
+    const text = await read(await innermost(document));
     if (text.length > MAX_FILE_BYTES) {
       throw new Error(`Its text is over the limit of ${formatSize(MAX_FILE_BYTES)}.`);
     }
@@ -63,50 +37,53 @@ export async function documentToUtf8(document: Document): Promise<Buffer> {
 
 /** The bytes of an archive's member. It parses untrusted bytes too. */
 export async function unpackMember(document: Document): Promise<Uint8Array> {
-  const { Archive } = await import('./zip.js');
+  return (await innermost(document)).bytes;
+}
+
+/** Follows `member` through archives, and through the files attached to a PDF. */
+async function innermost(document: Document): Promise<Document> {
   let file = document;
   for (let depth = 0; file.member; depth++) {
-    requireArchive(file, depth);
-    file = new Archive(asBuffer(file.bytes), file.name).open(file.member.normalize());
+    const { name } = file;
+    const [bytes, member, format] = [asBuffer(file.bytes), file.member.normalize(), formatOf(file)];
+    if (format !== 'zip' && format !== 'pdf') {
+      throw new ToolError(`${name} is not a folder or a zip archive.`);
+    }
+    if (depth >= MAX_NESTED_ARCHIVES) {
+      throw new ToolError(`${name} is nested more than ${MAX_NESTED_ARCHIVES} archives deep.`);
+    }
+    const inner =
+      format === 'pdf'
+        ? await (await import('./pdf/index.js')).openAttached(bytes, name, member)
+        : new (await import('./zip.js')).Archive(bytes, name).open(member);
+    file = { ...file, ...inner };
   }
-  return file.bytes;
+  return file;
 }
 
-function requireArchive(document: Document, depth: number): void {
-  const { name } = document;
-  if (formatOf(document) !== 'zip') {
-    throw new ToolError(`${name} is not a folder or a zip archive.`);
-  }
-  if (depth >= MAX_NESTED_ARCHIVES) {
-    throw new ToolError(`${name} is nested more than ${MAX_NESTED_ARCHIVES} archives deep.`);
-  }
-}
-
-async function read(document: Document, depth: number): Promise<string> {
-  const { name, encoding, member } = document;
+async function read(document: Document): Promise<string> {
+  const { name, encoding, address } = document;
   const bytes = asBuffer(document.bytes);
   const format = formatOf(document);
-  if (member || format === 'zip') requireArchive(document, depth);
 
   switch (format) {
     case 'text':
       return plainText(bytes, name, encoding);
     case 'pdf':
-      return (await import('./pdf.js')).pdfToText(bytes);
+      return (await import('./pdf/index.js')).pdfToText(bytes, address ?? name);
     case 'parquet':
       return (await import('./parquet.js')).parquetToText(bytes);
     case 'compound':
       return (await import('./spreadsheet.js')).xlsToText(bytes);
     case 'zip':
-      return readArchive(document, depth);
+      return readArchive(document);
   }
 }
 
-async function readArchive(document: Document, depth: number): Promise<string> {
-  const { bytes, name, encoding, member, address } = document;
+async function readArchive(document: Document): Promise<string> {
+  const { bytes, name, address } = document;
   const { Archive } = await import('./zip.js');
   const archive = new Archive(asBuffer(bytes), name);
-  if (member) return read({ ...archive.open(member.normalize()), encoding, address }, depth + 1);
 
   if (archive.has('[Content_Types].xml')) {
     if (archive.has('word/')) return (await import('./docx.js')).docxToText(archive);
