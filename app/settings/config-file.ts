@@ -42,6 +42,15 @@ const SearchConfig = z.strictObject({
 
 const ServiceConfig = z.strictObject({ url: z.string().optional() });
 
+const upTo = (most: number): z.ZodOptional<z.ZodInt> =>
+  z.int(`must be a whole number from 1 to ${most}`).min(1).max(most).optional();
+
+export const PythonConfig = z.strictObject({
+  max_seconds: upTo(86_400),
+  max_interpreters: upTo(1000),
+});
+export type PythonConfig = z.infer<typeof PythonConfig>;
+
 const Config = z.strictObject({
   models: z.partialRecord(Tier, TierConfig).optional(),
   search: z.array(SearchConfig).optional(),
@@ -51,6 +60,7 @@ const Config = z.strictObject({
   wayback: ServiceConfig.optional(),
   arxiv: ServiceConfig.optional(),
   crossref: ServiceConfig.optional(),
+  python: PythonConfig.optional(),
   mcpServers: ServerConfigs.optional(),
 });
 export type Config = z.infer<typeof Config>;

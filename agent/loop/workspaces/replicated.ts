@@ -128,7 +128,8 @@ class ReplicatedWorkspace implements DurableWorkspace {
       ],
     );
     const files = [...removed, ...stored];
-    this.keepStamps(sightings);
+    // Stamps that have not changed are old enough already, and the next call need not wait.
+    if (files.length > 0) this.keepStamps(sightings);
     const { text = '' } = outcome as { text?: string };
     return { ...outcome, files, ...(!isWhole && { text: text + LEFT_BEHIND }) };
   }

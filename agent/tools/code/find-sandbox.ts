@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../../../protocol/errors.js';
 import { findProgram, isProgram } from '../find-program.js';
 import { withScratch } from '../program.js';
 import { DEFAULT_IMAGE, dockerClientEnvironment } from './docker.js';
-import { execute } from './execute.js';
+import { runOnce } from './interpreter.js';
 import { pythonScript } from './launch.js';
 import { DEFAULT_LIMITS, type Confinement, type Python, type Sandbox } from './sandbox.js';
 
@@ -163,7 +163,7 @@ function* candidates(
 
 async function tryOut(confinement: Confinement): Promise<Sandbox> {
   const { output, ending } = await withScratch((workspace) =>
-    execute(confinement, { code: pythonScript('survey'), limits: DEFAULT_LIMITS, workspace }),
+    runOnce(confinement, { code: pythonScript('survey'), limits: DEFAULT_LIMITS, workspace }),
   );
   if (ending.kind === 'broken') throw new Error(ending.cause.split('\n')[0]);
 

@@ -10,18 +10,20 @@ const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 const MAX_TEMPORARY_ENTRIES = 100_000;
 
-export function pythonScript(name: 'describe' | 'shell' | 'survey' | 'warden'): string {
+type Script = 'describe' | 'interpreter' | 'shell' | 'survey' | 'warden';
+
+export function pythonScript(name: Script): string {
   return readFileSync(new URL(import.meta.resolve(`#assets/python/${name}.py`)), 'utf8');
 }
 
 export interface Folders {
   workspace: string;
-  /** Holds the code's own file, and is its home and temporary folder. It ends with the call. */
+  /** Holds the code's own files, and is its home and temporary folder. It ends with the interpreter. */
   scratch: string;
 }
 
+/** Where an interpreter works, and within what. */
 export interface Job {
-  code: string;
   limits: Limits;
   /** The workspace's real path on this machine. */
   workspace: string;
@@ -36,6 +38,8 @@ export interface Launch {
   environment: Record<string, string>;
   /** Ends the job, where killing the command would not. */
   killCommand?: Command;
+  /** A folder on this machine, to be removed afterwards. */
+  scratch?: string;
 }
 
 /** The whole environment of the code. */
@@ -69,23 +73,17 @@ interface Warden {
   unlimited?: string[];
 }
 
-/** Starts assets/python/warden.py, which takes the code from its standard input. */
-export function wardenCommand({ code, limits, workspaceLimit }: Job, warden: Warden): Command {
+/** Starts assets/python/warden.py, which takes each call from its standard input. */
+export function wardenCommand({ limits, workspaceLimit }: Job, warden: Warden): Command {
   const { executable, scratch, wrapper = [], unlimited = [] } = warden;
-  const numbers = [
-    Buffer.byteLength(code),
-    Math.ceil(limits.seconds * 1000),
-    limits.memoryBytes,
-    limits.fileBytes,
-    limits.processes,
-  ];
+  const numbers = [limits.outputBytes, limits.memoryBytes, limits.fileBytes, limits.processes];
   const watched = [
     ...(workspaceLimit ? [['workspace', workspaceLimit.bytes, workspaceLimit.entries, '.']] : []),
     ...unlimited.map((folder) => ['disk', limits.tmpBytes, MAX_TEMPORARY_ENTRIES, folder]),
   ];
   const args = [...numbers, watched.length, ...watched.flat()].map(String);
   // Isolated (-I), so that no module in the workspace can stand in for one that the warden uses.
-  const start = ['-I', '-S', '-c', pythonScript('warden')];
-  const script = join(scratch, '__main__.py');
+  const start = ['-I', '-S', '-c', pythonScript('warden'), pythonScript('interpreter')];
+  const script = join(scratch, 'interpreter.py');
   return [executable, ...start, ...args, script, ...wrapper, executable];
 }

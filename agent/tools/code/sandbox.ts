@@ -1,12 +1,15 @@
 export const MEBIBYTE = 2 ** 20;
 
 export interface Limits {
+  /** For a call that asks for no other time. */
   seconds: number;
+  /** The most that a call may ask for. */
+  maxSeconds: number;
   /** For each process, and for all of them together. */
   memoryBytes: number;
   processes: number;
   /** Code that prints more is stopped. */
-  outputChars: number;
+  outputBytes: number;
   /** Of longer output, the model sees the head and the tail. */
   shownChars: number;
   fileBytes: number;
@@ -15,14 +18,18 @@ export interface Limits {
 }
 
 export const DEFAULT_LIMITS: Limits = {
-  seconds: 30,
+  seconds: 60,
+  maxSeconds: 600,
   memoryBytes: 2048 * MEBIBYTE,
   processes: 256,
-  outputChars: 200_000,
+  outputBytes: 8 * MEBIBYTE,
   shownChars: 20_000,
   fileBytes: 512 * MEBIBYTE,
   tmpBytes: 512 * MEBIBYTE,
 };
+
+/** Enough for every task and sub-agent at the default concurrency. */
+export const DEFAULT_MAX_INTERPRETERS = 40;
 
 /** An interpreter on this machine. */
 export interface Python {

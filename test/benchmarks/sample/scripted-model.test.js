@@ -4,6 +4,7 @@ import * as assert from 'uvu/assert';
 import { createModel } from '../../../dist/agent/model/client.js';
 import { codeTools, findSandbox } from '../../../dist/agent/tools/code/index.js';
 import { fileTools } from '../../../dist/agent/tools/files/index.js';
+import { Resources } from '../../../dist/agent/tools/resources.js';
 import { Workspace } from '../../../dist/agent/tools/workspace.js';
 import { checkAttachments, loadDataset } from '../../../dist/benchmarks/gaia/data/dataset.js';
 import { SAMPLE_FOLDER } from '../../../dist/benchmarks/sample/folder.js';
@@ -44,8 +45,9 @@ function ask(messages, tools) {
 /** Plays a task out in a real workspace. Gives the answer and each turn's tool names. */
 async function play(task, tools, attachment) {
   const files = { [task.fileName]: attachment ?? (await readFile(task.filePath)) };
+  const resources = new Resources();
   return withFolder(files, async (folder) => {
-    const context = { workspace: new Workspace(folder), signal };
+    const context = { workspace: new Workspace(folder), signal, hold: resources.hold };
     const messages = [{ role: 'user', text: `Please answer. ${task.question} Thanks.` }];
     const turns = [];
     for (;;) {
@@ -61,7 +63,7 @@ async function play(task, tools, attachment) {
         messages.push({ role: 'tool', callId: call.id, text });
       }
     }
-  });
+  }).finally(() => resources.close());
 }
 
 const playAll = (tools) => Promise.all(tasks.map((task) => play(task, tools)));

@@ -3,13 +3,11 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { codeTools } from '../../../../dist/agent/tools/code/index.js';
-import { Workspace } from '../../../../dist/agent/tools/workspace.js';
 import { trim } from '../../../../dist/agent/loop/workspaces/limit.js';
 import { replicatedWorkspaces } from '../../../../dist/agent/loop/workspaces/replicated.js';
 import { localWorkspaces } from '../../../../dist/agent/loop/workspaces/workspaces.js';
 import { withFolder } from '../../../support/folder.js';
-import { sandboxOf, withPython } from '../../tools/code/support.js';
+import { run as runCode, sandboxOf, withPython } from '../../tools/code/support.js';
 
 const BLOCK = 2 ** 16;
 
@@ -85,12 +83,12 @@ withPython(test)(
   'code is stopped at each limit on its files, and may delete in a full workspace',
   () =>
     withFolder({ a: '', b: '', c: '' }, async (root) => {
-      const [tool] = codeTools(await sandboxOf('unconfined'), { tmpBytes: BLOCK });
-      const workspace = new Workspace(root, { bytes: BLOCK, entries: 2 });
-      const run = (code) =>
-        tool
-          .run({ code: `import os, tempfile, time\n${code}` }, { workspace })
-          .catch(({ message }) => message);
+      const sandbox = await sandboxOf('unconfined');
+      const options = { limits: { tmpBytes: BLOCK }, workspaceLimit: { bytes: BLOCK, entries: 2 } };
+      const run = async (code) => {
+        const result = await runCode(sandbox, root, `import os, tempfile, time\n${code}`, options);
+        return result.message ?? result;
+      };
       const holds = (file) => run(`f = ${file}; f.truncate(${BLOCK + 1}); time.sleep(20)`);
 
       assert.is(

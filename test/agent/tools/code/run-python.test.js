@@ -82,7 +82,7 @@ if __name__ == '__main__':
   promise('the time limit keeps what was printed', async ({ python }) => {
     const code = 'import time\nprint("so far")\ntime.sleep(600)';
     const error = await python(code, { limits: { seconds: 1 } });
-    assert.match(error.message, /time limit of 1 s.*\nso far$/);
+    assert.match(error.message, /time limit of 1 s.*\nso far\n/);
   });
 
   promise(
@@ -92,7 +92,7 @@ if __name__ == '__main__':
       assert.match(long, /^head.*\n\[\d+ characters left out.*\n.*tail\.$/);
       assert.ok(long.length < 21_000 && long.isWellFormed());
       const error = await python('while True: print("x" * 999)');
-      assert.match(error.message, 'output limit of 200000 characters');
+      assert.match(error.message, 'output limit of 8 MiB');
       assert.ok(error.message.length < 21_000);
     },
   );
@@ -116,7 +116,7 @@ if __name__ == '__main__':
     assert.match(many.message, 'limit of 4 processes');
   });
 
-  promise('a daemon ends with the call', async ({ root, python }) => {
+  promise('a daemon ends with the task', async ({ root, python }) => {
     const daemon = watchDaemon(root);
     assert.is(await python(`${START_DAEMON}print("done")`), 'done');
     await daemon.gone;

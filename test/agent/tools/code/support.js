@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeTools, findSandbox } from '../../../../dist/agent/tools/code/index.js';
+import { Resources } from '../../../../dist/agent/tools/resources.js';
 import { Workspace } from '../../../../dist/agent/tools/workspace.js';
 import { withFolder } from '../../../support/folder.js';
 import { BWRAP, pathOf, PYTHON } from '../../../support/programs.js';
@@ -29,10 +30,16 @@ export async function sandboxOf(kind) {
   return found.get(kind);
 }
 
-/** Gives run_python's result, or the error that it throws. */
-export function run(sandbox, root, code, { limits, signal = new AbortController().signal } = {}) {
+/** Gives run_python's result in a task of one call, or the error that it throws. */
+export function run(sandbox, root, code, options = {}) {
+  const { limits, workspaceLimit, signal = new AbortController().signal } = options;
   const [tool] = codeTools(sandbox, limits);
-  return tool.run({ code }, { workspace: new Workspace(root), signal }).catch((error) => error);
+  const resources = new Resources();
+  const context = { workspace: new Workspace(root, workspaceLimit), signal, hold: resources.hold };
+  return tool
+    .run({ code }, context)
+    .catch((error) => error)
+    .finally(() => resources.close());
 }
 
 /** Code that starts a daemon, which holds the workspace's pipe open for as long as it lives. */

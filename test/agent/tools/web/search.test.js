@@ -5,6 +5,7 @@ import { Account } from '../../../../dist/agent/loop/account.js';
 import { LoopGuards } from '../../../../dist/agent/loop/guards.js';
 import { ToolRunner } from '../../../../dist/agent/loop/tool-runner.js';
 import { TimedOut, withDeadline } from '../../../../dist/agent/loop/deadline.js';
+import { Resources } from '../../../../dist/agent/tools/resources.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
 import { assistantWebTools, webTools } from '../../../../dist/agent/tools/web/index.js';
 import { Limiter, NoTurn } from '../../../../dist/agent/tools/web/net/limiter.js';
@@ -175,7 +176,7 @@ test("a sub-agent's timeout lets a search that has begun find an outage, and sta
       () => msLeft,
     );
     const runner = new ToolRunner({
-      ...{ step, toolbox, maxCalls: 9, askFor() {} },
+      ...{ step, toolbox, maxCalls: 9, askFor() {}, resources: new Resources() },
       ...{ guards: new LoopGuards(() => true), account: new Account() },
     });
     const search = (query) => {
