@@ -11,7 +11,7 @@ WORKSPACE = os.getcwd()
 SCRATCH = os.path.dirname(os.path.abspath(__file__))
 
 # No module of the workspace may stand in for one that is imported here.
-sys.path[:] = [folder for folder in sys.path[1:] if folder != os.environ["PYTHONPATH"]]
+sys.path[:] = [folder for folder in sys.path[1:] if folder != WORKSPACE]
 LIBRARIES = tuple(os.path.join(folder, "") for folder in sys.path)
 
 import builtins

@@ -1,0 +1,77 @@
+// Times a task's later `run_python` calls in a real run, beside the start of a bare Python. A call
+// is timed at the scripted model, from its reply to the next request: that includes the journal's
+// flushes, the workspace's survey and the request itself.
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { withScratch } from '../../../agent/tools/program.js';
+import { sendCompletion, type Reply } from '../overhead/completions.js';
+
+const CALLS = 40;
+const FILE_COUNTS = [1, 100, 1000];
+const LILITH = fileURLToPath(new URL('../../../../bin/lilith.js', import.meta.url));
+const QUESTION = { task_id: 'a', Question: 'Count.', Level: 1, 'Final answer': String(CALLS) };
+
+const run = promisify(execFile);
+const median = (values: number[]): number =>
+  values.toSorted((left, right) => left - right)[values.length >> 1] ?? NaN;
+
+function replyAt(turn: number, files: number, lastResult: string): Reply {
+  if (turn > CALLS) return { content: `FINAL ANSWER: ${lastResult.split('\n')[0]}` };
+  const first = `n = 0\nfor name in range(${files}): open(str(name), 'w').close()`;
+  const code = turn === 0 ? first : 'n += 1\nprint(n)';
+  const call = { name: 'run_python', arguments: JSON.stringify({ code }) };
+  return { content: null, tool_calls: [{ id: `call-${turn}`, type: 'function', function: call }] };
+}
+
+/** Python is started between the calls, so that both meet the same load. */
+async function measure(folder: string, python: string, files: number): Promise<string> {
+  const calls: number[] = [];
+  const starts: number[] = [];
+  let repliedAt = 0;
+  const server = createServer((request, response) => {
+    const turn = calls.push(performance.now() - repliedAt) - 1;
+    void text(request).then(async (body) => {
+      const { messages } = JSON.parse(body) as { messages: { content: string }[] };
+      const started = performance.now();
+      await run(python, ['-c', 'pass']);
+      starts.push(performance.now() - started);
+      const reply = replyAt(turn, files, messages.at(-1)?.content ?? '');
+      sendCompletion(response, reply, { bytes: body.length });
+      repliedAt = performance.now();
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const env = {
+    PATH: process.env.PATH,
+    LILITH_HOME: join(folder, 'home'),
+    LILITH_PYTHON: python,
+    LILITH_MODEL: 'scripted',
+    OPENAI_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+  };
+  await writeFile(join(folder, 'metadata.jsonl'), JSON.stringify(QUESTION));
+  const flags = ['--max-tool-calls', String(4 * CALLS), '--no-supervisor', '--no-heuristics'];
+  const command = [LILITH, 'gaia', 'run', 'metadata.jsonl', '--json', ...flags];
+  const { stdout } = await run(process.execPath, command, { cwd: folder, env }).finally(() =>
+    server.close(),
+  );
+  if ((JSON.parse(stdout) as { correct: number }).correct !== 1) {
+    throw new Error('The task did not keep its count.');
+  }
+  const [later, start] = [median(calls.slice(2)), median(starts)];
+  const times = `a later call ${later.toFixed(1)} ms, starting Python ${start.toFixed(1)} ms`;
+  return `${String(files).padStart(4)} files: ${times}, ratio ${(later / start).toFixed(2)}\n`;
+}
+
+// Past any shim, which would make a start look slower than it is.
+const [program = 'python3'] = process.argv.slice(2);
+const { stdout: python } = await run(program, ['-c', 'import sys; print(sys.executable)']);
+for (const files of FILE_COUNTS) {
+  process.stdout.write(await withScratch((folder) => measure(folder, python.trim(), files)));
+}
