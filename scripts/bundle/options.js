@@ -32,6 +32,10 @@ export const BUNDLE_OPTIONS = {
   // Lazy imports stay lazy, and no module is there twice.
   // A lazy import of a CommonJS library then gives only `default`.
   splitting: true,
+  // Less text to parse at every start. Names stay, and lines stay short, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   format: 'esm',
   platform: 'node',
   target: 'node20',

@@ -12,7 +12,7 @@ const LILITH = fileURLToPath(new URL('../../bin/lilith', import.meta.url));
 const BUNDLE = new URL('../../dist/bundle/', import.meta.url);
 
 /** Commander and the flags take two thirds of this, and zod alone would take more. */
-const MAX_HELP_CHARS = 300_000;
+const MAX_HELP_CHARS = 200_000;
 
 const node = (args, options) => promisify(execFile)(process.execPath, args, options);
 
@@ -20,7 +20,7 @@ const node = (args, options) => promisify(execFile)(process.execPath, args, opti
 async function loadedWith(name, sizes = new Map()) {
   const text = await readFile(new URL(name, BUNDLE), 'utf8');
   sizes.set(name, text.length);
-  for (const [, chunk] of text.matchAll(/(?:from|^import) "(\.\/[^"]+)";$/gm)) {
+  for (const [, chunk] of text.matchAll(/\b(?:from|import)\s*"(\.\/[^"]+)"/g)) {
     if (!sizes.has(chunk)) await loadedWith(chunk, sizes);
   }
   return sizes;
