@@ -53,9 +53,11 @@ export function splitOption(description: string): Option {
 }
 
 export function workersOption(): Option {
+  // The main thread needs a core too, and each worker loads and compiles all the code again.
+  const spareCores = Math.max(1, availableParallelism() - 1);
   return new Option('--workers <n>', 'worker threads')
     .argParser(wholeNumber(1, LIMITS.workers))
-    .default(Math.min(availableParallelism(), DEFAULT_MAX_WORKERS));
+    .default(Math.min(spareCores, DEFAULT_MAX_WORKERS));
 }
 
 export function pluginOption(): Option {
