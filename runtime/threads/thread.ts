@@ -18,6 +18,8 @@ import { Channel } from './channel.js';
 
 /** With this many jobs on a thread, their memory outweighs all else in the process. */
 const CROWD_JOBS = 256;
+/** After this many, the process is a long run or a server, whose heaps have time to grow. */
+const LONG_RUN_JOBS = 1000;
 /** V8 would let a heap grow to four times what is alive in it before it collects. */
 const THRIFTY_HEAP = '--heap-growing-percent=30';
 
@@ -102,7 +104,7 @@ export class Thread {
     call: Promise<Result>,
   ): Promise<Result> {
     this.jobs.set(job, services);
-    if (this.jobs.size >= CROWD_JOBS) becomeThrifty();
+    if (this.jobs.size >= CROWD_JOBS || job >= LONG_RUN_JOBS) becomeThrifty();
     return call.finally(() => this.jobs.delete(job));
   }
 
