@@ -8,7 +8,13 @@ import type { StartNats } from './cluster.js';
 import { cpuMsPerStep } from './figures.js';
 import { timeHelp } from './help.js';
 import { measure, type Equipment } from './measure.js';
-import { DEFAULT_PEER_FOLDER, installPeers, pinnedPeers } from './peer-folder.js';
+import {
+  DEFAULT_INSPECT_FOLDER,
+  DEFAULT_PEER_FOLDER,
+  installInspect,
+  installPeers,
+  pinnedPeers,
+} from './peer-folder.js';
 import { missedRequirements } from './requirements.js';
 import { Contender, FRAMEWORKS, Results, ScenarioName, type Measurement } from './results.js';
 import { SCENARIOS } from './scenarios.js';
@@ -24,6 +30,7 @@ interface Flags {
   reads?: number;
   rounds: number;
   peers: string;
+  inspect: string;
   nodeOption?: string[];
   json?: string;
   from?: string;
@@ -51,9 +58,14 @@ export function benchCommand(startNats: StartNats): Command {
     .addArgument(new Argument('[scenario...]', 'default: all').choices(NAMES))
     .option('--only <a,b>', `only these contenders: ${Contender.options.join(', ')}`, contenders)
     .option('--tasks <n>', "in place of each scenario's own number", count)
-    .option('--reads <n>', 'tool calls in each task', count)
+    .option('--reads <n>', 'tool calls in each task, except in research', count)
     .option('--rounds <n>', 'how often each scenario runs', count, 1)
     .option('--peers <dir>', 'where the peers are, or are to be installed', DEFAULT_PEER_FOLDER)
+    .option(
+      '--inspect <dir>',
+      "the same for Inspect AI's virtual environment",
+      DEFAULT_INSPECT_FOLDER,
+    )
     .option('--node-option <flag>', 'for each measured process; may be repeated', collect)
     .option('--json <file>', 'write the measurements there, as each scenario ends')
     .option('--from <file>', 'start from these measurements, and run only the scenarios named')
@@ -64,7 +76,8 @@ export function benchCommand(startNats: StartNats): Command {
 
 async function bench(names: string[], flags: Flags, startNats: StartNats): Promise<void> {
   const { from, json, nodeOption: nodeOptions = [] } = flags;
-  const equipment = { peerFolder: resolve(flags.peers), nodeOptions, startNats };
+  const folders = { peerFolder: resolve(flags.peers), inspectFolder: resolve(flags.inspect) };
+  const equipment = { ...folders, nodeOptions, startNats };
   const results = from ? Results.parse(JSON.parse(await readFile(from, 'utf8'))) : noResults();
 
   for (const name of names.length > 0 || from ? names : NAMES) {
@@ -95,11 +108,13 @@ async function runScenario(
   equipment: Equipment,
 ): Promise<Measurement[]> {
   const { job: usual, contenders, isAllAtOnce } = SCENARIOS[name];
-  const { tasks = usual.tasks, reads = usual.reads, only } = flags;
+  const { tasks = usual.tasks, only } = flags;
+  const reads = usual.isResearch ? usual.reads : (flags.reads ?? usual.reads);
   const chosen = only?.filter((contender) => contenders.includes(contender)) ?? contenders;
   if (chosen.some((contender) => FRAMEWORKS.includes(contender))) {
     installPeers(equipment.peerFolder);
   }
+  if (chosen.includes('inspect-ai')) installInspect(equipment.inspectFolder);
 
   const concurrency = isAllAtOnce ? tasks : Math.min(tasks, usual.concurrency);
   const job = { ...usual, tasks, reads, concurrency };

@@ -1,7 +1,7 @@
 import { cp, mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CHECKOUT, launch, type Launched } from './launch.js';
-import { PEER_SOURCES } from './peer-folder.js';
+import { CHECKOUT, launch, launchTree, type Launched } from './launch.js';
+import { PEER_SOURCES, pythonIn } from './peer-folder.js';
 import type { Contender } from './results.js';
 import { ATTACHMENT, type Job } from './workload.js';
 
@@ -25,12 +25,17 @@ export interface Heat {
 }
 
 export function launchLilith(heat: Heat, args: string[], home = FOLDERS.home): Launched {
-  return launch([...heat.nodeOptions, ...args], heat.folder, {
+  const nodeArgs = [...heat.nodeOptions, ...args];
+  const env = {
     LILITH_HOME: join(heat.folder, home),
     LILITH_MODEL: 'scripted',
     OPENAI_BASE_URL: heat.modelUrl,
     OPENAI_API_KEY: 'unused',
-  });
+    LILITH_ALLOW_HOSTS: new URL(heat.modelUrl).hostname,
+  };
+  return heat.job.isResearch
+    ? launchTree([process.execPath, ...nodeArgs], heat.folder, env)
+    : launch(nodeArgs, heat.folder, env);
 }
 
 export function gaiaRun(heat: Heat, flags: string[]): Launched {
@@ -39,6 +44,11 @@ export function gaiaRun(heat: Heat, flags: string[]): Launched {
     ...[LILITH, 'gaia', 'run', FOLDERS.data, '--json', ...flags],
     ...['--concurrency', String(concurrency), '--max-tool-calls', String(2 * reads)],
   ]);
+}
+
+export function launchInspect({ folder, job, modelUrl }: Heat, environment: string): Launched {
+  const order = JSON.stringify({ ...job, ...FOLDERS, modelUrl });
+  return launchTree([pythonIn(environment), join(PEER_SOURCES, 'research.py'), order], folder);
 }
 
 /** The drivers run from a copy, beside a link to the installed packages. */

@@ -5,6 +5,10 @@ export type Figure = (run: Measurement) => number;
 
 export const cpuMsPerStep: Figure = (run) => run.cpuMs / stepsOf(run.job);
 
+export const cpuMsPerTask: Figure = (run) => run.cpuMs / run.job.tasks;
+
+export const privateMb: Figure = ({ privateBytes = NaN }) => privateBytes / 1e6;
+
 export const storeKbPerStep: Figure = (run) => run.storeBytes / 1000 / stepsOf(run.job);
 
 export const memoryKbPerTask: Figure = ({ peakBytes, basePeakBytes = NaN, job }) =>

@@ -5,16 +5,25 @@ import { join } from 'node:path';
 import { messageOf } from '../../../protocol/errors.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import type { StartNats } from './cluster.js';
-import { EQUAL_WORK, FOLDERS, gaiaRun, launchPeer, type Heat } from './contenders.js';
+import {
+  EQUAL_WORK,
+  FOLDERS,
+  gaiaRun,
+  launchInspect,
+  launchPeer,
+  type Heat,
+} from './contenders.js';
 import type { Usage } from './launch.js';
 import { Referee } from './referee.js';
+import { researchScript } from './research/script.js';
 import { CONTENDERS, type Contender, type Measurement } from './results.js';
-import { answerTo, writeDataset, type Job } from './workload.js';
+import { answerTo, notesScript, writeDataset, type Job } from './workload.js';
 
 const BLOCK_BYTES = 512;
 
 export interface Equipment {
   peerFolder: string;
+  inspectFolder: string;
   /** For each measured process, such as `--cpu-prof`. */
   nodeOptions: string[];
   startNats: StartNats;
@@ -27,9 +36,10 @@ export async function measure(
   equipment: Equipment,
 ): Promise<Measurement> {
   const folder = await mkdtemp(join(tmpdir(), 'lilith-bench-'));
-  const referee = new Referee(job, contender !== 'lilith-defaults');
+  const script = job.isResearch ? researchScript : notesScript(job);
+  const referee = new Referee(job, script, contender !== 'lilith-defaults');
   try {
-    await writeDataset(join(folder, FOLDERS.data), job);
+    await writeDataset(join(folder, FOLDERS.data), job, script);
     const heat = { job, folder, modelUrl: await referee.listen(), ...equipment };
     const started = performance.now();
     const { output, ...usage } = await run(contender, heat);
@@ -47,7 +57,9 @@ export async function measure(
       load: loadavg()[0] ?? 0,
     };
   } catch (cause) {
-    throw new Error(`${CONTENDERS[contender]} failed. ${messageOf(cause)}`, { cause });
+    throw new Error(`${CONTENDERS[contender]} failed. ${referee.firstFault ?? messageOf(cause)}`, {
+      cause,
+    });
   } finally {
     referee.close();
     await rm(folder, { recursive: true, force: true });
@@ -65,6 +77,8 @@ async function run(
       return gaiaRun(heat, []).ended;
     case 'lilith-cluster':
       return (await import('./cluster.js')).runOnCluster(heat, heat.startNats);
+    case 'inspect-ai':
+      return launchInspect(heat, heat.inspectFolder).ended;
     default:
       return (await launchPeer(heat, contender, heat.peerFolder)).ended;
   }

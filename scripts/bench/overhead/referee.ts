@@ -4,10 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../../protocol/errors.js';
 import { sendCompletion, sendJson, type Reply } from './completions.js';
-import { answerTo, ATTACHMENT, notesOf, stepsOf, taskNumberIn, type Job } from './workload.js';
+import { answerTo, stepsOf, taskNumberIn, type Job, type Script } from './workload.js';
 
 const KEEP_ALIVE_MS = 300_000;
 const BACKLOG = 16_384;
+const QUOTED_CHARS = 300;
 
 interface ChatMessage {
   role: string;
@@ -25,20 +26,22 @@ function textOf(message: ChatMessage | undefined): string {
   return typeof content === 'string' ? content : content.map(({ text }) => text).join('');
 }
 
-/** The scripted model. It leads each task through its notes, and checks that they were read. */
+/** The scripted model. It leads each task through its calls, checks their results, and serves its pages. */
 export class Referee {
   /** Requests that offer no tools: a supervisor's, a compactor's or a reflection's. */
   helperCalls = 0;
+  /** Why it first refused a request. */
+  firstFault: string | undefined;
 
-  private readonly notes: string[];
+  private origin = '';
   /** How many requests each task has made. */
   private readonly turns = new Map<number, number>();
   private steps = 0;
-  private firstFault: string | undefined;
   private admitAll = (): void => {};
   private readonly allInFlight = new Promise<void>((resolve) => (this.admitAll = resolve));
 
   private readonly server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, reply) => {
+    if (request.method === 'GET') return this.serveDownload(request.url ?? '', reply);
     const chunks: Buffer[] = [];
     request.on('data', (chunk: Buffer) => chunks.push(chunk));
     request.on('end', () => void this.serve(Buffer.concat(chunks), reply));
@@ -47,15 +50,15 @@ export class Referee {
   /** With `isEqualWork`, each prompt must hold its whole history, and no helper may call. */
   constructor(
     private readonly job: Job,
+    private readonly script: Script,
     private readonly isEqualWork: boolean,
-  ) {
-    this.notes = notesOf(job);
-  }
+  ) {}
 
   /** Returns the base URL. */
   async listen(): Promise<string> {
     await once(this.server.listen({ port: 0, host: '127.0.0.1', backlog: BACKLOG }), 'listening');
-    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}/v1`;
+    this.origin = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return `${this.origin}/v1`;
   }
 
   close(): void {
@@ -67,6 +70,12 @@ export class Referee {
     const wanted = stepsOf(this.job);
     if (this.firstFault) return this.firstFault;
     return this.steps === wanted ? undefined : `${this.steps} requests came for ${wanted} steps`;
+  }
+
+  private serveDownload(path: string, response: ServerResponse): void {
+    const file = this.script.download?.(path);
+    if (file) response.writeHead(200, { 'content-type': file.type }).end(file.content);
+    else response.writeHead(404).end();
   }
 
   private async serve(body: Buffer, response: ServerResponse): Promise<void> {
@@ -96,21 +105,24 @@ export class Referee {
     this.turns.set(task, reads + 1);
     this.steps++;
     if (this.turns.size >= this.job.concurrency) this.admitAll();
-    if (!this.holdsNotes(messages, reads)) {
-      throw new Error(`Request ${reads + 1} of task ${task} lacks the notes that it was to read`);
-    }
+    this.checkResults(messages, task, reads);
 
     if (reads === this.job.reads) return { content: `FINAL ANSWER: ${answerTo(task)}` };
-    const page = { path: ATTACHMENT, offset: reads + 1, limit: 1 };
-    const call = { name: 'read_file', arguments: JSON.stringify(page) };
-    const id = `call_${task}_${page.offset}`;
+    const { name, input } = this.script.callOf(task, reads, this.origin);
+    const call = { name, arguments: JSON.stringify(input) };
+    const id = `call_${task}_${reads + 1}`;
     return { content: null, tool_calls: [{ id, type: 'function', function: call }] };
   }
 
-  /** Frameworks hand a failed tool call to the model as text, so only the text proves a read. */
-  private holdsNotes(messages: ChatMessage[], reads: number): boolean {
-    const results = messages.filter(({ role }) => role === 'tool').map(textOf);
-    const wanted = this.notes.slice(this.isEqualWork ? 0 : Math.max(0, reads - 1), reads);
-    return wanted.every((note, index) => results.at(index - wanted.length)?.startsWith(note));
+  /** Frameworks hand a failed tool call to the model as text, so only the text proves a call. */
+  private checkResults(messages: ChatMessage[], task: number, calls: number): void {
+    const results = messages.filter(({ role }) => role === 'tool');
+    for (let place = this.isEqualWork ? 0 : Math.max(0, calls - 1); place < calls; place++) {
+      const { name, proof } = this.script.callOf(task, place, this.origin);
+      const result = textOf(results.at(place - calls));
+      if (result.includes(proof)) continue;
+      const lack = `Request ${calls + 1} of task ${task} lacks what ${name} was to give`;
+      throw new Error(`${lack}: ${JSON.stringify(result.slice(0, QUOTED_CHARS))}`);
+    }
   }
 }

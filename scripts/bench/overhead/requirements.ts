@@ -1,4 +1,12 @@
-import { cpuMsPerStep, figureOf, memoryKbPerTask, storeKbPerStep, type Figure } from './figures.js';
+import {
+  cpuMsPerStep,
+  cpuMsPerTask,
+  figureOf,
+  memoryKbPerTask,
+  privateMb,
+  storeKbPerStep,
+  type Figure,
+} from './figures.js';
 import type { Contender, Measurement, Results, ScenarioName } from './results.js';
 import { SCENARIOS } from './scenarios.js';
 
@@ -16,9 +24,14 @@ function requirementsOf({ scenarios, help }: Results): Requirement[] {
     const { tasks, reads } = SCENARIOS[name].job;
     return scenarios[name]?.filter(({ job }) => job.tasks === tasks && job.reads === reads);
   };
-  const against = (peer: Contender, name: ScenarioName, figure: Figure): number =>
-    figureOf(figure, 'lilith', fullRuns(name)) / figureOf(figure, peer, fullRuns(name));
+  const against = (
+    peer: Contender,
+    name: ScenarioName,
+    figure: Figure,
+    own: Contender = 'lilith',
+  ): number => figureOf(figure, own, fullRuns(name)) / figureOf(figure, peer, fullRuns(name));
   const cpuIn = (name: ScenarioName): number => figureOf(cpuMsPerStep, 'lilith', fullRuns(name));
+  const memoryIn = (name: ScenarioName): number => figureOf(privateMb, 'lilith', fullRuns(name));
 
   return [
     {
@@ -29,6 +42,16 @@ function requirementsOf({ scenarios, help }: Results): Requirement[] {
     {
       measure: 'CPU a step, against the best of pi, Vercel AI and OpenAI Agents',
       ratio: Math.max(...PEERS_WITHOUT_STORE.map((peer) => against(peer, 'cpu', cpuMsPerStep))),
+      maxRatio: 1,
+    },
+    {
+      measure: 'CPU a step with the defaults, against LangGraph with SQLite',
+      ratio: against('langgraph-sqlite', 'cpu', cpuMsPerStep, 'lilith-defaults'),
+      maxRatio: 1 / 3,
+    },
+    {
+      measure: 'CPU of the research task, against Inspect AI',
+      ratio: against('inspect-ai', 'research', cpuMsPerTask, 'lilith-defaults'),
       maxRatio: 1,
     },
     {
@@ -52,6 +75,11 @@ function requirementsOf({ scenarios, help }: Results): Requirement[] {
       maxRatio: 1.3,
     },
     {
+      measure: 'Peak private memory in a run of 20,000, against 2,000',
+      ratio: memoryIn('long') / memoryIn('cpu'),
+      maxRatio: 1.5,
+    },
+    {
       measure: '`lilith --help`, against `node -e 0`',
       ratio: help ? help.lilithMs / help.nodeMs : NaN,
       maxRatio: 3,
@@ -65,6 +93,6 @@ export function missedRequirements(results: Results): string[] {
     .filter(({ ratio, maxRatio }) => ratio > maxRatio)
     .map(
       ({ measure, ratio, maxRatio }) =>
-        `${measure}: ${ratio.toPrecision(3)} times, and the limit is ${maxRatio}.`,
+        `${measure}: ${ratio.toPrecision(3)} times, and the limit is ${Number(maxRatio.toPrecision(3))}.`,
     );
 }

@@ -9,15 +9,24 @@ export const CONTENDERS = {
   pi: 'pi',
   'vercel-ai': 'Vercel AI',
   'openai-agents': 'OpenAI Agents',
+  'inspect-ai': 'Inspect AI',
   http: 'Bare HTTP loop',
 };
 export type Contender = keyof typeof CONTENDERS;
 export const Contender = z.enum(Object.keys(CONTENDERS) as Contender[]);
 
-/** The contenders that need packages of their own. */
+/** The contenders that need npm packages of their own. */
 export const FRAMEWORKS: Contender[] = ['langgraph-sqlite', 'pi', 'vercel-ai', 'openai-agents'];
 
-export const ScenarioName = z.enum(['cpu', 'store', 'memory', 'crowd', 'long', 'cluster']);
+export const ScenarioName = z.enum([
+  'cpu',
+  'store',
+  'memory',
+  'crowd',
+  'long',
+  'research',
+  'cluster',
+]);
 export type ScenarioName = z.infer<typeof ScenarioName>;
 
 export const Measurement = z.object({
@@ -26,6 +35,7 @@ export const Measurement = z.object({
   cpuMs: z.number(),
   wallMs: z.number(),
   peakBytes: z.number(),
+  privateBytes: z.number().optional(),
   /** The peak of the same contender on one task. */
   basePeakBytes: z.number().optional(),
   storeBytes: z.number(),

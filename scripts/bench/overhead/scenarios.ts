@@ -1,3 +1,4 @@
+import { RESEARCH_CALLS } from './research/script.js';
 import type { Contender, ScenarioName } from './results.js';
 import type { Job } from './workload.js';
 
@@ -18,17 +19,23 @@ export const SCENARIOS: Record<ScenarioName, Scenario> = {
     // Lilith runs before, among and after the peers, so that a drift in the machine shows.
     contenders: [
       'lilith',
+      'lilith-defaults',
       'http',
       'pi',
       'vercel-ai',
       'lilith',
       'langgraph-sqlite',
+      'lilith-defaults',
       'openai-agents',
       'lilith',
       'lilith-defaults',
     ],
   },
   long: { job: { ...BUSY, tasks: 20_000 }, contenders: ['lilith'] },
+  research: {
+    job: { isResearch: true, tasks: 50, reads: RESEARCH_CALLS, concurrency: 8, latencyMs: 0 },
+    contenders: ['lilith-defaults', 'inspect-ai', 'lilith-defaults', 'inspect-ai'],
+  },
   store: {
     job: { tasks: 20, reads: 100, concurrency: 20, latencyMs: 0 },
     contenders: ['lilith', 'langgraph-sqlite', 'lilith-defaults'],

@@ -6,6 +6,9 @@ import { chartOf } from '../../../dist/scripts/bench/overhead/views/chart.js';
 import { fillPage } from '../../../dist/scripts/bench/overhead/views/docs.js';
 import { missedRequirements } from '../../../dist/scripts/bench/overhead/requirements.js';
 import { SCENARIOS } from '../../../dist/scripts/bench/overhead/scenarios.js';
+import { launchTree } from '../../../dist/scripts/bench/overhead/launch.js';
+import { notesScript } from '../../../dist/scripts/bench/overhead/workload.js';
+import { withFolder } from '../../support/folder.js';
 
 const JOB = { tasks: 2, reads: 2, concurrency: 2, latencyMs: 1 };
 const EQUIPMENT = { peerFolder: 'unused', nodeOptions: [] };
@@ -16,7 +19,7 @@ function resultsOf(runs) {
 }
 
 async function faultAfter(...conversations) {
-  const referee = new Referee({ ...JOB, latencyMs: 0 }, true);
+  const referee = new Referee({ ...JOB, latencyMs: 0 }, notesScript(JOB), true);
   const url = await referee.listen();
   for (const messages of conversations) {
     const body = JSON.stringify({ messages, tools: [{}] });
@@ -41,9 +44,27 @@ test('the real command and a peer are measured, and their figures reach the page
   assert.match(chartOf(resultsOf(runs)), '>Bare HTTP loop</text>');
 });
 
+const onLinux = process.platform === 'linux' ? test : test.skip;
+
+onLinux('the research task gets the right text from every page, document and program', async () => {
+  const job = { ...SCENARIOS.research.job, tasks: 1, concurrency: 1 };
+
+  assert.is((await measure('lilith-defaults', job, EQUIPMENT)).job.reads, 8);
+});
+
+onLinux('the CPU of a process that outlives its parent is counted', () =>
+  withFolder({}, async (folder) => {
+    const spin = 'import time\nwhile time.process_time() < 0.2: pass';
+
+    const { cpuMs } = await launchTree(['sh', '-c', `python3 -c '${spin}' &`], folder).ended;
+
+    assert.ok(cpuMs > 150, `${cpuMs} ms`);
+  }),
+);
+
 test('a run fails if it skips a read, makes too few requests or answers wrongly', async () => {
   const unread = [QUESTION, { role: 'tool', content: 'Error: no such file.' }];
-  assert.match(await faultAfter([QUESTION], unread), 'Request 2 of task 0 lacks the notes');
+  assert.match(await faultAfter([QUESTION], unread), 'Request 2 of task 0 lacks what read_file');
   assert.is(await faultAfter([QUESTION]), '1 requests came for 6 steps');
 
   const tasks = [

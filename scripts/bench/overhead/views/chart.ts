@@ -1,6 +1,7 @@
 import { html, type Markup } from '../../../../agent/text/markup.js';
 import {
   cpuMsPerStep,
+  cpuMsPerTask,
   figureOf,
   memoryKbPerTask,
   ranked,
@@ -38,6 +39,7 @@ function panel(title: string, figure: Figure, runs: Measurement[] = []): Row[] {
 export function chartOf({ scenarios }: Results): string {
   const rows = [
     ...panel('CPU a step, in ms', cpuMsPerStep, scenarios.cpu),
+    ...panel('CPU of a research task, in ms', cpuMsPerTask, scenarios.research),
     ...panel('Store a step in long tasks, in KB', storeKbPerStep, scenarios.store),
     ...panel('Memory a task in flight, in KB', memoryKbPerTask, scenarios.memory),
   ];

@@ -1,7 +1,9 @@
 import {
   cpuMsPerStep,
+  cpuMsPerTask,
   figureOf,
   memoryKbPerTask,
+  privateMb,
   ranked,
   storeKbPerStep,
   type Figure,
@@ -20,10 +22,15 @@ function perStep(total: (run: Measurement) => number | undefined): Figure {
 const CPU: Columns = { 'CPU, ms a step': cpuMsPerStep };
 const RATE: Columns = { 'Steps/s': (run) => (1000 * stepsOf(run.job)) / run.wallMs };
 const PEAK: Columns = { 'Peak memory, MB': (run) => run.peakBytes / 1e6 };
+const PRIVATE: Columns = { 'Private, MB': privateMb };
 const STORE: Columns = { 'Store, KB a step': storeKbPerStep };
 const DISK: Columns = { 'All files, KB a step': perStep((run) => run.diskBytes / 1000) };
 const MEMORY: Columns = { 'Memory, KB a task': memoryKbPerTask };
 const HELPERS: Columns = { 'Helper calls a task': (run) => run.helperCalls / run.job.tasks };
+const RESEARCH: Columns = {
+  'CPU, ms a task': cpuMsPerTask,
+  'Tasks/s': (run) => (1000 * run.job.tasks) / run.wallMs,
+};
 const CLUSTER: Columns = {
   'Node CPU, ms a step': cpuMsPerStep,
   'NATS CPU, ms a step': perStep((run) => run.cluster?.natsCpuMs),
@@ -33,7 +40,7 @@ const CLUSTER: Columns = {
 
 function captionOf({ job }: Measurement, runs: Measurement[]): string {
   const model = job.latencyMs > 0 ? `a model that takes ${job.latencyMs / 1000} s` : 'no latency';
-  const work = `${formatCount(job.tasks)} tasks of ${job.reads} reads`;
+  const work = `${formatCount(job.tasks)} tasks of ${job.reads} ${job.isResearch ? 'calls' : 'reads'}`;
   const load = Math.max(...runs.map((run) => run.load)).toFixed(1);
   return `${work}, ${formatCount(job.concurrency)} at once, with ${model}. Load up to ${load}.`;
 }
@@ -62,11 +69,12 @@ function setUpLine({ machine, peers }: Results): string {
 
 /** Markdown, under the names that docs/performance.md marks. What was not run is undefined. */
 export function sectionsOf(results: Results): Record<string, string | undefined> {
-  const { cpu, long, store, memory, crowd, cluster } = results.scenarios;
+  const { cpu, long, research, store, memory, crowd, cluster } = results.scenarios;
   return {
     'set-up': setUpLine(results),
-    cpu: scenarioTable(cpu, { ...CPU, ...RATE, ...PEAK, ...STORE, ...HELPERS }),
-    long: scenarioTable(long, { ...CPU, ...RATE, ...PEAK, ...STORE }),
+    cpu: scenarioTable(cpu, { ...CPU, ...RATE, ...PEAK, ...PRIVATE, ...STORE, ...HELPERS }),
+    long: scenarioTable(long, { ...CPU, ...RATE, ...PEAK, ...PRIVATE, ...STORE }),
+    research: scenarioTable(research, { ...RESEARCH, ...HELPERS }),
     store: scenarioTable(store, { ...STORE, ...DISK, ...CPU }),
     memory: scenarioTable(memory, { ...MEMORY, ...PEAK, ...CPU }),
     crowd: scenarioTable(crowd, { ...MEMORY, ...PEAK, ...CPU }),
