@@ -1,6 +1,7 @@
 import { Account } from '../../agent/loop/account.js';
 import { NO_CAP } from '../../agent/loop/cost-cap.js';
-import type { Message, ModelReply } from '../../agent/model/model.js';
+import { askCheapUrgently, replyOrThrow } from '../../agent/model/helper.js';
+import type { Model } from '../../agent/model/model.js';
 import { clip } from '../../agent/text/clip.js';
 import { wrapEvidence } from '../../agent/text/evidence.js';
 import { follow } from '../../agent/tools/permissions/paths.js';
@@ -9,7 +10,6 @@ import { Toolbox } from '../../agent/tools/toolbox.js';
 import { partsOf, splitScope } from '../../protocol/address.js';
 import { refTo } from '../../protocol/contract.js';
 import type { OpenTurn, Turn } from '../../protocol/conversation.js';
-import { messageOf } from '../../protocol/errors.js';
 import { skillContract } from '../../protocol/skills.js';
 import { compactorContract } from '../../protocol/team.js';
 import type { ActorContext } from '../../runtime/actor.js';
@@ -31,13 +31,8 @@ const HEADING = 'The user attached these files. Each may be read further at its 
 
 export type Answerer = (turn: OpenTurn, context: ActorContext) => Promise<Turn>;
 
-/** The user waits for it, so it should give up soon. */
-interface CheapModel {
-  ask(messages: Message[], signal: AbortSignal): Promise<ModelReply>;
-}
-
 /** Answers a chat's turn with the root skill, the user's own memory and the files that they named. */
-export function answerer(services: SkillServices, cheapTier?: CheapModel): Answerer {
+export function answerer(services: SkillServices, learningModel?: Model): Answerer {
   return async (turn, context) => {
     // What the user named earlier in the conversation can still be read.
     const readable = [...(turn.site.readable ?? []), ...(await namedFiles(context.keyspace))];
@@ -45,9 +40,6 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
     const { root, skills } = await readCatalogue(context.files, job.catalogue);
     const skill = skills.find(({ name }) => name === root);
     const { model, windowTokens } = services.modelFor(skill?.model ?? {});
-    const cheap: CheapModel = cheapTier ?? {
-      ask: (messages, signal) => model.reply({ tier: 'cheap', messages }, signal),
-    };
     // The members of a composed skill each see another part of the history, or none of it.
     const agent = skill?.type === 'agent' ? skill : undefined;
     const time = agent?.knowsSite ? localTime(new Date(turn.saidAt)) : undefined;
@@ -66,7 +58,7 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
           address: job.memory,
           mode: 'on',
           embedder: services.embedder,
-          ask: asStep(cheap, context),
+          ask: asStep(learningModel ?? model, context),
           originOf: (number) => `${splitScope(scope).name}.${number}`,
         },
         maxHistoryTokens: agent?.maxHistoryTokens,
@@ -83,17 +75,9 @@ export function answerer(services: SkillServices, cheapTier?: CheapModel): Answe
 }
 
 /** A failure is journaled too, so that a resumed turn is the same turn. */
-function asStep(cheap: CheapModel, { step }: ActorContext): AskCheap {
-  return async (messages) => {
-    const outcome = await step(LEARN_STEP, 'read', (signal) =>
-      cheap.ask(messages, signal).catch((error: unknown) => {
-        signal.throwIfAborted();
-        return { trouble: messageOf(error) };
-      }),
-    );
-    if ('trouble' in outcome) throw new Error(outcome.trouble);
-    return outcome;
-  };
+function asStep(model: Model, { step }: ActorContext): AskCheap {
+  return (messages) =>
+    step(LEARN_STEP, 'read', (signal) => askCheapUrgently(model, messages, signal)).then(replyOrThrow);
 }
 
 /** The start of each file, as `read_file` gives it. */

@@ -1,12 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { ContextOverflowError } from '../../agent/model/errors.js';
+import { askHelper, type HelperRequest } from '../../agent/model/helper.js';
 import { objectIn } from '../../agent/model/json-reply.js';
 import type { Message, Model } from '../../agent/model/model.js';
 import { clip } from '../../agent/text/clip.js';
 import { wrapEvidence } from '../../agent/text/evidence.js';
 import { balanceQuery, payerAt } from '../../protocol/cost-cap.js';
-import { messageOf } from '../../protocol/errors.js';
 import {
   MAX_KEYWORD_CHARS,
   reflectionContract,
@@ -125,24 +124,23 @@ function skipped(error: string): Reflection & { isCapped: boolean } {
   return { proposals: [], usage: {}, seconds: 0, error, isCapped: false };
 }
 
-async function reflect(model: Model, attempt: Attempt, halt: AbortSignal): Promise<Reflection> {
+async function reflect(model: Model, attempt: Attempt, signal: AbortSignal): Promise<Reflection> {
   const started = performance.now();
-  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-  const signal = AbortSignal.any([halt, timeout]);
-  const about = (story: string): ReturnType<Model['reply']> =>
-    model.reply({ tier: 'cheap', messages: reflectionPrompt({ ...attempt, story }) }, signal);
-  try {
-    const { message, usage } = await about(attempt.story).catch((error: unknown) => {
-      if (!(error instanceof ContextOverflowError)) throw error;
-      return about(attempt.story.slice(-SHORT_STORY_CHARS).toWellFormed());
-    });
-    const seconds = (performance.now() - started) / 1000;
-    return { proposals: proposalsIn(message.text), usage: { cheap: usage }, seconds };
-  } catch (error) {
-    halt.throwIfAborted();
-    const cause = timeout.aborted ? `No reply came in ${TIMEOUT_SECONDS} s.` : messageOf(error);
-    return skipped(clip(cause, MAX_ERROR_CHARS));
-  }
+  let { story } = attempt;
+  const request: HelperRequest = {
+    tier: 'cheap',
+    messages: reflectionPrompt(attempt),
+    timeoutSeconds: TIMEOUT_SECONDS,
+    shorten() {
+      if (story.length <= SHORT_STORY_CHARS) return undefined;
+      story = story.slice(-SHORT_STORY_CHARS).toWellFormed();
+      return reflectionPrompt({ ...attempt, story });
+    },
+  };
+  const reply = await askHelper(model, request, signal);
+  if ('trouble' in reply) return skipped(clip(reply.trouble, MAX_ERROR_CHARS));
+  const seconds = (performance.now() - started) / 1000;
+  return { proposals: proposalsIn(reply.message.text), usage: { cheap: reply.usage }, seconds };
 }
 
 /** Replies after so many seconds, which bounds how long a run waits for its reflections. */

@@ -16,6 +16,17 @@ export interface HelperRequest extends ModelRequest {
 /** A reply, whose usage the caller must count, or why there is none. Journals hold both shapes. */
 export type HelperReply = ModelReply | { trouble: string };
 
+/** Asks the cheap tier while a person waits, as memory does before each reply. */
+export function askCheapUrgently(model: Model, messages: Message[], signal: AbortSignal): Promise<HelperReply> {
+  return askHelper(model, { tier: 'cheap', messages, isUrgent: true }, signal);
+}
+
+/** For a caller that reports every kind of failure in one `catch`. */
+export function replyOrThrow(reply: HelperReply): ModelReply {
+  if ('trouble' in reply) throw new Error(reply.trouble);
+  return reply;
+}
+
 /** Throws only if `signal` is aborted, or for a fault that is not the model's. */
 export async function askHelper(
   model: Model,

@@ -83,10 +83,10 @@ class Services {
   });
 
   readonly answerer = lazy(async () => {
-    const { CheapTier } = await import('./cheap.js');
+    const { createModel } = await import('../../agent/model/client.js');
     const { answerer } = await import('../../actors/conversation/answer.js');
     const { tiers } = this.part('assistant');
-    const cheap = tiers && new CheapTier(tiers, { aroundReply: this.aroundReply });
+    const cheap = tiers && createModel(tiers, { aroundReply: this.aroundReply });
     return answerer(await this.skills(), cheap);
   });
 

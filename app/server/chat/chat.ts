@@ -9,13 +9,15 @@ import {
   type TurnReport,
   type UserTurn,
 } from '../../../actors/memory/conversation/index.js';
-import { CHEAP_SECONDS, CheapTier } from '../../host/cheap.js';
+import { createModel } from '../../../agent/model/client.js';
+import { askCheapUrgently, replyOrThrow, URGENT_TIMEOUT_SECONDS } from '../../../agent/model/helper.js';
+import type { Model } from '../../../agent/model/model.js';
 import type { Memories } from '../../services/memory/open.js';
 import type { Tiers } from '../../settings/models.js';
 import { withinSeconds } from '../errors.js';
 import { Upstream } from './upstream.js';
 
-const TURN_SECONDS = CHEAP_SECONDS + 30;
+const TURN_SECONDS = URGENT_TIMEOUT_SECONDS + 30;
 const MAX_UNANSWERED = 10_000;
 /** Longer than a client's timeout, after which it retries. */
 const RETRY_WINDOW_MS = 15 * 60_000;
@@ -31,7 +33,7 @@ export interface Chat {
 export function openChat(tiers: Tiers, memories: Memories, warn: (problem: string) => void): Chat {
   return {
     upstream: new Upstream(tiers.agent),
-    turns: new Turns(memories, new CheapTier(tiers), warn),
+    turns: new Turns(memories, createModel(tiers), warn),
     cheapModel: tiers.cheap.model,
   };
 }
@@ -67,7 +69,7 @@ class Turns {
 
   constructor(
     private readonly memories: Memories,
-    private readonly cheap: CheapTier,
+    private readonly model: Model,
     private readonly warn: (problem: string) => void,
   ) {}
 
@@ -101,7 +103,7 @@ class Turns {
       mode,
       wasRead,
       memory: this.memories.memoryOf(user),
-      ask: (messages) => this.cheap.ask(messages, signal),
+      ask: (messages) => askCheapUrgently(this.model, messages, signal).then(replyOrThrow),
     });
     const { learn } = prepared.report;
     if (learn?.outcome === 'failed' && !signal.aborted) {

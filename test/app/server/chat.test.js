@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { OpenAI } from 'openai';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { CheapTier } from '../../../dist/app/host/cheap.js';
+import { createModel } from '../../../dist/agent/model/client.js';
+import { askCheapUrgently } from '../../../dist/agent/model/helper.js';
 import { byTier } from '../../../dist/app/settings/models.js';
 import { temporaryMemories } from '../../actors/memory/conversation/support.js';
 import { assertAcceptable, errorOf, wireCall } from '../../agent/model/provider.js';
@@ -265,12 +266,11 @@ test('a cheap tier that is down fails no request, and shows in the diagnostics',
 
 test('a cheap tier that limits the rate is tried twice, and not waited for', async () => {
   provider.answer = (response) => sendJson(response, 429, {}, { 'retry-after': '3600' });
-  const cheap = new CheapTier(byTier(() => ({ model: 'cheap-model', baseUrl: provider.url })));
-  const error = await errorOf(
-    cheap.ask([{ role: 'user', text: 'Hi' }], new AbortController().signal),
-  );
+  const model = createModel(byTier(() => ({ model: 'cheap-model', baseUrl: provider.url })));
+  const messages = [{ role: 'user', text: 'Hi' }];
+  const { trouble } = await askCheapUrgently(model, messages, new AbortController().signal);
 
-  assert.match(error.message, 'limiting the rate');
+  assert.match(trouble, 'limiting the rate');
   assert.is(provider.chats.length, 2);
 });
 
