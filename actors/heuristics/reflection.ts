@@ -96,7 +96,7 @@ function isUsable({ rule, keywords }: Proposal): boolean {
 
 type Attempt = Parameters<typeof reflectionPrompt>[0];
 
-/** Draws rules from one task's story. Whatever goes wrong is only its reply's `error`. */
+/** Draws rules from one task's story. A failure of the model is only its reply's `error`. */
 export function createReflection(model: Model): Actor<ReflectionRequest, Reflection> {
   return defineActor({
     ...reflectionContract,

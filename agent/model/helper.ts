@@ -17,7 +17,11 @@ export interface HelperRequest extends ModelRequest {
 export type HelperReply = ModelReply | { trouble: string };
 
 /** Asks the cheap tier while a person waits, as memory does before each reply. */
-export function askCheapUrgently(model: Model, messages: Message[], signal: AbortSignal): Promise<HelperReply> {
+export function askCheapUrgently(
+  model: Model,
+  messages: Message[],
+  signal: AbortSignal,
+): Promise<HelperReply> {
   return askHelper(model, { tier: 'cheap', messages, isUrgent: true }, signal);
 }
 

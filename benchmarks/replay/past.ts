@@ -49,7 +49,7 @@ export function pastBefore(records: JournalRecord[], turn: number): Inheritance 
   return { past: { hints: hints ?? [], steps: [...steps] }, usage, written };
 }
 
-/** The parts of a modelStep, an action or a helper's outcome that cost something. */
+/** The parts of a model step, an action or a helper's outcome that cost something. */
 interface Stored {
   reply?: object;
   value?: object;

@@ -148,7 +148,7 @@ export class EmbeddedDelivery implements Delivery {
     for (const scope of this.claims.erasures.news()) consumer.forget(scope);
     // First, or a steady flow of mail would keep a stuck scope looking busy.
     await this.sharing.review();
-    for (const address of await this.inboxes.answerDoorbells()) this.wake(address);
+    for (const address of await this.inboxes.takeNewMailMarks()) this.wake(address);
   }
 
   private collectAnswers(): void {

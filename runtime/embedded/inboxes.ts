@@ -13,7 +13,7 @@ export class Inboxes {
   /** The last position that each inbox gave out. */
   private readonly positions: Table;
   /** Marks the inboxes that got mail from a process other than their owner. */
-  private readonly doorbells: Table;
+  private readonly newMail: Table;
 
   constructor(
     private readonly store: Store,
@@ -22,7 +22,7 @@ export class Inboxes {
   ) {
     this.mail = store.table('inboxes');
     this.positions = store.table('positions');
-    this.doorbells = store.table('doorbells');
+    this.newMail = store.table('doorbells');
   }
 
   /** Resolves with the mail's position. */
@@ -40,7 +40,7 @@ export class Inboxes {
       }
       this.positions.putSync(actor, encode(position));
       this.mail.putSync([...actor, position], bytes);
-      if (!this.claims.holds(scope)) this.doorbells.putSync(actor, encode(true));
+      if (!this.claims.holds(scope)) this.newMail.putSync(actor, encode(true));
       return position;
     });
   }
@@ -70,12 +70,12 @@ export class Inboxes {
     return [...this.mail.getKeys({ ...under([scope]), limit: 1 })].length > 0;
   }
 
-  /** Silences the doorbells of the scopes that this process holds, and returns whose they were. */
-  async answerDoorbells(): Promise<Address[]> {
+  /** Clears the marks in the scopes that this process holds, and returns the marked actors. */
+  async takeNewMailMarks(): Promise<Address[]> {
     const isOurs = (key: Key): boolean => this.claims.holds(partsOf(addressAt(key)).scope);
-    const rung = [...this.doorbells.getKeys().filter(isOurs)];
-    await Promise.all(rung.map((key) => this.store.commit(() => this.doorbells.remove(key))));
-    return rung.map(addressAt);
+    const marked = [...this.newMail.getKeys().filter(isOurs)];
+    await Promise.all(marked.map((key) => this.store.commit(() => this.newMail.remove(key))));
+    return marked.map(addressAt);
   }
 
   /** Mail leaves in the order that it came, so the oldest position gives the count. */

@@ -1,7 +1,7 @@
 import type { ChangeOf } from '../../../protocol/organiser/messages.js';
 import type { ProfileEntry } from '../../../protocol/organiser/records.js';
 import { PROFILE } from './layout.js';
-import { Refusal, type Ledger } from './ledger.js';
+import { Refusal, type Records } from './records.js';
 import { raise } from './triggers.js';
 
 const MAX_TASKS = 10_000;
@@ -9,36 +9,36 @@ const MAX_PROFILE_ENTRIES = 100;
 const MAX_LESSONS = 500;
 
 export async function addTask(
-  ledger: Ledger,
+  records: Records,
   { subject, description, isTrusted }: ChangeOf<'add-task'>,
 ): Promise<number> {
-  const id = await ledger.nextNumber('task/');
-  if (id > MAX_TASKS) await makeRoomForTask(ledger);
-  ledger.put('task/', { id, subject, description, isTrusted, status: 'pending' });
+  const id = await records.nextNumber('task/');
+  if (id > MAX_TASKS) await makeRoomForTask(records);
+  records.put('task/', { id, subject, description, isTrusted, status: 'pending' });
   return id;
 }
 
-async function makeRoomForTask(ledger: Ledger): Promise<void> {
-  const tasks = await ledger.all('task/');
+async function makeRoomForTask(records: Records): Promise<void> {
+  const tasks = await records.all('task/');
   if (tasks.length < MAX_TASKS) return;
   const closed = tasks.find(({ status }) => status === 'deleted' || status === 'completed');
   if (!closed) throw new Refusal(`There are ${MAX_TASKS} open tasks. Complete or delete some.`);
-  ledger.remove('task/', closed.id);
+  records.remove('task/', closed.id);
 }
 
-export async function changeTask(ledger: Ledger, change: ChangeOf<'change-task'>): Promise<void> {
+export async function changeTask(records: Records, change: ChangeOf<'change-task'>): Promise<void> {
   const { id, origin } = change;
-  const old = await ledger.get('task/', id);
+  const old = await records.get('task/', id);
   if (!old) throw new Refusal(`There is no task ${id}.`);
   const { subject = old.subject, description = old.description, status = old.status } = change;
   const isReworded = subject !== old.subject || description !== old.description;
   const isTrusted = old.isTrusted && (change.isTrusted || !isReworded);
-  ledger.put('task/', { id, subject, description, status, isTrusted });
+  records.put('task/', { id, subject, description, status, isTrusted });
 
   if (status !== 'completed' || old.status === 'completed') return;
-  const job = origin.kind === 'event' ? await ledger.get('job/', Number(origin.id)) : undefined;
+  const job = origin.kind === 'event' ? await records.get('job/', Number(origin.id)) : undefined;
   const detail = `Task ${id} is completed: ${subject}`;
-  await raise(ledger, {
+  await raise(records, {
     event: 'task_completed',
     about: `task ${id}`,
     detail,
@@ -47,8 +47,8 @@ export async function changeTask(ledger: Ledger, change: ChangeOf<'change-task'>
 }
 
 /** An empty value removes the entry. */
-export async function setProfile(ledger: Ledger, { key, value }: ProfileEntry): Promise<void> {
-  const profile = (await ledger.keyspace.get<ProfileEntry[]>(PROFILE)) ?? [];
+export async function setProfile(records: Records, { key, value }: ProfileEntry): Promise<void> {
+  const profile = (await records.keyspace.get<ProfileEntry[]>(PROFILE)) ?? [];
   const others = profile.filter((entry) => entry.key !== key);
   if (value === '' && others.length === profile.length) {
     throw new Refusal(`The profile has no ${key}.`);
@@ -56,40 +56,40 @@ export async function setProfile(ledger: Ledger, { key, value }: ProfileEntry): 
   if (others.length >= MAX_PROFILE_ENTRIES) {
     throw new Refusal(`The profile is full, at ${MAX_PROFILE_ENTRIES} entries. Remove some.`);
   }
-  ledger.keyspace.set(PROFILE, value === '' ? others : [...others, { key, value }]);
+  records.keyspace.set(PROFILE, value === '' ? others : [...others, { key, value }]);
 }
 
 /** A strategy that is taught again gains support. Old feedback with no strategy makes room. */
 export async function learn(
-  ledger: Ledger,
+  records: Records,
   { feedback, strategy }: ChangeOf<'learn'>,
 ): Promise<number> {
-  const lessons = await ledger.all('lesson/');
+  const lessons = await records.all('lesson/');
   const same = strategy && lessons.find((old) => gistOf(old.strategy) === gistOf(strategy));
   if (same) {
-    ledger.put('lesson/', { ...same, feedback, support: same.support + 1 });
+    records.put('lesson/', { ...same, feedback, support: same.support + 1 });
     return same.id;
   }
   if (lessons.length >= MAX_LESSONS) {
     const remark = lessons.find((old) => old.strategy === undefined);
     if (!remark) throw new Refusal(`There are ${MAX_LESSONS} strategies. Drop some.`);
-    ledger.remove('lesson/', remark.id);
+    records.remove('lesson/', remark.id);
   }
-  return ledger.add('lesson/', { feedback, strategy, support: 1 });
+  return records.add('lesson/', { feedback, strategy, support: 1 });
 }
 
 function gistOf(strategy: string | undefined): string | undefined {
   return strategy?.toLowerCase().replace(/[\s.。]+/g, '');
 }
 
-export async function dropLesson(ledger: Ledger, { id }: ChangeOf<'drop-lesson'>): Promise<void> {
-  if (!(await ledger.get('lesson/', id))) throw new Refusal(`There is no strategy ${id}.`);
-  ledger.remove('lesson/', id);
+export async function dropLesson(records: Records, { id }: ChangeOf<'drop-lesson'>): Promise<void> {
+  if (!(await records.get('lesson/', id))) throw new Refusal(`There is no strategy ${id}.`);
+  records.remove('lesson/', id);
 }
 
-export async function markRead(ledger: Ledger, { ids }: ChangeOf<'mark-read'>): Promise<void> {
+export async function markRead(records: Records, { ids }: ChangeOf<'mark-read'>): Promise<void> {
   for (const id of ids) {
-    const notification = await ledger.get('notification/', id);
-    if (notification) ledger.put('notification/', { ...notification, isRead: true });
+    const notification = await records.get('notification/', id);
+    if (notification) records.put('notification/', { ...notification, isRead: true });
   }
 }

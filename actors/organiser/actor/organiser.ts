@@ -9,8 +9,8 @@ import {
 import type { Notification, ProfileEntry } from '../../../protocol/organiser/records.js';
 import { defineActor, defineQuery } from '../../../runtime/actor.js';
 import { keyOf, PROFILE } from './layout.js';
-import { allOf, Ledger, Refusal } from './ledger.js';
 import { addTask, changeTask, dropLesson, learn, markRead, setProfile } from './lists.js';
+import { allOf, Records, Refusal } from './records.js';
 import {
   addTrigger,
   approvalWaits,
@@ -23,7 +23,7 @@ import {
 } from './triggers.js';
 
 /** Resolves to the id of what it added, if anything. */
-type Handler<Of> = (ledger: Ledger, change: Of) => Promise<number> | Promise<void>;
+type Handler<Of> = (records: Records, change: Of) => Promise<number> | Promise<void>;
 
 const HANDLERS: { [Type in Change['type']]: Handler<ChangeOf<Type>> } = {
   'add-task': addTask,
@@ -31,7 +31,7 @@ const HANDLERS: { [Type in Change['type']]: Handler<ChangeOf<Type>> } = {
   'set-profile': setProfile,
   learn,
   'drop-lesson': dropLesson,
-  notify: (ledger, { title, text }) => ledger.notify(title, text),
+  notify: (records, { title, text }) => records.notify(title, text),
   'mark-read': markRead,
   'add-trigger': addTrigger,
   'delete-trigger': deleteTrigger,
@@ -84,10 +84,10 @@ export const organiser = defineActor({
   queries,
 
   async receive({ change, now }, { keyspace }): Promise<Reply> {
-    const ledger = new Ledger(keyspace, now);
+    const records = new Records(keyspace, now);
     try {
-      const id = await (HANDLERS[change.type] as Handler<Change>)(ledger, change);
-      return { id: id ?? undefined, notified: ledger.notified };
+      const id = await (HANDLERS[change.type] as Handler<Change>)(records, change);
+      return { id: id ?? undefined, notified: records.notified };
     } catch (error) {
       if (error instanceof Refusal) return { refusal: error.message, notified: [] };
       throw error;

@@ -3,7 +3,7 @@ import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { ChangeOf } from '../../../protocol/organiser/messages.js';
 import type { Backlog, EventType, Job, Trigger } from '../../../protocol/organiser/records.js';
 import { KNOWN_APPROVALS } from './layout.js';
-import { Refusal, type Ledger } from './ledger.js';
+import { Refusal, type Records } from './records.js';
 
 /** A job may cause the event that starts a job. This many in a row are taken for a loop. */
 const MAX_CHAIN = 3;
@@ -24,26 +24,26 @@ interface Occurrence {
 }
 
 /** Delivers an event in the same change that caused it, and so exactly once. */
-export async function raise(ledger: Ledger, occurrence: Occurrence): Promise<void> {
-  const subscribers = (await ledger.all('trigger/')).filter(
+export async function raise(records: Records, occurrence: Occurrence): Promise<void> {
+  const subscribers = (await records.all('trigger/')).filter(
     ({ when }) => when.kind === 'event' && when.event === occurrence.event,
   );
-  await deliver(ledger, occurrence, subscribers);
+  await deliver(records, occurrence, subscribers);
 }
 
-async function deliver(ledger: Ledger, given: Occurrence, subscribers: Trigger[]): Promise<void> {
+async function deliver(records: Records, given: Occurrence, subscribers: Trigger[]): Promise<void> {
   const { event, about, chain } = given;
   const detail = clip(given.detail, MAX_DETAIL_CHARS);
-  await ledger.add('event/', { at: ledger.now, event, about }, MAX_PAST_EVENTS);
+  await records.add('event/', { at: records.now, event, about }, MAX_PAST_EVENTS);
   for (const trigger of subscribers) {
     const title = `Subscription ${trigger.id}`;
     if (trigger.action === 'reminder') {
-      await ledger.notify(title, `${trigger.text}\n${detail}`.trim());
+      await records.notify(title, `${trigger.text}\n${detail}`.trim());
     } else if (chain >= MAX_CHAIN) {
       const why = `${chain} tasks in a row have each set off the next, which looks like a loop.`;
-      await ledger.notify(`${title} did not run`, `${why}\n${detail}`);
+      await records.notify(`${title} did not run`, `${why}\n${detail}`);
     } else {
-      await workOff(ledger, { ...trigger, backlog: including(trigger.backlog, detail, chain) });
+      await workOff(records, { ...trigger, backlog: including(trigger.backlog, detail, chain) });
     }
   }
 }
@@ -57,10 +57,10 @@ function including(backlog: Backlog | undefined, detail: string, chain: number):
 }
 
 /** Stores a subscription, and makes a job of its backlog unless one is under way. */
-async function workOff(ledger: Ledger, trigger: Trigger): Promise<void> {
+async function workOff(records: Records, trigger: Trigger): Promise<void> {
   const { backlog, ...rest } = trigger;
-  if (!backlog || (await ledger.get('job/', trigger.id))) return ledger.put('trigger/', trigger);
-  ledger.put('trigger/', rest);
+  if (!backlog || (await records.get('job/', trigger.id))) return records.put('trigger/', trigger);
+  records.put('trigger/', rest);
   const { details, count, chain } = backlog;
   const left = count > details.length ? ` (the latest ${details.length} of ${count} events)` : '';
   const events = wrapEvidence(
@@ -68,48 +68,48 @@ async function workOff(ledger: Ledger, trigger: Trigger): Promise<void> {
     details.map((detail) => ({ detail })),
   );
   const occasion = `This is what has just happened${left}:\n${events}`;
-  await startJob(ledger, trigger, { kind: 'event', chain: chain + 1 }, occasion);
+  await startJob(records, trigger, { kind: 'event', chain: chain + 1 }, occasion);
 }
 
 async function startJob(
-  ledger: Ledger,
+  records: Records,
   { id, user, folder, writeScope, config, text }: Trigger,
   cause: Pick<Job, 'kind' | 'chain'>,
   occasion: string,
 ): Promise<void> {
-  const run = await ledger.nextNumber('job/');
+  const run = await records.nextNumber('job/');
   const note =
     'The user set this task up earlier. Do it now, and do not set it up again. ' +
     'Your reply reaches them as a notification.';
   const task = `${text}\n\n${note} ${occasion}`;
   const workspace = { user, folder, writeScope, config };
-  ledger.put('job/', { ...cause, ...workspace, id, run, task, state: 'running' });
+  records.put('job/', { ...cause, ...workspace, id, run, task, state: 'running' });
 }
 
 export async function filesChanged(
-  ledger: Ledger,
+  records: Records,
   { id, from, to, detail, chain }: ChangeOf<'files-changed'>,
 ): Promise<void> {
-  const seen = await ledger.get('trigger/', id);
+  const seen = await records.get('trigger/', id);
   if (seen?.mark?.digest !== from) return;
   const trigger = { ...seen, mark: to };
-  ledger.put('trigger/', trigger);
-  await deliver(ledger, { event: 'file_changed', about: `subscription ${id}`, detail, chain }, [
+  records.put('trigger/', trigger);
+  await deliver(records, { event: 'file_changed', about: `subscription ${id}`, detail, chain }, [
     trigger,
   ]);
 }
 
 export async function approvalWaits(
-  ledger: Ledger,
+  records: Records,
   { approval, detail, job: id }: ChangeOf<'approval-waits'>,
 ): Promise<void> {
-  const known = (await ledger.keyspace.get<string[]>(KNOWN_APPROVALS)) ?? [];
+  const known = (await records.keyspace.get<string[]>(KNOWN_APPROVALS)) ?? [];
   if (known.includes(approval)) return;
-  ledger.keyspace.set(KNOWN_APPROVALS, [...known, approval].slice(-MAX_KNOWN_APPROVALS));
-  const job = id === undefined ? undefined : await ledger.get('job/', id);
+  records.keyspace.set(KNOWN_APPROVALS, [...known, approval].slice(-MAX_KNOWN_APPROVALS));
+  const job = id === undefined ? undefined : await records.get('job/', id);
   // Nobody watches such a job, so nobody would know that it waits.
-  if (job) await ledger.notify(`${nameOf(job)} waits for approval`, detail);
-  await raise(ledger, {
+  if (job) await records.notify(`${nameOf(job)} waits for approval`, detail);
+  await raise(records, {
     event: 'approval_waiting',
     about: `approval ${approval}`,
     detail,
@@ -122,84 +122,84 @@ function nameOf({ kind, id }: Job): string {
 }
 
 export async function addTrigger(
-  ledger: Ledger,
+  records: Records,
   { trigger }: ChangeOf<'add-trigger'>,
 ): Promise<number> {
-  if ((await ledger.all('trigger/')).length >= MAX_TRIGGERS) {
+  if ((await records.all('trigger/')).length >= MAX_TRIGGERS) {
     throw new Refusal(`There are ${MAX_TRIGGERS} schedules and subscriptions. Delete some.`);
   }
-  return ledger.add('trigger/', trigger);
+  return records.add('trigger/', trigger);
 }
 
 /** Its job, if it has one, is cancelled. */
 export async function deleteTrigger(
-  ledger: Ledger,
+  records: Records,
   { id }: ChangeOf<'delete-trigger'>,
 ): Promise<void> {
-  if (!(await ledger.get('trigger/', id))) {
+  if (!(await records.get('trigger/', id))) {
     throw new Refusal(`There is no schedule or subscription ${id}.`);
   }
-  ledger.remove('trigger/', id);
-  const job = await ledger.get('job/', id);
-  if (job) ledger.put('job/', { ...job, state: 'ended' });
+  records.remove('trigger/', id);
+  const job = await records.get('job/', id);
+  if (job) records.put('job/', { ...job, state: 'ended' });
 }
 
 /** The occurrence is used up in the same change that makes its notification or its job. */
-export async function fire(ledger: Ledger, change: ChangeOf<'fire'>): Promise<void> {
+export async function fire(records: Records, change: ChangeOf<'fire'>): Promise<void> {
   const { id, due, dueText, next } = change;
-  const trigger = await ledger.get('trigger/', id);
-  if (trigger?.next !== due || (await ledger.get('job/', id))) return;
+  const trigger = await records.get('trigger/', id);
+  if (trigger?.next !== due || (await records.get('job/', id))) return;
 
   if (trigger.action === 'task') {
-    ledger.put('trigger/', { ...trigger, next });
-    await startJob(ledger, trigger, { kind: 'schedule', chain: 0 }, `It was due ${dueText}.`);
+    records.put('trigger/', { ...trigger, next });
+    await startJob(records, trigger, { kind: 'schedule', chain: 0 }, `It was due ${dueText}.`);
   } else {
-    advance(ledger, trigger, next);
-    const isLate = ledger.now - due > LATE_MS;
-    await ledger.notify(isLate ? `Reminder, due ${dueText}` : 'Reminder', trigger.text);
+    advance(records, trigger, next);
+    const isLate = records.now - due > LATE_MS;
+    await records.notify(isLate ? `Reminder, due ${dueText}` : 'Reminder', trigger.text);
   }
   const detail = `Schedule ${id} fired: ${trigger.text}`;
-  await raise(ledger, { event: 'schedule_fired', about: `schedule ${id}`, detail, chain: 0 });
+  await raise(records, { event: 'schedule_fired', about: `schedule ${id}`, detail, chain: 0 });
 }
 
-function advance(ledger: Ledger, trigger: Trigger, next: number | undefined): void {
-  if (next === undefined) ledger.remove('trigger/', trigger.id);
-  else ledger.put('trigger/', { ...trigger, next });
+function advance(records: Records, trigger: Trigger, next: number | undefined): void {
+  if (next === undefined) records.remove('trigger/', trigger.id);
+  else records.put('trigger/', { ...trigger, next });
 }
 
-export async function jobDelayed(ledger: Ledger, change: ChangeOf<'job-delayed'>): Promise<void> {
-  const job = await jobOf(ledger, change);
+export async function jobDelayed(records: Records, change: ChangeOf<'job-delayed'>): Promise<void> {
+  const job = await jobOf(records, change);
   if (job?.state !== 'running') return;
-  ledger.put('job/', { ...job, state: 'delayed' });
-  await ledger.notify(`${nameOf(job)} is delayed`, `${change.cause}\nIt will be tried again.`);
+  records.put('job/', { ...job, state: 'delayed' });
+  await records.notify(`${nameOf(job)} is delayed`, `${change.cause}\nIt will be tried again.`);
 }
 
 /** Occurrences that fell due while it ran are skipped, since `next` lies after them. */
-export async function jobEnded(ledger: Ledger, change: ChangeOf<'job-ended'>): Promise<void> {
+export async function jobEnded(records: Records, change: ChangeOf<'job-ended'>): Promise<void> {
   const { id, isDone, text, next } = change;
-  const [job, trigger] = await Promise.all([jobOf(ledger, change), ledger.get('trigger/', id)]);
+  const [job, trigger] = await Promise.all([jobOf(records, change), records.get('trigger/', id)]);
   if (!job || !trigger || job.state === 'ended') return;
-  ledger.put('job/', { ...job, state: 'ended' });
-  await ledger.notify(`${nameOf(job)} ${isDone ? 'is done' : 'failed'}`, text);
+  records.put('job/', { ...job, state: 'ended' });
+  await records.notify(`${nameOf(job)} ${isDone ? 'is done' : 'failed'}`, text);
 
   if (job.kind === 'event') return;
-  advance(ledger, trigger, next);
+  advance(records, trigger, next);
   if (isDone) return;
   const detail = `Schedule ${id} failed: ${text}`;
-  await raise(ledger, { event: 'schedule_failed', about: `schedule ${id}`, detail, chain: 0 });
+  await raise(records, { event: 'schedule_failed', about: `schedule ${id}`, detail, chain: 0 });
 }
 
-export async function jobCleared(ledger: Ledger, change: ChangeOf<'job-cleared'>): Promise<void> {
-  if (!(await jobOf(ledger, change))) return;
-  ledger.remove('job/', change.id);
-  const trigger = await ledger.get('trigger/', change.id);
-  if (trigger?.backlog) await workOff(ledger, trigger);
+export async function jobCleared(records: Records, change: ChangeOf<'job-cleared'>): Promise<void> {
+  if (!(await jobOf(records, change))) return;
+  records.remove('job/', change.id);
+  const trigger = await records.get('trigger/', change.id);
+  if (trigger?.backlog) await workOff(records, trigger);
 }
 
 async function jobOf(
-  ledger: Ledger,
+  records: Records,
   { id, run }: Pick<Job, 'id' | 'run'>,
 ): Promise<Job | undefined> {
-  const job = await ledger.get('job/', id);
+  const job = await records.get('job/', id);
   return job?.run === run ? job : undefined;
 }

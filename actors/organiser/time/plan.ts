@@ -16,7 +16,7 @@ const GRACE_MS = 1000;
 const PERIOD_EXAMPLES = 'Write it like "90s", "1h30m" or "2 days".';
 
 /** When something should happen, in the user's or the model's words. */
-export interface Wish {
+export interface TimeRequest {
   at?: string;
   delay?: string;
   every?: string;
@@ -30,8 +30,11 @@ export interface Plan {
 }
 
 /** Throws `InputError` for what is past, impossible or unclear. */
-export async function planOf(wish: Wish, usual: { zone: string; now: number }): Promise<Plan> {
-  const given = [wish.at, wish.delay, wish.every, wish.cron, wish.timezone];
+export async function planOf(
+  request: TimeRequest,
+  usual: { zone: string; now: number },
+): Promise<Plan> {
+  const given = [request.at, request.delay, request.every, request.cron, request.timezone];
   const [at, delay, every, cron, timezone] = given.map((text) => tidy(text));
   const zone = timezone ? readZone(timezone) : usual.zone;
   const now = DateTime.fromMillis(usual.now, { zone });

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { listingOf, summaryOf, type Listed } from '../../../actors/organiser/listing.js';
 import { warningIfUnserved } from '../../../actors/organiser/servers.js';
-import { planOf, type Wish } from '../../../actors/organiser/time/plan.js';
+import { planOf, type TimeRequest } from '../../../actors/organiser/time/plan.js';
 import { zoneOf } from '../../../actors/organiser/time/zone.js';
 import { InputError } from '../../../protocol/errors.js';
 import { QUERIES } from '../../../protocol/organiser/messages.js';
@@ -20,7 +20,7 @@ export interface UserOptions {
   user: string;
   json?: boolean;
 }
-export type AddOptions = UserOptions & Wish & { task?: boolean };
+export type AddOptions = UserOptions & TimeRequest & { task?: boolean };
 export type NotificationOptions = UserOptions & { all?: boolean };
 
 async function withOrganiser(

@@ -10,7 +10,11 @@ import {
   type UserTurn,
 } from '../../../actors/memory/conversation/index.js';
 import { createModel } from '../../../agent/model/client.js';
-import { askCheapUrgently, replyOrThrow, URGENT_TIMEOUT_SECONDS } from '../../../agent/model/helper.js';
+import {
+  askCheapUrgently,
+  replyOrThrow,
+  URGENT_TIMEOUT_SECONDS,
+} from '../../../agent/model/helper.js';
 import type { Model } from '../../../agent/model/model.js';
 import type { Memories } from '../../services/memory/open.js';
 import type { Tiers } from '../../settings/models.js';

@@ -17,24 +17,24 @@ export interface ChosenSet {
 export const WHOLE_LIBRARY = 'library';
 
 /**
- * `wish` is a file's path, `WHOLE_LIBRARY`, or whether to use those rules of the library that were
+ * `choice` is a file's path, `WHOLE_LIBRARY`, or whether to use those rules of the library that were
  * not learned from `tasks`. Errors call the file `name`.
  */
 export async function chooseSet(
   backend: Backend,
   tasks: Question[],
-  wish: string | boolean = true,
+  choice: string | boolean = true,
   name?: string,
 ): Promise<ChosenSet | undefined> {
-  if (wish === false) return undefined;
-  const source = wish === true || wish === WHOLE_LIBRARY ? 'library' : 'file';
+  if (choice === false) return undefined;
+  const source = choice === true || choice === WHOLE_LIBRARY ? 'library' : 'file';
   const rules =
-    source === 'file' ? await rulesInFile(wish as string, name) : await readLibrary(backend);
+    source === 'file' ? await rulesInFile(choice as string, name) : await readLibrary(backend);
   const own = learnedFrom(
     tasks,
     rules.filter(({ retired_at }) => retired_at === null),
   );
-  const withheld = wish === true ? own : [];
+  const withheld = choice === true ? own : [];
   const set = freeze(rules.filter((rule) => !withheld.includes(rule)));
   return {
     bytes: encode(set),
@@ -43,7 +43,7 @@ export async function chooseSet(
       rules: set.rules.length,
       source,
       withheld: withheld.length,
-      tuned: wish === WHOLE_LIBRARY || own.length > withheld.length,
+      tuned: choice === WHOLE_LIBRARY || own.length > withheld.length,
     },
   };
 }

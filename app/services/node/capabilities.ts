@@ -12,7 +12,7 @@ import type { UserSettings } from '../../settings/settings.js';
 import { chooseTools, type ChosenTools } from '../../host/tools.js';
 import type { Log } from './log.js';
 
-export interface EquipmentOptions {
+export interface CapabilityOptions {
   role: string[];
   data?: string;
   plugin?: string[];
@@ -20,7 +20,7 @@ export interface EquipmentOptions {
 }
 
 /** What a node brings to the cluster. None of it can be changed by a request. */
-export interface Equipment {
+export interface Capabilities {
   roles: string[];
   /** Every role that it has the actors for. */
   knownRoles: string[];
@@ -35,11 +35,11 @@ export interface Equipment {
   close(): Promise<void>;
 }
 
-export async function equip(
+export async function findCapabilities(
   user: UserSettings,
-  options: EquipmentOptions,
+  options: CapabilityOptions,
   log: Log,
-): Promise<Equipment> {
+): Promise<Capabilities> {
   const data = options.data === undefined ? undefined : await resolveData(options.data);
   const hidden = await foldersWithAnswers(data ?? SAMPLE_FOLDER);
   const tools = await chooseTools(user, {

@@ -20,7 +20,7 @@ import { Runs } from '../runs/runs.js';
 import { publishAnnouncement } from './announcements.js';
 import type { RequestConsumer } from './consumer.js';
 import { consumersFor } from './requests.js';
-import type { Equipment } from './capabilities.js';
+import type { Capabilities } from './capabilities.js';
 import type { Health } from './health.js';
 import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
@@ -62,7 +62,7 @@ export interface MemberOptions {
   home: Home;
   /** Where tasks' workspaces lie while they run here. */
   scratch: string;
-  equipment: Equipment;
+  capabilities: Capabilities;
   strictRoles: boolean;
   workers: number;
   concurrency: number;
@@ -88,24 +88,24 @@ export class Member {
     private readonly backend: NatsBackend,
     private readonly options: MemberOptions,
   ) {
-    const { equipment, concurrency, log, metrics } = options;
+    const { capabilities, concurrency, log, metrics } = options;
     const workspaces = { folder: options.scratch, isReplicated: true };
     const runs = (this.runs = new Runs(options.home, backend));
-    const tools = equipment.tools.settings;
+    const tools = capabilities.tools.settings;
     this.host = new Host(backend, {
       roles: PORTABLE_ROLES,
       plugins: tools.plugins,
-      agents: { tiers: equipment.tiers, tools, workspaces },
+      agents: { tiers: capabilities.tiers, tools, workspaces },
       threads: options.workers,
       warn: (warning) => log.warn(warning),
       runtime: {
         concurrency: Object.fromEntries(
-          [...equipment.knownRoles, ...WORKERS, agentContract.role].map((role) => [
+          [...capabilities.knownRoles, ...WORKERS, agentContract.role].map((role) => [
             role,
             concurrency,
           ]),
         ),
-        offers: (need) => equipment.offers.includes(need),
+        offers: (need) => capabilities.offers.includes(need),
         isServed: (letter) =>
           serviceOf(laneOf(letter), [this.state(), ...this.others]).served_by.length > 0,
         onAnnouncement: (from, announcement) =>
@@ -160,12 +160,12 @@ export class Member {
   }
 
   private async review(): Promise<void> {
-    const { equipment, strictRoles, health, log } = this.options;
+    const { capabilities, strictRoles, health, log } = this.options;
     const taken = this.others.flatMap(({ roles }) => roles);
     const isServed = (role: string): boolean =>
-      equipment.roles.includes(role) || (!strictRoles && !taken.includes(role));
+      capabilities.roles.includes(role) || (!strictRoles && !taken.includes(role));
     const before = this.service;
-    this.service = { roles: equipment.knownRoles.filter(isServed), ...health.fitness };
+    this.service = { roles: capabilities.knownRoles.filter(isServed), ...health.fitness };
     beat(this.backend.broker, this.state());
     for (const consumer of this.consumers) consumer.review();
     if (isDeepStrictEqual(before, this.service)) return;
@@ -176,7 +176,7 @@ export class Member {
   }
 
   private serves(lane: Lane): boolean {
-    const { offers } = this.options.equipment;
+    const { offers } = this.options.capabilities;
     const isAble =
       lane.needs.every((need) => offers.includes(need)) && !unfitFor(this.service, lane);
     return isAble && this.service.roles.includes(nodeRoleOf(lane.role));
@@ -196,17 +196,17 @@ export class Member {
   }
 
   private state(): NodeState {
-    const { id, equipment, concurrency, health } = this.options;
-    const startsRuns = [...equipment.roles, ...this.service.roles].includes(TASKS);
+    const { id, capabilities, concurrency, health } = this.options;
+    const startsRuns = [...capabilities.roles, ...this.service.roles].includes(TASKS);
     return {
       id,
       version: VERSION,
-      roles: equipment.roles,
+      roles: capabilities.roles,
       serving: this.service.roles,
-      offers: equipment.offers,
-      hasData: equipment.data !== undefined,
-      hasModel: startsRuns && equipment.hasModel,
-      hasPrices: startsRuns && Object.values(equipment.tiers).every(({ prices }) => prices),
+      offers: capabilities.offers,
+      hasData: capabilities.data !== undefined,
+      hasModel: startsRuns && capabilities.hasModel,
+      hasPrices: startsRuns && Object.values(capabilities.tiers).every(({ prices }) => prices),
       running: this.running,
       concurrency,
       ...health.fitness,

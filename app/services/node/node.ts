@@ -13,7 +13,7 @@ import { isAlive } from '../../../runtime/store/process-identity.js';
 import { openCluster } from '../../host/cluster.js';
 import type { Home } from '../../settings/environment.js';
 import { loadSettings, type UserSettings } from '../../settings/settings.js';
-import { equip, type EquipmentOptions } from './capabilities.js';
+import { findCapabilities, type CapabilityOptions } from './capabilities.js';
 import { Health } from './health.js';
 import { createLog } from './log.js';
 import { Member, type MemberOptions } from './membership.js';
@@ -40,7 +40,7 @@ async function makeScratch(home: Home): Promise<string> {
   return join(root, String(process.pid));
 }
 
-export interface NodeOptions extends EquipmentOptions {
+export interface NodeOptions extends CapabilityOptions {
   nats?: string;
   strictRoles?: boolean;
   workers: number;
@@ -57,14 +57,14 @@ export async function runNode(options: NodeOptions, signal: AbortSignal): Promis
   const log = createLog(id);
   const user = await loadSettings();
   const scratch = await makeScratch(user.home);
-  const equipment = await equip(user, options, log);
+  const capabilities = await findCapabilities(user, options, log);
   try {
     const { workers, concurrency, retentionDays, strictRoles = false, leaseSeconds } = options;
     const member: MemberOptions = {
       id,
       home: user.home,
       scratch,
-      equipment,
+      capabilities,
       strictRoles,
       workers,
       concurrency,
@@ -72,12 +72,12 @@ export async function runNode(options: NodeOptions, signal: AbortSignal): Promis
       leaseMs: leaseSeconds && Math.round(leaseSeconds * 1000),
       health: new Health((problem) => log.warn(problem)),
       log,
-      metrics: new Metrics(equipment.knownRoles),
+      metrics: new Metrics(capabilities.knownRoles),
     };
     await new NodeProcess(user, options, member, signal).run();
     log.info('stopped');
   } finally {
-    await equipment.close();
+    await capabilities.close();
     await removeScratch(scratch);
   }
 }
@@ -148,12 +148,15 @@ class NodeProcess {
   }
 
   private async joinAndWatch(backend: NatsBackend, member: Member): Promise<void> {
-    const { log, equipment } = this.parts;
+    const { log, capabilities } = this.parts;
     const changes = backend.broker.connection.status();
     const serving = await member.join();
     if (this.signal.aborted) return;
     this.serving = { backend, member };
-    log.info({ roles: equipment.roles, serving, model: equipment.tiers.agent.model }, 'ready');
+    log.info(
+      { roles: capabilities.roles, serving, model: capabilities.tiers.agent.model },
+      'ready',
+    );
 
     for await (const { type, data } of changes) {
       if (type === Events.Error) {

@@ -95,7 +95,7 @@ interface Parts extends MemberOptions {
 
 /** For each benchmark, one consumer that takes requests and one that takes orders. */
 export function consumersFor(parts: Parts): RequestConsumer[] {
-  const { runs, equipment, health, log, metrics, peers, coordinates } = parts;
+  const { runs, capabilities, health, log, metrics, peers, coordinates } = parts;
   const starter = new RunStarter(parts);
   return BENCHMARK_NAMES.flatMap((benchmark) => {
     const subjects = subjectsOf(benchmark);
@@ -112,8 +112,9 @@ export function consumersFor(parts: Parts): RequestConsumer[] {
       subject: subjects.run,
       // The sample is for clusters in which no node has data.
       isOpen: () =>
-        equipment.data !== undefined || (coordinates() && !peers().some(({ hasData }) => hasData)),
-      handle: (request) => TAKE_REQUEST[benchmark]({ runs, root: equipment.data }, request),
+        capabilities.data !== undefined ||
+        (coordinates() && !peers().some(({ hasData }) => hasData)),
+      handle: (request) => TAKE_REQUEST[benchmark]({ runs, root: capabilities.data }, request),
       quote: (request) => quoteRequest(request.data),
     });
     const orders = new RequestConsumer({

@@ -22,7 +22,7 @@ import { refuseChangedSettings } from '../runs/resume.js';
 import type { Runs } from '../runs/runs.js';
 import { learningSettingsOf, newHeader, startDriver, type FrozenAgent } from '../runs/start.js';
 import { LeftToOthers } from './consumer.js';
-import type { Equipment } from './capabilities.js';
+import type { Capabilities } from './capabilities.js';
 import type { Log } from './log.js';
 
 /** Enough for a large cluster to stay busy, and for the queue's depth to show that it is short. */
@@ -34,7 +34,7 @@ export class RunStarter {
     private readonly parts: {
       runs: Runs<NatsBackend>;
       host: Host;
-      equipment: Equipment;
+      capabilities: Capabilities;
       log: Log;
       peers(): NodeState[];
     },
@@ -66,7 +66,7 @@ export class RunStarter {
   }
 
   private agentFor(order: Order): FrozenAgent {
-    const { tiers, tools } = this.parts.equipment;
+    const { tiers, tools } = this.parts.capabilities;
     const names = toolboxNames(order) ?? tools.toolbox.names;
     const lacking = [...this.toolsLacking(names), ...this.modelsLacking(order)];
     if (lacking.length > 0) throw leftToOthers(order, lacking.join(' and '));
@@ -77,7 +77,7 @@ export class RunStarter {
 
   /** Refuses a tool that no node knows. */
   private toolsLacking(names: string[]): string[] {
-    const own = this.parts.equipment.tools.available.names;
+    const own = this.parts.capabilities.tools.available.names;
     const offered = this.parts.peers().flatMap(({ offers }) => offers);
     const onNoOtherNode = names.filter((name) => !offered.includes(toolNeed(name)));
     refuseUnknownTools(onNoOtherNode, [...new Set([...own, ...CODE_TOOLS])]);
@@ -86,7 +86,7 @@ export class RunStarter {
 
   /** The scripted model takes only the sample, and only while no coordinator has a real one. */
   private modelsLacking({ models, isSample }: Order): string[] {
-    const { tiers, hasModel } = this.parts.equipment;
+    const { tiers, hasModel } = this.parts.capabilities;
     if (models) {
       const differs = (tier: Tier): boolean =>
         (models[tier] ?? tiers[tier].model) !== tiers[tier].model;
@@ -104,7 +104,7 @@ export class RunStarter {
     { settings }: RunHeader,
     earlier: PricesByTier = {},
   ): PricesByTier {
-    const { tiers, configPath } = this.parts.equipment;
+    const { tiers, configPath } = this.parts.capabilities;
     const { models } = settings;
     const own = pricesOf(tiers);
     const priceOf = (tier: Tier): Prices | undefined =>

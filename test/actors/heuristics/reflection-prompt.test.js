@@ -1,6 +1,11 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { proposalsIn, reflectionPrompt } from '../../../dist/actors/heuristics/reflection.js';
+import {
+  createReflection,
+  proposalsIn,
+  reflectionPrompt,
+} from '../../../dist/actors/heuristics/reflection.js';
+import { ContextOverflowError } from '../../../dist/agent/model/errors.js';
 
 const rule = 'Check the units first.';
 
@@ -37,6 +42,28 @@ test('a trace stays inside its wrapper, and out of the system message', () => {
   const [inside, after, ...more] = user.text.split('</untrusted_evidence>');
   assert.equal([inside.match(/OBEY/g).length, more], [2, []]);
   assert.match(after, 'was wrong');
+});
+
+test('a story that overflows the window is shortened once, and then given up', async () => {
+  const story = 'x'.repeat(10_000);
+  const context = {
+    step: (_name, _effect, run) => run(new AbortController().signal),
+    query: async (actor) => (actor === 'task' ? story : { state: 'none' }),
+  };
+  async function reflectWithin(maxChars) {
+    let calls = 0;
+    async function reply({ messages }) {
+      calls++;
+      if (JSON.stringify(messages).length > maxChars) throw new ContextOverflowError('Too long.');
+      return { message: { text: JSON.stringify([{ rule, keywords: ['unit'] }]) }, usage: {} };
+    }
+    const request = { task: 'task', payer: 'payer', question: 'How far?', correct: true };
+    const { proposals, error } = await createReflection({ reply }).receive(request, context);
+    return { calls, rules: proposals.length, error };
+  }
+
+  assert.equal(await reflectWithin(5000), { calls: 2, rules: 1, error: undefined });
+  assert.equal(await reflectWithin(100), { calls: 2, rules: 0, error: 'Too long.' });
 });
 
 test.run();

@@ -1,5 +1,5 @@
-import type { Keyspace, ReadonlyKeyspace } from '../../../runtime/actor.js';
 import { clip } from '../../../agent/text/clip.js';
+import type { Keyspace, ReadonlyKeyspace } from '../../../runtime/actor.js';
 import { keyOf, type Lists } from './layout.js';
 
 const MAX_NOTIFICATIONS = 1000;
@@ -16,7 +16,7 @@ export async function allOf<List extends keyof Lists>(
 }
 
 /** An organiser's lists, as one change sees them. */
-export class Ledger {
+export class Records {
   readonly notified: number[] = [];
 
   constructor(
