@@ -6,7 +6,7 @@ export const SPAWN_TOOL = 'spawn_sub_agent';
 export const WRITE_TOOL = 'write_file';
 
 const FILE_TOOLS = ['read_file', 'list_files', 'grep', 'glob', WRITE_TOOL];
-const WEB_TOOLS = ['web_search', 'fetch_url', 'wikipedia', 'wayback'];
+const WEB_TOOLS = ['web_search', 'fetch_url', 'browser', 'wikipedia', 'wayback'];
 const LIBRARY_TOOLS = ['arxiv_search', 'crossref_search', 'youtube_transcript', 'transcribe_audio'];
 
 const KINDS = {

@@ -155,7 +155,7 @@ export class ToolRunner {
     };
     try {
       const input = `${call.name} ${call.arguments}`;
-      const effect = refusal ? 'read' : toolbox.effectOf(call.name);
+      const effect = refusal ? 'read' : toolbox.effectOf(call.name, call.args);
       const changesFiles = call.changesFiles && !refusal;
       const options = { input, changesFiles, prepare, mustFinish: toolbox.mustFinish(call.name) };
       const action = await step(stepName, effect, perform, options);

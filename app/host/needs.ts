@@ -11,6 +11,7 @@ type AgentSettings = Pick<
 >;
 
 const TIER_OF_TOOL: Partial<Record<string, Tier>> = {
+  browser: 'vision',
   inspect_image: 'vision',
   youtube_frame: 'vision',
   transcribe_audio: 'audio',

@@ -1,18 +1,20 @@
 import { resolve } from 'node:path';
 import { RECALL_TOOL } from '../../agent/loop/recall.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
+import { requireChromium } from '../../agent/tools/browser/find.js';
+import { BROWSER_TOOL, browserTool } from '../../agent/tools/browser/index.js';
 import { codeTools, findSandbox, type Sandbox } from '../../agent/tools/code/index.js';
 import { fileTools } from '../../agent/tools/files/index.js';
 import { mediaTools } from '../../agent/tools/media/index.js';
-import type { MediaSettings } from '../../agent/tools/media/settings.js';
+import type { MediaSettings, Program } from '../../agent/tools/media/settings.js';
 import { referenceTools } from '../../agent/tools/reference/index.js';
 import type { ReferenceSettings } from '../../agent/tools/reference/settings.js';
 import { todos } from '../../agent/tools/todos.js';
 import { Toolbox } from '../../agent/tools/toolbox.js';
 import { webTools, type WebSettings } from '../../agent/tools/web/index.js';
-import { InputError } from '../../protocol/errors.js';
+import { InputError, messageOf } from '../../protocol/errors.js';
 import { loadPlugins, type Plugins } from './plugins.js';
-import { MEDIA_TOOLS, resolveMedia, type Media, type MediaTool } from '../settings/media.js';
+import { MEDIA_TOOLS, resolveMedia } from '../settings/media.js';
 import { resolveReference } from '../settings/reference.js';
 import type { UserSettings } from '../settings/settings.js';
 import { resolveWeb } from '../settings/web.js';
@@ -23,7 +25,7 @@ export const CODE_TOOLS = ['run_python', 'run_shell'];
 const OPT_IN_TOOLS = ['run_shell'];
 
 /** The built-in tools that a machine may lack. Every machine offers all the others. */
-export const OPTIONAL_TOOLS: string[] = [...CODE_TOOLS, ...MEDIA_TOOLS];
+export const OPTIONAL_TOOLS: string[] = [...CODE_TOOLS, ...MEDIA_TOOLS, BROWSER_TOOL];
 
 /** Any thread can make the same tools from it. Its rate limits are in memory that they share. */
 export interface ToolSettings {
@@ -31,6 +33,7 @@ export interface ToolSettings {
   reference: ReferenceSettings;
   media: MediaSettings;
   sandbox?: Sandbox;
+  chromium?: Program;
   /** Absolute paths. */
   plugins: string[];
 }
@@ -57,13 +60,15 @@ export interface ChosenTools {
 }
 
 export function createToolbox(settings: ToolSettings, plugins: Plugins): Toolbox {
-  const { web, reference, media, sandbox } = settings;
+  const { web, reference, media, sandbox, chromium } = settings;
+  const { allowHosts } = web;
   const builtIn = [
     ...fileTools,
     ...(sandbox ? codeTools(sandbox) : []),
     ...webTools(web),
+    ...(chromium ? [browserTool({ chromium, allowHosts, visionTiers: media.visionTiers })] : []),
     ...referenceTools(reference),
-    ...mediaTools(media, web.allowHosts),
+    ...mediaTools(media, allowHosts),
     todos,
   ];
   const isReplaced = (name: string): boolean => plugins.tools.some((tool) => tool.name === name);
@@ -77,7 +82,8 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
   refuseTakenNames(web, plugins);
   const media = resolveMedia(user);
   const reference = resolveReference(user.environment, user.file.config);
-  const withoutCode = { web, reference, media: media.settings, plugins: paths };
+  const { chromium, fix } = chromiumOf(user);
+  const withoutCode = { web, reference, media: media.settings, chromium, plugins: paths };
 
   const offered = createToolbox(withoutCode, plugins).names;
   const known = [...new Set([...offered, ...OPTIONAL_TOOLS])];
@@ -91,8 +97,9 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
     ? await (request.sandbox ?? sandboxFor(user, request))
     : {};
   const settings = { ...withoutCode, sandbox: found.sandbox };
-  const lacking = MEDIA_TOOLS.filter((name) => names.includes(name) && isAbsent(name));
-  const notes = [found.missing, ...explainLack(lacking, media, request)].filter(Boolean);
+  const fixes = Object.entries({ ...media.fixes, [BROWSER_TOOL]: fix });
+  const lacking = fixes.filter(([name]) => names.includes(name) && isAbsent(name));
+  const notes = [found.missing, ...explainLack(lacking, request)].filter(Boolean);
   const available = createToolbox(settings, plugins);
   return {
     settings,
@@ -103,11 +110,21 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
   };
 }
 
+/** A mistake in LILITH_CHROMIUM must not stop a run that can do without the browser. */
+function chromiumOf({ environment }: UserSettings): { chromium?: Program; fix: string[] } {
+  try {
+    return { chromium: requireChromium(environment), fix: [] };
+  } catch (error) {
+    return { fix: [messageOf(error)] };
+  }
+}
+
 /** In full for tools that were asked for by name, and otherwise in one line. */
-function explainLack(lacking: MediaTool[], { fixes }: Media, { names }: ToolRequest): string[] {
-  if (names) return lacking.map((name) => [`${name} is off.`, ...fixes[name]].join(' '));
+function explainLack(lacking: [name: string, fix: string[]][], { names }: ToolRequest): string[] {
+  if (names) return lacking.map(([name, fix]) => [`${name} is off.`, ...fix].join(' '));
   if (lacking.length === 0) return [];
-  return [`Off: ${lacking.join(', ')}. \`lilith doctor\` says what to install or set.`];
+  const off = lacking.map(([name]) => name).join(', ');
+  return [`Off: ${off}. \`lilith doctor\` says what to install or set.`];
 }
 
 export class UnknownTool extends InputError {}

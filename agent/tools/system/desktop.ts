@@ -8,11 +8,11 @@ import { z } from 'zod';
 import { oneLine } from '../../text/one-line.js';
 import type { AssistantContext, Machine } from '../assistant-context.js';
 import { findProgram } from '../find-program.js';
+import { picturePath, savePicture } from '../media/picture-file.js';
 import { follow } from '../permissions/paths.js';
 import { runProgram, withScratch } from '../program.js';
 import { optionalText } from '../schemas.js';
 import { defineTool, ToolError, type Tool } from '../tool.js';
-import { picturePath, savePicture } from './picture.js';
 
 export function hasDisplay({ environment }: Machine): boolean {
   return process.platform === 'darwin' || !!(environment.DISPLAY || environment.WAYLAND_DISPLAY);

@@ -3,29 +3,12 @@ import { statfs } from 'node:fs/promises';
 import * as os from 'node:os';
 import { z } from 'zod';
 import type { AssistantContext, Machine } from '../assistant-context.js';
-import { lazy } from '../lazy.js';
+import { assistantBrowserTool } from '../browser/index.js';
 import { defineTool, type Tool } from '../tool.js';
-import { Request } from './browser/request.js';
 import { hasDisplay, openApplication, screenshot } from './desktop.js';
 
 const GIGABYTE = 2 ** 30;
 const SECONDS_IN_HOUR = 3600;
-
-function browser(machine: Machine, allowHosts: string[]): Tool {
-  const load = lazy(
-    async () => new (await import('./browser/browser.js')).Browser(machine, allowHosts),
-  );
-  return defineTool({
-    name: 'browser',
-    description: 'Use a web page in a real browser. It shows the page, with a ref on each thing.',
-    effect: 'write',
-    // The same click turns to the next page, and the same read finds what has loaded since.
-    mayRepeat: true,
-    input: Request,
-    needs: async (request, job) => (await load()).needs(request, job),
-    run: async (request, context: AssistantContext) => (await load()).run(request, context),
-  });
-}
 
 function systemInfo(machine: Machine): Tool {
   return defineTool({
@@ -64,7 +47,7 @@ function freeOf(free: number, total: number): string {
 
 export function systemTools(machine: Machine, allowHosts: string[]): Tool[] {
   return [
-    browser(machine, allowHosts),
+    assistantBrowserTool(machine, allowHosts),
     openApplication(machine),
     systemInfo(machine),
     screenshot(machine),

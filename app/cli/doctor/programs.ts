@@ -1,3 +1,4 @@
+import { findChromium, HOW_TO_GET_CHROMIUM } from '../../../agent/tools/browser/find.js';
 import type { Sandbox } from '../../../agent/tools/code/index.js';
 import {
   DEFAULT_LANGUAGES,
@@ -10,7 +11,6 @@ import { guardsOf } from '../../../agent/tools/media/confine.js';
 import { programOf } from '../../../agent/tools/media/find.js';
 import { runChecked } from '../../../agent/tools/media/program.js';
 import type { Program } from '../../../agent/tools/media/settings.js';
-import { findChromium, HOW_TO_GET_CHROMIUM } from '../../../agent/tools/system/browser/find.js';
 import type { sandboxFor } from '../../host/tools.js';
 import type { Environment } from '../../settings/environment.js';
 import { HOW_TO_GET, resolveMedia } from '../../settings/media.js';
@@ -146,7 +146,7 @@ function ytDlpWarning(version: string, hasDeno: boolean): Finding | undefined {
 const CHROMIUM: Requirement = {
   name: 'chromium',
   versionArgs: ['--version'],
-  withoutIt: 'the assistant has no browser, and doc_gen makes no PDF',
+  withoutIt: 'the browser tool is off, and doc_gen makes no PDF',
   fix: HOW_TO_GET_CHROMIUM,
 };
 

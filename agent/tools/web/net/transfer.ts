@@ -5,7 +5,7 @@ import { proxyFor } from '../../../http/proxy.js';
 import { readCapped } from '../../../http/response.js';
 import { ToolError } from '../../tool.js';
 
-const MAX_BODY_MIB = 50;
+export const MAX_BODY_MIB = 50;
 export const TIME_LIMIT_MS = 45_000;
 
 export const USER_AGENT = 'Mozilla/5.0 (compatible; Lilith/0.1)';

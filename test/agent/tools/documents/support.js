@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { follow } from '../../../../dist/agent/tools/permissions/paths.js';
 import { documentTools } from '../../../../dist/agent/tools/documents/index.js';
 import { findProgram } from '../../../../dist/agent/tools/find-program.js';
+import { Resources } from '../../../../dist/agent/tools/resources.js';
 import { systemTools } from '../../../../dist/agent/tools/system/index.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
 import { withFolder } from '../../../support/folder.js';
@@ -38,8 +39,9 @@ export function rigAt(folder, options = {}) {
   });
   const tools = [...documentTools(machine), ...systemTools(machine, allowHosts)];
   const toolbox = new Toolbox(tools.map(asGated));
+  const { hold } = new Resources();
   const call = async (name, args = {}, signal = new AbortController().signal) =>
-    (await toolbox.run(name, args, { signal })).text;
+    (await toolbox.run(name, args, { signal, hold })).text;
   return { folder, risks, call, read: (path) => readFile(join(folder, path)) };
 }
 

@@ -1,14 +1,17 @@
 // All that needs Chromium is here, so that it starts once.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { readdir, readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { documentToText } from '../../../../dist/agent/tools/files/formats/document.js';
-import { closeChromium } from '../../../../dist/agent/tools/system/browser/chromium.js';
+import { withFolder } from '../../../support/folder.js';
 import { until } from '../../../support/until.js';
 import { withWebProxy } from '../../../support/web-proxy.js';
+import { taskIn } from './support.js';
 import { rigAt, testWith, withRig } from '../documents/support.js';
 
 const ALLOWED = { allowHosts: ['127.0.0.1'] };
@@ -24,7 +27,8 @@ const server = createServer(async (request, response) => {
   const { url, headers } = request;
   seen.push(`${headers.host}${url} ${await textOf(request)}`.trim());
   if (url === '/redirect') return response.writeHead(302, { location: privateSite }).end();
-  const page = await pages[url];
+  const page = await (pages[url] ?? pages[url.split('?')[0]]);
+  if (typeof page === 'function') return page(response, new URL(url, site).searchParams);
   response.writeHead(page ? 200 : 404, { 'content-type': 'text/html; charset=utf-8' });
   response.end(page ?? 'Not here');
 }).on('upgrade', ({ url, headers }, socket) => {
@@ -37,7 +41,7 @@ test.before(async () => {
   site = `http://127.0.0.1:${server.address().port}`;
   privateSite = site.replace('127.0.0.1', 'localhost');
 });
-test.after(() => closeChromium().then(() => server.close()));
+test.after(() => void server.close().closeAllConnections());
 
 const hasSeen = (end) => seen.some((request) => request.endsWith(end));
 const refOf = (page, name) => new RegExp(`"${name}".*?\\[ref=(\\w+)`).exec(page)[1];
@@ -176,6 +180,133 @@ testBrowser('a button that says something else since the user was asked is not c
     { ...ALLOWED, onRisk },
   );
 });
+
+const ANSWERS = '{"task_id": "a", "Final answer": "made up"}';
+const html = (response, text) => response.setHeader('content-type', 'text/html').end(text);
+const attachment = (name, content) => (response) =>
+  response.setHeader('content-disposition', `attachment; filename="${name}"`).end(content);
+
+function withTask(use, options) {
+  return withFolder({}, async (folder) => {
+    const task = taskIn(folder, options);
+    await use({ ...task, folder }).finally(task.close);
+  });
+}
+
+testBrowser('a task gets through a form and its pages, and is told of what a restart lost', () =>
+  withTask(async ({ browse, folder, holdings, effectOf, close }) => {
+    pages['/search'] = `<form action=/found><label>Name <input name=name></label>
+      <label>Kind <select name=kind><option>Any<option value=b>Barge</select></label>
+      <label><input type=checkbox name=sunk> Sunk</label><button>Go</button></form>
+      <p hidden>Unseen</p><iframe srcdoc="<button>Inner</button>"></iframe><div id=late></div>
+      <script>setTimeout(() => (late.attachShadow({ mode: 'open' }).innerHTML =
+        '<table><tr><th>Ship<th>Tons<tr><td>Wren<td>10<sup>3</sup></table>'), 400)</script>`;
+    pages['/found'] = (response, query) => {
+      const page = Number(query.get('page') ?? 1);
+      html(response, `<p>Page ${page} of ships<p><a href="?page=${page + 1}">Next</a>`);
+    };
+
+    const form = await browse('open', { url: `${site}/search` });
+    const texts = { Name: 'Wren', Kind: 'barge', Sunk: 'yes' };
+    const fields = Object.entries(texts).map(([name, text]) => ({ ref: refOf(form, name), text }));
+    const found = await browse('type', { fields, submit: true });
+    const second = await browse('click', { text: 'Next' });
+
+    assert.match(form, /\| Wren \| 10\^3 \|/);
+    assert.match(form, 'menu "Kind" = "Any" [ref=e2] (options: Any | Barge)');
+    assert.match(form, 'button "Inner" [ref=f1e1]');
+    assert.not.match(form, 'Unseen');
+    assert.match(found, `URL: ${site}/found?name=Wren&kind=b&sunk=on\n`);
+    assert.match(second, 'Page 2 of');
+    assert.equal(['open', 'scroll', 'click', 'choose'].map(effectOf), [
+      'read',
+      'read',
+      'write',
+      'write',
+    ]);
+
+    const resumed = taskIn(folder, { holdings: [holdings(), { browser: true }] });
+    await close();
+    const again = await resumed.browse('click', { text: 'Next' }).finally(resumed.close);
+    assert.match(again, /restarted[^]*It was on \S+page=2 [^]*click was not done[^]*Page 2 of/);
+  }),
+);
+
+testBrowser('a task scrolls for more, downloads, and shows the vision tier its window', () =>
+  withTask(async ({ browse, folder, shown, warnings }) => {
+    pages['/long'] = `<a href=/table>Table</a> <a href=/key>Key</a>${'<p>An old line.'.repeat(900)}
+      <script>onscroll = () => (onscroll = null, document.body.append('A new line.'))</script>`;
+    pages['/table'] = attachment('../my table.csv', 'a,b');
+    pages['/key'] = attachment('key.json', ANSWERS);
+    pages['/paper'] = (response) =>
+      response.setHeader('content-type', 'application/pdf').end('%PDF-');
+
+    assert.match(await browse('open', { url: `${site}/long` }), 'For more, use offset=8000');
+    assert.match(await browse('scroll'), /are as they were[^]*A new line/);
+    assert.match(await browse('read', { find: 'new line' }), '1 match');
+    const [, path] = /Downloaded .* to (\S+),/.exec(await browse('click', { text: 'Table' }));
+    assert.match(await browse('click', { text: 'Key' }), 'Blocked');
+    await browse('open', { url: `${site}/paper` });
+    assert.match(await browse('screenshot', { question: 'What is there?' }), 'Lines.');
+
+    assert.is(await readFile(join(folder, path), 'utf8'), 'a,b');
+    assert.equal((await readdir(folder)).sort(), [path, 'paper.pdf', 'screenshot.png'].sort());
+    assert.equal(
+      shown.map(({ text, images }) => [text, images.length]),
+      [['What is there?', 1]],
+    );
+    assert.match(warnings.join(), `answers: ${site}/key`);
+  }),
+);
+
+testBrowser("a task's page posts only to itself, and gets no answers, password or file", () =>
+  withTask(
+    async ({ browse, warnings }) => {
+      const other = privateSite;
+      const key = '/gaia/metadata.jsonl';
+      pages['/to-key'] = (response) => response.writeHead(302, { location: key }).end();
+      pages['/onward'] = (response) =>
+        response.writeHead(307, { location: `${other}/barred` }).end();
+      pages['/answers'] = `<script>document.write(atob('${btoa(ANSWERS)}'))</script>`;
+      const tries = `Promise.allSettled([fetch('${site}/to-key'), ...['${other}/barred', '${site}/onward',
+      '${site}/own'].map((url) => fetch(url, { method: 'POST', mode: 'no-cors', body: self.name || 'page' }))])`;
+      pages['/worker'] = (response) =>
+        response
+          .setHeader('content-type', 'text/javascript')
+          .end(`${tries}.then(() => postMessage(1))`);
+      pages['/rules'] =
+        `<iframe src=${key}></iframe><input type=password aria-label=Secret autofocus>
+      <input type=file aria-label=Upload><a href=${key} target=_blank>Tab</a>
+      <form method=post action=${other}/barred><button>Away</button><button formtarget=_blank>Pop</button></form>
+      <form method=post action=/own target=_blank><input name=from value=tab><button>Home</button></form>
+      <script>new WebSocket('${other.replace('http', 'ws')}/barred');
+        new Worker('/worker', { name: 'worker' }).onmessage = () => ${tries}.then(() => fetch('/tried'))</script>`;
+
+      const page = await browse('open', { url: `${site}/rules` });
+      await until(() => hasSeen('/tried'));
+      assert.match(await browse('press', { key: 'a' }), 'password field');
+      assert.match(
+        await browse('type', { ref: refOf(page, 'Secret'), text: 'a' }),
+        'password field',
+      );
+      assert.match(await browse('click', { ref: refOf(page, 'Upload') }), 'uploads no files');
+      assert.match(await browse('click', { text: 'Away' }), /only to its own origin[^]*"Away"/);
+      assert.match(await browse('click', { text: 'Pop' }), /only to its own origin[^]*"Away"/);
+      assert.match(await browse('click', { text: 'Tab' }), /Blocked[^]*"Away"/);
+      await browse('click', { text: 'Home' });
+      assert.match(await browse('open', { url: `${site}/answers` }), /^Error: Blocked/);
+      assert.match(await browse('screenshot'), /^Error: Blocked/);
+
+      assert.equal(
+        seen.filter((request) => /barred|gaia/.test(request)),
+        [],
+      );
+      assert.ok(['/own page', '/own worker', '/own from=tab'].every(hasSeen));
+      assert.match(warnings.join(), key);
+    },
+    { allowHosts: ['127.0.0.1', 'localhost'] },
+  ),
+);
 
 testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
   withRig({}, async ({ call, read }) => {

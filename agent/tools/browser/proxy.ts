@@ -8,7 +8,7 @@ import {
 import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { Guard } from '../../web/net/guard.js';
+import type { Guard } from '../web/net/guard.js';
 
 /** Chromium's own limit. Node's is too small for a long URL with its cookies. */
 const MAX_HEADER_BYTES = 256 * 1024;

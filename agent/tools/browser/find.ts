@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { findProgram } from '../../find-program.js';
-import { programAt } from '../../media/find.js';
-import type { Program } from '../../media/settings.js';
-import { ToolError } from '../../tool.js';
+import { findProgram } from '../find-program.js';
+import { programAt } from '../media/find.js';
+import type { Program } from '../media/settings.js';
+import { ToolError } from '../tool.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
 const MAC_APPLICATIONS = ['Chromium', 'Google Chrome'];
@@ -26,6 +26,12 @@ export function findChromium(variables: Record<string, string | undefined>): Pro
     throw new ToolError(`LILITH_CHROMIUM is ${chosen}, which is not the full path of a program.`);
   }
   return path === undefined ? undefined : programAt(path, variables);
+}
+
+export function requireChromium(variables: Record<string, string | undefined>): Program {
+  const program = findChromium(variables);
+  if (!program) throw new ToolError(`Chromium is not installed. ${HOW_TO_GET_CHROMIUM}`);
+  return program;
 }
 
 function programOfBundle(name: string): string {
