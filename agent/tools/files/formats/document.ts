@@ -5,6 +5,7 @@ import { asBuffer, extensionOf, formatOf } from './format.js';
 import { plainText } from './text.js';
 
 const MAX_NESTED_ARCHIVES = 4;
+const OPEN_DOCUMENT = /\.opendocument\.(text|presentation|graphics)/;
 
 export interface Document {
   bytes: Uint8Array;
@@ -73,6 +74,8 @@ async function read(document: Document): Promise<string> {
       return (await import('./pdf/index.js')).pdfToText(bytes, address ?? name);
     case 'parquet':
       return (await import('./parquet.js')).parquetToText(bytes);
+    case 'rtf':
+      return (await import('./rtf.js')).rtfToText(bytes);
     case 'compound':
       return (await import('./spreadsheet.js')).xlsToText(bytes);
     case 'zip':
@@ -91,5 +94,12 @@ async function readArchive(document: Document): Promise<string> {
     if (archive.has('xl/')) return (await import('./spreadsheet.js')).xlsxToText(archive);
   }
   if (extensionOf(name) === '.ods') return (await import('./spreadsheet.js')).xlsxToText(archive);
+  const type = archive.declaredType();
+  if (OPEN_DOCUMENT.test(type) || /^\.od[tp]$/.test(extensionOf(name))) {
+    return (await import('./odf.js')).odfToText(archive);
+  }
+  if (type === 'application/epub+zip' || extensionOf(name) === '.epub') {
+    return (await import('./epub.js')).epubToText(archive);
+  }
   return archive.listing(address ?? name);
 }

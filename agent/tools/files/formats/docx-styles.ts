@@ -1,14 +1,14 @@
 // What a Word paragraph or run inherits from its styles, and the number that a list gives it.
 import { numeral, type Style } from '../../../text/notation.js';
-import { inFont } from '../../../text/symbols.js';
+import { inFont, isSymbolFont } from '../../../text/symbols.js';
 import { bullet, ListCounter, listLevel, repeatedLetter, type Layout } from './blocks.js';
 import { isOn, isTrue, setting } from './office.js';
 import { attribute, child, childrenNamed, find, findAll, indexBy, type Element } from './xml.js';
 
 const MAX_BASED_ON = 50;
-const BODY_OUTLINE_LEVEL = 9;
+export const BODY_OUTLINE_LEVEL = 9;
 /** Text moved by less than 2 points is only being lined up. */
-const MIN_SHIFT_HALF_POINTS = 4;
+export const MIN_SHIFT_HALF_POINTS = 4;
 const MAX_SHIFTED_CHARS = 6;
 const ORDINAL_ENDINGS: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
 
@@ -49,23 +49,30 @@ export class Styles {
     return styles;
   }
 
-  lookOf(run: Element, paragraphStyles: Element[]): { style: Style; font?: string } {
+  lookOf(
+    run: Element,
+    paragraphStyles: Element[],
+  ): { style: Style; decode: (text: string) => string } {
     const own = this.ancestry(this.styles.get(setting(run, 'rPr', 'rStyle')));
     const chain = [run, ...own, ...paragraphStyles].map((owner) => child(owner, 'rPr'));
     chain.push(this.defaultRun);
-    const fonts = chain.map((properties) => {
-      const names = child(properties, 'rFonts');
-      return (
-        names &&
-        (attribute(names, 'asciiTheme') ?? attribute(names, 'ascii') ?? attribute(names, 'hAnsi'))
+    const fonts = chain.map((properties) => child(properties, 'rFonts'));
+    const [ascii, other] = ['ascii', 'hAnsi'].map((range) =>
+      fonts
+        .map((names) => attribute(names, `${range}Theme`) ?? attribute(names, range))
+        .find(Boolean),
+    );
+    // Word has one font for ASCII, and another for the characters after it.
+    const decode = (text: string): string =>
+      text.replace(/([ -~]+)|[^ -~]+/g, (part, isAscii) =>
+        inFont(part, isAscii || (!isSymbolFont(other) && part >= '\uF000') ? ascii : other),
       );
-    });
     const style = {
       script: scriptOf(run, chain),
       isStruck: isOn(nearest(chain, 'strike')) || isOn(nearest(chain, 'dstrike')),
       isHidden: isOn(nearest(chain, 'vanish')),
     };
-    return { style, font: fonts.find(Boolean) };
+    return { style, decode };
   }
 
   /** Call it once for each paragraph, in order, since it counts them. */

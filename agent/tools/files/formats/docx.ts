@@ -37,13 +37,23 @@ export function docxToText(archive: Archive): string {
   return new WordFile(Part.main(new OfficeFile(archive), 'word/document.xml')).read();
 }
 
+/** The footnotes, or the endnotes. */
+interface Notes {
+  part: Part;
+  byId: Map<string | undefined, Element>;
+  /** Of those that the text has referred to. */
+  labels: Map<string | undefined, string>;
+  format: string;
+  next: number;
+}
+
 /** What the body, the notes, the comments and the margins of one file share. */
 class WordFile {
   readonly styles: Styles;
   private readonly appendix = new Appendix();
   private readonly sections: Element[];
   private readonly settings: Element;
-  private readonly notes;
+  private readonly notes: Record<'footnote' | 'endnote', Notes>;
 
   constructor(private readonly main: Part) {
     this.styles = new Styles(this.part('styles').root, this.part('numbering').root);
@@ -69,10 +79,11 @@ class WordFile {
   /** Returns the mark to leave in the text. */
   addNote(kind: 'footnote' | 'endnote', id: string | undefined, ownLabel?: string): string {
     const notes = this.notes[kind];
+    const known = notes.labels.get(id);
+    if (known !== undefined) return `[^${known}]`;
     const label = ownLabel ?? spelled(notes.next++, notes.format);
-    const note = notes.unread.get(id);
-    // A note that refers to itself is read once.
-    notes.unread.delete(id);
+    notes.labels.set(id, label);
+    const note = notes.byId.get(id);
     return this.appendix.addNote(label, note ? new Story(this, notes.part).blocks(note) : []);
   }
 
@@ -80,18 +91,16 @@ class WordFile {
     return this.main.related(kind)[0] ?? new Part(this.main.file, `word/${kind}.xml`);
   }
 
-  private notesOf(
-    kind: string,
-    usualFormat: string,
-  ): { part: Part; unread: Map<string | undefined, Element>; format: string; next: number } {
+  private notesOf(kind: string, usualFormat: string): Notes {
     const part = this.part(`${kind}s`);
     const rule = (name: string): string | undefined =>
       setting(this.sections[0], `${kind}Pr`, name) ??
       setting(find(this.settings, `${kind}Pr`), name);
-    const unread = indexBy(findAll(part.root, kind), 'id');
+    const byId = indexBy(findAll(part.root, kind), 'id');
     return {
       part,
-      unread,
+      byId,
+      labels: new Map(),
       format: rule('numFmt') ?? usualFormat,
       next: Number(rule('numStart') ?? 1),
     };
@@ -243,7 +252,7 @@ class Story {
   }
 
   private run(run: Element, line: Line, outer: Style): void {
-    const { style: own, font } = this.file.styles.lookOf(run, line.styles);
+    const { style: own, decode } = this.file.styles.lookOf(run, line.styles);
     const style = { ...outer, ...own, isHidden: outer.isHidden || own.isHidden };
     // Marks of ours, such as [^1], are not powers.
     const level = { ...style, script: undefined };
@@ -252,7 +261,7 @@ class Story {
       switch (element.name) {
         case 't':
         case 'delText':
-          this.add(line, inFont(element.text, font), style);
+          this.add(line, decode(element.text), style);
           break;
         case 'sym':
           this.add(line, symbolOf(element), style);
@@ -301,16 +310,12 @@ class Story {
 
   private drawing(element: Element, line: Line, style: Style): void {
     const readTextBox = (content: Element): string[] =>
-      new Story(this.file, this.part).blocks(content, style);
+      new Story(this.file, this.part).blocks(content);
     const lines = drawn(element, { part: this.part, readTextBox });
     const isInline = lines.every((each) => /^\[(Image|Embedded object|Link|Control)\b/.test(each));
-    if (isInline) this.add(line, lines.join(' '), style);
-    else
-      line.drawings.push(
-        style.change === 'deleted'
-          ? lines.flatMap((text) => paragraph([{ text, change: 'deleted' }]))
-          : lines,
-      );
+    const { isHidden, change } = style;
+    if (isInline) this.add(line, lines.join(' '), { isHidden, change, link: style.link });
+    else line.drawings.push(lines.map((text) => runsToText([{ text, isHidden, change }])));
     // Word saves an emoji as a choice that only it knows, and as plain text for others.
     const fallback = child(element, 'Fallback', 't');
     if (fallback) this.add(line, fallback.text, style);
@@ -322,15 +327,16 @@ class Story {
     if (type === 'begin') this.fields.push({ instruction: '', form: child(element, 'ffData') });
     else if (type === 'end') this.endField(line, style);
     else if (!field) return;
-    else if (type === 'separate')
+    else if (type === 'separate') {
       Object.assign(field, { isInResult: true, link: fieldLink(field.instruction) });
-    else field.instruction += element.text;
+    } else field.instruction += element.text;
   }
 
   private endField(line: Line, style: Style): void {
     const field = this.fields.pop();
-    if (field && !field.hasResult)
+    if (field && !field.hasResult) {
       this.add(line, formValue(field.form) ?? fieldText(field.instruction), style);
+    }
   }
 
   private add(line: Line, text: string, style: Style): void {

@@ -6,6 +6,7 @@ import { isTrue, Part, type OfficeFile } from './office.js';
 import { attribute, child, childrenNamed, find, findAll, type Element } from './xml.js';
 
 const MAX_DIAGRAM_DEPTH = 20;
+const PICTURE = /^\[Image\b.*\](?:\((.*)\))?$/;
 const NOT_SHOWN: Record<string, string> = {
   videoFile: 'Video',
   quickTimeFile: 'Video',
@@ -38,12 +39,10 @@ export function drawn(element: Element, canvas: Canvas): string[] {
   const { title, descr, alt, hidden } = identity.attributes;
   const description = [...new Set([title, descr ?? alt])].filter(Boolean).join(': ');
   const link = linkOf(child(identity, 'hlinkClick'), canvas.part);
-  // Word describes a picture twice: on its frame, and often again inside.
-  const undescribed = lines.length === 1 ? /^\[Image\](.*)/s.exec(lines[0] ?? '') : null;
-  if (description && undescribed) lines[0] = named('Image', description) + undescribed[1];
-  else if (description && !lines[0]?.startsWith(named('Image', description))) {
-    lines.unshift(named('Alt text', description));
-  }
+  // Word describes a picture twice, and the description on its frame is the one that people edit.
+  const picture = lines.length === 1 ? PICTURE.exec(lines[0] ?? '') : null;
+  if (description && picture) lines[0] = named('Image', description, picture[1]);
+  else if (description) lines.unshift(named('Alt text', description));
   if (link && !lines.includes(named('Link', link))) lines.push(named('Link', link));
   return isTrue(hidden) ? hiddenLines(lines) : lines;
 }
@@ -134,7 +133,9 @@ function diagramOf(part: Part): string[] {
     .filter(({ type = 'parOf' }) => type === 'parOf')
     .sort((a, b) => Number(a.srcOrd) - Number(b.srcOrd));
   const below = new Map<string | undefined, (string | undefined)[]>();
-  for (const { srcId, destId } of links) below.set(srcId, [...(below.get(srcId) ?? []), destId]);
+  for (const { srcId, destId } of links) {
+    if (!below.get(srcId)?.push(destId)) below.set(srcId, [destId]);
+  }
 
   const branch = (id: string | undefined, depth: number): string[] => {
     const point = unread.get(id);

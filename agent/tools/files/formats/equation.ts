@@ -83,7 +83,7 @@ function spell(element: Element): string {
     case 'phant':
       return child(settings, 'show') && !isOn(child(settings, 'show')) ? '' : part('e');
     default:
-      return equationToText(element);
+      return element.name.endsWith('Pr') ? '' : equationToText(element);
   }
 }
 

@@ -7,7 +7,7 @@ export function tableRow(cells: string[]): string {
 }
 
 /** Office files are zip archives since 2007, and compound files before that or when encrypted. */
-type Format = 'text' | 'pdf' | 'zip' | 'compound' | 'parquet';
+type Format = 'text' | 'pdf' | 'zip' | 'compound' | 'parquet' | 'rtf';
 
 const SIGNATURES: [Format, string][] = [
   ['pdf', '%PDF-'],
@@ -15,12 +15,13 @@ const SIGNATURES: [Format, string][] = [
   ['zip', 'PK\x05\x06'],
   ['compound', '\xD0\xCF\x11\xE0'],
   ['parquet', 'PAR1\x15'],
+  ['rtf', '{\\rtf'],
 ];
 const PDF_HEADER_WINDOW_BYTES = 1024;
 const QUOTED_BYTES = 100;
 
 // Not .xls: many programs export HTML or tab-separated text under that name.
-const NEVER_TEXT = /^\.(pdf|zip|parquet|xlsx|xlsm|xlsb|ods|docx|docm|pptx|pptm)$/;
+const NEVER_TEXT = /^\.(pdf|zip|parquet|xlsx|xlsm|xlsb|od[stp]|docx|docm|pptx|pptm|epub)$/;
 
 /** A file's leading bytes outrank its name, which may be wrong or missing. */
 export function formatOf({ bytes, name }: { bytes: Uint8Array; name: string }): Format {
@@ -31,6 +32,7 @@ export function formatOf({ bytes, name }: { bytes: Uint8Array; name: string }): 
   const extension = extensionOf(name);
   if (extension === '.pdf' && head.includes('%PDF-')) return 'pdf';
   if (extension === '.parquet' && head.startsWith('PAR1')) return 'parquet';
+  if (extension === '.rtf' && head.includes('{\\rtf')) return 'rtf';
   if (!NEVER_TEXT.test(extension)) return 'text';
 
   const start = head.slice(0, QUOTED_BYTES).replace(/[^ -~]/g, ' ');

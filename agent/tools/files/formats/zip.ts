@@ -33,6 +33,13 @@ export class Archive {
     return this.members.some(({ path }) => path.startsWith(prefix));
   }
 
+  /** The media type that OpenDocument files and EPUB books keep in a member. */
+  declaredType(): string {
+    const declares = ({ path, encrypted }: Member): boolean => path === 'mimetype' && !encrypted;
+    if (!this.members.some(declares)) return '';
+    return new TextDecoder().decode(this.open('mimetype').bytes).trim();
+  }
+
   listing(address: string): string {
     const heading = `[Zip archive. Files: ${this.members.length}. Read one as ${address}/NAME.]`;
     const lines = this.members.map(({ path, size }) => `${path} (${formatSize(size)})`);

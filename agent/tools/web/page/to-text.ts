@@ -13,8 +13,8 @@ const MEDIA_ADVICE: Record<string, string> = {
   video: ' Use inspect_image with times, or transcribe_audio.',
 };
 const HTML_START = /^\W*(!doctype html|html|head|body)\b/i;
-// PDF, zip (which holds Office files), old Office files and Parquet, as hexadecimal.
-const DOCUMENT_START = /^(255044462d|504b0304|d0cf11e0|5041523115)/;
+// PDF, zip (which holds Office files), old Office files, Parquet and RTF, as hexadecimal.
+const DOCUMENT_START = /^(255044462d|504b0304|d0cf11e0|5041523115|7b5c727466)/;
 
 export interface Reading {
   full: boolean;
