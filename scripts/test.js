@@ -24,7 +24,7 @@ const SHARING = [
   /^test\/(actors\/(memory|heuristics)\/|app\/server\/(chat|routes)\.)/,
   /^test\/agent\/tools\/(code|isolation|media)\//,
   /^test\/(actors\/(compactor|coordinator|supervisor)|agent\/(loop|model))\//,
-  /^test\/agent\/tools\/(files\/|reference\/|web\/|[^/]+$)/,
+  /^test\/agent\/tools\/(files\/|html\/|reference\/|web\/|[^/]+$)/,
   /^test\/(protocol|benchmarks\/(driver|gaia|nm2|report|sample))\//,
 ];
 

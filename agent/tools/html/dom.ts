@@ -1,42 +1,132 @@
-import { parseHTML } from 'linkedom';
-import { defaultTreeAdapter, parse, serialize } from 'parse5';
+import { defaultTreeAdapter, parse, type DefaultTreeAdapterTypes as Parsed } from 'parse5';
 
 const MAX_HTML_CHARS = 15_000_000;
 const MAX_DEPTH = 512;
 const MAX_ELEMENTS = 300_000;
 
-/** `tidy` gives every other link the address "#". */
-export const OUTWARD_LINK = 'a[href]:not([href="#"])';
+export type Node = Element | string;
+type Test = (element: Element) => unknown;
 
-// The part of the DOM that is used here. TypeScript's own would put a browser's globals in scope.
-export interface Element {
-  readonly nodeName: string;
-  readonly parentElement: Element | null;
-  readonly children: Element[];
-  readonly childNodes: unknown[];
-  readonly firstElementChild: Element | null;
-  readonly nextElementSibling: Element | null;
-  textContent: string;
-  getAttribute(name: string): string | null;
-  setAttribute(name: string, value: string): void;
-  removeAttribute(name: string): void;
-  matches(selector: string): boolean;
-  closest(selector: string): Element | null;
-  querySelector(selector: string): Element | null;
-  querySelectorAll(selector: string): Element[];
-  cloneNode(deep: boolean): Element;
-  prepend(node: Element): void;
-  after(node: Element): void;
-  replaceWith(...nodes: unknown[]): void;
-  remove(): void;
+export function names(list: string): Set<string> {
+  return new Set(list.split(/\s+/));
 }
 
-export interface Document extends Pick<Element, 'querySelector' | 'querySelectorAll'> {
-  readonly body: Element;
+export const HEADINGS = names('h1 h2 h3 h4 h5 h6');
+export const BLOCKS = names(`address article aside blockquote body caption center dd details dialog
+  dir div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li
+  main menu nav ol p pre search section summary table tbody td tfoot th thead tr ul`);
+
+/** Only what the reader needs of the DOM. A full one costs more than all the rest of reading. */
+export class Element {
+  children: Node[] = [];
+  /** Its class and id. */
+  readonly label: string;
+  /** The declarations that apply to it, which `tidy` fills in. */
+  style = '';
+  isHidden = false;
+  /** A place that the page's scripts would fill. */
+  isUnfilled = false;
+  /** The length of its text, and of the part that lies in links, as of the last `measure`. */
+  chars = 0;
+  linkChars = 0;
+  /** It is a block or has one inside, as of the last `measure`. */
+  holdsBlocks = false;
+
+  constructor(
+    public name: string,
+    public parent?: Element,
+    private readonly attributes: { name: string; value: string }[] = [],
+  ) {
+    const id = this.get('id');
+    this.label = id ? `${this.get('class') ?? ''} ${id}` : (this.get('class') ?? '');
+  }
+
+  get(name: string): string | undefined {
+    for (const attribute of this.attributes) if (attribute.name === name) return attribute.value;
+    return undefined;
+  }
+
+  has(name: string): boolean {
+    return this.get(name) !== undefined;
+  }
+
+  set(name: string, value: string): void {
+    this.attributes.unshift({ name, value });
+  }
+
+  get elements(): Element[] {
+    return this.children.filter((child) => typeof child !== 'string');
+  }
+
+  get rawText(): string {
+    let text = '';
+    for (const child of this.children) text += typeof child === 'string' ? child : child.rawText;
+    return text;
+  }
+
+  get text(): string {
+    return this.rawText.replace(/\s+/g, ' ').trim();
+  }
+
+  get linkShare(): number {
+    return this.linkChars / Math.max(this.chars, 1);
+  }
+
+  get proseChars(): number {
+    return this.chars - this.linkChars;
+  }
+
+  /** The first descendant that passes. */
+  find(test: Test): Element | undefined {
+    for (const child of this.children) {
+      if (typeof child === 'string') continue;
+      const found = test(child) ? child : child.find(test);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  findAll(test: Test): Element[] {
+    const found: Element[] = [];
+    this.find((element) => test(element) && !found.push(element));
+    return found;
+  }
+
+  /** Itself or its nearest ancestor that passes. */
+  closest(test: Test): Element | undefined {
+    return test(this) ? this : this.parent?.closest(test);
+  }
+
+  removeAll(test: Test): void {
+    this.children = this.children.filter((child) => typeof child === 'string' || !test(child));
+    for (const child of this.children) if (typeof child !== 'string') child.removeAll(test);
+  }
+
+  measure(): void {
+    this.chars = 0;
+    this.linkChars = 0;
+    this.holdsBlocks = BLOCKS.has(this.name);
+    for (const child of this.children) {
+      if (typeof child === 'string') {
+        this.chars += child.trim().length;
+      } else {
+        child.measure();
+        this.chars += child.chars;
+        this.linkChars += child.linkChars;
+        this.holdsBlocks ||= child.holdsBlocks;
+      }
+    }
+    // An anchor that was never closed holds paragraphs, but has no address.
+    if (this.name === 'a' && this.has('href')) this.linkChars = this.chars;
+  }
 }
 
-/** parse5 repairs broken markup as a browser does, which linkedom's own parser does not. */
-export function parseDocument(html: string): Document {
+export function named(...tags: string[]): Test {
+  return ({ name }) => tags.includes(name);
+}
+
+/** The page's `html` element. parse5 repairs broken markup as a browser does. */
+export function parseHtml(html: string): Element {
   if (html.length > MAX_HTML_CHARS) {
     throw new Error(`The page is too large: the limit is ${MAX_HTML_CHARS} characters of HTML.`);
   }
@@ -52,21 +142,21 @@ export function parseDocument(html: string): Document {
       depth--;
     },
   };
-  const options = { scriptingEnabled: false };
-  const repaired = serialize(parse(html, { ...options, treeAdapter }), options);
-  return (parseHTML(repaired) as unknown as { document: Document }).document;
+  const { childNodes } = parse(html, { scriptingEnabled: false, treeAdapter });
+  return convert(childNodes.find((node) => 'tagName' in node) as Parsed.Element);
 }
 
-export function textOf(element: Element | null | undefined): string {
-  return element?.textContent.replace(/\s+/g, ' ').trim() ?? '';
+function convert(parsed: Parsed.Element | Parsed.Template, parent?: Element): Element {
+  // Elements that the parser reopens share one list of attributes.
+  const element = new Element(parsed.tagName, parent, [...parsed.attrs]);
+  for (const node of ('content' in parsed ? parsed.content : parsed).childNodes) {
+    if ('tagName' in node) element.children.push(convert(node, element));
+    else if ('value' in node) element.children.push(node.value);
+  }
+  return element;
 }
 
-/** The share of an element's text that lies in links. */
-export function linkShare(element: Element): number {
-  const linked = element.querySelectorAll('a[href]').map(textOf).join('');
-  return linked.length / Math.max(textOf(element).length, 1);
-}
-
-export function removeAll(root: Element, selector: string): void {
-  for (const element of root.querySelectorAll(selector)) element.remove();
+/** A page of frames has a `frameset` in its place. */
+export function bodyOf(root: Element): Element {
+  return root.elements.find(named('body', 'frameset')) ?? root;
 }

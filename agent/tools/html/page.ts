@@ -1,87 +1,85 @@
-// Turns a web page into Markdown: finds its main content, and drops navigation and other
-// boilerplate.
-import { Readability } from '@mozilla/readability';
-import { removeBoilerplate } from './boilerplate.js';
-import { parseDocument, textOf, type Document, type Element } from './dom.js';
+// Turns HTML into Markdown: all of it, the parts that a selector matches, or a page's main text.
+import { named, parseHtml, type Element } from './dom.js';
+import { keepMainText } from './main-text.js';
 import { toMarkdown } from './markdown.js';
+import { readMetadata } from './metadata.js';
 import { removeNoise } from './noise.js';
-import { isTornFromTable, outlineOf, rescue } from './rescue.js';
+import { NEEDS_SCRIPTS } from './notes.js';
 import { tidy } from './tidy.js';
 
-/** A page's main text, or with `full` its whole body, under its title. */
-export function pageToMarkdown(html: string, url: string, full: boolean): string {
-  const load = (): Document => tidied(html, url);
-  const markdown = (full ? undefined : mainText(load())) ?? wholeBody(load());
-  return full ? markdown : removeNoise(markdown);
+/** With less text than this, a page that asks for JavaScript means it. */
+const MAX_SHELL_CHARS = 150;
+const MIN_HEADLINE_SHARE = 0.3;
+
+/** All that a document or a fragment holds. Without `url`, only absolute links are kept. */
+export function htmlToMarkdown(html: string, url = 'file:///'): string {
+  return toMarkdown(tidy(parseHtml(html), url, true).body);
+}
+
+/**
+ * A page's main text, or with `full` its whole body, under its title, author and date.
+ * Without `url`, links stay as they are written. `isRendered` says that a browser has run its scripts.
+ */
+export function pageToMarkdown(
+  html: string,
+  url: string | undefined,
+  full: boolean,
+  isRendered = false,
+): string {
+  const root = parseHtml(html);
+  const { title, summaries, credit, redirect } = readMetadata(root);
+  const { body, hasPrograms, asksForScripts } = tidy(root, url, isRendered);
+  const heading = takeHeadline(body, title);
+  const leftOut = full ? [] : keepMainText(body, summaries);
+  const text = full ? toMarkdown(body) : removeNoise(toMarkdown(body));
+
+  const isShell = (hasPrograms && !text) || (asksForScripts && text.length < MAX_SHELL_CHARS);
+  const needsScripts = isShell || body.find(({ isUnfilled }) => isUnfilled) !== undefined;
+  if (!text && redirect) throw new Error(`The page only leads to: ${redirect}`);
+  if (!text && !needsScripts) {
+    if (!full) return pageToMarkdown(html, url, true, isRendered);
+    if (!body.find(named('h1'))) throw new Error('The page has no text.');
+  }
+  return [
+    needsScripts && NEEDS_SCRIPTS,
+    heading && `# ${heading}`,
+    credit,
+    text,
+    leftOut.length > 0 && `[Left out: ${leftOut.join(', ')}. Pass full to read the whole page.]`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 /** The parts of a page that a CSS selector matches. One inside another is not given twice. */
-export function selectionToMarkdown(html: string, url: string, selector: string): string {
-  const document = tidied(html, url);
-  const matches = select(document, selector);
-  if (matches.length === 0) throw new Error(`Nothing on the page matches ${selector}`);
-  const outermost = matches.filter((element) => !element.parentElement?.closest(selector));
-  const texts = outermost.map((element) => {
-    // Only what a root holds is rendered, and a table or a link must be rendered itself.
-    const holder = document.body.cloneNode(false);
-    holder.prepend(element.cloneNode(true));
-    return toMarkdown(holder) || (element.getAttribute('content') ?? '');
-  });
+export async function selectionToMarkdown(
+  html: string,
+  url: string,
+  selector: string,
+): Promise<string> {
+  const matches = (await import('./select.js')).matching(selector);
+  const root = parseHtml(html);
+  const selected = new Set(root.findAll(matches));
+  if (selected.size === 0) throw new Error(`Nothing on the page matches ${selector}`);
+  tidy(root, url);
+
+  const isSelected = (element: Element): boolean => selected.has(element);
+  const texts = [...selected]
+    .filter(({ parent }) => !parent?.closest(isSelected))
+    .map((element) => toMarkdown(element) || element.get('content'));
   return texts.filter(Boolean).join('\n\n') || `[What matches ${selector} holds no text.]`;
 }
 
-function select(document: Document, selector: string): Element[] {
-  try {
-    return document.querySelectorAll(selector);
-  } catch (cause) {
-    throw new Error(`${selector} is not a valid CSS selector.`, { cause });
+/** A page's title often adds the site's name to its headline, which then stands in for it. */
+function takeHeadline(body: Element, title: string): string {
+  const letters = (text: string): string => text.replace(/[^\p{L}\d]/gu, '').toLowerCase();
+  const wanted = letters(title);
+  const headline = body.find(({ name }) => name === 'h1');
+  const found = letters(headline?.text ?? '');
+  if (!headline || !wanted.includes(found) || found.length < wanted.length * MIN_HEADLINE_SHARE) {
+    return title;
   }
-}
-
-function tidied(html: string, url: string): Document {
-  const document = parseDocument(html);
-  tidy(document, url);
-  return document;
-}
-
-function mainText(document: Document): string | undefined {
-  const headings = document.querySelectorAll('h1').map(textOf);
-  removeBoilerplate(document.body);
-  const outline = outlineOf(document);
-  const serializer = (node: unknown): Element => node as Element;
-  const article = new Readability(document, { serializer }).parse();
-  if (!article?.content || isTornFromTable(article.content, outline)) return undefined;
-
-  rescue(article.content, outline);
-  const text = toMarkdown(article.content);
-  return text ? withTitle(headline(article.title ?? '', headings), text) : undefined;
-}
-
-/** A page's title often adds the site's name to its headline. */
-function headline(title: string, headings: string[]): string {
-  const isHeadline = (text: string): boolean =>
-    title.includes(text) && text.length > title.length / 2;
-  return headings.find(isHeadline) ?? (title || (headings[0] ?? ''));
-}
-
-function wholeBody(document: Document): string {
-  const text = toMarkdown(document.body);
-  if (text) return withTitle(textOf(document.querySelector('title')), text);
-
-  const refresh = document.querySelector('meta[http-equiv="refresh" i]')?.getAttribute('content');
-  const frames = document.querySelectorAll('frame').map((frame) => frame.getAttribute('src'));
-  const targets = [/url=(.+)/i.exec(refresh ?? '')?.[1], ...frames].filter(Boolean);
-  if (targets.length > 0) throw new Error(`The page only leads to: ${targets.join(', ')}`);
-  throw new Error('The page has no text. It may need JavaScript: try another source.');
-}
-
-function withTitle(title: string, text: string): string {
-  const [firstLine = ''] = text.split('\n', 1);
-  const repeats = firstLine.replace(/^#+ /, '') === title;
-  return !title || repeats ? text : `# ${title}\n\n${text}`;
-}
-
-/** All that a document or a fragment holds. */
-export function htmlToMarkdown(html: string, url = 'file:///'): string {
-  return toMarkdown(tidied(html, url).body);
+  const text = headline.find(named('a')) ? headline.text : toMarkdown(headline).replace(/^# /, '');
+  headline.children = [];
+  return text;
 }

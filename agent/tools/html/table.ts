@@ -1,4 +1,4 @@
-import { textOf, type Element } from './dom.js';
+import { named, type Element } from './dom.js';
 
 const MAX_COLUMNS = 1_000;
 const MAX_CELLS = 1_000_000;
@@ -8,14 +8,14 @@ const MAX_VALUE_CHARS = 1_000;
 
 /** Tells a table of values from one that only lays out the page. */
 export function isDataTable(table: Element): boolean {
-  if (table.getAttribute('role') === 'presentation') return false;
+  if (table.get('role') === 'presentation') return false;
   const rows = rowsOf(table).map(cellsOf);
   if (!rows.some((cells) => cells.length > 1)) return false;
 
   const cells = rows.flat();
-  if (cells.some((cell) => cell.nodeName === 'TH')) return true;
-  if (rows.length < 2 || table.querySelector('table, h1, h2, h3, pre')) return false;
-  return cells.every((cell) => textOf(cell).length <= MAX_VALUE_CHARS);
+  if (cells.some((cell) => cell.name === 'th')) return true;
+  if (rows.length < 2 || table.find(named('table', 'h1', 'h2', 'h3', 'pre'))) return false;
+  return cells.every((cell) => cell.text.length <= MAX_VALUE_CHARS);
 }
 
 /** One line a row. A cell that spans rows or columns is repeated, so each line stands alone. */
@@ -64,7 +64,7 @@ function layOut(rows: Element[]): (Element | undefined)[][] {
       const columns = Math.min(spanOf(cell, 'colspan') || 1, MAX_COLUMNS);
       // A span of 0 means all the rows that remain, and no span leaves its group of rows.
       const bottom = Math.min(top + (spanOf(cell, 'rowspan') || Infinity), rows.length);
-      for (let y = top; y < bottom && rows[y]?.parentElement === row.parentElement; y++) {
+      for (let y = top; y < bottom && rows[y]?.parent === row.parent; y++) {
         filled += columns;
         checkSize(filled);
         const covered = grid[y] ?? [];
@@ -92,20 +92,28 @@ function checkSize(cells: number): void {
 }
 
 function spanOf(cell: Element, name: string): number {
-  const span = Number.parseInt(cell.getAttribute(name) ?? '', 10);
+  const span = Number.parseInt(cell.get(name) ?? '', 10);
   return span >= 0 ? span : 1;
 }
 
 function isHeader(cell: Element): boolean {
-  return cell.nodeName === 'TH' || cell.parentElement?.parentElement?.nodeName === 'THEAD';
+  return cell.name === 'th' || cell.parent?.parent?.name === 'thead';
 }
 
+/** In the order shown: old pages write the foot before the body. */
 function rowsOf(table: Element): Element[] {
-  return table.children
-    .flatMap((child) => (child.nodeName === 'TR' ? [child] : [...child.children]))
-    .filter((row) => row.nodeName === 'TR');
+  const rank = ({ name }: Element): number => Number(name === 'tfoot') - Number(name === 'thead');
+  const groups = table.elements.sort((a, b) => rank(a) - rank(b));
+  return groups.flatMap((group) => within(group, 'tr'));
 }
 
 function cellsOf(row: Element): Element[] {
-  return row.children.filter((cell) => cell.nodeName === 'TD' || cell.nodeName === 'TH');
+  return within(row, 'td', 'th');
+}
+
+/** A table that is built from ARIA roles may wrap its rows and cells. */
+function within(element: Element, ...tags: string[]): Element[] {
+  if (tags.includes(element.name)) return [element];
+  if (element.name === 'table') return [];
+  return element.elements.flatMap((child) => within(child, ...tags));
 }

@@ -1,23 +1,23 @@
 // These parse untrusted markup, so call them through `runIsolated`.
-import { parseDocument, removeAll, textOf } from '../html/dom.js';
+import { bodyOf, named, parseHtml } from '../html/dom.js';
 import { toMarkdown } from '../html/markdown.js';
+import { matching } from '../html/select.js';
 import { tidy } from '../html/tidy.js';
 
 const FURNITURE = '.mw-editsection, .mw-cite-backlink, .navbox, .toc, .shortdescription';
 
 /** The whole article, with its infobox and references. */
 export function articleToMarkdown({ html, url }: { html: string; url: string }): string {
-  const document = parseDocument(html);
-  tidy(document, url);
-  removeAll(document.body, FURNITURE);
+  const { body } = tidy(parseHtml(html), url, true);
+  body.removeAll(matching(FURNITURE));
   // Links between articles would double the text, and an article is opened by its title.
-  for (const link of document.body.querySelectorAll('a[href]')) {
-    const isInternal = link.getAttribute('href')?.startsWith(`${new URL(url).origin}/`);
-    if (isInternal) link.removeAttribute('href');
+  const site = `${new URL(url).origin}/`;
+  for (const link of body.findAll(named('a'))) {
+    if (link.get('href')?.startsWith(site)) link.set('href', '#');
   }
-  return toMarkdown(document.body);
+  return toMarkdown(body);
 }
 
 export function textsOf(fragments: string[]): string[] {
-  return fragments.map((html) => textOf(parseDocument(html).body));
+  return fragments.map((html) => bodyOf(parseHtml(html)).text);
 }

@@ -12,27 +12,37 @@ interface Comparison {
   readability: Score;
 }
 
-/** Both extractors get the same correctly decoded HTML, so only extraction is compared. */
-export async function comparePages(folder: string): Promise<Comparison[]> {
-  const json = await readFile(join(folder, 'expectations.json'), 'utf8');
-  const comparisons: Comparison[] = [];
-
-  for (const expected of Expectation.array().parse(JSON.parse(json))) {
-    const { file, url, encoding } = expected;
-    const bytes = await readFile(join(folder, file));
-    const html = decodeBuffer(bytes, { userEncoding: encoding, defaultEncoding: 'utf-8' });
-    const lilith = orNothing(() => pageToMarkdown(html, url, false));
-    const readability = orNothing(() => plainReadability(html));
-    comparisons.push({
-      file,
-      lilith: scorePage(lilith, expected),
-      readability: scorePage(readability, expected),
-    });
-  }
-  return comparisons;
+export interface SavedPage {
+  expected: Expectation;
+  bytes: Buffer;
+  html: string;
 }
 
-function plainReadability(html: string): string {
+export async function loadPages(folder: string): Promise<SavedPage[]> {
+  const json = await readFile(join(folder, 'expectations.json'), 'utf8');
+  const pages: SavedPage[] = [];
+  for (const expected of Expectation.array().parse(JSON.parse(json))) {
+    const bytes = await readFile(join(folder, expected.file));
+    const html = decodeBuffer(bytes, { userEncoding: expected.encoding, defaultEncoding: 'utf-8' });
+    pages.push({ expected, bytes, html });
+  }
+  return pages;
+}
+
+/** Both extractors get the same correctly decoded HTML, so only extraction is compared. */
+export async function comparePages(folder: string): Promise<Comparison[]> {
+  return (await loadPages(folder)).map(({ expected, html }) => {
+    const lilith = orNothing(() => pageToMarkdown(html, expected.url, false));
+    const readability = orNothing(() => plainReadability(html));
+    return {
+      file: expected.file,
+      lilith: scorePage(lilith, expected),
+      readability: scorePage(readability, expected),
+    };
+  });
+}
+
+export function plainReadability(html: string): string {
   const { document } = parseHTML(html) as unknown as { document: unknown };
   return new Readability(document).parse()?.textContent ?? '';
 }

@@ -1,6 +1,7 @@
-// Scores the page reader on saved pages.
-import { comparePages } from './compare.js';
+// Scores and times the page reader on saved pages.
+import { comparePages, loadPages } from './compare.js';
 import { f1, sum, type Score } from './score.js';
+import { measureSpeed } from './speed.js';
 
 const print = (line: string): boolean => process.stdout.write(`${line}\n`);
 
@@ -25,3 +26,13 @@ for (const { file, lilith } of pages) {
 print(`${pages.length} pages`);
 print(summary('Lilith', sum(pages.map((page) => page.lilith))));
 print(summary('Readability', sum(pages.map((page) => page.readability))));
+
+if (process.platform === 'linux') {
+  const { lilithMs, readabilityMs } = await measureSpeed(await loadPages(folder));
+  const ratio = (lilithMs / readabilityMs).toFixed(2);
+  print(
+    `CPU a page: fetch_url ${lilithMs.toFixed(1)} ms, Readability ${readabilityMs.toFixed(1)} ms, ratio ${ratio}`,
+  );
+} else {
+  print("CPU is not measured: only Linux tells a child process's.");
+}

@@ -23,11 +23,13 @@ export interface Reading {
   member?: string | undefined;
   /** The CSS selector of the only parts of a page to read. */
   selector?: string | undefined;
+  /** A browser has run the page's scripts. */
+  rendered?: boolean | undefined;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
 export async function downloadToText(download: Download & Reading): Promise<string> {
-  const { url, full, encoding, member, selector } = download;
+  const { url, full, encoding, member, selector, rendered } = download;
   const bytes = Buffer.from(download.bytes);
   const { type, charset } = readContentType(download.contentType);
   if (bytes.length === 0) return '';
@@ -41,7 +43,9 @@ export async function downloadToText(download: Download & Reading): Promise<stri
     case 'html': {
       const { pageToMarkdown, selectionToMarkdown } = await import('../../html/page.js');
       const html = await decode(bytes, { encoding, charset, isMarkup: true });
-      return selector ? selectionToMarkdown(html, url, selector) : pageToMarkdown(html, url, full);
+      return selector
+        ? selectionToMarkdown(html, url, selector)
+        : pageToMarkdown(html, url, full, rendered);
     }
     case 'text':
       return decode(bytes, { encoding, charset, isMarkup: type.endsWith('xml') });

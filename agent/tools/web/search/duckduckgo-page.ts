@@ -1,22 +1,24 @@
-import { parseDocument, textOf } from '../../html/dom.js';
+import { parseHtml } from '../../html/dom.js';
+import { matching } from '../../html/select.js';
 import type { Hit } from './provider.js';
 
 const TIMESTAMP = /\d{4}-\d\d-\d\d(?=T\d\d:)/;
 
 /** Parses untrusted HTML, so call it through `runIsolated`. */
 export function readResultsPage(html: string): Hit[] {
-  const { body } = parseDocument(html);
-  if (body.querySelector('#challenge-form, [class*="anomaly-modal"]')) {
+  const page = parseHtml(html);
+  if (page.find(matching('#challenge-form, [class*="anomaly-modal"]'))) {
     throw new Error('It blocked the search with a bot challenge.');
   }
-  const hits = body.querySelectorAll('.web-result:not(.result--ad)').flatMap((result) => {
-    const link = result.querySelector('h2 a[href]');
+  const hits = page.findAll(matching('.web-result:not(.result--ad)')).flatMap((result) => {
+    const link = result.find(matching('h2 a[href]'));
     if (!link) return [];
-    const snippet = textOf(result.querySelector('.result__snippet'));
-    const [date = ''] = TIMESTAMP.exec(textOf(result.querySelector('.result__extras'))) ?? [];
-    return [{ title: textOf(link), url: targetOf(link.getAttribute('href') ?? ''), snippet, date }];
+    const textOf = (selector: string): string => result.find(matching(selector))?.text ?? '';
+    const [date = ''] = TIMESTAMP.exec(textOf('.result__extras')) ?? [];
+    const url = targetOf(link.get('href') ?? '');
+    return [{ title: link.text, url, snippet: textOf('.result__snippet'), date }];
   });
-  if (hits.length === 0 && !body.querySelector('.no-results, .result--no-result')) {
+  if (hits.length === 0 && !page.find(matching('.no-results, .result--no-result'))) {
     throw new Error('It sent a page that is not a list of results, which may be a block.');
   }
   return hits;

@@ -53,7 +53,8 @@ trailer <</Root 1 0 R>>`;
 
 test('an image, or a page with no text, is an error that says so', async () => {
   assert.match(await failureOf(fetchBody('image/png', 'x')), 'is image/png');
-  assert.match(await failureOf(fetchBody('text/html', page('<script>a()</script>'))), 'JavaScript');
+  assert.match(await failureOf(fetchBody('text/html', page(''))), 'has no text');
+  assert.match(await fetchBody('text/html', page('<script>a()</script>')), 'needs JavaScript');
   const moved = page('', '<meta http-equiv="Refresh" content="0; URL=/new">');
   assert.match(await failureOf(fetchBody('text/html', moved)), 'only leads to: /new');
 });

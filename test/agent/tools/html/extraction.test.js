@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { pageToMarkdown } from '../../../../dist/agent/tools/html/page.js';
-import { page, prose } from './support.js';
+import { page, prose } from '../web/support.js';
 
 // Extraction is a pure function: this address is only the base for links.
 const BASE = 'https://site.test/docs/page';
