@@ -2,6 +2,8 @@ import type { Fork } from '../../agent/loop/index.js';
 import { subAgentStepName, thinkStepName, turnNumberOf } from '../../agent/loop/step-names.js';
 import type { Action } from '../../agent/loop/tool-runner.js';
 import type { WorkspaceStep } from '../../agent/loop/workspaces/workspaces.js';
+import { VARIABLES_LOST } from '../../agent/tools/code/result.js';
+import type { Resources } from '../../agent/tools/resources.js';
 import type { ActorRef } from '../../protocol/contract.js';
 import { subAgentContract } from '../../protocol/delegation.js';
 import type { Outcome } from '../../protocol/envelope.js';
@@ -37,7 +39,7 @@ export function forkFrom(past: Past, context: ActorContext): Fork & { context: A
   }
 
   const wrapStep =
-    (step: WorkspaceStep): WorkspaceStep =>
+    (step: WorkspaceStep, resources: Resources): WorkspaceStep =>
     (name, effect, action, options) => {
       if (!steps.has(name)) return step(name, effect, action, options);
       const stored = steps.get(name);
@@ -46,8 +48,9 @@ export function forkFrom(past: Past, context: ActorContext): Fork & { context: A
       const isRepeatable = REPEATABLE_TOOLS.includes(tool) || steps.has(subAgentStepName(name));
       const take = async (signal: AbortSignal): Promise<unknown> => {
         if (!options?.changesFiles || (stored as Action).outcome === 'refused') return stored;
-        const again = isRepeatable ? ((await action(signal)) as Action) : undefined;
-        return withWarningIfOther(stored as Action, again, tool);
+        if (!isRepeatable) return withWarningIfOther(stored as Action, undefined, tool);
+        const run = async (): Promise<Action> => (await action(signal)) as Action;
+        return repeat(stored as Action, run, { tool, resources });
       };
       return step(name, 'read', take as typeof action, options);
     };
@@ -60,6 +63,23 @@ export function forkFrom(past: Past, context: ActorContext): Fork & { context: A
   }
 
   return { context: { ...context, ask }, wrapStep, wasTaken };
+}
+
+/** Runs a call again. Variables are dropped wherever the original lost them, as its model saw. */
+async function repeat(
+  stored: Action,
+  run: () => Promise<Action>,
+  { tool, resources }: { tool: string; resources: Resources },
+): Promise<Action> {
+  if (stored.text.startsWith(VARIABLES_LOST)) await resources.drop(tool);
+  const again = await run();
+  // In older journals, no call left any.
+  if (again.holdings && !stored.holdings?.[tool]) await resources.drop(tool);
+  const told = withWarningIfOther(stored, again, tool);
+  if (!stored.holdings?.[tool] || !again.text.includes(VARIABLES_LOST)) return told;
+  // The fork may have lost what the original kept, as when it was itself resumed.
+  const isKnown = again.holdings?.[tool] && stored.text.startsWith(VARIABLES_LOST);
+  return isKnown ? told : { ...told, text: `${told.text}\n${VARIABLES_LOST}`, holdings: again.holdings };
 }
 
 /** The model sees what it saw the first time, whatever the call gave when it ran again. */

@@ -50,7 +50,7 @@ export interface AgentEnvironment extends Pick<AgentServices, 'model' | 'sentNot
 
 /** Lets a task take its earlier steps from another run. */
 export interface Fork {
-  wrapStep: (step: WorkspaceStep) => WorkspaceStep;
+  wrapStep: (step: WorkspaceStep, resources: Resources) => WorkspaceStep;
   /** Whether the other run took this step. Undefined for a step after the fork. */
   wasTaken: (stepName: string) => boolean | undefined;
 }
@@ -108,7 +108,7 @@ function assemble(
 
   const wrap = (own: WorkspaceStep): WorkspaceStep => {
     const { timeoutSeconds } = spec;
-    const step = fork?.wrapStep(own) ?? own;
+    const step = fork?.wrapStep(own, environment.resources) ?? own;
     if (timeoutSeconds === undefined) return step;
     return withDeadline(step, () => timeoutSeconds * 1000 - account.ms);
   };

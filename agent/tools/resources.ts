@@ -48,6 +48,13 @@ export class Resources {
     }
   }
 
+  /** Closes one, as a crash would. Its next use opens another. */
+  async drop(name: string): Promise<void> {
+    const resource = this.open.get(name);
+    this.open.delete(name);
+    await resource?.close();
+  }
+
   /** It never rejects: a task's answer does not depend on its clean-up. */
   async close(): Promise<void> {
     this.isClosed = true;

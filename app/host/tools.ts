@@ -3,7 +3,7 @@ import { RECALL_TOOL } from '../../agent/loop/recall.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
 import { requireChromium } from '../../agent/tools/browser/find.js';
 import { BROWSER_TOOL, browserTool } from '../../agent/tools/browser/index.js';
-import { codeTools, findSandbox, type Sandbox } from '../../agent/tools/code/index.js';
+import { codeTools, findSandbox, type CodeSettings, type Sandbox } from '../../agent/tools/code/index.js';
 import { fileTools } from '../../agent/tools/files/index.js';
 import { mediaTools } from '../../agent/tools/media/index.js';
 import type { MediaSettings, Program } from '../../agent/tools/media/settings.js';
@@ -15,6 +15,7 @@ import { webTools, type WebSettings } from '../../agent/tools/web/index.js';
 import { InputError, messageOf } from '../../protocol/errors.js';
 import { loadPlugins, type Plugins } from './plugins.js';
 import { MEDIA_TOOLS, resolveMedia } from '../settings/media.js';
+import { resolvePython } from '../settings/python.js';
 import { resolveReference } from '../settings/reference.js';
 import type { UserSettings } from '../settings/settings.js';
 import { resolveWeb } from '../settings/web.js';
@@ -33,6 +34,7 @@ export interface ToolSettings {
   reference: ReferenceSettings;
   media: MediaSettings;
   sandbox?: Sandbox;
+  code: CodeSettings;
   chromium?: Program;
   /** Absolute paths. */
   plugins: string[];
@@ -64,7 +66,7 @@ export function createToolbox(settings: ToolSettings, plugins: Plugins): Toolbox
   const { allowHosts } = web;
   const builtIn = [
     ...fileTools,
-    ...(sandbox ? codeTools(sandbox) : []),
+    ...(sandbox ? codeTools(sandbox, settings.code) : []),
     ...webTools(web),
     ...(chromium ? [browserTool({ chromium, allowHosts, visionTiers: media.visionTiers })] : []),
     ...referenceTools(reference),
@@ -83,7 +85,8 @@ export async function chooseTools(user: UserSettings, request: ToolRequest): Pro
   const media = resolveMedia(user);
   const reference = resolveReference(user.environment, user.file.config);
   const { chromium, fix } = chromiumOf(user);
-  const withoutCode = { web, reference, media: media.settings, chromium, plugins: paths };
+  const code = resolvePython(user.environment, user.file.config);
+  const withoutCode = { web, code, reference, media: media.settings, chromium, plugins: paths };
 
   const offered = createToolbox(withoutCode, plugins).names;
   const known = [...new Set([...offered, ...OPTIONAL_TOOLS])];

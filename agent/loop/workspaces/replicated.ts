@@ -100,11 +100,11 @@ class ReplicatedWorkspace implements DurableWorkspace {
 
   private async restore(): Promise<void> {
     await unpack(this.folder, this.context.files, [...this.items]);
-    this.keepStamps((await survey(this.folder)).sightings);
+    this.keepStamps(survey(this.folder).sightings);
   }
 
   private async withChanges<Outcome>(outcome: Outcome): Promise<Outcome> {
-    const { sightings, isComplete } = await survey(this.folder);
+    const { sightings, isComplete } = survey(this.folder);
     const removed = [...this.stamps.keys()]
       .filter((path) => !sightings.has(path))
       .map((path): FileChange => [path, null]);

@@ -127,7 +127,7 @@ async function putBack(folder: string, files: Files, start: Contents): Promise<v
 async function storeFolder(folder: string, { files, self }: ActorContext): Promise<Contents> {
   const store = fileStorer(files, self);
   const contents: Contents = [];
-  for (const [path, sighting] of (await survey(folder)).sightings) {
+  for (const [path, sighting] of survey(folder).sightings) {
     const fits = sighting.kind !== 'file' || sighting.bytes <= MAX_STORED_MEGABYTES * MEBIBYTE;
     const item = fits ? await itemAt(join(folder, path), sighting, store) : null;
     if (item) contents.push([path, item]);

@@ -15,7 +15,7 @@ import { sendCompletion, type Reply } from '../overhead/completions.js';
 
 const CALLS = 40;
 const FILE_COUNTS = [1, 100, 1000];
-const LILITH = fileURLToPath(new URL('../../../../bin/lilith.js', import.meta.url));
+const LILITH = fileURLToPath(new URL('../../../../bin/lilith', import.meta.url));
 const QUESTION = { task_id: 'a', Question: 'Count.', Level: 1, 'Final answer': String(CALLS) };
 
 const run = promisify(execFile);

@@ -52,6 +52,7 @@ withBubblewrap(test)(
 
       assert.is((await done).correct, 1);
       assert.match(model.results[1], "['a', 'link', 'log'] attached once");
+      assert.match(model.results[1], 'variables and imports were lost');
       assert.equal(
         model.requests.map(({ key }) => key.slice(-5)),
         ['first', 'first', 'econd', 'econd'],
