@@ -42,12 +42,12 @@ export function odfToText(archive: Archive): string {
   if (!body) throw new Error('Its part content.xml is missing or empty.');
 
   const appendix = new Appendix();
-  const reader = new Reader(file, new OdfStyles(common, content), body, appendix);
+  const reader = new OdfReader(file, new OdfStyles(common, content), body, appendix);
   if (body.name !== 'text') return reader.slides(findAll(common, 'master-page'));
 
   const lines = reader.blocks(body, {});
   // The two parts name their automatic styles alike.
-  const margins = new Reader(file, new OdfStyles(common), common, appendix);
+  const margins = new OdfReader(file, new OdfStyles(common), common, appendix);
   for (const margin of findAll(common, 'master-page').flatMap(({ children }) => children)) {
     const kind = /^(header|footer)/.exec(margin.name)?.[1];
     const look = { isHidden: attribute(margin, 'display') === 'false' };
@@ -69,7 +69,7 @@ interface Line {
   frames: string[][];
 }
 
-class Reader {
+export class OdfReader {
   private readonly changes: Map<string | undefined, Element>;
   private readonly controls: Map<string | undefined, Element>;
   private readonly headings = new ListCounter();
