@@ -1,12 +1,12 @@
 import { z } from 'zod';
 
+const ADDRESS = /^[a-z][a-z0-9-]{0,39}\/[\w.-]{1,120}~\d{1,9}\/[\w.-]{1,200}$/;
+
 /**
  * `role/scope/id`. A scope is one generation of a run or a conversation, written `name~3`.
  * Actors are claimed, recovered and erased a scope at a time.
  */
-export const Address = z
-  .string()
-  .regex(/^[a-z][a-z0-9-]{0,39}\/[\w.-]{1,120}~\d{1,9}\/[\w.-]{1,200}$/);
+export const Address = z.string().regex(ADDRESS);
 export type Address = z.infer<typeof Address>;
 
 interface AddressParts {
@@ -17,7 +17,7 @@ interface AddressParts {
 
 export function addressOf({ role, scope, id }: AddressParts): Address {
   const address = `${role}/${scope}/${id}`;
-  if (!Address.safeParse(address).success) {
+  if (!ADDRESS.test(address)) {
     throw new Error(`${JSON.stringify(address)} is not an address of the form role/name~1/id`);
   }
   return address;

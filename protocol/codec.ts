@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import { Packr, RESET_BUFFER_MODE, type Options } from 'msgpackr';
 
 // Standard msgpack that any language can read. The library's types leave out `skipValues`.
@@ -40,6 +40,5 @@ const FINGERPRINT_CHARS = 22;
 
 /** A short name for a list of strings: the same on every machine, and safe in a path. */
 export function fingerprint(...parts: string[]): string {
-  const hash = createHash('sha256').update(JSON.stringify(parts));
-  return hash.digest('base64url').slice(0, FINGERPRINT_CHARS);
+  return hash('sha256', JSON.stringify(parts), 'base64url').slice(0, FINGERPRINT_CHARS);
 }

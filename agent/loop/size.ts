@@ -13,6 +13,9 @@ const MAX_CONTEXT_BUDGET_BYTES = 300_000;
 /** The field names and brackets around a message or a call. */
 const FRAME_BYTES = 64;
 
+/** As in `\u001b`. */
+const MAX_BYTES_A_CHAR = 6;
+
 const CUT = '…';
 
 export function bytesWithin(windowTokens: number | null): number {
@@ -45,7 +48,9 @@ export function bytesOf(messages: readonly Message[]): number {
 /** The longest start of a text, or nearly, that takes no more than `maxBytes`. */
 export function startWithin(text: string, maxBytes: number): string {
   let start = text.slice(0, Math.max(0, maxBytes));
-  for (let bytes = wireBytes(start); bytes > maxBytes && start !== ''; bytes = wireBytes(start)) {
+  while (start !== '' && (start.length + 1) * MAX_BYTES_A_CHAR > maxBytes) {
+    const bytes = wireBytes(start);
+    if (bytes <= maxBytes) break;
     start = start.slice(0, Math.floor((start.length * maxBytes) / bytes));
   }
   return start.isWellFormed() ? start : start.toWellFormed().replace(/\uFFFD$/, '');
@@ -63,7 +68,8 @@ export function turnsWithin(turns: readonly TurnRecord[], maxBytes: number): Tur
     ...turns.map(({ said }) => said),
     ...calls.flatMap((c) => [c.arguments, c.result]),
   ];
-  const each = fairShare(texts.map(wireBytes), maxBytes - calls.length * 2 * FRAME_BYTES);
+  const total = maxBytes - calls.length * 2 * FRAME_BYTES;
+  const each = total === Infinity ? total : fairShare(texts.map(wireBytes), total);
   return turns.map((turn) => ({
     said: cutTo(turn.said, each),
     calls: turn.calls.map((call) => ({

@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
 import { partsOf, type Address } from '../../protocol/address.js';
-import { Letter } from '../../protocol/envelope.js';
 import type { Actor, LazyActor, QueryContext } from '../actor.js';
 import { Suspended } from '../errors.js';
 import type { CallMain, HostCalls, MainCalls } from '../threads/calls.js';
@@ -42,7 +41,7 @@ export async function hostActors(port: MessagePort, actors: (Actor | LazyActor)[
     ready() {},
 
     async handle(job, letter, records) {
-      const execution = new Execution(Letter.parse(letter), records, mainFor(job));
+      const execution = new Execution(letter, records, mainFor(job));
       executions.set(job, execution);
       try {
         return await execution.run(await actorAt(letter.to));

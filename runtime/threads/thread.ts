@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { MessageChannel } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import type { Address } from '../../protocol/address.js';
@@ -15,21 +14,10 @@ import type {
   MainCalls,
 } from './calls.js';
 import { Channel } from './channel.js';
+import { keepHeapsSmall } from './heap.js';
 
 /** With this many jobs on a thread, their memory outweighs all else in the process. */
 const CROWD_JOBS = 256;
-/** After this many, the process is a long run or a server, whose heaps have time to grow. */
-const LONG_RUN_JOBS = 1000;
-/** V8 would let a heap grow to four times what is alive in it before it collects. */
-const THRIFTY_HEAP = '--heap-growing-percent=30';
-
-let isThrifty = false;
-
-/** Not from the start: collecting costs time, and V8 refuses compiled code while a flag differs. */
-function becomeThrifty(): void {
-  if (!isThrifty) setFlagsFromString(THRIFTY_HEAP);
-  isThrifty = true;
-}
 
 export interface Handling {
   conclusion: Promise<Conclusion>;
@@ -104,7 +92,7 @@ export class Thread {
     call: Promise<Result>,
   ): Promise<Result> {
     this.jobs.set(job, services);
-    if (this.jobs.size >= CROWD_JOBS || job >= LONG_RUN_JOBS) becomeThrifty();
+    if (this.jobs.size >= CROWD_JOBS) keepHeapsSmall();
     return call.finally(() => this.jobs.delete(job));
   }
 

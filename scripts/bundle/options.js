@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+
 /** These load native code or a thread's entry from beside their own files, so they stay outside. */
 const UNBUNDLED = /^(lmdb|msgpackr|pino|piscina|playwright-core)$/;
 
@@ -27,6 +29,17 @@ const deferLocales = {
   },
 };
 
+/** Two thirds of encoding-sniffer are tables for East Asian text. As a file, they load at first use. */
+const deferEncodings = {
+  name: 'defer-encodings',
+  setup({ onLoad }) {
+    onLoad({ filter: /multi-byte\.encodings\.json$/ }, async ({ path }) => ({
+      contents: await readFile(path),
+      loader: 'copy',
+    }));
+  },
+};
+
 export const BUNDLE_OPTIONS = {
   bundle: true,
   // Lazy imports stay lazy, and no module is there twice.
@@ -41,7 +54,7 @@ export const BUNDLE_OPTIONS = {
   target: 'node20',
   // Libraries resolve as in Node, and not to the builds that they offer to bundlers.
   conditions: [],
-  plugins: [requireUnbundled, deferLocales],
+  plugins: [requireUnbundled, deferLocales, deferEncodings],
   // CommonJS libraries expect these two.
   define: { __filename: 'import.meta.filename' },
   // A library may declare a `process` of its own, which would hide the global one from the banner.

@@ -19,6 +19,7 @@ import { compactorContract, supervisorContract } from '../../../protocol/team.js
 import { PAUSED, Suspended, type Suspension } from '../../../runtime/errors.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
 import type { Runtime } from '../../../runtime/runtime.js';
+import { keepHeapsSmall } from '../../../runtime/threads/heap.js';
 import { Host } from '../../host/host.js';
 import { PORTABLE_ROLES } from '../../host/roles.js';
 import type { ToolSettings } from '../../host/tools.js';
@@ -54,6 +55,9 @@ const REASONS_TO_IGNORE = [PAUSED.reason, 'cost'];
 const REASONS_OF_ONE_TASK = ['replay', 'outage'];
 /** On average: one task may have more while others have none. */
 const SUB_AGENTS_PER_TASK = 4;
+
+/** From this many jobs, a run's plan and results are most of what its threads hold. */
+const LARGE_RUN_JOBS = 5000;
 
 const RUNNING_COUNT_INTERVAL_MS = 200;
 
@@ -191,6 +195,7 @@ export class RunSession {
       refuseChangedSettings(listing.header, settingsOnResume(listing.header, wanted));
     }
     const header = listing?.header ?? (await this.storeNewRun());
+    if (header.jobs >= LARGE_RUN_JOBS) keepHeapsSmall();
     stopPolicy.stalledBefore = listing?.progress.stalled ?? 0;
     // A cap needs prices, and the models are those that the run had.
     const prices = { ...listing?.progress.prices, ...pricesOf(tiers) };
