@@ -3,7 +3,7 @@
 import { Account } from '../../agent/loop/account.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
-import { runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
+import { resultsIn, runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
 import { readProfile, withDateAndBudget, type AgentSpec } from '../../agent/loop/spec.js';
 import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
 import {
@@ -15,6 +15,7 @@ import {
 } from '../../agent/loop/workspaces/contents.js';
 import type { DurableWorkspace } from '../../agent/loop/workspaces/workspaces.js';
 import { withoutMiddle } from '../../agent/text/clip.js';
+import { explainLinks } from '../../agent/tools/web/links.js';
 import { subAgentContract, type Delegation, type Report } from '../../protocol/delegation.js';
 import { defineActor, type Actor, type ActorContext } from '../../runtime/actor.js';
 import { WRITE_TOOL } from './kinds.js';
@@ -73,6 +74,7 @@ async function runDelegation(
   if (!isDone && result.isTimeout) account.warn(`A sub-agent timed out after ${timeoutSeconds} s.`);
 
   const text = reportOf(result, timeoutSeconds);
+  const report = capped(text, kind.maxReplyChars - (isDone ? 0 : ERROR_MARK_CHARS));
   const storeWritten = async (): Promise<string | null> => {
     const { files, sender = context.self } = context;
     const written = changedFiles(parts.given, await workspace.contents());
@@ -81,7 +83,7 @@ async function runDelegation(
   return {
     ...account.effort(),
     isDone,
-    text: capped(text, kind.maxReplyChars - (isDone ? 0 : ERROR_MARK_CHARS)),
+    text: explainLinks(report, { earlierTexts: () => [delegation.task, ...resultsIn(result.view)] }),
     // A step, since a replay may find the folder gone.
     files: delegation.mayWrite ? await context.step(WRITTEN_STEP, 'read', storeWritten) : null,
   };

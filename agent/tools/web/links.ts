@@ -5,7 +5,17 @@ import { ToolError, type ToolContext } from '../tool.js';
 
 type History = Pick<ToolContext, 'earlierTexts'>;
 
+interface Plan {
+  base: string;
+  /** The short form of each target. */
+  forms: Map<string, string>;
+  /** In characters. */
+  saved: number;
+}
+
 const MAX_CHOICES_SHOWN = 8;
+/** How many times as much it must save. A page's own address is what a reader expects. */
+const WORTH_ANOTHER_BASE = 1.2;
 
 const TARGET = String.raw`(?:[^\s()]|\([^\s()]{0,200}\)){1,2000}`;
 /** Code is matched first, so that what only looks like a link inside it is left alone. */
@@ -13,9 +23,9 @@ const ABSOLUTE_LINK = new RegExp(
   String.raw`^ *(\x60{3,})[^]*?(?:^ *\1|$(?![^]))|\x60[^\x60\n]{1,2000}\x60|\]\((https?://${TARGET})\)`,
   'gm',
 );
-const SHORT_LINK = new RegExp(String.raw`\]\((\.?/${TARGET})\)`, 'g');
-const IS_SHORT = /^(\.{0,2}\/|\?)/;
-const MENTION = /(?<![\w/.:])\.?\/[^\s<>"`]{1,2000}/g;
+const SHORT_LINK = new RegExp(String.raw`\]\(((?:\.?/|#)${TARGET})\)`, 'g');
+const IS_SHORT = /^(\.{0,2}\/|[?#])/;
+const MENTION = /(?<![\w/.:])(?:\.?\/|#)[^\s<>"`]{1,2000}/g;
 const ENCODED_LETTERS = /(?:%[89A-F][\dA-F])+/g;
 
 const BASE_NOTE = /^\[Links are relative to (\S+) and tools take them as they are\.\]$/gm;
@@ -25,26 +35,54 @@ function baseNote(base: string): string {
   return `[Links are relative to ${base} and tools take them as they are.]`;
 }
 
-/** A page's Markdown with short targets, unless the note on them would cost more than they save. */
-export function shortenLinks(markdown: string, base: string): string {
-  const page = new URL(base);
-  const short = markdown.replace(ABSOLUTE_LINK, (whole, _fence, target?: string) =>
-    target && URL.canParse(target) ? `](${shortest(target, page)})` : whole,
+/**
+ * A page's Markdown with short targets, and the address that they are relative to. That is the
+ * page's own, unless it mostly links elsewhere, as a mirror or a list of another site's pages does.
+ */
+export function shortenLinks(markdown: string, page: string): { text: string; base?: string } {
+  const targets = [...markdown.matchAll(ABSOLUTE_LINK)].flatMap(([, , target]) =>
+    target && URL.canParse(target) ? target : [],
   );
-  return markdown.length - short.length > baseNote(base).length ? short : markdown;
+  const planFor = (base: string): Plan => {
+    const forms = new Map([...new Set(targets)].map((one) => [one, shortest(one, new URL(base))]));
+    const saved = targets.reduce((sum, one) => sum + one.length - (forms.get(one) ?? one).length, 0);
+    return { base, forms, saved };
+  };
+  const own = planFor(page);
+  const other = planFor(mostLinked(targets) ?? page);
+  const { base, forms, saved } = other.saved > own.saved * WORTH_ANOTHER_BASE ? other : own;
+  if (saved <= baseNote(base).length) return { text: markdown };
+
+  const text = markdown.replace(ABSOLUTE_LINK, (whole, _fence, target: string = '') =>
+    forms.has(target) ? `](${forms.get(target)})` : whole,
+  );
+  return { text, base };
 }
 
-function shortest(target: string, page: URL): string {
-  const folder = new URL('.', page).href;
+/** The folder with the most links, or a page in it whose parts are linked to. */
+function mostLinked(targets: string[]): string | undefined {
+  const folderOf = (target: string): string => new URL('.', target).href;
+  const folder = commonest(targets.map(folderOf));
+  const parts = targets.filter((target) => target.includes('#') && folderOf(target) === folder);
+  return commonest(parts.map((target) => target.slice(0, target.indexOf('#')))) ?? folder;
+}
+
+function commonest(texts: string[]): string | undefined {
+  const counts = new Map<string, number>();
+  for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return [...counts].sort(([, left], [, right]) => right - left)[0]?.[0];
+}
+
+function shortest(target: string, base: URL): string {
+  const folder = new URL('.', base).href;
   const forms = [target];
-  if (target.startsWith(`${page.origin}/`)) forms.push(target.slice(page.origin.length));
+  if (target.startsWith(`${base.origin}/`)) forms.push(target.slice(base.origin.length));
   if (target.startsWith(folder)) forms.push(`./${target.slice(folder.length)}`);
+  if (target.startsWith(`${base.href}#`)) forms.push(target.slice(base.href.length));
   const leadsThere = (form: string): boolean =>
-    form.length > './'.length && URL.canParse(form, page.href) && resolve(form, page) === target;
-  const [best = target] = [...forms, ...forms.map(withPlainLetters)]
-    .filter(leadsThere)
-    .sort((left, right) => left.length - right.length);
-  return best;
+    form.length > './'.length && URL.canParse(form, base.href) && resolve(form, base) === target;
+  const byLength = [...forms, ...forms.map(withPlainLetters)].sort((a, b) => a.length - b.length);
+  return byLength.find(leadsThere) ?? target;
 }
 
 /** Spaces and invisible characters stay encoded, since a model could not copy them. */

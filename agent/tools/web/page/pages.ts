@@ -41,8 +41,7 @@ export class Pages {
     let page = offset > 0 ? this.cache.get(fullKey) : undefined;
     if (page === undefined) {
       const { text, base } = await load();
-      const short = base && canFollow ? shortenLinks(text, base) : text;
-      page = short === text ? { text } : { text: short, base };
+      page = base && canFollow ? shortenLinks(text, base) : { text };
       this.cache.set(fullKey, page);
     }
     const { shown, footer } = find

@@ -39,7 +39,8 @@ function headOf(path: string): Promise<Buffer> {
 
 function needsParsing(bytes: Buffer): boolean {
   const isMarkup = MARKUP.test(bytes.toString('utf8', 0, HEAD_BYTES));
-  return isMarkup || formatOf({ bytes, name: '' }) !== 'text';
+  const isUtf16 = /^(fffe|feff)/.test(bytes.toString('hex', 0, 2));
+  return isMarkup || isUtf16 || formatOf({ bytes, name: '' }) !== 'text';
 }
 
 async function scan(source: Readable, head: Buffer): Promise<boolean> {
