@@ -25,6 +25,7 @@ const ABSOLUTE_LINK = new RegExp(
 );
 const SHORT_LINK = new RegExp(String.raw`\]\(((?:\.?/|#)${TARGET})\)`, 'g');
 const IS_SHORT = /^(\.{0,2}\/|[?#])/;
+const BARE = /^(\.?\/|#)$/;
 const MENTION = /(?<![\w/.:])(?:\.?\/|#)[^\s<>"`]{1,2000}/g;
 const ENCODED_LETTERS = /(?:%[89A-F][\dA-F])+/g;
 
@@ -80,7 +81,7 @@ function shortest(target: string, base: URL): string {
   if (target.startsWith(folder)) forms.push(`./${target.slice(folder.length)}`);
   if (target.startsWith(`${base.href}#`)) forms.push(target.slice(base.href.length));
   const leadsThere = (form: string): boolean =>
-    form.length > './'.length && URL.canParse(form, base.href) && resolve(form, base) === target;
+    !BARE.test(form) && URL.canParse(form, base.href) && resolve(form, base) === target;
   const byLength = [...forms, ...forms.map(withPlainLetters)].sort((a, b) => a.length - b.length);
   return byLength.find(leadsThere) ?? target;
 }

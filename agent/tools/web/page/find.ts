@@ -6,6 +6,7 @@ const AFTER_CHARS = 300;
 const MAX_PLACES_SHOWN = 20;
 const MAX_NEAR_MISSES = 5;
 const MAX_WORDS = 12;
+const COST_A_CHAR = 1e-6;
 /** Counting stops here, so that a single letter is not looked for through a whole book. */
 const MAX_MATCHES = 10_000;
 
@@ -145,11 +146,15 @@ function nearMisses(prose: Folded, phrase: string): Span[] {
 
   const scored = hits.map((first, index) => {
     const weights = new Map<string, number>();
+    let { end } = first;
     for (let at = index, hit = hits[at]; hit; hit = hits[++at]) {
       if (hit.end > first.end + AFTER_CHARS) break;
+      if (!weights.has(hit.word)) end = hit.end;
       weights.set(hit.word, hit.weight);
     }
-    return { ...first, score: [...weights.values()].reduce((sum, weight) => sum + weight, 0) };
+    const worth = [...weights.values()].reduce((sum, weight) => sum + weight, 0);
+    // Of two places with the same words, the one that has them closer is better.
+    return { start: first.start, end, score: worth - (end - first.start) * COST_A_CHAR };
   });
   const best: Span[] = [];
   for (const place of scored.sort((left, right) => right.score - left.score)) {

@@ -213,7 +213,6 @@ const duckduckgo: Provider = {
 
 /** DuckDuckGo's own spellings of a country with a language. */
 const DUCK_REGIONS: Record<string, string> = {
-  'gb-en': 'uk-en',
   'jp-ja': 'jp-jp',
   'kr-ko': 'kr-kr',
   'tw-zh': 'tw-tzh',
@@ -231,7 +230,7 @@ function duckRegion({
 }: Filters): string | undefined {
   if (!country) return undefined;
   const spoken = language ?? new Intl.Locale(`und-${country}`).maximize();
-  const pair = `${country.toLowerCase()}-${spoken.language}`;
+  const pair = `${country === 'GB' ? 'uk' : country.toLowerCase()}-${spoken.language}`;
   return DUCK_REGIONS[pair] ?? pair;
 }
 

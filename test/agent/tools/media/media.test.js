@@ -327,6 +327,19 @@ test('a transcript is in the spoken language, and from a person where there is o
     );
   }));
 
+test('a video with no captions is transcribed, where there is a model for it', () =>
+  withMedia({}, async ({ newAgent, folder, requests }) => {
+    const ytDlp = await script(folder, [
+      `case "$*" in *--dump-single-json*) echo '{"id": "${ID}", "title": "Tides", "url": "https://v.test"}';;`,
+      '*--skip-download*) ;; *) printf ID3sound > sound.mp3;; esac',
+    ]);
+    const transcript = (programs) => newAgent({ programs }).call('youtube_transcript', { url: ID });
+
+    assert.match(await transcript({ ytDlp }), /^# Tides\n\n.*transcribed its sound.\]\nOne, two\.$/);
+    assert.is(await requests[0].file.text(), 'ID3sound');
+    assert.match(await transcript({ ytDlp, canTranscribe: false }), 'no model is set up');
+  }));
+
 test("a dub's captions are not taken for the original's", () => {
   const tracks = (codes) => Object.fromEntries(codes.map((code) => [code, [{ ext: 'json3' }]]));
   function chosen(heard, written, formats = []) {

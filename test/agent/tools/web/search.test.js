@@ -67,6 +67,61 @@ test('Tavily is asked with a key, or in its keyless mode', async () => {
   assert.is(keyless.headers['x-tavily-access-mode'], 'keyless');
 });
 
+test('each service is given the filters in its own words, and its dates are kept', async () => {
+  const filters = { from: '2021', to: 'June 2021', site: 'https://site.test/', page: 2 };
+  const local = { ...filters, language: 'Japanese', country: 'uk', max_results: 1 };
+  const q = 'site:site.test tide & moon';
+  const dated = { ...HIT, published_date: 'Tue, 01 Jun 2021 23:00:00 GMT' };
+  const item = `<div class="web-result"><h2><a href="${URL_OF_HIT}">Tides</a></h2>
+    <div class="result__extras"><span>2021-06-01T00:00:00.0000000</span></div></div>`;
+  const cases = {
+    tavily: [
+      { results: [HIT, dated] },
+      { query: 'tide & moon', max_results: 2, include_domains: ['site.test'], language: 'ja' },
+      { start_date: '2021-01-01', end_date: '2021-06-30', country: 'united kingdom' },
+    ],
+    brave: [
+      { web: { results: [{ ...HIT, page_age: '2021-06-01T09:00:00' }] } },
+      { q, offset: '1', freshness: '2021-01-01to2021-06-30', search_lang: 'jp', country: 'GB' },
+    ],
+    serper: [
+      { organic: [{ title: 'Tides', link: URL_OF_HIT, date: 'Jun 1, 2021' }] },
+      { q, page: 2, tbs: 'cdr:1,cd_min:01/01/2021,cd_max:06/30/2021', hl: 'ja', gl: 'gb' },
+    ],
+    searxng: [
+      { results: ['2021-07-01', '2021-06-01'].map((day) => ({ ...HIT, publishedDate: day })) },
+      { q, pageno: '2', language: 'ja-GB' },
+    ],
+    duckduckgo: [item + item, { q, df: '2021-01-01..2021-06-30', kl: 'uk-ja' }],
+  };
+  for (const [provider, [reply, ...parts]] of Object.entries(cases)) {
+    await withServices([{ provider, key: KEY }], [[200, reply]], async (search, requests) => {
+      const text = await search(local);
+      assert.match(text, `2. Tides (2021-06-01)\n${URL_OF_HIT}`, provider);
+      assert.is(text.includes('cannot search by date'), provider === 'searxng');
+      const [{ url, body }] = requests;
+      const form = new URLSearchParams(body || url.split('?')[1]);
+      const sent = body.startsWith('{') ? JSON.parse(body) : Object.fromEntries(form);
+      assert.equal(sent, Object.assign({ ...sent }, ...parts));
+    });
+  }
+});
+
+test('a filter that is wrong, refused or past what a service gives is named', () => {
+  const replies = [
+    [400, { detail: { error: 'Invalid country' } }],
+    [200, { results: [HIT] }],
+  ];
+  return withServices([{ provider: 'tavily' }], replies, async (search, requests) => {
+    assert.match(await search({ country: 'AQ', language: 'en' }), 'without the country.]\n\n1. Tides');
+    assert.is(JSON.parse(requests[1].body).language, 'en');
+    assert.match(await search({ page: 2 }), 'no more than these first 1 results');
+    assert.match(await failureOf(search({ country: 'Atlantis' })), 'not a country code');
+    assert.match(await failureOf(search({ language: 'en-US-x' })), 'not a language code');
+    assert.match(await failureOf(search({ from: '2022', to: '2021' })), 'later than');
+  });
+});
+
 test('Brave and Serper are asked in their own ways', async () => {
   const web = { results: [{ ...HIT, description: HIT.content }] };
   const brave = await requestOf({ provider: 'brave', key: KEY }, { web });
