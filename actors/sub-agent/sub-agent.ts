@@ -3,7 +3,7 @@
 import { Account } from '../../agent/loop/account.js';
 import { compactionFor } from '../../agent/loop/compaction.js';
 import { CostCap } from '../../agent/loop/cost-cap.js';
-import { resultsIn, runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
+import { runAgent, type AgentResult, type AgentServices } from '../../agent/loop/index.js';
 import { readProfile, withDateAndBudget, type AgentSpec } from '../../agent/loop/spec.js';
 import { WRITTEN_STEP } from '../../agent/loop/step-names.js';
 import {
@@ -83,7 +83,7 @@ async function runDelegation(
   return {
     ...account.effort(),
     isDone,
-    text: explainLinks(report, { earlierTexts: () => [delegation.task, ...resultsIn(result.view)] }),
+    text: explainLinks(report, result),
     // A step, since a replay may find the folder gone.
     files: delegation.mayWrite ? await context.step(WRITTEN_STEP, 'read', storeWritten) : null,
   };

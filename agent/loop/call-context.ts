@@ -13,18 +13,21 @@ export interface Bill {
   delegatedErrors?: number;
   isTrusted?: boolean;
   warnings?: string[];
+  /** For later calls, and not for the model. */
+  asides?: string[];
 }
 
 /** The ways in which one call can add to `bill`. */
 export function chargingTo(
   bill: Bill,
   parts: { stepName: string; step: Step; model: Model; account: Account },
-): Pick<ToolContext, 'pay' | 'warn' | 'include' | 'markTrusted'> {
+): Pick<ToolContext, 'pay' | 'warn' | 'include' | 'markTrusted' | 'keepAside'> {
   const { stepName, step, model, account } = parts;
   const payments: Partial<Record<Tier, number>> = {};
   const warn = (warning: string): void => void (bill.warnings ??= []).push(warning);
   return {
     warn,
+    keepAside: (text) => void (bill.asides ??= []).push(text),
     markTrusted: () => void (bill.isTrusted = true),
     // A step of its own, so that a call that is cut off afterwards neither loses it nor pays again.
     async pay(tier, call) {

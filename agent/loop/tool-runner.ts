@@ -50,12 +50,15 @@ export class ToolRunner {
   /** Those that are charged to the budget. */
   calls = 0;
   refusals = 0;
+  private readonly texts: string[] = [];
 
   constructor(
     private readonly parts: {
       step: WorkspaceStep;
       /** Journals what a call pays for, inside that call's step. */
       paymentStep: Step;
+      /** What the agent was asked. */
+      goal: string;
       toolbox: Toolbox;
       workspace: Workspace;
       resources: Resources;
@@ -68,6 +71,9 @@ export class ToolRunner {
       watcher?: CallWatcher;
     },
   ) {}
+
+  /** The goal and every result so far, whole, even after compaction. */
+  readonly earlierTexts = (): string[] => [this.parts.goal, ...this.texts];
 
   get callsLeft(): number {
     const { maxCalls } = this.parts;
@@ -111,6 +117,7 @@ export class ToolRunner {
     // In the model's order and not in that of arrival, so that a replay learns the same.
     for (const { call, action } of done) {
       guards.learn(call, action);
+      this.texts.push(action.text, ...(action.asides ?? []));
       if (action.isFree) this.refusals++;
       else this.charge();
       for (const warning of action.warnings ?? []) account.warn(warning);
@@ -144,6 +151,7 @@ export class ToolRunner {
         signal,
         stepName,
         hold,
+        earlierTexts: this.earlierTexts,
         ask: askFor(stepName),
         ...chargingTo(bill, { stepName, step: paymentStep, model, account }),
       };

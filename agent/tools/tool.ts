@@ -53,6 +53,8 @@ export interface ToolContext {
   hold: Hold;
   /** @internal The agent's task and its earlier results, whole, if they are kept. */
   earlierTexts?: () => string[];
+  /** @internal Adds to `earlierTexts` what the model is not shown. It is journaled with the result. */
+  keepAside?: (text: string) => void;
   /** @internal Whether the agent has this other tool too. */
   isOffered?: (tool: string) => boolean;
   /** @internal Makes one paid call. It is held to the cost cap, and counts toward the task. */

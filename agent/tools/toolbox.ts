@@ -21,10 +21,7 @@ export interface ToolResult {
 export class Toolbox {
   private readonly tools: Map<string, Tool>;
 
-  constructor(
-    tools: Tool[],
-    private readonly earlierTexts?: ToolContext['earlierTexts'],
-  ) {
+  constructor(tools: Tool[]) {
     this.tools = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
@@ -33,17 +30,11 @@ export class Toolbox {
   }
 
   only(names: readonly string[]): Toolbox {
-    const tools = [...this.tools.values()].filter(({ name }) => names.includes(name));
-    return new Toolbox(tools, this.earlierTexts);
+    return new Toolbox([...this.tools.values()].filter(({ name }) => names.includes(name)));
   }
 
   with(tool: Tool): Toolbox {
-    return new Toolbox([...this.tools.values(), tool], this.earlierTexts);
-  }
-
-  /** For one agent, whose tools may look back at what it was shown. */
-  withHistory(earlierTexts: ToolContext['earlierTexts']): Toolbox {
-    return new Toolbox([...this.tools.values()], earlierTexts);
+    return new Toolbox([...this.tools.values(), tool]);
   }
 
   specs(): ToolSpec[] {
@@ -116,9 +107,8 @@ export class Toolbox {
       if (!input.success) {
         throw new ToolError(`Wrong arguments for ${tool.name}.\n${z.prettifyError(input.error)}`);
       }
-      const { earlierTexts } = this;
       const isOffered = (name: string): boolean => this.tools.has(name);
-      const text = resultText(await tool.run(input.data, { earlierTexts, isOffered, ...context }));
+      const text = resultText(await tool.run(input.data, { ...context, isOffered }));
       return { text: clip(text, MAX_RESULT_CHARS), outcome: 'ok' };
     } catch (error) {
       if (context.signal.aborted) throw error;

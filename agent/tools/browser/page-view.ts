@@ -1,6 +1,6 @@
 import { oneLine } from '../../text/one-line.js';
-import { ToolError, type ToolContext } from '../tool.js';
-import { noteLinks, shortenLinks } from '../web/links.js';
+import { ToolError } from '../tool.js';
+import { noteLinks, shortenLinks, type LinkContext } from '../web/links.js';
 import { partAt, textOfPart } from '../web/page/excerpt.js';
 import { findIn } from '../web/page/find.js';
 import { textOfDownload } from '../web/page/reader.js';
@@ -43,11 +43,12 @@ export class PageView {
     snapshot: Snapshot,
     whole: string,
     request: Request,
-    history?: Pick<ToolContext, 'earlierTexts'>,
+    history: LinkContext = {},
   ): string {
     const { url, visit } = snapshot;
-    const shortens = history?.earlierTexts && url.startsWith('http');
-    const text = shortens ? shortenLinks(whole, url) : whole;
+    const shortens = history.earlierTexts && url.startsWith('http');
+    const page = shortens ? shortenLinks(whole, url.replace(/#.*/, '')) : { text: whole };
+    const { text } = page;
     const maxChars = request.max_chars || DEFAULT_MAX_CHARS;
     const notes = [...snapshot.notes];
     const isAnAction = !['open', 'read'].includes(request.action);
@@ -69,7 +70,7 @@ export class PageView {
     const { shown, footer } = request.find
       ? findIn(text, request.find, { offset, maxChars })
       : partAt(text, offset, maxChars);
-    const body = history && text !== whole ? noteLinks(shown, url, history) : shown;
+    const body = noteLinks(shown, page, history);
     const more = footer?.replace(/\]$/, ' Use the action read.]');
     return `${headOf({ ...snapshot, notes })}\n\n${textOfPart({ shown: body, footer: more })}`;
   }

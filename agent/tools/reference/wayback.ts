@@ -42,9 +42,9 @@ export class Wayback {
   }
 
   read({ offset, find, ...given }: WaybackInput, context: ToolContext): Promise<string> {
-    const { earlierTexts, signal } = context;
+    const { signal } = context;
     const input = { ...given, url: followLink(given.url, context) };
-    const part = { offset, find, earlierTexts };
+    const part = { offset, find, full: input.full, links: context };
     return this.pages.read(JSON.stringify(input), part, () => this.load(input, signal));
   }
 

@@ -37,7 +37,7 @@ export class Wikipedia {
     if (article.title.includes('|')) throw new ToolError('Give one title, without "|".');
 
     const load = input.action === 'history' ? this.history.bind(this) : this.read.bind(this);
-    const part = { offset, find, earlierTexts: context.earlierTexts };
+    const part = { offset, find, links: context };
     return this.pages.read(JSON.stringify(input), part, async () => ({
       text: screened(urlOf(article), await load(article, input, context.signal)),
       base: input.action === 'read' ? urlOf(article) : undefined,

@@ -114,11 +114,13 @@ function fetchUrl(settings: WebSettings, options: FetchOptions): Tool {
       const saved = save_as && (await pages.save(url, destinationOf(save_as, context), signal));
       if (saved) return request.find ? `${saved} For find, call again without save_as.` : saved;
 
-      const earlierTexts = shortensLinks ? context.earlierTexts : undefined;
+      const links = shortensLinks ? context : undefined;
       const maxChars = max_length ?? max_chars;
-      const text = await pages.read({ ...request, url, maxChars, earlierTexts }, signal);
+      const text = await pages.read({ ...request, url, maxChars, links }, signal);
       const canRender = text.startsWith(NEEDS_SCRIPTS) && context.isOffered?.('browser');
-      return canRender ? text.replace(NEEDS_SCRIPTS, '$& [Open it with browser.]') : text;
+      const advised = canRender ? text.replace(NEEDS_SCRIPTS, '$& [Open it with browser.]') : text;
+      // The model has not yet seen the address that an abbreviation stands for.
+      return request.url.trim().startsWith('~') ? `[${url}]\n${advised}` : advised;
     },
   });
 }

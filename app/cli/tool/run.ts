@@ -39,8 +39,10 @@ export async function toolRun(
   const resources = new Resources();
   const links = new PrintedLinks(user.home.root);
   const earlierLinks = await links.read();
+  const asides: string[] = [];
   const call = toolbox.run(chosen.name, args, {
     earlierTexts: () => earlierLinks,
+    keepAside: (aside) => void asides.push(aside),
     workspace,
     signal: interruptSignal(),
     ask: refuseToAsk,
@@ -53,7 +55,7 @@ export async function toolRun(
     markTrusted: () => {},
   });
   const { text, outcome } = await call.finally(() => resources.close()).catch(resultOfOutage);
-  await links.keep(text).catch((error: unknown) => {
+  await links.keep([text, ...asides].join('\n')).catch((error: unknown) => {
     say(`The next command cannot follow these short links: ${messageOf(error)}`);
   });
   // A pipe gets exactly what the model would. A terminal must not obey what a page wrote.

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { NEEDS_SCRIPTS } from '../../html/notes.js';
-import type { ToolContext } from '../../tool.js';
-import { noteLinks, shortenLinks } from '../links.js';
+import { noteLinks, shortenLinks, type LinkContext, type Shortened } from '../links.js';
 import { partAt, textOfPart } from './excerpt.js';
 import { findIn } from './find.js';
 
@@ -16,7 +15,11 @@ export interface LongText {
   base?: string;
 }
 
-export interface PartRequest extends Pick<ToolContext, 'earlierTexts'> {
+export interface PartRequest {
+  /** Without it, or if it keeps no results, links stay whole: a short one could not be followed. */
+  links?: LinkContext;
+  /** Whether the reader wants everything, and so no address abbreviated. */
+  full?: boolean;
   offset?: number;
   maxChars?: number;
   /** Asks for the places that hold these words. */
@@ -25,7 +28,7 @@ export interface PartRequest extends Pick<ToolContext, 'earlierTexts'> {
 
 /** Serves long texts a page at a time, without loading one again for each page. */
 export class Pages {
-  private readonly cache = new LRUCache<string, LongText>({
+  private readonly cache = new LRUCache<string, Shortened>({
     max: CACHED_PAGES,
     maxSize: CACHED_CHARS,
     sizeCalculation: ({ text }) => text.length + 1,
@@ -33,15 +36,14 @@ export class Pages {
   });
 
   async read(key: string, request: PartRequest, load: () => Promise<LongText>): Promise<string> {
-    const { offset = 0, maxChars = DEFAULT_PAGE_CHARS, find, earlierTexts } = request;
-    // A caller that keeps no results could not follow a short link.
-    const canFollow = earlierTexts !== undefined;
+    const { offset = 0, maxChars = DEFAULT_PAGE_CHARS, find, full, links = {} } = request;
+    const canFollow = links.earlierTexts !== undefined;
     const fullKey = `${canFollow} ${key}`;
     // Reading from the top always loads, so that a page that changes can be watched.
     let page = offset > 0 ? this.cache.get(fullKey) : undefined;
     if (page === undefined) {
       const { text, base } = await load();
-      page = base && canFollow ? shortenLinks(text, base) : { text };
+      page = base && canFollow ? shortenLinks(text, base, { mayAbbreviate: !full }) : { text };
       this.cache.set(fullKey, page);
     }
     const { shown, footer } = find
@@ -49,7 +51,6 @@ export class Pages {
       : partAt(page.text, offset, maxChars);
     // That nothing was found means little in a page that is not all there.
     const caveat = find && page.text.startsWith(NEEDS_SCRIPTS) ? `${NEEDS_SCRIPTS}\n\n` : '';
-    const noted = page.base ? noteLinks(shown, page.base, request) : shown;
-    return textOfPart({ shown: caveat + noted, footer });
+    return textOfPart({ shown: caveat + noteLinks(shown, page, links), footer });
   }
 }

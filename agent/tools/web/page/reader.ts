@@ -18,7 +18,7 @@ import type { Reading } from './to-text.js';
 
 const TO_TEXT = bundled('page-to-text');
 
-interface PageRequest extends Reading, PartRequest {
+interface PageRequest extends Reading, Omit<PartRequest, 'full'> {
   url: string;
 }
 

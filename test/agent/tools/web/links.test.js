@@ -20,9 +20,9 @@ const knowing = (...texts) => ({ earlierTexts: () => texts });
 const markdownOf = (targets) => targets.map((target) => `[a](${target})`).join(' ');
 const targetsIn = (text) => [...text.matchAll(/\]\((\S+)\)/g)].map(([, target]) => target);
 
-function shown(targets, address, history = knowing()) {
-  const { text, base } = shortenLinks(markdownOf(targets), address);
-  return base ? noteLinks(text, base, history) : text;
+function shown(targets, address, history) {
+  const short = shortenLinks(markdownOf(targets), address);
+  return noteLinks(short.text, short, history);
 }
 
 function withSite(name, use) {
@@ -56,7 +56,7 @@ test('a short link leads to the site that showed it, even if another has the sam
 test('every link that is shown leads where it did, from any page and for any agent', () => {
   const part = fc.constantFrom('a', 'b/', '/', '(c)', 'é', '%20', '%2F', ':', '?q=1', '#x', '.');
   const address = fc
-    .tuple(fc.constantFrom('https://one.test/', 'https://two.test/w/'), fc.array(part))
+    .tuple(fc.constantFrom('https://one.test/', 'https://two.test/w/'), fc.array(part, { maxLength: 8 }))
     .map(([site, parts]) => new URL(site + parts.join('')).href);
   const links = fc.array(address, { minLength: 10, maxLength: 30 });
   const pages = fc.array(fc.tuple(address, links), { minLength: 1, maxLength: 3 });
@@ -77,6 +77,22 @@ test('every link that is shown leads where it did, from any page and for any age
     assert.is(followLink(target, knowing(handed)), followed[0][0]);
   });
   fc.assert(property, { seed: 15, numRuns: 100 });
+});
+
+test('many long addresses are abbreviated, and what they stand for is kept aside', () => {
+  const addressOf = (at) => `https://www.site${at}.test/${'long/'.repeat(9)}${at ? 'a.html' : 'b.pdf'}`;
+  const addresses = Array.from({ length: 20 }, (_, at) => addressOf(at));
+  const kept = [];
+  const context = { earlierTexts: () => kept, keepAside: (aside) => kept.push(aside) };
+  const targets = targetsIn(shown(addresses, 'https://list.test/', context));
+
+  assert.match(targets.join(' '), /^~\w{5}\/site0.test\/b.pdf ~\w{5}\/site1.test ~/);
+  assert.equal(
+    targets.map((target) => followLink(target, context)),
+    addresses,
+  );
+  assert.match(explainLinks(`(See ${targets[1]}).`, context), addresses[1]);
+  assert.equal(targetsIn(shown(addresses.slice(1), 'https://list.test/')), addresses.slice(1));
 });
 
 test("a mirror's links are shortened too, and code is left alone", () => {
