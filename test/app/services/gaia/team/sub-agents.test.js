@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { testWithNats } from '../../../../support/nats.js';
+import { withServer } from '../../../../support/server.js';
 import { withCluster } from '../../../support/cluster.js';
 import { answers, calls, fails, says, turns } from '../../../support/model.js';
 import { CENT_A_CALL, NEVER, signal, tasks, withProject } from '../../../support/project.js';
@@ -29,8 +30,17 @@ function meeting(reply) {
 
 const together = meeting(says(`${'Long. '.repeat(2000)}\nFINAL ANSWER: 7`));
 
+/** Its list links to pages that each give their own path. */
+function serveList({ url }, response) {
+  const links = [...'ABCDEFGHIJ'].map((name) => `<p>See <a href="/wiki/${name}">${name}</a>.</p>`);
+  response.setHeader('content-type', 'text/html');
+  response.end(url.endsWith('List') ? links.join('').replaceAll('wiki', url.split('/')[1]) : `<p>At ${url}</p>`);
+}
+
+const fetches = (url) => calls(['fetch_url', { url }]);
+
 const run = lazily(() =>
-  runCases(
+  withServer(serveList, (site) => runCases(
     {
       pair: {
         decide: delegates(spawn('research', 'Look'), spawn('compute', 'Add')),
@@ -54,6 +64,21 @@ const run = lazily(() =>
           Write: turns(calls(write('made/out.txt', 'taken')), says('Written')),
         },
       },
+      links: {
+        decide: turns(
+          fetches(`${site}/wiki/List`),
+          calls(spawn('research', 'Open ./A.')),
+          fetches('./B'),
+          answers('42'),
+        ),
+        children: {
+          [`Open ./A.\n[./A is the link ${site}/wiki/A]`]: turns(
+            fetches('./A'),
+            fetches(`${site}/other/List`),
+            says('It is in [C](./C).'),
+          ),
+        },
+      },
       unlucky: {
         decide: delegates(spawn('vision', 'Refused'), spawn('compute', 'Cursed')),
         children: {
@@ -69,8 +94,9 @@ const run = lazily(() =>
     {
       flags: ['--tools', 'spawn_sub_agent,read_file,write_file,list_files,fetch_url'],
       config: 'models:\n  agent:\n    retries: 0\n',
+      prepare: ({ env }) => void (env.LILITH_ALLOW_HOSTS = '127.0.0.1'),
     },
-  ),
+  )),
 );
 
 const requestsFor = async (errand) =>
@@ -83,6 +109,16 @@ test("sub-agents run together, each with a clean context and its kind's share of
   assert.is(research.messages.length, 2);
   assert.equal(offered(research), ['fetch_url', 'list_files', 'read_file']);
   assert.equal(offered(compute), ['list_files', 'read_file']);
+});
+
+test('short links keep their meaning on the way to a sub-agent and back', async () => {
+  const { links, requests } = await run();
+  const [, report, followed] = links.requests.at(-1).results;
+  const child = requests.findLast(({ question }) => question.startsWith('Open ./A.'));
+
+  assert.match(child.results[0], 'At /wiki/A');
+  assert.match(report, /\[\.\/C is the link \S+\/other\/C\]/);
+  assert.match(followed, 'At /wiki/B');
 });
 
 test('a long reply is capped by kind, and keeps its answer', async () => {
