@@ -57,6 +57,8 @@ export interface Fork {
 
 export type AgentResult = Ending & {
   view: View;
+  /** What its tools could look back at. */
+  earlierTexts: () => string[];
   /** Asks the model one more thing about its reply. There is no `text` unless all of it came. */
   followUp: (turn: string, note: string) => ReturnType<typeof followUp>;
 };
@@ -80,6 +82,7 @@ export async function runAgent(
   return {
     ...ending,
     view: agent.view,
+    earlierTexts: agent.runner.earlierTexts,
     followUp: (turn, note) => followUp(agent, ending, { turn, note }),
   };
 }
@@ -102,7 +105,6 @@ function assemble(
     new Compaction({ ...spec.compaction, context, account, view, goal, wasTaken: fork?.wasTaken });
 
   let toolbox = environment.toolbox.only(spec.tools.map(({ name }) => name));
-  toolbox = toolbox.withHistory(() => [goal, ...resultsIn(view)]);
   if (finder) toolbox = toolbox.with(finder);
   if (compaction) toolbox = toolbox.with(recallTool(view));
 
@@ -124,6 +126,7 @@ function assemble(
     step: wrap(workspace.step),
     paymentStep: context.step,
     askFor: (stepName) => askFromTool(context, stepName),
+    goal,
     toolbox,
     workspace: new Workspace(workspace.folder, workspace.limit),
     resources: environment.resources,
@@ -134,11 +137,6 @@ function assemble(
     watcher,
   });
   return { spec, goal, tools, resolve, view, modelCaller, runner, account, compaction, monitor };
-}
-
-/** Every tool result so far, whole, even after compaction. */
-export function resultsIn({ history }: View): string[] {
-  return history.flatMap(({ calls }) => calls.map(({ result }) => result));
 }
 
 /** The tasks of a run share one list of tools, which is measured once. */

@@ -39,12 +39,7 @@ export class PageView {
   private last: { visit: number; text: string } | undefined;
 
   /** With `history`, links are shortened. */
-  show(
-    snapshot: Snapshot,
-    whole: string,
-    request: Request,
-    history: LinkContext = {},
-  ): string {
+  show(snapshot: Snapshot, whole: string, request: Request, history: LinkContext = {}): string {
     const { url, visit } = snapshot;
     const shortens = history.earlierTexts && url.startsWith('http');
     const page = shortens ? shortenLinks(whole, url.replace(/#.*/, '')) : { text: whole };

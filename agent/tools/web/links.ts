@@ -63,18 +63,26 @@ function baseNote(base: string): string {
  * A page's Markdown with short targets, and the address that they are relative to. That is the
  * page's own, unless it mostly links elsewhere, as a mirror or a list of another site's pages does.
  */
-export function shortenLinks(markdown: string, page: string, { mayAbbreviate = true } = {}): Shortened {
+export function shortenLinks(
+  markdown: string,
+  page: string,
+  { mayAbbreviate = true } = {},
+): Shortened {
   const targets = [...markdown.matchAll(ABSOLUTE_LINK)].flatMap(([, , target]) =>
     target && URL.canParse(target) ? target : [],
   );
   const planFor = (base: string): Plan => {
     const forms = new Map([...new Set(targets)].map((one) => [one, shortest(one, new URL(base))]));
-    const saved = targets.reduce((sum, one) => sum + one.length - (forms.get(one) ?? one).length, 0);
+    const saved = targets.reduce(
+      (sum, one) => sum + one.length - (forms.get(one) ?? one).length,
+      0,
+    );
     return { base, forms, saved };
   };
   const own = planFor(page);
   const other = planFor(mostLinked(targets) ?? page);
-  const { base, forms, saved } = other.saved > own.saved * WORTH_ANOTHER_BASE ? other : own;
+  const isOtherBetter = other.saved - baseNote(other.base).length > own.saved * WORTH_ANOTHER_BASE;
+  const { base, forms, saved } = isOtherBetter ? other : own;
   const long = mayAbbreviate ? [...forms].filter(([, form]) => isLong(form)) : [];
   const abbreviated = new Map<string, string>();
   for (const [address] of long.length >= MANY_LONG_TARGETS ? long : []) {
@@ -195,7 +203,10 @@ export function explainLinks(text: string, history: History): string {
 /** All of a result that following its links needs. Undefined if it has no short ones. */
 export function linksOnly(text: string): string | undefined {
   const note = text.match(BASE_NOTE)?.at(-1);
-  return note && [...(text.match(SHORT_LINK) ?? []), ...(text.match(MEANING_NOTE) ?? []), note].join('\n');
+  return (
+    note &&
+    [...(text.match(SHORT_LINK) ?? []), ...(text.match(MEANING_NOTE) ?? []), note].join('\n')
+  );
 }
 
 function linksIn({ earlierTexts }: History): {

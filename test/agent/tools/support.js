@@ -2,7 +2,10 @@ import { Toolbox } from '../../../dist/agent/tools/toolbox.js';
 import { Workspace } from '../../../dist/agent/tools/workspace.js';
 
 /** Calls tools as the loop does. `call` gives the text that the model would see. */
-export function agentWith(tools, { folder = '/nonexistent', model, signal, pay, limit, earlierTexts } = {}) {
+export function agentWith(
+  tools,
+  { folder = '/nonexistent', model, signal, pay, limit, earlierTexts } = {},
+) {
   const toolbox = new Toolbox(tools);
   const warnings = [];
   const paid = [];

@@ -335,7 +335,10 @@ test('a video with no captions is transcribed, where there is a model for it', (
     ]);
     const transcript = (programs) => newAgent({ programs }).call('youtube_transcript', { url: ID });
 
-    assert.match(await transcript({ ytDlp }), /^# Tides\n\n.*transcribed its sound.\]\nOne, two\.$/);
+    assert.match(
+      await transcript({ ytDlp }),
+      /^# Tides\n\n.*transcribed its sound.\]\nOne, two\.$/,
+    );
     assert.is(await requests[0].file.text(), 'ID3sound');
     assert.match(await transcript({ ytDlp, canTranscribe: false }), 'no model is set up');
   }));

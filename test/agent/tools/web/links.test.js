@@ -56,7 +56,10 @@ test('a short link leads to the site that showed it, even if another has the sam
 test('every link that is shown leads where it did, from any page and for any agent', () => {
   const part = fc.constantFrom('a', 'b/', '/', '(c)', 'é', '%20', '%2F', ':', '?q=1', '#x', '.');
   const address = fc
-    .tuple(fc.constantFrom('https://one.test/', 'https://two.test/w/'), fc.array(part, { maxLength: 8 }))
+    .tuple(
+      fc.constantFrom('https://one.test/', 'https://two.test/w/'),
+      fc.array(part, { maxLength: 8 }),
+    )
     .map(([site, parts]) => new URL(site + parts.join('')).href);
   const links = fc.array(address, { minLength: 10, maxLength: 30 });
   const pages = fc.array(fc.tuple(address, links), { minLength: 1, maxLength: 3 });
@@ -80,7 +83,8 @@ test('every link that is shown leads where it did, from any page and for any age
 });
 
 test('many long addresses are abbreviated, and what they stand for is kept aside', () => {
-  const addressOf = (at) => `https://www.site${at}.test/${'long/'.repeat(9)}${at ? 'a.html' : 'b.pdf'}`;
+  const addressOf = (at) =>
+    `https://www.site${at}.test/${'long/'.repeat(9)}${at ? 'a.html' : 'b.pdf'}`;
   const addresses = Array.from({ length: 20 }, (_, at) => addressOf(at));
   const kept = [];
   const context = { earlierTexts: () => kept, keepAside: (aside) => kept.push(aside) };

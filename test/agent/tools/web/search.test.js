@@ -113,7 +113,10 @@ test('a filter that is wrong, refused or past what a service gives is named', ()
     [200, { results: [HIT] }],
   ];
   return withServices([{ provider: 'tavily' }], replies, async (search, requests) => {
-    assert.match(await search({ country: 'AQ', language: 'en' }), 'without the country.]\n\n1. Tides');
+    assert.match(
+      await search({ country: 'AQ', language: 'en' }),
+      'without the country.]\n\n1. Tides',
+    );
     assert.is(JSON.parse(requests[1].body).language, 'en');
     assert.match(await search({ page: 2 }), 'no more than these first 1 results');
     assert.match(await failureOf(search({ country: 'Atlantis' })), 'not a country code');

@@ -30,73 +30,79 @@ function meeting(reply) {
 
 const together = meeting(says(`${'Long. '.repeat(2000)}\nFINAL ANSWER: 7`));
 
-/** Its list links to pages that each give their own path. */
-function serveList({ url }, response) {
-  const links = [...'ABCDEFGHIJ'].map((name) => `<p>See <a href="/wiki/${name}">${name}</a>.</p>`);
+/** A list links to its neighbours, and to long addresses elsewhere. Any other page gives its path. */
+function serveList({ url, socket }, response) {
+  const far = (at) => `http://localhost:${socket.localPort}/far${at}/${'long'.repeat(9)}`;
+  const targets = [...'ABC'.repeat(20), ...Array.from({ length: 20 }, (_, at) => far(at))];
+  const list = targets.map((target) => `<p>See <a href="${target}">this</a>.</p>`).join('');
   response.setHeader('content-type', 'text/html');
-  response.end(url.endsWith('List') ? links.join('').replaceAll('wiki', url.split('/')[1]) : `<p>At ${url}</p>`);
+  response.end(url.endsWith('List') ? list : `<p>At ${url}</p>`);
 }
 
 const fetches = (url) => calls(['fetch_url', { url }]);
 
 const run = lazily(() =>
-  withServer(serveList, (site) => runCases(
-    {
-      pair: {
-        decide: delegates(spawn('research', 'Look'), spawn('compute', 'Add')),
-        children: { Look: together, Add: together },
-      },
-      sharing: {
-        decide: turns(
-          calls(write('in.txt', 'given'), spawn('compute', 'Keep out')),
-          calls(
-            spawn('compute', 'Write', { allow_write: true }),
-            read('made/out.txt'),
-            read('no.txt'),
+  withServer(serveList, (site) =>
+    runCases(
+      {
+        pair: {
+          decide: delegates(spawn('research', 'Look'), spawn('compute', 'Add')),
+          children: { Look: together, Add: together },
+        },
+        sharing: {
+          decide: turns(
+            calls(write('in.txt', 'given'), spawn('compute', 'Keep out')),
+            calls(
+              spawn('compute', 'Write', { allow_write: true }),
+              read('made/out.txt'),
+              read('no.txt'),
+            ),
+            answers('42'),
           ),
-          answers('42'),
-        ),
-        children: {
-          'Keep out': turns(
-            calls(read('in.txt'), readLine(2), write('no.txt', 'x'), spawn('compute', 'Deeper')),
-            says('Done'),
-          ),
-          Write: turns(calls(write('made/out.txt', 'taken')), says('Written')),
+          children: {
+            'Keep out': turns(
+              calls(read('in.txt'), readLine(2), write('no.txt', 'x'), spawn('compute', 'Deeper')),
+              says('Done'),
+            ),
+            Write: turns(calls(write('made/out.txt', 'taken')), says('Written')),
+          },
+        },
+        links: {
+          decide: (request) =>
+            turns(
+              fetches(`${site}/wiki/List`),
+              calls(spawn('research', 'Open ./A.')),
+              fetches('./B'),
+              fetches(/\((~.*?)\)/.exec(request.results[0])?.[1]),
+              answers('42'),
+            )(request),
+          children: {
+            [`Open ./A.\n[./A is the link ${site}/wiki/A]`]: turns(
+              fetches('./A'),
+              fetches(`${site}/other/List`),
+              says('It is in [C](./C).'),
+            ),
+          },
+        },
+        unlucky: {
+          decide: delegates(spawn('vision', 'Refused'), spawn('compute', 'Cursed')),
+          children: {
+            Refused: () => fails(400, { message: 'Flagged' }),
+            Cursed: () => fails(500, { message: 'Oops' }),
+          },
+        },
+        endless: {
+          decide: delegates(spawn('compute', 'Go on')),
+          children: { 'Go on': ({ mayCall, turn }) => (mayCall ? look(turn + 1) : says('Enough')) },
         },
       },
-      links: {
-        decide: turns(
-          fetches(`${site}/wiki/List`),
-          calls(spawn('research', 'Open ./A.')),
-          fetches('./B'),
-          answers('42'),
-        ),
-        children: {
-          [`Open ./A.\n[./A is the link ${site}/wiki/A]`]: turns(
-            fetches('./A'),
-            fetches(`${site}/other/List`),
-            says('It is in [C](./C).'),
-          ),
-        },
+      {
+        flags: ['--tools', 'spawn_sub_agent,read_file,write_file,list_files,fetch_url'],
+        config: 'models:\n  agent:\n    retries: 0\n',
+        prepare: ({ env }) => void (env.LILITH_ALLOW_HOSTS = '127.0.0.1,localhost'),
       },
-      unlucky: {
-        decide: delegates(spawn('vision', 'Refused'), spawn('compute', 'Cursed')),
-        children: {
-          Refused: () => fails(400, { message: 'Flagged' }),
-          Cursed: () => fails(500, { message: 'Oops' }),
-        },
-      },
-      endless: {
-        decide: delegates(spawn('compute', 'Go on')),
-        children: { 'Go on': ({ mayCall, turn }) => (mayCall ? look(turn + 1) : says('Enough')) },
-      },
-    },
-    {
-      flags: ['--tools', 'spawn_sub_agent,read_file,write_file,list_files,fetch_url'],
-      config: 'models:\n  agent:\n    retries: 0\n',
-      prepare: ({ env }) => void (env.LILITH_ALLOW_HOSTS = '127.0.0.1'),
-    },
-  )),
+    ),
+  ),
 );
 
 const requestsFor = async (errand) =>
@@ -113,12 +119,13 @@ test("sub-agents run together, each with a clean context and its kind's share of
 
 test('short links keep their meaning on the way to a sub-agent and back', async () => {
   const { links, requests } = await run();
-  const [, report, followed] = links.requests.at(-1).results;
+  const [, report, followed, far] = links.requests.at(-1).results;
   const child = requests.findLast(({ question }) => question.startsWith('Open ./A.'));
 
   assert.match(child.results[0], 'At /wiki/A');
   assert.match(report, /\[\.\/C is the link \S+\/other\/C\]/);
   assert.match(followed, 'At /wiki/B');
+  assert.match(far, /\[http:\S+\]\nAt \/far0/);
 });
 
 test('a long reply is capped by kind, and keeps its answer', async () => {
