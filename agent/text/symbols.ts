@@ -2,7 +2,7 @@ import { codePoint } from 'dingbat-to-unicode';
 
 const SYMBOL_FONT = /^(symbol|wingdings(?: ?[23])?|webdings)(?: ?mt|[- ]regular)?$/i;
 /** Office stores a symbol font's codes either as they are or moved up to U+F000. */
-const FONT_CODE = /[!-\u00FF\uF020-\uF0FF]/g;
+const FONT_CODE = /[!-\u009F\u00A1-\u00FF\uF020-\uF0FF]/g;
 /** A code from 128 to 159 may have been saved as the letter that Windows-1252 has there. */
 const WINDOWS_LETTERS = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ';
 const WINDOWS_LETTER = new RegExp(`[${WINDOWS_LETTERS}]`, 'g');

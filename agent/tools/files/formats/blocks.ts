@@ -6,6 +6,8 @@ const MAX_LEVEL = 9;
 const MAX_HEADING = 6;
 /** Word allows 63 columns, and LibreOffice a few hundred. */
 const MAX_COLUMNS = 1000;
+/** Cells' edges this close, in twentieths of a point, are one line of the grid. */
+export const SAME_EDGE_TWIPS = 120;
 const TICK_OR_BOX = /^[✓✔✗✘☐☑☒◻□❑❒]$/;
 
 export interface Layout {
@@ -24,6 +26,11 @@ export function paragraph(runs: Run[], { heading, level = 0, marker }: Layout = 
   const indent = marker ? '  '.repeat(listLevel(level)) : '';
   const start = heading && heading > 0 ? `${'#'.repeat(Math.min(heading, MAX_HEADING))} ` : indent;
   return [start + (marker ? `${marker} ` : '') + text];
+}
+
+/** A formula, kept from joining the digits before it: 5 and 3/8 are not 53/8. */
+export function apart(before: Run[], formula: string): string {
+  return /^\d/.test(formula) && /\d$/.test(before.at(-1)?.text ?? '') ? ` ${formula}` : formula;
 }
 
 export function listLevel(level: string | number | undefined): number {

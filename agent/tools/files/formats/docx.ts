@@ -1,6 +1,7 @@
 import { runsToText, type Run, type Style } from '../../../text/notation.js';
 import { inFont, isSymbolFont } from '../../../text/symbols.js';
 import {
+  apart,
   Appendix,
   checkbox,
   emptyCells,
@@ -8,6 +9,7 @@ import {
   named,
   paragraph,
   ruby,
+  SAME_EDGE_TWIPS,
   table,
   type Cell,
 } from './blocks.js';
@@ -164,7 +166,7 @@ class Story {
         case 'oMathPara':
           return this.paragraph(element, style);
         case 'tbl':
-          return ['', ...table(findAll(element, 'tr').map((row) => this.cells(row, style))), ''];
+          return ['', ...this.table(element, style), ''];
         case 'altChunk':
           return named('Embedded document', '', this.part.target(element));
         case 'AlternateContent':
@@ -177,17 +179,39 @@ class Story {
     });
   }
 
-  private cells(row: Element, outer: Style): Cell[] {
+  private table(element: Element, style: Style): string[] {
+    // Dragging one row's edge leaves a sliver in the grid, which no reader takes for a column.
+    const slivers = childrenNamed(child(element, 'tblGrid'), 'gridCol').map((column) => {
+      const width = Number(attribute(column, 'w'));
+      return width > 0 && width <= SAME_EDGE_TWIPS;
+    });
+    const rows = findAll(element, 'tr');
+    const spansOf = (row: Element): number[] =>
+      [
+        setting(row, 'trPr', 'gridBefore') ?? 0,
+        ...findAll(row, 'tc').map((cell) => setting(cell, 'tcPr', 'gridSpan') ?? 1),
+      ].map(Number);
+    const narrowed = rows.map((row) => {
+      let end = 0;
+      return spansOf(row).map(
+        (span) => span - slivers.slice(end, (end += span)).filter(Boolean).length,
+      );
+    });
+    const losesCell = narrowed.some((spans) => spans.includes(0, 1));
+    const spans = losesCell ? rows.map(spansOf) : narrowed;
+    return table(rows.map((row, index) => this.cells(row, spans[index] ?? [], style)));
+  }
+
+  private cells(row: Element, [skipped = 0, ...spans]: number[], outer: Style): Cell[] {
     const style = child(row, 'trPr')?.children.reduce(changed, outer) ?? outer;
-    const skipped = (name: string): Cell[] => emptyCells(Number(setting(row, 'trPr', name) ?? 0));
-    const cells = findAll(row, 'tc').flatMap((cell) => {
-      const columns = Number(setting(cell, 'tcPr', 'gridSpan') ?? 1);
+    const cells = findAll(row, 'tc').flatMap((cell, index) => {
+      const columns = spans[index] ?? 1;
       const merge = child(cell, 'tcPr', 'vMerge');
       const continuesAbove = merge && setting(merge) !== 'restart';
       const lines = this.blocks(cell, continuesAbove ? { ...style, isHidden: true } : style);
       return [{ lines, columns, continuesAbove }, ...emptyCells(columns - 1)];
     });
-    return [...skipped('gridBefore'), ...cells, ...skipped('gridAfter')];
+    return [...emptyCells(skipped), ...cells];
   }
 
   private paragraph(element: Element, style: Style): string[] {
@@ -212,11 +236,8 @@ class Story {
       case 'r':
         return this.run(element, line, style);
       case 'oMath':
-      case 'oMathPara': {
-        const text = equationToText(element);
-        const joinsDigits = /^\d/.test(text) && /\d$/.test(line.runs.at(-1)?.text ?? '');
-        return this.add(line, joinsDigits ? ` ${text}` : text, style);
-      }
+      case 'oMathPara':
+        return this.add(line, apart(line.runs, equationToText(element)), style);
       case 'hyperlink': {
         const address = this.part.target(element);
         const anchor = attribute(element, 'anchor');
@@ -335,7 +356,7 @@ class Story {
   private endField(line: Line, style: Style): void {
     const field = this.fields.pop();
     if (field && !field.hasResult) {
-      this.add(line, formValue(field.form) ?? fieldText(field.instruction), style);
+      this.add(line, formValue(field.form) ?? fieldText(field.instruction, line.runs), style);
     }
   }
 

@@ -1,7 +1,7 @@
 // The text of a shape, a slide's table cell or a chart's title (DrawingML).
 import { numeral, type NumeralStyle, type Run } from '../../../text/notation.js';
 import { inFont, isSymbolFont } from '../../../text/symbols.js';
-import { bullet, ListCounter, listLevel, paragraph } from './blocks.js';
+import { apart, bullet, ListCounter, listLevel, paragraph } from './blocks.js';
 import { equationToText } from './equation.js';
 import type { Part } from './office.js';
 import { attribute, child, findAll, type Element } from './xml.js';
@@ -30,7 +30,8 @@ export function drawnText(
     const level = listLevel(attribute(own, 'lvl'));
     const styles = listStyles.map((style) => child(style, `lvl${level + 1}pPr`));
     const defaults = styles.map((style) => child(style, 'defRPr'));
-    const runs = element.children.flatMap((each) => runsOf(each, part, defaults));
+    const runs: Run[] = [];
+    for (const each of element.children) addRun(runs, each, part, defaults);
     if (runs.every(({ text }) => text.trim() === '')) return [];
 
     const settings = [own, ...styles].flatMap((style) => style?.children ?? []);
@@ -55,19 +56,19 @@ function numbered(count: number, scheme: string): string {
   return scheme.endsWith('Plain') ? number : `${number}.`;
 }
 
-function runsOf(element: Element, part: Part, defaults: (Element | undefined)[]): Run[] {
-  switch (element.name) {
-    case 'br':
-      return [{ text: '\n' }];
-    case 'm':
-      return [{ text: equationToText(element) }];
-    case 'AlternateContent':
-      return element.children[0]?.children.flatMap((each) => runsOf(each, part, defaults)) ?? [];
-    case 'r':
-    case 'fld':
-      return [runOf(element, part, [child(element, 'rPr'), ...defaults])];
-    default:
-      return [];
+function addRun(
+  runs: Run[],
+  element: Element,
+  part: Part,
+  defaults: (Element | undefined)[],
+): void {
+  const { name } = element;
+  if (name === 'br') runs.push({ text: '\n' });
+  else if (name === 'm') runs.push({ text: apart(runs, equationToText(element)) });
+  else if (name === 'r' || name === 'fld')
+    runs.push(runOf(element, part, [child(element, 'rPr'), ...defaults]));
+  else if (name === 'AlternateContent') {
+    for (const each of element.children[0]?.children ?? []) addRun(runs, each, part, defaults);
   }
 }
 

@@ -1,12 +1,14 @@
 // Word's fields, in docx and RTF. Most save a result, but some are drawn from their instruction.
-import { fraction, lowered, raised } from '../../../text/notation.js';
+import { fraction, lowered, raised, type Run } from '../../../text/notation.js';
 import { inFont } from '../../../text/symbols.js';
-import { named, ruby } from './blocks.js';
+import { apart, named, ruby } from './blocks.js';
 
 /** These print nothing, or nothing but the page's number. */
 const SILENT = /^(XE|TC|TA|RD|SET|ASK|PRIVATE|ADDIN|ADVANCE|SEQ|IF|PAGE|HYPERLINK|FORMTEXT|)$/;
 /** The innermost switch of an EQ field with its arguments, such as `\f(3,8)`. */
 const EQ_SWITCH = /\\([a-z])((?:\s*\\[a-z]+\s*-?\d*)*)\s*\(([^()]*)\)/gi;
+/** Such as `\* MERGEFORMAT`. */
+const GENERAL_SWITCH = /\\\*\s*("[^"]*"|[^\s\\]+)\s*/g;
 const MAX_EQ_DEPTH = 20;
 
 export function fieldLink(instruction: string): string | undefined {
@@ -17,7 +19,7 @@ export function fieldLink(instruction: string): string | undefined {
 }
 
 /** What to show for a field that has no saved result. */
-export function fieldText(instruction: string): string {
+export function fieldText(instruction: string, before: Run[]): string {
   const [, word = '', rest = ''] = /^\s*(\S*)\s*(.*)/s.exec(instruction.trimEnd()) ?? [];
   const kind = word.toUpperCase();
   switch (kind) {
@@ -29,7 +31,7 @@ export function fieldText(instruction: string): string {
     case 'GOTOBUTTON':
       return rest.replace(/^\S+\s*/, '');
     case 'EQ':
-      return equation(rest.replace(/\\\*\s*("[^"]*"|[^\s\\]+)\s*/g, ''));
+      return apart(before, equation(rest.replace(GENERAL_SWITCH, '')));
     default:
       return SILENT.test(kind) ? '' : named('Field with no saved value', instruction);
   }
@@ -47,7 +49,7 @@ function equation(source: string): string {
     });
   }
   const result = bracketed(text);
-  return result.includes('\\') ? named('Equation', source) : ` ${result}`.replace(/^ (?!\d)/, '');
+  return result.includes('\\') ? named('Equation', source) : result;
 }
 
 function spell(kind: string, options: string, [first = '', second]: string[]): string | undefined {

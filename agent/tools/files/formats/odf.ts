@@ -2,6 +2,7 @@
 import { runsToText, type Run } from '../../../text/notation.js';
 import { inFont } from '../../../text/symbols.js';
 import {
+  apart,
   Appendix,
   checkbox,
   comment,
@@ -51,8 +52,9 @@ export function odfToText(archive: Archive): string {
   for (const margin of findAll(common, 'master-page').flatMap(({ children }) => children)) {
     const kind = /^(header|footer)/.exec(margin.name)?.[1];
     const look = { isHidden: attribute(margin, 'display') === 'false' };
-    if (kind)
+    if (kind) {
       appendix.addMargin(kind === 'header' ? 'Header' : 'Footer', margins.blocks(margin, look));
+    }
   }
   return appendix.after(lines);
 }
@@ -172,8 +174,9 @@ export class OdfReader {
       .map((style) => attribute(style, 'list-style-name'))
       .find((name) => name !== undefined);
     const { outline } = this.styles;
-    if (!outline || ownList === '' || attribute(element, 'is-list-header') === 'true')
+    if (!outline || ownList === '' || attribute(element, 'is-list-header') === 'true') {
       return undefined;
+    }
     const marker = this.styles.nextMarker(
       outline,
       this.headings,
@@ -200,8 +203,9 @@ export class OdfReader {
       (attribute(element, 'continue-numbering') === 'true' ? style : '');
     const counter = outer?.counter ?? this.counters.get(earlier) ?? new ListCounter();
     const level = listLevel(outer ? outer.level + 1 : 0);
-    for (const key of [style, attribute(element, 'id')])
+    for (const key of [style, attribute(element, 'id')]) {
       if (key && !outer) this.counters.set(key, counter);
+    }
 
     return element.children.flatMap((item) =>
       item.children
@@ -244,16 +248,18 @@ export class OdfReader {
           coveredUntil = cells.length + columns;
         }
         const lines = this.blocks(cell, isCovered ? { ...look, isHidden: true } : look);
-        for (const copy of repeated({ lines, columns, rows }, cell, 'number-columns-repeated', 1))
+        for (const copy of repeated({ lines, columns, rows }, cell, 'number-columns-repeated', 1)) {
           cells.push(copy);
+        }
       }
       return repeated(cells, row, 'number-rows-repeated', cells.length || 1);
     });
   }
 
   private shape(shape: Element, look: Look): string[] {
-    if (shape.name === 'control')
+    if (shape.name === 'control') {
       return [controlText(this.controls.get(attribute(shape, 'control')))];
+    }
     const description = ['title', 'desc']
       .map((name) => child(shape, name)?.text)
       .filter(Boolean)
@@ -263,12 +269,12 @@ export class OdfReader {
     const [content] = shape.name === 'frame' ? shape.children : [];
     const path = attribute(content, 'href');
     let lines: string[];
-    if (content?.name === 'image')
+    if (content?.name === 'image') {
       lines = [named('Image', description, path), ...this.blocks(content, look)];
-    else if (content?.name === 'plugin') lines = [named('Audio or video', description, path)];
-    else if (content?.name.startsWith('object'))
+    } else if (content?.name === 'plugin') lines = [named('Audio or video', description, path)];
+    else if (content?.name.startsWith('object')) {
       lines = [...alt, ...objectLines(this.file, content)];
-    else {
+    } else {
       const text = content ? this.block(content, look) : this.blocks(shape, look);
       lines = [
         ...alt,
@@ -290,8 +296,9 @@ export class OdfReader {
       outer.isHidden || attribute(find(element, 'hidden-paragraph'), 'is-hidden') === 'true';
     this.inline(element, line, this.styles.lookOf(element, 'paragraph', { ...outer, isHidden }));
     const [first] = line.runs;
-    if (first && typeof element.nodes[0] === 'string' && /^\s/.test(element.nodes[0]))
+    if (first && typeof element.nodes[0] === 'string' && /^\s/.test(element.nodes[0])) {
       first.text = first.text.trimStart();
+    }
     return [...paragraph(line.runs, layout), ...line.frames.flat()];
   }
 
@@ -306,29 +313,32 @@ export class OdfReader {
         const lines = this.shape(node, { isHidden: look.isHidden, change: look.change });
         const [only = ''] = lines;
         if (lines.length !== 1 || only.startsWith('[Text box]')) line.frames.push(lines);
-        else add(/^\d/.test(only) && /\d$/.test(line.runs.at(-1)?.text ?? '') ? ` ${only}` : only);
-      } else if (/^change(-start|-end)?$/.test(node.name))
+        else add(apart(line.runs, only));
+      } else if (/^change(-start|-end)?$/.test(node.name)) {
         line.runs.push(...this.change(node, look));
-      else {
+      } else {
         const text = this.markOf(node, line);
         if (text === undefined) this.inline(node, line, this.lookInside(node, look));
-        else
+        else {
           add(
             text,
             node.name === 'note' || node.name === 'annotation'
               ? { ...look, script: undefined }
               : look,
           );
+        }
       }
     }
   }
 
   private lookInside(element: Element, outer: Look): Look {
     const look = this.styles.lookOf(element, 'text', outer);
-    if (element.name === 'a' && !attribute(element, 'href')?.startsWith('#'))
+    if (element.name === 'a' && !attribute(element, 'href')?.startsWith('#')) {
       look.link = attribute(element, 'href');
-    if (attribute(element, 'is-hidden') === 'true' || attribute(element, 'display') === 'none')
+    }
+    if (attribute(element, 'is-hidden') === 'true' || attribute(element, 'display') === 'none') {
       look.isHidden = true;
+    }
     return look;
   }
 
@@ -365,8 +375,9 @@ export class OdfReader {
       case 'placeholder':
         return named('Not filled in', textOf(element));
       case 'content-control':
-        if (attribute(element, 'checkbox') === 'true')
+        if (attribute(element, 'checkbox') === 'true') {
           return checkbox(attribute(element, 'checked') === 'true');
+        }
         return attribute(element, 'showing-place-holder') === 'true'
           ? named('Not filled in', textOf(element))
           : undefined;

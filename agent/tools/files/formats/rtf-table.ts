@@ -1,9 +1,6 @@
 // RTF has rows but no tables: each row says where its cells end, and the grid follows from that.
-import { emptyCells, table, type Cell } from './blocks.js';
+import { emptyCells, SAME_EDGE_TWIPS, table, type Cell } from './blocks.js';
 import type { Control } from './rtf-syntax.js';
-
-/** Edges this close, in twentieths of a point, are one line of the grid. */
-const SAME_EDGE_TWIPS = 120;
 
 interface CellShape {
   right: number;
@@ -16,6 +13,10 @@ export class RowShape {
   left = 0;
   cells: CellShape[] = [];
   private next: Partial<CellShape> = {};
+
+  get edges(): number[] {
+    return [this.left, ...this.cells.map(({ right }) => right)];
+  }
 
   apply({ word, value = 0 }: Control): void {
     if (word === 'trleft') this.left = value;
@@ -42,8 +43,12 @@ export class OpenTable {
   endRow(shape: RowShape): void {
     if (this.lines.length > 0) this.endCell();
     // LibreOffice ends a row once more for each cell of a table inside it.
-    while (this.cells.length > (shape.cells.length || Infinity) && this.cells.at(-1)?.length === 0)
+    while (
+      this.cells.length > (shape.cells.length || Infinity) &&
+      this.cells.at(-1)?.length === 0
+    ) {
       this.cells.pop();
+    }
     if (this.cells.length > 0) this.rows.push({ shape, cells: this.cells });
     this.cells = [];
   }
@@ -71,13 +76,25 @@ export class OpenTable {
     return ['', ...table(grid), ''];
   }
 
-  /** Rows of equal length need no grid, however their widths differ. */
+  /** Each cell lies under the first row's cell of its number, though their widths may differ. */
+  private isRegular(): boolean {
+    const [first = [], ...others] = this.rows.map(({ shape }) => shape.edges);
+    const isUnder = (edges: number[], index: number): boolean => {
+      const [left = 0, right = 0] = edges.slice(index, index + 2);
+      const [ownLeft = 0, ownRight = 0] = first.slice(index, index + 2);
+      const overlap = Math.min(right, ownRight) - Math.max(left, ownLeft);
+      return overlap > Math.max(right - left, ownRight - ownLeft) / 2;
+    };
+    return others.every(
+      (edges) =>
+        edges.length === first.length && edges.slice(1).every((_, index) => isUnder(edges, index)),
+    );
+  }
+
+  /** The number of the grid's line at an edge. */
   private grid(): (edge: number) => number {
-    if (new Set(this.rows.map(({ cells }) => cells.length)).size <= 1) return () => 0;
-    const edges = this.rows.flatMap(({ shape }) => [
-      shape.left,
-      ...shape.cells.map(({ right }) => right),
-    ]);
+    if (this.isRegular()) return () => 0;
+    const edges = this.rows.flatMap(({ shape }) => shape.edges);
     const columns = new Map<number, number>();
     let column = -1;
     let start = -Infinity;

@@ -1,5 +1,5 @@
 import { numeral, runsToText, type Run, type Style } from '../../../text/notation.js';
-import { Appendix, bullet, checkbox, named, paragraph, tagged } from './blocks.js';
+import { apart, Appendix, bullet, checkbox, named, paragraph, tagged } from './blocks.js';
 import { equationToText } from './equation.js';
 import { fieldLink, fieldText } from './fields.js';
 import { Fonts } from './rtf-fonts.js';
@@ -182,11 +182,12 @@ class Story {
     const { appendix } = this.file;
     const level = { ...state.style, script: undefined };
     const margin = /^(header|footer)[lrf]?$/.exec(group.name)?.[1];
-    if (margin)
+    if (margin) {
       return appendix.addMargin(
         margin === 'header' ? 'Header' : 'Footer',
         this.linesOf(group, state),
       );
+    }
 
     switch (group.name) {
       case 'field':
@@ -225,15 +226,15 @@ class Story {
         return this.add(named('Embedded object', asciiOf(findGroups(group, 'objclass')[0])), level);
       case 'mmath': {
         const text = equationToText(element('', this.mathOf(group, state)));
-        const joinsDigits = /^\d/.test(text) && /\d$/.test(this.runs.at(-1)?.text ?? '');
-        return this.add(joinsDigits ? ` ${text}` : text, level);
+        return this.add(apart(this.runs, text), level);
       }
       // The same text twice: in the code page, and in Unicode.
       case 'upr':
         return findGroups(group, 'ud').forEach((unicode) => this.walk(unicode, state));
       default:
-        if (group.isOptional ? KNOWN.test(group.name) : !SKIPPED.test(group.name))
+        if (group.isOptional ? KNOWN.test(group.name) : !SKIPPED.test(group.name)) {
           this.walk(group, state);
+        }
     }
   }
 
@@ -253,7 +254,7 @@ class Story {
     const before = this.runCount;
     const link = fieldLink(instruction) ?? state.style.link;
     if (result && !isSymbol) this.walk(result, { ...state, style: { ...state.style, link } });
-    if (this.runCount === before) this.add(fieldText(instruction), state.style);
+    if (this.runCount === before) this.add(fieldText(instruction, this.runs), state.style);
   }
 
   private formValue(form: Group | undefined, state: State): string | undefined {

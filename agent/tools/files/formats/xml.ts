@@ -23,6 +23,8 @@ const parser = new XMLParser({
   trimValues: false,
   // Numeric references, such as `&#233;`, are decoded only with this.
   htmlEntities: true,
+  // Or it would spell out the path of every element, for callbacks that are not used.
+  jPath: false,
   maxNestedTags: MAX_DEPTH,
 });
 

@@ -48,12 +48,18 @@ export function xlsx(rows, fills = []) {
   );
 }
 
-export function docx(body, { footnotes = '', comments = '', header = '' } = {}) {
+export function docx(
+  body,
+  { footnotes = '', comments = '', header = '', styles = '', numbering = '', parts } = {},
+) {
   return office({
     'word/document.xml': `<w:document ${WORD}><w:body>${body}</w:body></w:document>`,
     'word/footnotes.xml': `<w:footnotes ${WORD}>${footnotes}</w:footnotes>`,
     'word/comments.xml': `<w:comments ${WORD}>${comments}</w:comments>`,
     'word/header1.xml': `<w:hdr ${WORD}>${header}</w:hdr>`,
+    'word/styles.xml': `<w:styles ${WORD}>${styles}</w:styles>`,
+    'word/numbering.xml': `<w:numbering ${WORD}>${numbering}</w:numbering>`,
+    ...parts,
   });
 }
 
