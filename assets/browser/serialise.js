@@ -183,7 +183,7 @@ const serialise = (prefix) => {
     if (takesClicks) {
       const isMute = !oneLine(node.innerText) && !node.querySelector('img[alt]:not([alt=""])');
       if (isMute && localName !== 'img') content += escape(givenNameOf(node) || '(no text)');
-      const mark = `${stateOf(node)} ${refOf(node)}${isLink ? '' : ' '}`;
+      const mark = `${stateOf(node)} ${refOf(node)}${style.display === 'inline' && isLink ? '' : ' '}`;
       const lastCell = localName === 'tr' ? content.lastIndexOf('</t') : -1;
       if (isLink || EMPTY.has(localName)) after = mark;
       else if (lastCell < 0) content += mark;

@@ -44,7 +44,11 @@ export class Connection {
         return new Connection(socket);
       } catch (error) {
         const code = codeOf(error);
-        if (attempt === ATTEMPTS || (code !== 'ENOENT' && code !== 'ECONNREFUSED')) throw error;
+        if (code !== 'ENOENT' && code !== 'ECONNREFUSED') throw error;
+        if (attempt === ATTEMPTS) {
+          const fix = 'TMPDIR must be a folder that can be written, with a short path.';
+          throw new ToolError(`The browser's process did not listen at ${socketPath}. ${fix}`);
+        }
         // A process that was killed leaves its socket behind.
         if (code === 'ECONNREFUSED') await rm(socketPath, { force: true });
         await (starting ??= start({ socketPath, chromium }).finally(() => (starting = undefined)));

@@ -1,7 +1,8 @@
 // The browser of a task that nobody watches. What it shows and saves is screened for GAIA's answers.
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { parse } from 'node:path';
+import { join, parse } from 'node:path';
+import { someOf } from '../../text/clip.js';
 import { save, unusedName } from '../files/disk.js';
 import { formatSize } from '../files/sizes.js';
 import { picturePath } from '../media/picture-file.js';
@@ -19,6 +20,7 @@ import { requireArguments, type Request } from './request.js';
 import { BrowserWindow, type WindowSettings } from './window.js';
 
 const MAX_STEM_CHARS = 60;
+const DOWNLOAD_NOTE = /^\[Downloaded [\d.]+ \w+ to ([^\s/]+), for code and file tools\.\]$/gm;
 const DEFAULT_QUESTION = 'Describe this web page, with all that its pictures and charts show.';
 
 /** One task's window. The address of its page is journaled, so that its loss can be made good. */
@@ -59,8 +61,10 @@ export class TaskBrowser {
     );
     if (request.action === 'close') return window.dismiss();
 
+    const gone = window.isOpen ? [] : missingDownloads(context);
     const snapshot = await window.perform(request, context);
     const { url, title, notes, blocked, downloads } = snapshot;
+    if (gone.length > 0) notes.push(`These downloads are gone, so repeat them: ${someOf(gone)}`);
     for (const address of blocked) context.warn(warningOf('a request', address));
     if (blocked.length > 0) notes.push(new AnswersBlocked(url).message);
     for (const download of downloads) notes.push(await saveDownload(download, context));
@@ -84,6 +88,12 @@ export class TaskBrowser {
     const image = { mediaType: 'image/png', base64: png.toString('base64') } as const;
     return `${saved}\n\n${await this.vision.ask(question, [image], context)}`;
   }
+}
+
+/** A fork has the earlier results, but not their files. */
+function missingDownloads({ earlierTexts, workspace }: ToolContext): string[] {
+  const notes = (earlierTexts?.() ?? []).flatMap((text) => [...text.matchAll(DOWNLOAD_NOTE)]);
+  return notes.map(([, path = '']) => path).filter((path) => !existsSync(join(workspace.root, path)));
 }
 
 async function saveDownload(

@@ -1,5 +1,6 @@
+import { lstatSync, readlinkSync, rmSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Browser, BrowserContext, BrowserContextOptions } from 'playwright-core';
 import { messageOf } from '../../../../protocol/errors.js';
@@ -47,7 +48,8 @@ export async function launch(program: Program, folder: string): Promise<Chromium
   await writeFile(join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
   const first = await chromium.launchPersistentContext(profile, {
     executablePath: program.path,
-    env: program.environment,
+    // Its crash reports would go to the user's own Chromium folder.
+    env: { HOME: folder, ...program.environment, CHROME_CONFIG_HOME: folder },
     artifactsDir: folder,
     args: FLAGS,
     // It will not start as root with its sandbox.
@@ -56,6 +58,16 @@ export async function launch(program: Program, folder: string): Promise<Chromium
   });
   const browser = first.browser() as Browser;
   return { browser, rules: await Rules.enforce(browser) };
+}
+
+/** Chromium keeps a socket in a folder elsewhere, which it removes only if it has time to close. */
+export function removeFiles(folder: string): void {
+  const link = join(folder, 'profile', 'SingletonSocket');
+  const elsewhere = lstatSync(link, { throwIfNoEntry: false }) && dirname(readlinkSync(link));
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  if (elsewhere && /chrom/i.test(basename(elsewhere))) {
+    rmSync(elsewhere, { recursive: true, force: true });
+  }
 }
 
 /** A private window, with nobody's cookies. It closes when `gone` aborts. */

@@ -1,7 +1,7 @@
 // The process that drives Chromium for all the threads of one Lilith process. It ends once no
 // window is open, and Lilith has ended or a minute has passed.
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { lazy } from '../../lazy.js';
 import type { Call, Calls, Launch, Reply } from '../messages.js';
-import { explainBrowserError, launch, printPdf, type Chromium } from './launch.js';
+import { explainBrowserError, launch, printPdf, removeFiles, type Chromium } from './launch.js';
 import { Session } from './session.js';
 import { Slots } from './slots.js';
 
@@ -34,7 +34,7 @@ const stop = lazy(async () => {
   const closed = started?.then(({ browser }) => browser.close()).catch(() => undefined);
   await Promise.race([closed, delay(CLOSING_MS)]);
   // After Playwright's own listener, which kills a Chromium that has not closed.
-  process.on('exit', () => folder && rmSync(folder, { recursive: true, maxRetries: 5 }));
+  process.on('exit', () => folder && removeFiles(folder));
   process.exit();
 });
 

@@ -155,7 +155,13 @@ export class Session {
 
   private async open(url: string): Promise<void> {
     this.notes.clear();
-    if (this.context.pages().length === 0) await this.context.newPage();
+    // A tab whose script never ends cannot be sent elsewhere.
+    const tab = this.context.pages().at(-1);
+    const answer = tab?.evaluate('0').catch(() => 0);
+    if ((await Promise.race([answer, delay(ACTION_MS)])) === undefined) {
+      await tab?.close();
+      await this.context.newPage();
+    }
     try {
       await this.page.goto(url, { waitUntil: 'commit' });
     } catch (error) {
