@@ -1,6 +1,5 @@
 // Runs in a page. Many pages keep their content in a box that scrolls while the page does not.
 /* global document, getComputedStyle */
-/* exported scroll */
 
 /** A step leaves a little of the last screen in sight. */
 const STEP = 0.9;
@@ -10,6 +9,7 @@ const scrolls = (box) =>
 const areaOf = (box) => box.clientWidth * box.clientHeight;
 
 /** Moves the box that holds `near`, or else the page and its largest box. */
+// eslint-disable-next-line no-unused-vars -- Lilith appends the call.
 const scroll = (direction, near) => {
   while (near && !scrolls(near)) near = near.parentElement;
   const largest = () =>

@@ -1,7 +1,6 @@
 // Runs in a page. Writes what is drawn as plain HTML, for the reader that fetch_url uses too. Each
 // control becomes text with a ref, and each frame a comment with its number.
 /* global document, getComputedStyle, Node */
-/* exported serialise */
 
 const MAX_NAME_CHARS = 120;
 const MAX_OPTIONS = 60;
@@ -112,6 +111,7 @@ const attributesOf = (element) =>
     .map(([name, value]) => ` ${name}="${escape(value)}"`)
     .join('');
 
+// eslint-disable-next-line no-unused-vars -- Lilith appends the call.
 const serialise = (prefix) => {
   const refOf = (element) => `[ref=${prefix}e${numberOf(element)}]`;
 
@@ -193,8 +193,9 @@ const serialise = (prefix) => {
     let tag = localName;
     if (isPartOfTable) tag = tableTag;
     else if (outer.isInGrid) return content + after;
-    else if (PLAIN.test(tag) && !isMath)
+    else if (PLAIN.test(tag) && !isMath) {
       tag = /^(inline|contents)/.test(style.display) ? 'span' : 'div';
+    }
     // Boxes in a row have space between them that their text lacks.
     const gap = style.display.startsWith('inline-') && tag === 'span' ? ' ' : '';
     const end = EMPTY.has(tag) ? '' : `${content}</${tag}>`;

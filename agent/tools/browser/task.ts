@@ -93,7 +93,9 @@ export class TaskBrowser {
 /** A fork has the earlier results, but not their files. */
 function missingDownloads({ earlierTexts, workspace }: ToolContext): string[] {
   const notes = (earlierTexts?.() ?? []).flatMap((text) => [...text.matchAll(DOWNLOAD_NOTE)]);
-  return notes.map(([, path = '']) => path).filter((path) => !existsSync(join(workspace.root, path)));
+  return notes
+    .map(([, path = '']) => path)
+    .filter((path) => !existsSync(join(workspace.root, path)));
 }
 
 async function saveDownload(

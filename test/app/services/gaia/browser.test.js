@@ -16,7 +16,11 @@ function processesIn(folder) {
   return lines.filter((line) => line.includes(`${folder}/lilith-browser-`));
 }
 
-testWith(test, 'chromium', 'ps')(
+testWith(
+  test,
+  'chromium',
+  'ps',
+)(
   'tasks on two threads share a Chromium but no cookies, and a kill leaves none and repeats no click',
   () =>
     withProject(tasks(2), (project, model) => {
@@ -43,7 +47,10 @@ testWith(test, 'chromium', 'ps')(
         const { child, ended } = project.startRun(flags, { env });
         await Promise.race([waiting.given, ended.then(({ stderr }) => assert.unreachable(stderr))]);
         assert.match(model.results[0], 'Cookie: undefined');
-        assert.is(processesIn(temporary).filter((line) => !/--type=|crashpad/.test(line)).length, 1);
+        assert.is(
+          processesIn(temporary).filter((line) => !/--type=|crashpad/.test(line)).length,
+          1,
+        );
         child.kill('SIGKILL');
         await ended;
         await until(async () => (await readdir(temporary)).length === 0);
