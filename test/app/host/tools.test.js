@@ -30,6 +30,15 @@ test('a tool whose program or model is missing is not offered, and asking for it
   assert.match(byName.missing, /youtube_frame is off. Install yt-dlp.*Install ffmpeg/);
 });
 
+test('the browser is offered where Chromium is, and a wrong path to it stops no other tool', async () => {
+  const found = await choose({ LILITH_CHROMIUM: process.execPath });
+  const wrong = await choose({ LILITH_CHROMIUM: '/nonexistent' }, { names: ['browser', 'todos'] });
+
+  assert.equal(optional(found), ['browser']);
+  assert.equal(wrong.toolbox.names, ['todos']);
+  assert.match(wrong.missing, 'browser is off. LILITH_CHROMIUM is /nonexistent');
+});
+
 test("an audio tier that is not set is offered only where the agent's server might transcribe", async () => {
   const config = { models: { audio: { model: 'ears' } } };
 

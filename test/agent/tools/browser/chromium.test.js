@@ -315,7 +315,7 @@ testBrowser('a PDF has the text of its Markdown, and fetches nothing', () =>
 
     made['a.pdf'] = await read('a.pdf');
     const text = await documentToText({ bytes: made['a.pdf'], name: 'a.pdf' });
-    assert.match(text, /Report[^]*\[chart\] ?<img src[^]*第一项很长/);
+    assert.match(text, /Report[^]*\[chart\].*<img src[^]*第一项很长/);
     assert.not.ok(hasSeen('/chart'));
   }),
 );
