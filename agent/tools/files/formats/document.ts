@@ -77,7 +77,7 @@ async function read(document: Document): Promise<string> {
     case 'rtf':
       return (await import('./rtf.js')).rtfToText(bytes);
     case 'compound':
-      return (await import('./spreadsheet.js')).xlsToText(bytes);
+      return (await import('./workbook/xls.js')).xlsToText(bytes);
     case 'zip':
       return readArchive(document);
   }
@@ -91,10 +91,12 @@ async function readArchive(document: Document): Promise<string> {
   if (archive.has('[Content_Types].xml')) {
     if (archive.has('word/')) return (await import('./docx.js')).docxToText(archive);
     if (archive.has('ppt/')) return (await import('./pptx.js')).pptxToText(archive);
-    if (archive.has('xl/')) return (await import('./spreadsheet.js')).xlsxToText(archive);
+    if (archive.has('xl/')) return (await import('./workbook/xlsx.js')).xlsxToText(archive);
   }
-  if (extensionOf(name) === '.ods') return (await import('./spreadsheet.js')).xlsxToText(archive);
   const type = archive.declaredType();
+  if (type.includes('.opendocument.spreadsheet') || extensionOf(name) === '.ods') {
+    return (await import('./workbook/ods.js')).odsToText(archive);
+  }
   if (OPEN_DOCUMENT.test(type) || /^\.od[tp]$/.test(extensionOf(name))) {
     return (await import('./odf.js')).odfToText(archive);
   }

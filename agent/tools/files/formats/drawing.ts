@@ -2,7 +2,7 @@
 import { hiddenLines, named, table, tagged, type Cell } from './blocks.js';
 import { chartLines } from './chart.js';
 import { drawnText, linkOf } from './drawing-text.js';
-import { isTrue, Part, type OfficeFile } from './office.js';
+import { isTrue, type Part } from './office.js';
 import { attribute, child, childrenNamed, find, findAll, type Element } from './xml.js';
 
 const MAX_DIAGRAM_DEPTH = 20;
@@ -23,12 +23,6 @@ export interface Canvas {
   listStylesOf?: (shape: Element) => Element[];
   /** Word's text boxes hold Word's own paragraphs. */
   readTextBox?: (content: Element) => string[];
-}
-
-/** A part that is all drawing, as a sheet's is. */
-export function drawingLines(file: OfficeFile, path: string): string[] {
-  const part = new Part(file, path);
-  return drawn(part.root, { part });
 }
 
 export function drawn(element: Element, canvas: Canvas): string[] {

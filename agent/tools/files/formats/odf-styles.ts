@@ -50,7 +50,7 @@ export class OdfStyles {
     const valueOf = (name: string): string | undefined =>
       properties.map((each) => attribute(each, name)).find(Boolean);
     const position = valueOf('text-position');
-    const line = valueOf('text-line-through-style');
+    const line = valueOf('text-line-through-style') ?? valueOf('text-line-through-type');
     return {
       ...outer,
       script: position ? scriptOf(position) : outer.script,
@@ -93,12 +93,13 @@ export class OdfStyles {
     const numberAt = (index: number): string =>
       spelled(counter.current(index, startOf(index)), rulesOf(index));
     const pattern = attribute(rules, 'num-list-format');
-    if (pattern)
+    if (pattern) {
       return pattern
         .replace(/%(\d+)%/g, (_, place: string) =>
           Number(place) > level + 1 ? '' : numberAt(Number(place) - 1),
         )
         .trim();
+    }
 
     const shown = Math.min(Number(attribute(rules, 'display-levels') ?? 1), level + 1);
     const numbers = Array.from({ length: shown }, (_, index) =>
@@ -121,8 +122,9 @@ function spelled(count: number, rules: Element | undefined): string {
   const format = attribute(rules, 'num-format');
   if (!format) return '';
   if (format === 'i' || format === 'I') return numeral(count, format);
-  if (format !== 'a' && format !== 'A')
+  if (format !== 'a' && format !== 'A') {
     return String(count).padStart(format.startsWith('01') ? 2 : 1, '0');
+  }
   return attribute(rules, 'num-letter-sync') === 'true'
     ? repeatedLetter(count, format)
     : numeral(count, format);

@@ -37,17 +37,18 @@ export async function* plainTextPieces(
   const clues = { encoding: file.encoding, isMarkup: MARKUP.test(extensionOf(file.name)) };
   const { default: iconv } = await import('iconv-lite');
   let decoder: ReturnType<typeof iconv.getDecoder> | undefined;
-  let followsReturn = false;
+  let held = '';
+  const tidy = (text: string): string => withVisibleNuls(text).replace(/\r\n?/g, '\n');
   for await (const chunk of chunks) {
     const isFirst = !decoder;
     decoder ??= iconv.getDecoder(await encodingOf(chunk, clues));
-    const text = decoder.write(chunk);
+    const text = held + decoder.write(chunk);
     if (isFirst) refuseBinary(file, text);
-    const rest = followsReturn && text.startsWith('\n') ? text.slice(1) : text;
-    followsReturn = text.endsWith('\r');
-    yield withVisibleNuls(rest).replace(/\r\n?/g, '\n');
+    // The next chunk may hold the other half of a line break or of a character.
+    held = /[\r\ud800-\udbff]/.exec(text.slice(-1))?.[0] ?? '';
+    yield tidy(text.slice(0, text.length - held.length));
   }
-  yield decoder?.end() ?? '';
+  yield tidy(held + (decoder?.end() ?? ''));
 }
 
 function refuseMedia({ name, size }: TextFile): void {

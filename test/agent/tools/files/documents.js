@@ -29,7 +29,7 @@ export function relations(...pairs) {
 }
 
 /** A cell with `s="n"` has the nth of `fills`, from 1. */
-export function xlsx(rows, fills = []) {
+export function xlsx(rows, fills = [], parts = {}) {
   const allFills = ['<patternFill patternType="none"/>', ...fills];
   const styles = allFills.map((_, index) => `<xf numFmtId="0" fillId="${index}"/>`);
   return office(
@@ -39,11 +39,15 @@ export function xlsx(rows, fills = []) {
       'xl/worksheets/sheet1.xml': `<worksheet ${SHEET}><dimension ref="A1:XFD1048576"/><sheetData>${rows}</sheetData></worksheet>`,
       'xl/styles.xml': `<styleSheet ${SHEET}><fills>${allFills.map((fill) => `<fill>${fill}</fill>`).join('')}</fills><cellXfs>${styles.join('')}</cellXfs></styleSheet>`,
       'xl/theme/theme1.xml': `<a:theme><a:clrScheme><a:lt1><a:sysClr val="window" lastClr="FFFFFF"/></a:lt1><a:accent1><a:srgbClr val="4F81BD"/></a:accent1></a:clrScheme></a:theme>`,
+      ...parts,
     },
     {
       'xl/workbook.xml': 'spreadsheetml.sheet.main',
       'xl/worksheets/sheet1.xml': 'spreadsheetml.worksheet',
       'xl/styles.xml': 'spreadsheetml.styles',
+      ...(parts['xl/sharedStrings.xml'] && {
+        'xl/sharedStrings.xml': 'spreadsheetml.sharedStrings',
+      }),
     },
   );
 }
@@ -79,16 +83,17 @@ export function pptx(slides, parts) {
   });
 }
 
-/** Each page is a list of `[x, y, text]`, in the order drawn. */
+/** Each page is a list of `[x, y, text, size]` or bare operators, in the order drawn. */
 export function pdf(...pages) {
   const font = '<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>';
+  const shown = (x, y, text, size = 10) => `BT /F ${size} Tf ${x} ${y} Td (${text}) Tj ET`;
   const kids = pages.map((_, index) => `${3 + 2 * index} 0 R`);
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages.length} /Kids [${kids.join(' ')}] >>`,
     ...pages.flatMap((page, index) => {
       const drawn = page
-        .map(([x, y, text]) => `BT /F 10 Tf ${x} ${y} Td (${text}) Tj ET`)
+        .map((item) => (typeof item === 'string' ? item : shown(...item)))
         .join('\n');
       return [
         `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Resources ${font} /Contents ${4 + 2 * index} 0 R >>`,

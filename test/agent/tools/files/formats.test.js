@@ -193,6 +193,22 @@ test('Parquet keeps 64-bit integers exact, and shows dates and nulls', async () 
   ]);
 });
 
+test('Parquet shows nested dates as dates, and every digit of a timestamp', async () => {
+  const optional = { repetition_type: 'OPTIONAL' };
+  const schema = [
+    { name: 'root', num_children: 2 },
+    { name: 'stay', ...optional, num_children: 1 },
+    { name: 'day', ...optional, type: 'INT32', converted_type: 'DATE' },
+    { name: 'at', ...optional, type: 'INT64', converted_type: 'TIMESTAMP_MICROS' },
+  ];
+  const columnData = [
+    { name: 'stay', data: [{ day: new Date(0) }] },
+    { name: 'at', data: [-1n] },
+  ];
+  const lines = await linesOf('a.parquet', Buffer.from(parquetWriteBuffer({ columnData, schema })));
+  assert.is(lines[2], '{day: 1970-01-01} | 1969-12-31T23:59:59.999999Z');
+});
+
 test('a zip lists its members, which are read by path, also in a nested zip', () => {
   const inner = zip({ 'a.docx': docx(paragraph('Deep')) });
   const archive = zip({ 'dir\\é.txt': 'Hello', 'inner.zip': inner });

@@ -1,8 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { pageOfLargeText } from '../../../../dist/agent/tools/files/large-text.js';
 import { Lines, pageOf } from '../../../../dist/agent/tools/files/page.js';
 import { TextCache } from '../../../../dist/agent/tools/files/read-file.js';
 import { read, refusal, withTools } from './rig.js';
@@ -84,10 +85,68 @@ test('pictures, sound and other binaries get a message, not garbage', async () =
   assert.match(await refusal(read('a.bin', Buffer.of(1, 0, 2))), 'is a binary file');
 });
 
-test('the end of a log of many megabytes can be read', async () => {
-  const log = `${'x'.repeat(99)}\n`.repeat(100_000);
-  assert.is(await read('a.log', `${log}last`, { offset: 100_001 }), 'last');
+test('a CSV with a stray NUL is text, and UTF-16 with no mark asks for its name', async () => {
+  assert.is(await read('a.csv', 'a,b\n1\x002,3\n'), 'a,b\n1␀2,3');
+  assert.match(await refusal(read('a.csv', Buffer.from('a,b\n1,2', 'utf16le'))), 'utf-16le');
 });
+
+test('a long line after a short one starts on the same page', async () => {
+  const page = await read('a.xml', `<?xml?>\n${'x'.repeat(30_000)}`);
+  assert.match(page, /^<\?xml\?>\nx{19992}\n.*offset=2, column=19993\.\]$/);
+});
+
+test('the start and the end of a log of many megabytes can be read', () =>
+  withTools({ 'a.log': `first\n${`${'x'.repeat(99)}\n`.repeat(100_000)}last` }, async (tools) => {
+    assert.is(
+      await tools.read_file({ path: 'a.log', limit: 1 }),
+      'first\n[Lines 1-1 of a 9.5 MB file. Continue with offset=2.]',
+    );
+    assert.is(await tools.read_file({ path: 'a.log', offset: 100_002 }), 'last');
+  }));
+
+test('a file that is read in chunks gives the same pages as one that is read whole', () =>
+  withTools({}, async (_, root) => {
+    const piece = fc
+      .tuple(
+        fc.constantFrom('a', 'é語', '😀 '),
+        fc.constantFrom(0, 1, 7, 900, 5000),
+        fc.constantFrom('\n', '\r\n', '\r', ''),
+      )
+      .map(([text, times, end]) => text.repeat(times) + end);
+    const requests = fc.record({
+      offset: fc.integer({ min: 1, max: 5 }),
+      column: fc.constantFrom(1, 1, 1, 3, 6, 7, 4000),
+      limit: fc.constantFrom(1, 3, Infinity),
+      maxChars: fc.constantFrom(10, 3000),
+    });
+    const outcome = (page) =>
+      page().then(
+        (text) => text.replace(/ of (\d+|a .+ file)/, ''),
+        ({ message }) => message,
+      );
+    const property = fc.asyncProperty(
+      fc.array(piece),
+      requests,
+      fc.constantFrom('utf8', 'utf16le'),
+      async (pieces, request, encoding) => {
+        const text = `start${pieces.join('')}`;
+        const bytes = Buffer.from(`\uFEFF${text}`, encoding);
+        writeFileSync(join(root, 'a.txt'), bytes);
+        const file = { fd: openSync(join(root, 'a.txt')), name: 'a.txt', size: bytes.length };
+        const chunked = await outcome(() =>
+          pageOfLargeText(
+            { ...file, chunkBytes: 11 + (bytes.length >> 5) },
+            request,
+            new AbortController().signal,
+          ),
+        );
+        closeSync(file.fd);
+        const lines = new Lines(Buffer.from(text.replace(/\r\n?/g, '\n')));
+        assert.is(chunked, await outcome(async () => pageOf(lines, request)));
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 200 });
+  }));
 
 test('a file that changes is read afresh, even at the same size', () =>
   withTools({}, async ({ read_file }, root) => {

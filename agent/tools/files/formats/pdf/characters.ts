@@ -24,7 +24,6 @@ const PAIRS =
 const PRESENTATION_FORM = /[\u00a0\u00b5\u2000-\u200a\u202f\u2126\ufb00-\ufdff\ufe70-\ufefc]/g;
 /** Symbol has no Latin letters, so these are its own codes. */
 const SYMBOL_CODE = /[a-z\uf020-\uf0ff]/gi;
-const OLDER_DINGBATS = '%☎*☛+☞H★l●n■s▲t▼u◆w◗';
 const UNMAPPED = /[\p{Cc}\p{Co}\ufffd]/gu;
 
 export const UNKNOWN_CHARACTER = '[?]';
@@ -56,16 +55,8 @@ function withoutRadicals(text: string): string {
 }
 
 function inOwnFont(text: string, font: string): string {
-  if (/dingbats/i.test(font)) return text.replace(/[!-~\uf021-\uf07e]/g, zapfDingbat);
-  if (/dings/i.test(font)) return inFont(text, font);
+  if (/ding(bat)?s/i.test(font)) return inFont(text, font);
   return text.replace(SYMBOL_CODE, (code) => inFont(code, font));
-}
-
-/** Unicode's block of dingbats follows this font's order, less the signs that it had already. */
-function zapfDingbat(code: string): string {
-  const byte = code.charCodeAt(0) & 0xff;
-  const older = OLDER_DINGBATS.indexOf(String.fromCharCode(byte));
-  return older < 0 ? String.fromCharCode(0x26e0 + byte) : OLDER_DINGBATS.charAt(older + 1);
 }
 
 /** What a glyph shows, given what the PDF says that it stands for. */

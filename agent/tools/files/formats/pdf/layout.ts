@@ -264,8 +264,8 @@ function isInProse(lines: Line[], index: number): boolean {
 }
 
 function isLong(text: string): boolean {
-  const ideographs = text.match(/\p{Ideographic}/gu)?.length ?? 0;
-  return text.split(' ').length >= MIN_PROSE_WORDS || ideographs >= MIN_PROSE_IDEOGRAPHS;
+  if (text.split(' ', MIN_PROSE_WORDS).length === MIN_PROSE_WORDS) return true;
+  return (text.match(/\p{Ideographic}/gu)?.length ?? 0) >= MIN_PROSE_IDEOGRAPHS;
 }
 
 /** A table's first and last rows may have prose right beside them. */

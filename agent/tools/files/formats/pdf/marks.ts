@@ -11,6 +11,7 @@ const BAR_HEIGHT = { min: 0.6, max: 1.4 };
 const MAX_OVERHANG = 0.8;
 const MAX_FONT_POINTS = 40;
 const TICK_BOX_POINTS = { min: 6, max: 22, slack: 1.5 };
+const BOX_SIDE_POINTS = 1;
 const MAX_LABEL_POINTS = 150;
 /** A page with more squares is a chart or a map. */
 const MAX_TICK_BOXES = 500;
@@ -58,7 +59,8 @@ export class PageText {
     if (!label) return false;
 
     const { baseline, size } = label;
-    const { left, right } = box;
+    // Past the box's own sides, which would pass for a table's lines.
+    const [left, right] = [box.left - BOX_SIDE_POINTS, box.right + BOX_SIDE_POINTS];
     const placed = { text, left, right, baseline, size, angle: 0, followsSpace: true };
     const group = [...(this.beside.get(label) ?? [label]), placed].sort((a, b) => a.left - b.left);
     if (label.left > left) label.followsSpace = true;

@@ -14,6 +14,9 @@ const TEXT_ONLY = {
 };
 (globalThis as { FontFace?: unknown }).FontFace ??= class {};
 
+// PDF.js's own inflater is quicker on a page's small streams than Node's, which it would prefer.
+Reflect.deleteProperty(globalThis, 'DecompressionStream');
+
 // Node 20 lacks it, and PDF.js then ends each page at its first font.
 (ArrayBuffer.prototype as { transferToFixedLength?: unknown }).transferToFixedLength ??= function (
   this: ArrayBuffer,

@@ -1,6 +1,6 @@
 // SheetJS drops indexed colours, the first theme colour and gradients, so fills are read here.
-import type { OfficeFile } from './office.js';
-import { find, findAll, type Element } from './xml.js';
+import type { OfficeFile } from '../office.js';
+import { find, findAll, type Element } from '../xml.js';
 
 /** In the order that cells refer to them, which is not the order of the theme's file. */
 const THEME_SLOTS = `lt1 dk1 lt2 dk2 accent1 accent2 accent3 accent4 accent5 accent6 hlink folHlink`;
@@ -19,8 +19,7 @@ const DEFAULT_PALETTE = `
 type Colours = (string | undefined)[];
 
 /** Words for each of the workbook's fills, by number; undefined where there is no colour. */
-export function fillsOf(file: OfficeFile): (string | undefined)[] {
-  const styles = file.xml('xl/styles.xml');
+export function fillsOf(file: OfficeFile, styles: Element): (string | undefined)[] {
   const ownPalette = findAll(find(styles, 'indexedColors'), 'rgbColor');
   const palette =
     ownPalette.length > 0
