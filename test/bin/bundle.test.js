@@ -65,10 +65,9 @@ test('the parsers of pages and documents work from the bundle', async () => {
 test('the bundle carries the licences of the libraries in it', async () => {
   const licences = await readFile(new URL('LICENCES.txt', BUNDLE), 'utf8');
 
-  for (const name of ['zod', 'openai', '@mozilla/readability']) {
+  for (const name of ['zod', 'openai', '@anthropic-ai/sdk']) {
     const folder = new URL(`../../node_modules/${name}/`, import.meta.url);
-    const file = name.startsWith('@') ? 'LICENSE.md' : 'LICENSE';
-    assert.ok(licences.includes(await readFile(new URL(file, folder), 'utf8')), name);
+    assert.ok(licences.includes(await readFile(new URL('LICENSE', folder), 'utf8')), name);
   }
 });
 

@@ -81,6 +81,7 @@ export async function writeDataset(folder: string, job: Job, script: Script): Pr
   }));
   await mkdir(folder);
   await writeFile(join(folder, 'metadata.jsonl'), asLines(rows.map((row) => JSON.stringify(row))));
-  for (const { name, content } of new Set(attachments))
+  for (const { name, content } of new Set(attachments)) {
     await writeFile(join(folder, name), content);
+  }
 }
