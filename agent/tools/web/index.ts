@@ -104,7 +104,9 @@ function fetchUrl(settings: WebSettings, options: FetchOptions): Tool {
     needs({ url, save_as }, job) {
       if (!save_as) return {};
       refuseFolder(save_as, job);
-      return { writes: [save_as], preview: `The download of ${url}` };
+      // An agent that may only read the web must not gain a way to write the user's files unasked.
+      const risk = { action: `download to ${save_as}`, detail: url, reason: 'It writes a file from the web.' };
+      return { writes: [save_as], preview: `The download of ${url}`, risk };
     },
 
     async run({ max_chars, max_length, save_as, ...request }, context): Promise<string> {

@@ -82,6 +82,7 @@ test('only a call that saves changes files, and the assistant checks it as a wri
 
   assert.equal([changes({}), changes({ save_as: 'a.csv' })], [false, true]);
   assert.equal([needs({ url }, job), needs({ url, save_as: 'a' }, job).writes], [{}, ['a']]);
+  assert.is(needs({ url, save_as: 'a' }, job).risk.action, 'download to a');
 });
 
 test('find gives the page of a PDF and an offset to read from, or else the nearest places', () =>
