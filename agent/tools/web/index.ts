@@ -105,7 +105,11 @@ function fetchUrl(settings: WebSettings, options: FetchOptions): Tool {
       if (!save_as) return {};
       refuseFolder(save_as, job);
       // An agent that may only read the web must not gain a way to write the user's files unasked.
-      const risk = { action: `download to ${save_as}`, detail: url, reason: 'It writes a file from the web.' };
+      const risk = {
+        action: `download to ${save_as}`,
+        detail: url,
+        reason: 'It writes a file from the web.',
+      };
       return { writes: [save_as], preview: `The download of ${url}`, risk };
     },
 

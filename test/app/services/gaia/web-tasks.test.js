@@ -19,7 +19,13 @@ const REPORT = pdf(
   ...Array.from({ length: 300 }, (_, page) =>
     Array.from({ length: 12 }, (_, line) => {
       const isSought = page === 211 && line === 7;
-      return [50, 700 - 14 * line, isSought ? 'The lock keeper was Oda Brenn.' : `Entry ${page}.${line} of the canal's yearly report.`];
+      return [
+        50,
+        700 - 14 * line,
+        isSought
+          ? 'The lock keeper was Oda Brenn.'
+          : `Entry ${page}.${line} of the canal's yearly report.`,
+      ];
     }),
   ),
 );
@@ -41,7 +47,12 @@ const PAGES = {
   '/found': (query) => {
     const [port, page] = [query.get('port'), Number(query.get('page') ?? 1)];
     const next = `<a href="?port=${port}&page=${page + 1}">Next</a>`;
-    return ['text/html', page < 3 ? `<p>Barges of ${port}, page ${page}<p>${next}` : `<p>The last barge of ${port} is Wren.`];
+    return [
+      'text/html',
+      page < 3
+        ? `<p>Barges of ${port}, page ${page}<p>${next}`
+        : `<p>The last barge of ${port} is Wren.`,
+    ];
   },
 };
 
@@ -64,7 +75,8 @@ const TASKS = {
     answerIn: /^sum (\d+)/m,
     killAtTurn: 2,
     next({ turn, last }, site) {
-      if (turn === 0) return calls(['fetch_url', { url: `${site}/cargo.csv`, save_as: 'cargo.csv' }]);
+      if (turn === 0)
+        return calls(['fetch_url', { url: `${site}/cargo.csv`, save_as: 'cargo.csv' }]);
       return python(/^loaded/m.test(last) ? SUM : LOAD);
     },
   },
@@ -98,7 +110,12 @@ const TASKS = {
 };
 
 const rowsOf = (...names) =>
-  names.map((name) => ({ task_id: name, Question: name, Level: 1, 'Final answer': TASKS[name].truth }));
+  names.map((name) => ({
+    task_id: name,
+    Question: name,
+    Level: 1,
+    'Final answer': TASKS[name].truth,
+  }));
 
 const nameOf = ({ question }) => question.split('\n')[0];
 
@@ -124,38 +141,41 @@ function holdMidway(model, site, names) {
 const shownTo = (model, name) =>
   model.requests.findLast((request) => nameOf(request) === name).results.join('\n');
 
-testIf(withBubblewrap(test), CHROMIUM || process.env.CI, 'Chromium is absent')(
-  'a large CSV, a page that a script fills, a paged form and a long PDF each survive kill -9',
-  () =>
-    withServer(serveSite, (site) =>
-      withProject(rowsOf(...Object.keys(TASKS)), async (project, model) => {
-        await project.installPython();
-        const PATH = `${project.env.PATH}:/usr/bin:/bin`;
-        const env = { PATH, LILITH_ALLOW_HOSTS: '127.0.0.1', LILITH_CHROMIUM: CHROMIUM };
-        const midway = holdMidway(model, site, Object.keys(TASKS));
-        const { child, ended } = project.startRun([], { env });
-        await Promise.race([midway, ended.then(({ stderr }) => assert.unreachable(stderr))]);
-        child.kill('SIGKILL');
-        await ended;
+testIf(
+  withBubblewrap(test),
+  CHROMIUM || process.env.CI,
+  'Chromium is absent',
+)('a large CSV, a page that a script fills, a paged form and a long PDF each survive kill -9', () =>
+  withServer(serveSite, (site) =>
+    withProject(rowsOf(...Object.keys(TASKS)), async (project, model) => {
+      await project.installPython();
+      const PATH = `${project.env.PATH}:/usr/bin:/bin`;
+      const env = { PATH, LILITH_ALLOW_HOSTS: '127.0.0.1', LILITH_CHROMIUM: CHROMIUM };
+      const midway = holdMidway(model, site, Object.keys(TASKS));
+      const { child, ended } = project.startRun([], { env });
+      await Promise.race([midway, ended.then(({ stderr }) => assert.unreachable(stderr))]);
+      child.kill('SIGKILL');
+      await ended;
 
-        const { tasks } = await project.report([], { env });
+      const { tasks } = await project.report([], { env });
 
-        const taskNamed = (name) => tasks.find(({ task_id }) => task_id === name);
-        for (const [name, { truth }] of Object.entries(TASKS)) {
-          assert.equal([taskNamed(name).answer, taskNamed(name).fail_safe], [truth, false]);
-        }
-        assert.is(taskNamed('line').tool_calls, 2);
-        assert.match(shownTo(model, 'sum'), /variables[^]*NameError|NameError[^]*variables/);
-        assert.match(shownTo(model, 'form'), 'restarted');
-      }),
-    ),
+      const taskNamed = (name) => tasks.find(({ task_id }) => task_id === name);
+      for (const [name, { truth }] of Object.entries(TASKS)) {
+        assert.equal([taskNamed(name).answer, taskNamed(name).fail_safe], [truth, false]);
+      }
+      assert.is(taskNamed('line').tool_calls, 2);
+      assert.match(shownTo(model, 'sum'), /variables[^]*NameError|NameError[^]*variables/);
+      assert.match(shownTo(model, 'form'), 'restarted');
+    }),
+  ),
 );
 
 testWithNats(withBubblewrap(test))('a download reaches the node that takes over its task', () =>
   withServer(serveSite, (site) =>
     withCluster(rowsOf('sum'), async ({ cluster, project, model }) => {
       await project.installPython();
-      const start = () => cluster.node(['--lease-seconds', '2'], { LILITH_ALLOW_HOSTS: '127.0.0.1' });
+      const start = () =>
+        cluster.node(['--lease-seconds', '2'], { LILITH_ALLOW_HOSTS: '127.0.0.1' });
       const midway = holdMidway(model, site, ['sum']);
       const first = await start();
       const { ended } = cluster.start(['gaia', 'run', 'data']);
