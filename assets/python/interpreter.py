@@ -1,7 +1,7 @@
 """Runs each call's code in one module, so that variables last. warden.py starts and limits it.
 
-One pipe brings each call: a line with the code's bytes, then the code. The other takes one byte,
-the status with which the code would have exited as a program.
+One pipe brings each call: a line with the code's bytes, then the code. The other takes a byte
+once Python has started, and one for each call: the status with which a program would have exited.
 """
 
 import os
@@ -210,6 +210,7 @@ def serve():
     sys.meta_path.insert(sys.meta_path.index(PathFinder), OwnModules())
     sys.modules["__main__"] = main_module
     open_files = OpenFiles()
+    os.write(statuses, b"\0")
 
     for number, size in enumerate(calls, 1):
         path = os.path.join(SCRATCH, "call_%d.py" % number)

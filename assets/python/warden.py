@@ -246,6 +246,7 @@ class Interpreter:
             os.set_blocking(pipe, False)
         self.printed = bytearray()
         self.paused = {}
+        self.has_started = False
         # It adds up over calls, so that many short ones are checked as one long one is.
         self.unchecked_seconds = 0
         self.pid = os.fork()
@@ -257,7 +258,8 @@ class Interpreter:
         send(reversed(list(self.paused)), signal.SIGCONT)
         unsent = memoryview(b"%d\n" % len(code) + code)
         now = time.monotonic()
-        ask_at = now + seconds
+        # Python's start is not the code's time. The caller gives up on one that hangs.
+        ask_at = now + seconds if self.has_started else float("inf")
         limit = kill_at = None
         while True:
             pipes = [0, self.wakeups, self.statuses, self.output]
@@ -272,7 +274,10 @@ class Interpreter:
             if death:
                 return limit or death, False
             if self.statuses in ready:
-                return self.finish("exit %d" % take(self.statuses)[0], limit)
+                status = os.read(self.statuses, 1)[0]
+                if self.has_started:
+                    return self.finish("exit %d" % status, limit)
+                self.has_started, ask_at = True, time.monotonic() + seconds
 
             before, now = now, time.monotonic()
             self.unchecked_seconds += now - before

@@ -4,7 +4,7 @@ import { realpathSync } from 'node:fs';
 import { z } from 'zod';
 import { runShellTool } from '../run-shell.js';
 import { defineTool, ToolError, type Tool } from '../tool.js';
-import type { Times } from '../web/net/pacer.js';
+import type { Times } from '../shared-time.js';
 import type { Workspace } from '../workspace.js';
 import { Interpreter, runOnce } from './interpreter.js';
 import { pythonScript, type Job } from './launch.js';

@@ -1,4 +1,4 @@
-import { newTimes, sharedNow, type Times } from '../web/net/pacer.js';
+import { newTimes, sharedNow, type Times } from '../shared-time.js';
 
 const TICK_MS = 50;
 

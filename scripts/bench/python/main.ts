@@ -13,7 +13,7 @@ import { promisify } from 'node:util';
 import { withScratch } from '../../../agent/tools/program.js';
 import { sendCompletion, type Reply } from '../overhead/completions.js';
 
-const CALLS = 40;
+const CALLS = 20;
 const FILE_COUNTS = [1, 100, 1000];
 const LILITH = fileURLToPath(new URL('../../../../bin/lilith', import.meta.url));
 const QUESTION = { task_id: 'a', Question: 'Count.', Level: 1, 'Final answer': String(CALLS) };
@@ -22,11 +22,13 @@ const run = promisify(execFile);
 const median = (values: number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? NaN;
 
+/** Every other call reads an empty file, to show what any turn costs. */
 function replyAt(turn: number, files: number, lastResult: string): Reply {
-  if (turn > CALLS) return { content: `FINAL ANSWER: ${lastResult.split('\n')[0]}` };
+  if (turn > 2 * CALLS) return { content: `FINAL ANSWER: ${lastResult.split('\n')[0]}` };
   const first = `n = 0\nfor name in range(${files}): open(str(name), 'w').close()`;
   const code = turn === 0 ? first : 'n += 1\nprint(n)';
-  const call = { name: 'run_python', arguments: JSON.stringify({ code }) };
+  const [name, args] = turn % 2 ? ['read_file', { path: '0' }] : ['run_python', { code }];
+  const call = { name, arguments: JSON.stringify(args) };
   return { content: null, tool_calls: [{ id: `call-${turn}`, type: 'function', function: call }] };
 }
 
@@ -56,7 +58,7 @@ async function measure(folder: string, python: string, files: number): Promise<s
     OPENAI_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
   };
   await writeFile(join(folder, 'metadata.jsonl'), JSON.stringify(QUESTION));
-  const flags = ['--max-tool-calls', String(4 * CALLS), '--no-supervisor', '--no-heuristics'];
+  const flags = ['--max-tool-calls', String(8 * CALLS), '--no-supervisor', '--no-heuristics'];
   const command = [LILITH, 'gaia', 'run', 'metadata.jsonl', '--json', ...flags];
   const { stdout } = await run(process.execPath, command, { cwd: folder, env }).finally(() =>
     server.close(),
@@ -64,9 +66,9 @@ async function measure(folder: string, python: string, files: number): Promise<s
   if ((JSON.parse(stdout) as { correct: number }).correct !== 1) {
     throw new Error('The task did not keep its count.');
   }
-  const [later, start] = [median(calls.slice(2)), median(starts)];
-  const times = `a later call ${later.toFixed(1)} ms, starting Python ${start.toFixed(1)} ms`;
-  return `${String(files).padStart(4)} files: ${times}, ratio ${(later / start).toFixed(2)}\n`;
+  const [later, read] = [0, 1].map((odd) => median(calls.slice(3).filter((_, at) => at % 2 === odd)));
+  const figures = Object.entries({ run_python: later, read_file: read, 'a start': median(starts) });
+  return `${files} files: ${figures.map(([name, ms]) => `${name} ${ms?.toFixed(1)} ms`).join(', ')}\n`;
 }
 
 // Past any shim, which would make a start look slower than it is.

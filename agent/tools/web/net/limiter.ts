@@ -1,6 +1,7 @@
 import { sleep } from '../../../model/backoff.js';
 import { ToolError } from '../../tool.js';
-import { newTimes, Pacer, sharedNow, type Rate, type Times } from './pacer.js';
+import { newTimes, sharedNow, type Times } from '../../shared-time.js';
+import { Pacer, type Rate } from './pacer.js';
 
 /** A place that a dead thread held is free again after this long. No request lasts longer. */
 const LEASE_MS = 180_000;

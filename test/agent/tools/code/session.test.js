@@ -94,9 +94,9 @@ ctypes.CDLL(None).puts(b'c'); os.system('echo d > /dev/stderr')`;
   promise(
     'a timeout keeps the variables, and is held to the limit',
     async ({ python }) => {
-      await python('import os, time', 5);
-      const spin = await python('x = 42\nwhile True: pass', 0.1);
-      assert.match(spin, /limit of 0.1 s.*up to 0.9\..*line 2.*Variables are kept[^\n]*$/s);
+      await python('import os\nx = 42');
+      const spin = await python('while True: pass', 0.1);
+      assert.match(spin, /limit of 0.1 s.*up to 0.9\..*KeyboardInterrupt.*Variables are kept[^\n]*$/s);
       assert.match(await python('os.system("sleep 600"); x = 0', 99), 'limit of 0.9 s');
       assert.is(await python('print(x)'), '42');
     },
@@ -140,7 +140,7 @@ while not os.path.exists('child'): time.sleep(0.001)`);
 withPython(test)('code that ignores its timeout is killed, and the model is told', () =>
   withTasks('unconfined', {}, async ({ python }) => {
     await python('import time');
-    const result = await python('while True:\n  try: time.sleep(9)\n  except: pass', 0.01);
+    const result = await python('while True:\n  try: time.sleep(9)\n  except: pass', 0.2);
     assert.ok(result.startsWith('The code timed out') && result.endsWith(VARIABLES_LOST));
   }),
 );
