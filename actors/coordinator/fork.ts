@@ -79,7 +79,9 @@ async function repeat(
   if (!stored.holdings?.[tool] || !again.text.includes(VARIABLES_LOST)) return told;
   // The fork may have lost what the original kept, as when it was itself resumed.
   const isKnown = again.holdings?.[tool] && stored.text.startsWith(VARIABLES_LOST);
-  return isKnown ? told : { ...told, text: `${told.text}\n${VARIABLES_LOST}`, holdings: again.holdings };
+  return isKnown
+    ? told
+    : { ...told, text: `${told.text}\n${VARIABLES_LOST}`, holdings: again.holdings };
 }
 
 /** The model sees what it saw the first time, whatever the call gave when it ran again. */

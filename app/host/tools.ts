@@ -3,7 +3,12 @@ import { RECALL_TOOL } from '../../agent/loop/recall.js';
 import { SPAWN_TOOL } from '../../actors/sub-agent/kinds.js';
 import { requireChromium } from '../../agent/tools/browser/find.js';
 import { BROWSER_TOOL, browserTool } from '../../agent/tools/browser/index.js';
-import { codeTools, findSandbox, type CodeSettings, type Sandbox } from '../../agent/tools/code/index.js';
+import {
+  codeTools,
+  findSandbox,
+  type CodeSettings,
+  type Sandbox,
+} from '../../agent/tools/code/index.js';
 import { fileTools } from '../../agent/tools/files/index.js';
 import { mediaTools } from '../../agent/tools/media/index.js';
 import type { MediaSettings, Program } from '../../agent/tools/media/settings.js';

@@ -66,7 +66,9 @@ async function measure(folder: string, python: string, files: number): Promise<s
   if ((JSON.parse(stdout) as { correct: number }).correct !== 1) {
     throw new Error('The task did not keep its count.');
   }
-  const [later, read] = [0, 1].map((odd) => median(calls.slice(3).filter((_, at) => at % 2 === odd)));
+  const [later, read] = [0, 1].map((odd) =>
+    median(calls.slice(3).filter((_, at) => at % 2 === odd)),
+  );
   const figures = Object.entries({ run_python: later, read_file: read, 'a start': median(starts) });
   return `${files} files: ${figures.map(([name, ms]) => `${name} ${ms?.toFixed(1)} ms`).join(', ')}\n`;
 }

@@ -96,7 +96,10 @@ ctypes.CDLL(None).puts(b'c'); os.system('echo d > /dev/stderr')`;
     async ({ python }) => {
       await python('import os\nx = 42');
       const spin = await python('while True: pass', 0.1);
-      assert.match(spin, /limit of 0.1 s.*up to 0.9\..*KeyboardInterrupt.*Variables are kept[^\n]*$/s);
+      assert.match(
+        spin,
+        /limit of 0.1 s.*up to 0.9\..*KeyboardInterrupt.*Variables are kept[^\n]*$/s,
+      );
       assert.match(await python('os.system("sleep 600"); x = 0', 99), 'limit of 0.9 s');
       assert.is(await python('print(x)'), '42');
     },
