@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { numeral, raised, runsToText } from '../../../dist/agent/text/notation.js';
+import { inFont } from '../../../dist/agent/text/symbols.js';
 
 test('a power has brackets wherever its end would be unclear', () => {
   const cases = [
@@ -30,6 +31,13 @@ test('a fraction typed with raised and lowered digits stays apart from its whole
 
 test('lists count in letters and Roman numerals', () => {
   assert.equal([numeral(28, 'a'), numeral(1994, 'I'), numeral(0, 'i')], ['ab', 'MCMXCIV', '0']);
+});
+
+test('a symbol font gives the signs that it draws', () => {
+  assert.equal(
+    [inFont('48H¶', 'Zapf Dingbats'), inFont('P', 'Wingdings 2'), inFont('m', 'Segoe UI Symbol')],
+    ['✔✘★❶', '✓', 'm'],
+  );
 });
 
 test.run();

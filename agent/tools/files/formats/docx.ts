@@ -355,7 +355,8 @@ class Story {
 
   private endField(line: Line, style: Style): void {
     const field = this.fields.pop();
-    if (field && !field.hasResult) {
+    const isPrinted = this.fields.at(-1)?.isInResult ?? this.fields.length === 0;
+    if (field && isPrinted && !field.hasResult) {
       this.add(line, formValue(field.form) ?? fieldText(field.instruction, line.runs), style);
     }
   }

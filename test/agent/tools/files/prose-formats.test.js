@@ -116,6 +116,7 @@ test('Word marks hidden and tracked text, and shows fields, forms and ruby', asy
     mark('begin') +
       code('IF ') +
       field('REF a', run('unprinted')) +
+      field('REF b', code('nor this')) +
       mark('separate') +
       run('printed') +
       mark('end'),
