@@ -5,7 +5,7 @@ import { bundled } from '../../bundle.js';
 import { defineTool, ToolError, type Tool, type ToolContext } from '../tool.js';
 import type { Workspace } from '../workspace.js';
 import { missing, readBytes, readPart, requireRegularFile, withOpenFile } from './disk.js';
-import { documentToUtf8, type Document } from './formats/document.js';
+import { documentToUtf8, mayBeHtml, type Document } from './formats/document.js';
 import { formatOf } from './formats/format.js';
 import { inChild } from './in-child.js';
 import { pageOfLargeText } from './large-text.js';
@@ -119,11 +119,14 @@ export function readFileTool(options: ReadOptions): Tool {
         maxChars: Math.min(input.max_chars || DEFAULT_PAGE_CHARS, MAX_PAGE_CHARS),
         isNumbered,
       };
+      // Numbered lines are for editing, which needs the source.
+      const rendersHtml = !isNumbered && mayBeHtml(path);
       const large =
         !input.pages &&
+        !rendersHtml &&
         (await largeTextPage(workspace, { ...input, path }, request, context.signal));
       if (large !== false) return large;
-      const lines = await linesOf(workspace, { ...input, path }, context.signal);
+      const lines = await linesOf(workspace, { ...input, path, rendersHtml }, context.signal);
       return input.pages ? pagesOf(lines, input.pages, request) : pageOf(lines, request);
     },
   });
@@ -156,7 +159,7 @@ async function largeTextPage(
 
 async function linesOf(
   workspace: Workspace,
-  input: ReadInput,
+  input: ReadInput & { rendersHtml: boolean },
   signal: AbortSignal,
 ): Promise<Lines> {
   signal.throwIfAborted();
@@ -164,8 +167,9 @@ async function linesOf(
   if (!stats) throw await missing(workspace, names);
   requireRegularFile(names, stats);
 
-  const file = { name: names.join('/'), member: inside.join('/'), encoding: input.encoding };
-  const key = [workspace.root, file.name, file.member, file.encoding].join('\0');
+  const { encoding, rendersHtml } = input;
+  const file = { name: names.join('/'), member: inside.join('/'), encoding, rendersHtml };
+  const key = [workspace.root, file.name, file.member, encoding, rendersHtml].join('\0');
   return cache.get(key, stats, {
     read: () => readBytes(workspace, names),
     async parse(bytes) {
@@ -178,7 +182,7 @@ async function linesOf(
 
 function toUtf8(file: Document, signal: AbortSignal): Promise<Buffer> {
   const needsNoParser = formatOf(file) === 'text' && file.bytes.length <= MAX_IN_PROCESS_BYTES;
-  if (needsNoParser) return documentToUtf8(file);
+  if (needsNoParser && !file.rendersHtml) return documentToUtf8(file);
   return inChild({ module: DOCUMENT_MODULE, name: 'documentToUtf8', input: file }, signal);
 }
 

@@ -10,6 +10,8 @@ const MAX_TEASER_CHARS = 600;
 const MAX_CALENDAR_CHARS = 150;
 const MAX_FORM_CHARS = 600;
 const MAX_PAGE_LINK_CHARS = 16;
+const MAX_PAGER_CHARS = 400;
+const NEXT_PAGE = /^(next( page)?|more results|下一页)\W*$/i;
 const CUT_SHORT = /(…|\.\.\.)\]?$/;
 /** A figure or a sentence, and not a widget's caption or counter. */
 const STATEMENT = /\d[.,:]\d|\d ?%|\d{3}|: ?\p{Sc}?\d|\p{Sc}\d|[\p{L}\d)][.。]( |$)/u;
@@ -156,7 +158,7 @@ function holdsData(element: Element): boolean {
   const isData = (part: Element): boolean =>
     part.name === 'pre' ||
     /\b(foot|end)notes?\b/.test(`${part.label} ${part.get('role')}`) ||
-    (part.name === 'table' && part.linkShare < 1 / 2 && !isCalendar(part) && isDataTable(part));
+    (part.name === 'table' && (part.linkShare < 1 / 2 || !/nav|menu/i.test(element.label)) && !isCalendar(part) && isDataTable(part));
   return isData(element) || element.find(isData) !== undefined;
 }
 
@@ -169,10 +171,15 @@ export function isCalendar(table: Element): boolean {
 
 /** Links to the further pages of one text or list, without which the rest is out of reach. */
 export function isPager(element: Element): boolean {
-  if (element.name === 'a') {
-    return element.get('rel') === 'next' && element.chars <= MAX_PAGE_LINK_CHARS;
-  }
   if (element.linkChars === 0) return false;
-  if (!/pagina|pager|paging/i.test(`${element.label} ${element.get('aria-label')}`)) return false;
-  return !element.find((link) => link.name === 'a' && link.chars > MAX_PAGE_LINK_CHARS);
+  if (element.name === 'a') {
+    if (element.chars > MAX_PAGE_LINK_CHARS || element.get('href') === '#') return false;
+    return element.get('rel') === 'next' || NEXT_PAGE.test(element.text);
+  }
+  if (element.chars > MAX_PAGER_CHARS) return false;
+  const isNamed = /pagina|pager|paging/i.test(`${element.label} ${element.get('aria-label')}`);
+  if (!isNamed && element.name !== 'nav') return false;
+  const links = element.findAll(named('a'));
+  if (links.some(({ chars }) => chars > MAX_PAGE_LINK_CHARS)) return false;
+  return isNamed || links.some(({ text }) => /^\d{1,3}$/.test(text));
 }

@@ -35,7 +35,7 @@ export class Element {
   constructor(
     public name: string,
     public parent?: Element,
-    private readonly attributes: { name: string; value: string }[] = [],
+    private attributes: { name: string; value: string }[] = [],
   ) {
     const id = this.get('id');
     this.label = id ? `${this.get('class') ?? ''} ${id}` : (this.get('class') ?? '');
@@ -51,7 +51,8 @@ export class Element {
   }
 
   set(name: string, value: string): void {
-    this.attributes.unshift({ name, value });
+    // Elements that the parser reopens share one list.
+    this.attributes = [{ name, value }, ...this.attributes];
   }
 
   get elements(): Element[] {
@@ -88,7 +89,14 @@ export class Element {
 
   findAll(test: Test): Element[] {
     const found: Element[] = [];
-    this.find((element) => test(element) && !found.push(element));
+    const visit = ({ children }: Element): void => {
+      for (const child of children) {
+        if (typeof child === 'string') continue;
+        if (test(child)) found.push(child);
+        visit(child);
+      }
+    };
+    visit(this);
     return found;
   }
 
@@ -147,8 +155,7 @@ export function parseHtml(html: string): Element {
 }
 
 function convert(parsed: Parsed.Element | Parsed.Template, parent?: Element): Element {
-  // Elements that the parser reopens share one list of attributes.
-  const element = new Element(parsed.tagName, parent, [...parsed.attrs]);
+  const element = new Element(parsed.tagName, parent, parsed.attrs);
   for (const node of ('content' in parsed ? parsed.content : parsed).childNodes) {
     if ('tagName' in node) element.children.push(convert(node, element));
     else if ('value' in node) element.children.push(node.value);

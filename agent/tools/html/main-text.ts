@@ -24,7 +24,7 @@ const MAX_DATA_LINK_SHARE = 0.5;
 const MAX_NAME_CHARS = 30;
 const MIN_MENU_LINKS = 3;
 const SUMMARY_START_CHARS = 40;
-const MIN_NOTED_CHARS = 40;
+const MIN_NOTED_CHARS = 16;
 /** These stay or go whole. */
 const UNITS = names('p ul ol dl pre blockquote figure details fieldset h1 h2 h3 h4 h5 h6');
 const DOWNLOAD = /\.(pdf|csv|tsv|xlsx?|ods|docx?|pptx?|zip|json|txt)(\?|$)/i;
@@ -166,7 +166,7 @@ class Cutter {
       return pager !== undefined;
     }
     if (zone === 'core') {
-      if (!this.isListing && isMenu(element)) return false;
+      if (!this.isListing && isMenu(element)) return this.lose('links', element.chars);
       if (element.name !== 'pre' && !isTable(element)) this.cut(element, zone);
       return true;
     }
@@ -188,7 +188,9 @@ class Cutter {
       isTable(element) ||
       !element.elements.some((child) => child.holdsBlocks);
     if (!isUnit) return this.cut(element, zone);
-    return this.isContent(element, zone) || this.lose('other text', element.proseChars);
+    if (this.isContent(element, zone) || (element.linkChars <= MAX_NAME_CHARS && element.find(isPager))) return true;
+    if (zone === 'near') this.lose('links', element.linkChars);
+    return this.lose('other text', element.proseChars);
   }
 
   private isContent(block: Element, zone: Zone): boolean {

@@ -38,7 +38,7 @@ export function pageToMarkdown(
   if (!text && redirect) throw new Error(`The page only leads to: ${redirect}`);
   if (!text && !needsScripts) {
     if (!full) return pageToMarkdown(html, url, true, isRendered);
-    if (!body.find(named('h1'))) throw new Error('The page has no text.');
+    if (url && !body.find(named('h1'))) throw new Error('The page has no text.');
   }
   return [
     needsScripts && NEEDS_SCRIPTS,
@@ -76,9 +76,8 @@ function takeHeadline(body: Element, title: string): string {
   const wanted = letters(title);
   const headline = body.find(({ name }) => name === 'h1');
   const found = letters(headline?.text ?? '');
-  if (!headline || !wanted.includes(found) || found.length < wanted.length * MIN_HEADLINE_SHARE) {
-    return title;
-  }
+  const fits = (!wanted && found !== '' && body.text.startsWith(headline?.text ?? '')) || (wanted !== '' && wanted.includes(found) && found.length >= wanted.length * MIN_HEADLINE_SHARE);
+  if (!headline || !fits) return title;
   const text = headline.find(named('a')) ? headline.text : toMarkdown(headline).replace(/^# /, '');
   headline.children = [];
   return text;

@@ -2,12 +2,13 @@
 import type { Element } from './dom.js';
 
 const MEANINGFUL =
-  /line-through|vertical-align: ?su[pb]|list-style(-type)?: ?(low|upp)|content: ?["'](?!["' ])|display: ?none|font-family: ?["']?(Symbol|Wingdings)/i;
+  /line-through|vertical-align: ?(su[pb]|[-.\d])|[\s;{]top: ?[-.\d]+em|list-style(-type)?: ?(low|upp)|content: ?["'](?!["' ])|display: ?none|font-family: ?["']?(Symbol|Wingdings)/i;
 /** Another rule, which is too complex to be read here, probably shows these again. */
 const SHOWN = /\b(active|show|shown|open|current|selected|visible)\b|\b(sm|md|lg|xl)[:-]/;
 const CONDITIONAL = /@(media|supports|container|keyframes)/g;
 const SIMPLE_SELECTOR = /^(?:[a-z\d]*\.([\w-]+)|#([\w-]+)|(ol))(::?(?:before|after))?$/;
 const CONTENT = /(?:^|[;\s])content: ?(["'])(.+?)\1/;
+const MIN_RISE = 0.15;
 const MAX_RULE_CHARS = 2_000;
 
 /** Classes that mean the same on any site, for when the style sheet is another file. */
@@ -72,6 +73,17 @@ export function isStyledHidden({ style, label }: Element): boolean {
   const display = style.slice(style.lastIndexOf('display:'));
   if (display.startsWith('display:none') || style.includes('visibility:hidden')) return true;
   return display.startsWith('display:sheet-none') && !SHOWN.test(label);
+}
+
+/** Exports also raise or lower small text by a length. */
+export function scriptOf({ style }: Element): 'sup' | 'sub' | undefined {
+  const keyword = /vertical-align:(sup|sub)/.exec(style)?.[1];
+  if (keyword) return keyword as 'sup' | 'sub';
+  if (!/font-size:(0?\.\d+em|[1-8]\d(\.\d+)?%|smaller)/.test(style)) return undefined;
+  const top = style.includes('position:relative') ? /;top:(-?[.\d]+)em/.exec(style)?.[1] : 0;
+  const rise = Number(/vertical-align:(-?[.\d]+)/.exec(style)?.[1] ?? 0) - Number(top ?? 0);
+  if (!(Math.abs(rise) >= MIN_RISE)) return undefined;
+  return rise > 0 ? 'sup' : 'sub';
 }
 
 /** Without the blocks that apply only to some screens, or to print. */

@@ -5,6 +5,8 @@ const MAX_CELLS = 1_000_000;
 const MAX_REPEATED_CHARS = 500;
 // A cell with more text than this holds an article, unless the table has headers.
 const MAX_VALUE_CHARS = 1_000;
+// Tables within tables are mostly layout.
+const MAX_NESTING_VALUE_CHARS = 200;
 
 /** Tells a table of values from one that only lays out the page. */
 export function isDataTable(table: Element): boolean {
@@ -14,8 +16,9 @@ export function isDataTable(table: Element): boolean {
 
   const cells = rows.flat();
   if (cells.some((cell) => cell.name === 'th')) return true;
-  if (rows.length < 2 || table.find(named('table', 'h1', 'h2', 'h3', 'pre'))) return false;
-  return cells.every((cell) => cell.text.length <= MAX_VALUE_CHARS);
+  if (rows.length < 2 || table.find(named('h1', 'h2', 'h3', 'pre'))) return false;
+  const maxChars = table.find(named('table')) ? MAX_NESTING_VALUE_CHARS : MAX_VALUE_CHARS;
+  return cells.every((cell) => cell.text.length <= maxChars);
 }
 
 /** One line a row. A cell that spans rows or columns is repeated, so each line stands alone. */

@@ -6,7 +6,7 @@ import { fieldToText, tickBox } from './fields.js';
 import { formulaOf } from './math.js';
 import { emptyCellToText, pictureToText, tickOf, type Place } from './pictures.js';
 import { isPlea, Scripts } from './scripts.js';
-import { isStyledHidden, Styles } from './styles.js';
+import { isStyledHidden, scriptOf, Styles } from './styles.js';
 
 const NOT_TEXT = names('script style template datalist title rp noembed noframes link meta');
 const PROTOCOLS = names('http: https: ftp: mailto:');
@@ -25,17 +25,15 @@ const BY_ROLE = new Map(
     subscript: 'sub',
   }),
 );
-const BY_STYLE: [RegExp, string][] = [
-  [/vertical-align:super/, 'sup'],
-  [/vertical-align:sub/, 'sub'],
-  [/line-through/, 'del'],
-];
+/** A number in such an element is not part of the number before it. */
+const OWN_NUMBER = /cent|decimal|fraction|sup|note|ref|count|badge|unit/i;
 const OWN_LINE = /display:(block|flex|grid|table|list-item)/;
 const SPACES_CHILDREN = /display:(inline-)?(flex|grid)/;
 const SPACING_CLASS = /(^| )(d-)?(flex|grid)( |$)/;
 /** Hidden only until the reader clicks. */
 const PANEL = /(^|[\W_])tab|collaps|accordion|panel|answer|spoiler|slide|expand|toggle|more\b/i;
 const FOR_SCREEN_READERS = /\b(sr-only|visually-?hidden|offscreen)\b/;
+const MAX_SCRIPT_PARTS = 20;
 const SLASH = /^\s*[/⁄∕]\s*$/;
 
 /** An element of the reader's own, whose text describes a picture and is not the page's prose. */
@@ -89,7 +87,8 @@ class Tidier {
     for (const child of parent.children) {
       const node = typeof child === 'string' ? child : this.rewrite(child, place);
       if (node === '') continue;
-      if (isSpaced) children.push(' ');
+      const isApart = typeof child !== 'string' && (node !== child || OWN_NUMBER.test(child.label));
+      if (isSpaced || (isApart && joinsDigits(children.at(-1), node))) children.push(' ');
       append(children, node);
     }
     parent.children = children;
@@ -185,6 +184,14 @@ class Tidier {
   }
 }
 
+function joinsDigits(before: Node | undefined, after: Node): boolean {
+  const edge = (node: Node | undefined, end: 0 | -1): string => {
+    if (typeof node !== 'object') return node?.at(end) ?? '';
+    return /^(su[pb]|del)$/.test(node.name) ? '' : edge(node.children.at(end), end);
+  };
+  return /^\d\d$/.test(edge(before, -1) + edge(after, 0));
+}
+
 function placeIn(cell: Element): Place {
   const hasText = (node: Node): boolean =>
     typeof node === 'string'
@@ -214,9 +221,10 @@ function applyFont(element: Element): void {
 
 function applyStyle(element: Element): void {
   if (element.name === 'span' && OWN_LINE.test(element.style)) element.name = 'div';
-  for (const [pattern, name] of BY_STYLE) {
-    if (!pattern.test(element.style) || element.name === name) continue;
-    if (name !== 'del' && BLOCKS.has(element.name)) continue;
+  const script = BLOCKS.has(element.name) || /^su[pb]$/.test(element.name) ? undefined : scriptOf(element);
+  const isStruck = element.style.includes('line-through') && !named('del', 's', 'strike')(element);
+  for (const name of [script, isStruck && 'del']) {
+    if (!name) continue;
     if (element.name === 'span') element.name = name;
     else markText(element, name);
   }
@@ -235,7 +243,7 @@ function markText(element: Element, mark: string): void {
 function append(nodes: Node[], node: Node): void {
   const last = nodes.at(-1);
   const is = (part: Node | undefined, name: string): part is Element =>
-    typeof part === 'object' && part.name === name && !part.find(named('a'));
+    typeof part === 'object' && part.name === name && part.children.length < MAX_SCRIPT_PARTS && !part.find(named('a'));
 
   if (typeof node === 'string') {
     const bottom = typeof last === 'object' ? /^⁄(\d+)/.exec(node) : null;
@@ -249,8 +257,8 @@ function append(nodes: Node[], node: Node): void {
     }
   } else if (node.name === 'sup' || node.name === 'sub') {
     const top = nodes.at(-2);
-    const between = typeof last === 'object' ? last.rawText : (last ?? '');
-    if (node.name === 'sub' && is(top, 'sup') && SLASH.test(between)) {
+    const isSlash = (part: Node = ''): boolean => SLASH.test(typeof part === 'string' ? part : part.rawText);
+    if (node.name === 'sub' && is(top, 'sup') && isSlash(last)) {
       nodes.splice(-2, 2, ` ${fraction(top.text, node.text)}`);
       return;
     }

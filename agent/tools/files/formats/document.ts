@@ -5,6 +5,8 @@ import { asBuffer, extensionOf, formatOf } from './format.js';
 import { plainText } from './text.js';
 
 const MAX_NESTED_ARCHIVES = 4;
+const HTML_TAG = /<(html|body|table|div|p|h[1-6]|[ou]l|br|script)\b/i;
+const HTML_NOTE = '[HTML, shown as text. Read its source with code.]';
 const OPEN_DOCUMENT = /\.opendocument\.(text|presentation|graphics)/;
 
 export interface Document {
@@ -16,6 +18,8 @@ export interface Document {
   member?: string;
   /** What to write before `/NAME` to read a listed member, if not the archive's name. */
   address?: string;
+  /** Give HTML as the text that it shows, and not as its source. */
+  rendersHtml?: boolean;
 }
 
 /** Parses untrusted bytes, so call it through `runIsolated`. */
@@ -34,6 +38,11 @@ export async function documentToText(document: Document): Promise<string> {
 
 export async function documentToUtf8(document: Document): Promise<Buffer> {
   return Buffer.from(await documentToText(document));
+}
+
+/** Many programs export an HTML table under the name of a workbook or a Word file. */
+export function mayBeHtml(name: string): boolean {
+  return /^\.(x?html?|xls|doc)$/.test(extensionOf(name));
 }
 
 /** The bytes of an archive's member. It parses untrusted bytes too. */
@@ -68,8 +77,12 @@ async function read(document: Document): Promise<string> {
   const format = formatOf(document);
 
   switch (format) {
-    case 'text':
-      return plainText(bytes, name, encoding);
+    case 'text': {
+      const text = await plainText(bytes, name, encoding);
+      if (!document.rendersHtml || !mayBeHtml(name) || !HTML_TAG.test(text)) return text;
+      const { pageToMarkdown } = await import('../../html/page.js');
+      return `${HTML_NOTE}\n${pageToMarkdown(text, undefined, true)}`;
+    }
     case 'pdf':
       return (await import('./pdf/index.js')).pdfToText(bytes, address ?? name);
     case 'parquet':

@@ -52,7 +52,8 @@ export async function downloadToText(download: Download & Reading): Promise<stri
     case 'document': {
       const { documentToText } = await import('../../files/formats/document.js');
       const address = member ? `${url}#/${member}` : `${url}#`;
-      return documentToText({ bytes, name: fileName(download), encoding, member, address });
+      const name = fileName(download);
+      return documentToText({ bytes, name, encoding, member, address, rendersHtml: true });
     }
     case 'media': {
       const advice = MEDIA_ADVICE[type.split('/')[0] ?? ''] ?? '';

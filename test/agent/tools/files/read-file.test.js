@@ -20,6 +20,14 @@ test('offset and limit pick lines, and a cut page says how to go on', async () =
   assert.match(await refusal(read('a.txt', 'a\n', { offset: 2 })), 'the last line is 1');
 });
 
+test('HTML is read as the text that it shows, also under the name of a workbook', async () => {
+  const html = '<p>10<sup>6</sup> <a href="b.html">more</a><footer>In thousands</footer>';
+  for (const name of ['a.html', 'a.xls']) {
+    assert.match(await read(name, html), ']\n10^6 [more](b.html)\n\nIn thousands');
+  }
+  assert.is(await read('a.txt', html), html);
+});
+
 test('a line of 2,000 characters comes whole, however small the page', async () => {
   const line = '😀'.repeat(2000);
   assert.is(await read('a.txt', line, { max_chars: 10 }), line);

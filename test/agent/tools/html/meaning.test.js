@@ -50,6 +50,9 @@ shows(
     ['5<sup>3</sup>&frasl;4', '5 3/4'],
     ['10<span style="vertical-align: super">6</span>', '10^6'],
     ['<style>.c3{vertical-align:sub}</style>10<span class="c1 c3">2</span>', '10_2'],
+    ['10<span style="font-size:.58em;position:relative;top:-0.33em">6</span>', '10^6'],
+    ['$19<span class="cents">99</span>', '$19 99'],
+    [`5${math('<mfrac><mn>3</mn><mn>8</mn></mfrac>')}`, '5 3/8'],
     ['1990<sup><a href="#n">2</a></sup>', '1990[2]'],
     ['1990<a href="#n"><sup>2</sup></a>', '1990[2]'],
     ['40 <font face="Symbol">m</font>g', '40 μg'],
@@ -172,6 +175,8 @@ shows('content stays that is folded away, made of links, or named like furniture
   ['<div class="comments">The lid is cracked.</div>', 'cracked'],
   ['<div class="promo-price">$19</div>', '$19'],
   ['<div><span>Depth</span> <span>14 m</span></div>', 'Depth 14 m'],
+  ['<nav><a href="?p=2">Next</a></nav>', '[Next](https://site.test/?p=2)'],
+  ['<table><tr><td>A<td>1<tr><td>B<td><table><tr><td>2<td>3<tr><td>4<td>5</table></table>', '| B | 2, 3; 4, 5 |'],
   ['<nav class="pagination"><a href="?p=2">2</a></nav>', '[2](https://site.test/?p=2)'],
 ]);
 
