@@ -158,7 +158,10 @@ function holdsData(element: Element): boolean {
   const isData = (part: Element): boolean =>
     part.name === 'pre' ||
     /\b(foot|end)notes?\b/.test(`${part.label} ${part.get('role')}`) ||
-    (part.name === 'table' && (part.linkShare < 1 / 2 || !/nav|menu/i.test(element.label)) && !isCalendar(part) && isDataTable(part));
+    (part.name === 'table' &&
+      (part.linkShare < 1 / 2 || !/nav|menu/i.test(element.label)) &&
+      !isCalendar(part) &&
+      isDataTable(part));
   return isData(element) || element.find(isData) !== undefined;
 }
 

@@ -91,8 +91,13 @@ class Cutter {
 
   zoneOf(element: Element, outer: Zone): Zone {
     if (outer === 'core' || element === this.core || this.isLikeCore(element)) return 'core';
-    if (isPanel(element) && (outer === 'near' || element.linkShare <= MAX_PROSE_LINK_SHARE))
-      {return 'core';}
+    if (
+      isPanel(element) &&
+      (outer === 'near' || element.get('role') === 'tabpanel') &&
+      element.linkShare <= MAX_DATA_LINK_SHARE
+    ) {
+      return 'core';
+    }
     return element === this.article ? 'near' : outer;
   }
 
@@ -101,8 +106,9 @@ class Cutter {
     if (!this.core.get('class') || element.linkShare > MAX_PROSE_LINK_SHARE) return false;
     let [a, b]: (Element | undefined)[] = [element, this.core];
     for (; a && b && a !== b; a = a.parent, b = b.parent) {
-      if (a.name !== b.name || a.get('class') !== b.get('class') || a.name === 'article')
-        {return false;}
+      if (a.name !== b.name || a.get('class') !== b.get('class') || a.name === 'article') {
+        return false;
+      }
     }
     return a === b;
   }
@@ -128,9 +134,16 @@ class Cutter {
       } else if (zone !== 'core' && isHeading(child) && !this.furniture.has(child)) {
         heading = child;
         if (child.name === 'h1' && zone === 'near') kept.push(child);
-      } else if (this.stays(child, zone, followsData)) {
-        if (heading && kept.at(-1) !== heading && !(heading.name === 'h1' && zone === 'near'))
-          {kept.push(heading);}
+      } else if (
+        this.stays(
+          child,
+          zone,
+          followsData || (zone === 'near' && this.isMarked && isSubheading(heading)),
+        )
+      ) {
+        if (heading && kept.at(-1) !== heading && !(heading.name === 'h1' && zone === 'near')) {
+          kept.push(heading);
+        }
         heading = undefined;
         kept.push(child);
         keepsContent = true;
@@ -149,7 +162,8 @@ class Cutter {
     return keepsContent || parent.isUnfilled;
   }
 
-  private stays(element: Element, outer: Zone, followsData: boolean): boolean {
+  /** `isIntroduced` says that it follows a table, as a note does, or a heading of the article. */
+  private stays(element: Element, outer: Zone, isIntroduced: boolean): boolean {
     const zone = this.zoneOf(element, outer);
     if (this.ancestors.has(element)) return this.cut(element, zone) || true;
     if (isPager(element)) return true;
@@ -157,7 +171,7 @@ class Cutter {
     const kind = this.furniture.get(element);
     if (kind) {
       const isAmidContent =
-        (zone !== 'far' || followsData) &&
+        (zone !== 'far' || isIntroduced) &&
         (element.parent?.name !== 'body' || !isPageFurniture(element));
       if (isAmidContent && statesSomething(element, kind)) return true;
       const pager = kind === 'comments' ? undefined : element.find(isPager);
@@ -171,24 +185,31 @@ class Cutter {
       return true;
     }
     if (element.isHidden && !isPanel(element)) return this.lose('hidden text', element.proseChars);
-    if (element.isUnfilled)
-      {return zone === 'near' || element.closest(isMain) !== undefined || element.name === 'table';}
+    if (element.isUnfilled) {
+      return zone === 'near' || element.closest(isMain) !== undefined || element.name === 'table';
+    }
     if (
-      followsData &&
+      isIntroduced &&
       element.chars > 0 &&
       element.linkShare <= MAX_DATA_LINK_SHARE &&
       !element.find(({ name }) => name === 'div')
-    )
-      {return true;}
-    if (element.name === 'article' && zone === 'far')
-      {return this.lose('other text', element.proseChars);}
+    ) {
+      return true;
+    }
+    if (element.name === 'article' && zone === 'far') {
+      return this.lose('other text', element.proseChars);
+    }
 
     const isUnit =
       UNITS.has(element.name) ||
       isTable(element) ||
       !element.elements.some((child) => child.holdsBlocks);
     if (!isUnit) return this.cut(element, zone);
-    if (this.isContent(element, zone) || (element.linkChars <= MAX_NAME_CHARS && element.find(isPager))) return true;
+    if (
+      this.isContent(element, zone) ||
+      (element.linkChars <= MAX_NAME_CHARS && element.find(isPager))
+    )
+      return true;
     if (zone === 'near') this.lose('links', element.linkChars);
     return this.lose('other text', element.proseChars);
   }
@@ -196,19 +217,19 @@ class Cutter {
   private isContent(block: Element, zone: Zone): boolean {
     const isInMain = zone === 'near' || block.closest(isMain) !== undefined;
     if (isTable(block) && isCalendar(block)) return false;
-    if (isTable(block))
-      {return (
+    if (isTable(block)) {
+      return (
         isInMain ||
         (block.linkShare <= MAX_DATA_LINK_SHARE && block.find(named('th')) !== undefined)
-      );}
+      );
+    }
     if (isInMain && (named('pre', 'details')(block) || block.find(isWanted))) return true;
     if (block.chars >= SUMMARY_START_CHARS && this.leads.length > 0 && block.linkShare < 1 / 2) {
       const start = block.text.slice(0, SUMMARY_START_CHARS);
       const isLead = this.leads.includes(start) && !this.core.text.includes(start);
       if (isLead) return this.leads.splice(this.leads.indexOf(start), 1).length > 0;
     }
-    if (zone === 'near' && this.isMarked)
-      {return block.chars > 0 && (block.linkShare <= MAX_DATA_LINK_SHARE || isListOfNames(block));}
+    if (zone === 'near' && this.isMarked && isListOfNames(block)) return block.chars > 0;
     if (block.linkShare > MAX_PROSE_LINK_SHARE) return false;
     if (zone === 'far') return block.proseChars >= MIN_PASSAGE_CHARS;
     if (named('ul', 'ol', 'dl', 'blockquote', 'figure', 'fieldset')(block)) return block.chars > 0;
@@ -246,6 +267,10 @@ function isHeading(element: Element): boolean {
     element.chars < first.chars + 20 &&
     !element.find((part) => part.isUnfilled)
   );
+}
+
+function isSubheading(heading: Element | undefined): boolean {
+  return heading !== undefined && heading.name !== 'h1';
 }
 
 function isWanted(element: Element): boolean {

@@ -191,7 +191,10 @@ class Writer {
     writer.add(cell);
     const text = writer.end() || (cell.get('sign') ?? '');
     if (!text.includes('\n')) return cell.parent?.isHidden ? hidden(text) : text;
-    const lines = text.split('\n').map((line) => line.trim()).filter(Boolean);
+    const lines = text
+      .split('\n')
+      .map((line) => line.trim())
+      .filter(Boolean);
     if (cell.find(named('li'))) return lines.map((line) => line.replace(/^- /, '')).join('; ');
     // Two numbers with only a space between them would read as one.
     return lines

@@ -76,7 +76,9 @@ function takeHeadline(body: Element, title: string): string {
   const wanted = letters(title);
   const headline = body.find(({ name }) => name === 'h1');
   const found = letters(headline?.text ?? '');
-  const fits = (!wanted && found !== '' && body.text.startsWith(headline?.text ?? '')) || (wanted !== '' && wanted.includes(found) && found.length >= wanted.length * MIN_HEADLINE_SHARE);
+  const fits =
+    (!wanted && found !== '' && body.text.startsWith(headline?.text ?? '')) ||
+    (wanted !== '' && wanted.includes(found) && found.length >= wanted.length * MIN_HEADLINE_SHARE);
   if (!headline || !fits) return title;
   const text = headline.find(named('a')) ? headline.text : toMarkdown(headline).replace(/^# /, '');
   headline.children = [];

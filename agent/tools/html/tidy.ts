@@ -106,8 +106,9 @@ class Tidier {
     if (element.name === 'script') return Object.assign(element, { name: 'span', children: [] });
 
     const field = fieldToText(element);
-    if (field !== undefined)
-      {return Object.assign(element, { children: field ? [` ${field} `] : [] });}
+    if (field !== undefined) {
+      return Object.assign(element, { children: field ? [` ${field} `] : [] });
+    }
     const picture = element.isUnfilled ? undefined : pictureToText(element, place, this.resolve);
     if (picture !== undefined) {
       return picture && Object.assign(element, { name: PICTURE, children: [picture] });
@@ -129,6 +130,7 @@ class Tidier {
     }
     if (element.isHidden && (isPanel(element) || PANEL.test(element.label))) {
       element.isHidden = !BLOCKS.has(element.name) && !/more/i.test(element.label);
+      if (!element.isHidden) element.set('hidden', 'until-found');
     }
     if (FOR_SCREEN_READERS.test(element.label) && /\w/.test(element.rawText)) {
       element.children = [' ', ...element.children, ' '];
@@ -221,7 +223,8 @@ function applyFont(element: Element): void {
 
 function applyStyle(element: Element): void {
   if (element.name === 'span' && OWN_LINE.test(element.style)) element.name = 'div';
-  const script = BLOCKS.has(element.name) || /^su[pb]$/.test(element.name) ? undefined : scriptOf(element);
+  const script =
+    BLOCKS.has(element.name) || /^su[pb]$/.test(element.name) ? undefined : scriptOf(element);
   const isStruck = element.style.includes('line-through') && !named('del', 's', 'strike')(element);
   for (const name of [script, isStruck && 'del']) {
     if (!name) continue;
@@ -243,7 +246,10 @@ function markText(element: Element, mark: string): void {
 function append(nodes: Node[], node: Node): void {
   const last = nodes.at(-1);
   const is = (part: Node | undefined, name: string): part is Element =>
-    typeof part === 'object' && part.name === name && part.children.length < MAX_SCRIPT_PARTS && !part.find(named('a'));
+    typeof part === 'object' &&
+    part.name === name &&
+    part.children.length < MAX_SCRIPT_PARTS &&
+    !part.find(named('a'));
 
   if (typeof node === 'string') {
     const bottom = typeof last === 'object' ? /^⁄(\d+)/.exec(node) : null;
@@ -257,7 +263,8 @@ function append(nodes: Node[], node: Node): void {
     }
   } else if (node.name === 'sup' || node.name === 'sub') {
     const top = nodes.at(-2);
-    const isSlash = (part: Node = ''): boolean => SLASH.test(typeof part === 'string' ? part : part.rawText);
+    const isSlash = (part: Node = ''): boolean =>
+      SLASH.test(typeof part === 'string' ? part : part.rawText);
     if (node.name === 'sub' && is(top, 'sup') && isSlash(last)) {
       nodes.splice(-2, 2, ` ${fraction(top.text, node.text)}`);
       return;

@@ -6,7 +6,11 @@ import { OVER_MEMORY_SIGNAL, type Reply, type Request } from './messages.js';
 
 const MAX_HEAP_MB = 1024;
 // A parser's tree lives as long as its job. With room for it, the collector seldom has to copy it.
-const HEAP_FLAGS = [`--max-old-space-size=${MAX_HEAP_MB}`, '--min-semi-space-size=16', '--single-threaded-gc'];
+const HEAP_FLAGS = [
+  `--max-old-space-size=${MAX_HEAP_MB}`,
+  '--min-semi-space-size=16',
+  '--single-threaded-gc',
+];
 const IDLE_MS = 30_000;
 
 /** One child process. It never keeps its parent alive: the timer of a running job does that. */

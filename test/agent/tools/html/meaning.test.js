@@ -176,7 +176,10 @@ shows('content stays that is folded away, made of links, or named like furniture
   ['<div class="promo-price">$19</div>', '$19'],
   ['<div><span>Depth</span> <span>14 m</span></div>', 'Depth 14 m'],
   ['<nav><a href="?p=2">Next</a></nav>', '[Next](https://site.test/?p=2)'],
-  ['<table><tr><td>A<td>1<tr><td>B<td><table><tr><td>2<td>3<tr><td>4<td>5</table></table>', '| B | 2, 3; 4, 5 |'],
+  [
+    '<table><tr><td>A<td>1<tr><td>B<td><table><tr><td>2<td>3<tr><td>4<td>5</table></table>',
+    '| B | 2, 3; 4, 5 |',
+  ],
   ['<nav class="pagination"><a href="?p=2">2</a></nav>', '[2](https://site.test/?p=2)'],
 ]);
 
