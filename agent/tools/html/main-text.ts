@@ -208,8 +208,9 @@ class Cutter {
     if (
       this.isContent(element, zone) ||
       (element.linkChars <= MAX_NAME_CHARS && element.find(isPager))
-    )
+    ) {
       return true;
+    }
     if (zone === 'near') this.lose('links', element.linkChars);
     return this.lose('other text', element.proseChars);
   }
