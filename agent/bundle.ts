@@ -1,5 +1,6 @@
 /** The modules that threads and child processes start from. Each is a file of its own in the bundle. */
 export const STARTED_MODULES = {
+  embedding: 'agent/model/embedding/local/thread.ts',
   browser: 'agent/tools/browser/chromium/main.ts',
   'chunk-page': 'agent/tools/documents/chunks/page.ts',
   'render-document': 'agent/tools/documents/generate/render.ts',

@@ -21,7 +21,7 @@ COPY --from=build /opt/lilith/dist dist
 COPY assets assets
 COPY bin bin
 COPY LICENSE package.json ./
-ENV PATH=/opt/lilith/bin:$PATH LILITH_HOME=/var/cache/lilith NODE_ENV=production
+ENV PATH=/opt/lilith/bin:$PATH LILITH_HOME=/var/cache/lilith HF_HOME=/var/cache/lilith/models NODE_ENV=production
 
 # The user "node", by number so that Kubernetes can tell that it is not root.
 USER 1000:1000

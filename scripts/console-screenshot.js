@@ -15,7 +15,7 @@ async function photograph(page, base) {
 }
 
 await withFolder({}, async (folder) => {
-  const env = { PATH: process.env.PATH, LILITH_HOME: folder };
+  const env = { PATH: process.env.PATH, LILITH_HOME: folder, LILITH_EMBEDDING_MODEL: 'off' };
   const args = [LILITH, 'gaia', 'run', '--run-id', 'sample'];
   execFileSync(process.execPath, args, { cwd: folder, env, stdio: 'ignore' });
   await withServe({ folder, env }, [], (server) => withConsole(server, photograph, { viewport }));

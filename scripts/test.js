@@ -12,6 +12,8 @@ import pLimit from 'p-limit';
 const SUITES_AT_ONCE = Math.min(availableParallelism() + 2, 6);
 const SUITE_TIME_LIMIT_MS = 280_000;
 const RUN_TOGETHER = 'scripts/run-together.js';
+/** The one suite that may reach an outside server, as a user's first run does. */
+const FETCHES_A_MODEL = 'test/app/services/memory/real-model.test.js';
 
 /** These start whole commands and take longest, so they go first. */
 const SLOW = /^test\/(app\/(host|settings|services\/(runs|gaia|cluster|nm2))|runtime)\//;
@@ -34,6 +36,7 @@ const ENVIRONMENT = {
   NODE_EXTRA_CA_CERTS: undefined,
   // A developer's own `.env` must not stop a suite that opens the library in the checkout.
   LILITH_TRUST: process.cwd(),
+  LILITH_EMBEDDING_MODEL: 'off',
 };
 
 function findSuites(filters) {
@@ -64,7 +67,7 @@ async function runGroup(paths) {
   const startedAt = performance.now();
   const child = spawn(process.execPath, paths.length > 1 ? [RUN_TOGETHER, ...paths] : paths, {
     stdio: ['ignore', 'pipe', 'pipe'],
-    env: ENVIRONMENT,
+    env: paths.includes(FETCHES_A_MODEL) ? process.env : ENVIRONMENT,
     timeout: SUITE_TIME_LIMIT_MS,
   });
   const [[code], stdout, stderr] = await Promise.all([

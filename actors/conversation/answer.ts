@@ -57,7 +57,6 @@ export function answerer(services: SkillServices, learningModel?: Model): Answer
         memory: {
           address: job.memory,
           mode: 'on',
-          embedder: services.embedder,
           ask: asStep(learningModel ?? model, context),
           originOf: (number) => `${splitScope(scope).name}.${number}`,
         },

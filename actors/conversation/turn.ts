@@ -16,7 +16,6 @@ import {
   type UserTurn,
 } from '../memory/conversation/index.js';
 import type { MemoryItem } from '../memory/conversation/recall.js';
-import type { Embedder } from '../memory/embedder.js';
 import { actorPort } from '../memory/port.js';
 import { History, withAdditions, type Additions, type HistoryOptions } from './history.js';
 
@@ -33,7 +32,6 @@ export interface TurnOptions extends HistoryOptions {
   memory: {
     address: Address;
     mode: MemoryMode;
-    embedder?: Embedder;
     /** Asks the cheap tier, in a step, what the turn teaches. */
     ask: AskCheap;
     /** The `origin` of the records that are learned from the turn with this number. */
@@ -101,8 +99,8 @@ async function consultMemory(
   options: TurnOptions,
 ): Promise<Recall> {
   const { context, account } = options;
-  const { address, mode, embedder, ask } = options.memory;
-  const memory = new Memory(actorPort(context, address, 'memory'), embedder);
+  const { address, mode, ask } = options.memory;
+  const memory = new Memory(actorPort(context, address, 'memory'));
   try {
     const { items, report } = await memoryForTurn(wordsOf(turn, options), { mode, memory, ask });
     if (report.learn?.problem) account.warn(`Nothing was remembered. ${report.learn.problem}`);

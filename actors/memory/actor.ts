@@ -18,6 +18,7 @@ import { configure, embed, note } from './commands/bookkeeping.js';
 import { approve, retract, store, write } from './commands/write.js';
 import { memoryQueries } from './queries/queries.js';
 import { IndexCache } from './queries/index-cache.js';
+import type { VectorSource } from './queries/meaning.js';
 
 const DEFAULT_CACHED_USERS = 64;
 
@@ -26,6 +27,8 @@ interface MemoryOptions {
   maxPages?: number;
   /** How many users' indexes a thread keeps in memory. */
   cachedUsers?: number;
+  /** Without it, search goes by words alone. */
+  vectors?: VectorSource;
 }
 
 type Handler<Name extends CommandName> = (
@@ -56,7 +59,7 @@ export function createMemory(options: MemoryOptions): Actor {
   return defineActor({
     ...memoryContract,
     longLived: true,
-    queries: memoryQueries(indexes, capacity),
+    queries: memoryQueries({ indexes, vectors: options.vectors }, capacity),
     forget: (scope) => indexes.forget(scope),
     receive: (command, { keyspace }) => runCommand(command, keyspace, capacity),
   });

@@ -15,25 +15,18 @@ import {
 } from '../../protocol/memory/messages.js';
 import { batchesOf, contextOf, conversationOf, type Conversation } from './batches.js';
 import { planCompaction } from './compaction.js';
-import type { Embedder } from './embedder.js';
 import type { MemoryPort } from './port.js';
 
 const NOTE_BYTES = 500_000;
 const TRACED_QUERY_CHARS = 1000;
-/** How many records a call embeds at most, so that a long backlog holds up no write. */
-const EMBEDDED_AT_ONCE = { withChange: 48, inBulk: 1024 };
 
 /** One user's memory. Every method checks its request, and may throw `MemoryRefusal`. */
 export class Memory {
   private readonly maintenance: Maintenance;
 
-  constructor(
-    private readonly port: MemoryPort,
-    private readonly embedder?: Embedder,
-  ) {
+  constructor(private readonly port: MemoryPort) {
     this.maintenance = new Maintenance(port, {
       note: (readings, address) => this.ask('note', readings, address),
-      embed: () => this.embed(EMBEDDED_AT_ONCE.inBulk),
       refresh: () => port.query(QUERIES.refresh, null),
     });
   }
@@ -71,12 +64,8 @@ export class Memory {
 
   async probe(request: wire.ProbeRequest): Promise<wire.ProbeReply> {
     const { query, nm2 } = checked(wire.ProbeRequest, request);
-    const started = performance.now();
-    const embedding = await this.embedder?.embedQuery(query);
-    const embedSeconds = (performance.now() - started) / 1000;
-    const probe = { query, nm2, embedding };
+    const probe = { query, nm2 };
     const { epoch, address, records, ...routed } = await this.port.query(QUERIES.probe, probe);
-    routed.encode_seconds += embedSeconds;
     const trace = { ...routed, query: query.slice(0, TRACED_QUERY_CHARS), timestamp: now() };
     if (epoch) {
       await this.maintenance.afterReading({ epoch, slots: slotsOf(records), trace }, address);
@@ -86,8 +75,7 @@ export class Memory {
 
   async search(request: wire.SearchRequest): Promise<wire.SearchReply> {
     const search = checked(wire.SearchRequest, request);
-    const embedding = await this.embedder?.embedQuery(search.query);
-    const found = await this.port.query(QUERIES.search, { ...search, embedding });
+    const found = await this.port.query(QUERIES.search, search);
     const { epoch, address, records } = found;
     if (epoch) await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
     return { records };
@@ -131,6 +119,11 @@ export class Memory {
     return this.inspect(QUERIES.stats, null);
   }
 
+  /** How many records wait for a vector, after at most this long. It never waits for a download. */
+  vectorsPending(patienceMs = 0): Promise<number> {
+    return this.port.query(QUERIES.pending, patienceMs);
+  }
+
   export(request: wire.ExportRequest = {}): Promise<wire.ExportReply> {
     return this.inspect(QUERIES.export, request);
   }
@@ -148,7 +141,6 @@ export class Memory {
       const { stored, quarantined } = await this.ask('store', batch);
       total.stored += stored;
       total.quarantined += quarantined;
-      await this.embed(EMBEDDED_AT_ONCE.inBulk);
       // In step with the writing, so that a restart never has much to index.
       await this.port.query(QUERIES.refresh, null);
     }
@@ -160,16 +152,8 @@ export class Memory {
     input: CommandInput<Name>,
   ): Promise<CommandOutput<Name>> {
     const output = await this.ask(name, input);
-    await this.embed(EMBEDDED_AT_ONCE.withChange);
     await this.maintenance.afterChange();
     return output;
-  }
-
-  private async embed(maxRecords: number): Promise<void> {
-    await this.embedder?.embedRecords(maxRecords, {
-      next: (model) => this.port.query(QUERIES.unembedded, { model }),
-      store: (vectors, address) => this.ask('embed', vectors, address),
-    });
   }
 
   private async ask<Name extends CommandName>(
@@ -199,8 +183,6 @@ function checked<Value>(schema: z.ZodType<Value>, request: unknown): Value {
 
 interface MaintenanceTasks {
   note(readings: Reading[], address?: Address): Promise<unknown>;
-  /** Works off the backlog that an outage or a change of embedding model has left. */
-  embed(): Promise<unknown>;
   refresh(): Promise<unknown>;
 }
 
@@ -208,7 +190,6 @@ interface MaintenanceTasks {
 class Maintenance {
   /** By where they were read. A user who was deleted meanwhile has two addresses. */
   private readonly readings = new Map<Address | undefined, Reading[]>();
-  private isEmbedding = false;
   private isRefreshPlanned = false;
 
   constructor(
@@ -220,9 +201,6 @@ class Maintenance {
     const queued = this.readings.get(address) ?? [];
     this.readings.set(address, queued);
     if (queued.push(reading) === 1) await this.port.later(() => this.note(address));
-    if (this.isEmbedding) return;
-    this.isEmbedding = true;
-    await this.port.later(() => this.tasks.embed().finally(() => (this.isEmbedding = false)));
   }
 
   async afterChange(): Promise<void> {

@@ -77,6 +77,11 @@ export const KEYS = {
   status: (status: Status): string => `${PREFIX.statuses}${status}/`,
 };
 
+/** Whether it can be recalled, now or once it is approved. No other record keeps a vector. */
+export function isLive({ status }: Pick<StoredRecord, 'status'>): boolean {
+  return status === 'active' || status === 'quarantined';
+}
+
 export function normalised(text: string): string {
   return text.normalize('NFKC').trim().replace(/\s+/g, ' ').toLowerCase();
 }
@@ -93,7 +98,7 @@ export function pointersTo(record: StoredRecord): string[] {
   const slot = ordered(record.slot_index);
   const conflictKey = status === 'active' ? conflictKeyOf(record) : undefined;
   // Turns are never duplicates of one another.
-  const isRepeatable = !place && (status === 'active' || status === 'quarantined');
+  const isRepeatable = !place && isLive(record);
   return [
     ...(conflictKey ? [conflictKey] : []),
     ...(isRepeatable ? [KEYS.text(record.text) + slot] : []),
@@ -203,7 +208,7 @@ export async function usagesAt(
 }
 
 export function viewOf({ embedding }: Head, record: StoredRecord, usage = UNUSED): MemoryRecord {
-  const isEmbedded = embedding !== undefined && record.slot_index < embedding.count;
+  const isEmbedded = embedding && record.slot_index < embedding.count && isLive(record);
   return {
     ...record,
     ...usage,

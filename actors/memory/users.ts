@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { scopeOf, splitScope } from '../../protocol/address.js';
+import { scopeOf, splitScope, type Address } from '../../protocol/address.js';
 import {
   MEMORY_LIMITS,
   MemoryRefusal,
@@ -10,7 +10,6 @@ import type { Backend } from '../../runtime/backend.js';
 import { ScopeErased } from '../../runtime/errors.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { Memory } from './client.js';
-import type { Embedder } from './embedder.js';
 import { QUERIES } from '../../protocol/memory/messages.js';
 import {
   memoryIn,
@@ -26,7 +25,6 @@ const MAX_KEPT_HANDLES = 10_000;
 interface Parts {
   runtime: Runtime;
   backend: Backend;
-  embedder?: Embedder;
   /** Hears of maintenance that failed. */
   warn?: (error: unknown) => void;
 }
@@ -44,11 +42,11 @@ export class UserMemories {
   memoryOf(user: string): Memory {
     const kept = this.handles.get(checkName(user));
     if (kept) return kept.memory;
-    const { runtime, embedder, warn } = this.parts;
+    const { runtime, warn } = this.parts;
     const port = runtimePort(runtime, this.locatorOf(user), (error) => {
       if (!(error instanceof ScopeErased)) warn?.(error);
     });
-    const memory = new Memory(port, embedder);
+    const memory = new Memory(port);
     this.handles.set(user, { memory, port });
     return memory;
   }
@@ -74,6 +72,11 @@ export class UserMemories {
     // Its user may have been deleted since.
     const scope = largest && (await backend.scopes.current(splitScope(largest[0]).name));
     if (scope) await runtime.query(memoryIn(scope), QUERIES.refresh, null);
+  }
+
+  /** Of every user who has stored anything. */
+  async addresses(): Promise<Address[]> {
+    return (await this.parts.backend.scopes.list(USER_SCOPE_PREFIX)).map(memoryIn);
   }
 
   async settled(): Promise<void> {

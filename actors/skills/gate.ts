@@ -65,7 +65,7 @@ export function gated(tool: Tool, run: SkillRun, memory: AssistantMemory): Tool 
 
 /** Ties a skill's memory tools to its user. Consent is an approval like any other. */
 export function memoryBindingOf(run: SkillRun, taint: Taint): AssistantMemory {
-  const { call, context, services } = run;
+  const { call, context } = run;
   async function isAllowed(question: Question): Promise<boolean> {
     // The same words would change another user's data, which "always" must not cover.
     const risk = { ...question.risk, detail: `For the user ${call.site.user}.` };
@@ -73,8 +73,7 @@ export function memoryBindingOf(run: SkillRun, taint: Taint): AssistantMemory {
   }
   return {
     mode: 'on',
-    memoryFor: (stepName) =>
-      new Memory(actorPort(context, call.site.memory, stepName), services.embedder),
+    memoryFor: (stepName) => new Memory(actorPort(context, call.site.memory, stepName)),
     said: () => call.said ?? [],
     hasReadToolOutput: () => taint.isPresent,
     isAllowed,

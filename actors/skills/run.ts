@@ -7,7 +7,6 @@ import type { Limits } from '../../protocol/skill-controls.js';
 import type { Catalogue, ModelChoice, SkillCall, SkillResult } from '../../protocol/skills.js';
 import { costOf, Tier, totalUsage, type PricesByTier } from '../../protocol/usage.js';
 import type { ActorContext } from '../../runtime/actor.js';
-import type { Embedder } from '../memory/embedder.js';
 
 export interface ChosenModel {
   model: Model;
@@ -23,7 +22,6 @@ export interface SkillServices {
   /** Loads these tools, and no other. */
   toolsNamed(names: readonly string[]): Promise<Tool[]>;
   mcp: Pick<McpServers, 'toolsFor'>;
-  embedder?: Embedder;
   /** Lilith's own folder, which no tool may touch unasked. */
   home: string;
   /** Keys, which are struck from all that a tool returns. */

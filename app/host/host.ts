@@ -10,7 +10,9 @@ import type { NatsBackend } from '../../runtime/nats/backend.js';
 import type { Lane } from '../../runtime/nats/lanes.js';
 import { Runtime, type RuntimeOptions } from '../../runtime/runtime.js';
 import { unheardOn } from '../../runtime/threads/unheard.js';
+import type { EmbeddingSettings } from '../settings/embeddings.js';
 import type { UserSettings } from '../settings/settings.js';
+import { Embeddings } from './embeddings.js';
 import { flushTraces, startTracing } from './telemetry/tracing.js';
 import type { WorkerEvent, WorkerSettings, WorkerTask } from './worker.js';
 
@@ -22,6 +24,10 @@ export interface HostOptions extends WorkerSettings {
   runtime?: Omit<RuntimeOptions, 'backend' | 'workers'>;
   /** Hears of trouble that fails nothing, such as a model call that is tried again. */
   warn?: (warning: string) => void;
+  /** Hears how the download of a model goes. By default, `warn` does. */
+  inform?: (news: string) => void;
+  /** For the role `memory`. Without them, it searches by words alone. */
+  embeddings?: EmbeddingSettings;
   onActivity?: (activity: Activity) => void;
 }
 
@@ -38,6 +44,7 @@ type User = Pick<UserSettings, 'home' | 'environment'>;
 /** A runtime, its worker threads and their events. Other processes may share its back end. */
 export class Host<Kind extends Backend = Backend> {
   readonly runtime: Runtime;
+  readonly embeddings: Embeddings | undefined;
   private readonly events: BroadcastChannel;
   /** The ids of the processes that the threads have started, such as MCP servers. */
   private readonly children = new Set<number>();
@@ -51,9 +58,12 @@ export class Host<Kind extends Backend = Backend> {
   ) {
     const { roles, plugins, agents, assistant, threads = 1 } = options;
     const channel = `lilith-host-${crypto.randomUUID()}`;
-    const settings: WorkerTask = { roles, plugins, agents, assistant, channel };
+    const { embeddings, warn = () => {}, inform = warn } = options;
+    const link = embeddings && { model: embeddings.model, channel: `${channel}-embeddings` };
+    const settings: WorkerTask = { roles, plugins, agents, assistant, channel, embeddings: link };
     const workers = { entry: bundled('worker'), settings, threads };
     this.runtime = new Runtime({ ...options.runtime, backend, workers });
+    this.embeddings = link && new Embeddings(embeddings, link, this.runtime, { warn, inform });
     this.events = new BroadcastChannel(channel);
     this.events.onmessage = (message) => this.handle((message as { data: WorkerEvent }).data);
   }
@@ -112,7 +122,7 @@ export class Host<Kind extends Backend = Backend> {
   /** Suspends unfinished work, which a later host can resume. */
   async close(): Promise<void> {
     try {
-      await this.runtime.close();
+      await Promise.all([this.embeddings?.close(), this.runtime.close()]);
       if (this.ownsBackend) await this.backend.close();
     } finally {
       this.drainEvents();

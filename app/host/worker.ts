@@ -12,6 +12,7 @@ import { hostActors } from '../../runtime/host/host.js';
 import type { HostTask } from '../../runtime/threads/calls.js';
 import type { Tiers } from '../settings/models.js';
 import type { AssistantSettings } from './assistant/settings.js';
+import type { EmbeddingLink } from './embeddings.js';
 import type { Plugins } from './plugins.js';
 import type { Role } from './roles.js';
 import { threadTracer } from './telemetry/tracing.js';
@@ -39,12 +40,12 @@ export type WorkerEvent =
   | { kind: 'process'; pid: number; isRunning: boolean };
 
 /** `channel` names the broadcast channel that carries the threads' events to their host. */
-export type WorkerTask = WorkerSettings & { channel: string };
+export type WorkerTask = WorkerSettings & { channel: string; embeddings?: EmbeddingLink };
 
 /** What the actors of one thread share. Each part is made when an actor first needs it. */
 class Services {
   constructor(
-    readonly settings: WorkerSettings,
+    readonly settings: WorkerTask,
     private readonly plugins: Plugins,
     private readonly emit: (event: WorkerEvent) => void,
     private readonly aroundReply: AroundReply | undefined,
@@ -136,7 +137,11 @@ const ACTORS: Record<Role, (services: Services) => Promise<Actor>> = {
   reflection: async ({ model }) =>
     (await import('../../actors/heuristics/reflection.js')).createReflection(await model()),
   'reflection-timer': async () => (await import('../../actors/heuristics/reflection.js')).timer,
-  memory: async () => (await import('../../actors/memory/actor.js')).createMemory({}),
+  async memory({ settings: { embeddings } }) {
+    const { createMemory } = await import('../../actors/memory/actor.js');
+    const { vectorSourceAt } = await import('./embeddings.js');
+    return createMemory({ vectors: embeddings && vectorSourceAt(embeddings) });
+  },
   'goal-keeper': async () => (await import('../../actors/goal/actor.js')).goalActor,
 
   skill: async ({ skills }) =>

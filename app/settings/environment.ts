@@ -12,15 +12,17 @@ export function filledIn(variables: Environment): Environment {
   return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
+/** No shell expands the tilde of a value in `.env`. */
+export function pathOf(value: string): string {
+  return resolve(value.replace(/^~(?=\/|$)/, () => homedir()));
+}
+
 /** Where Lilith keeps each kind of thing. */
 export class Home {
   readonly root: string;
 
   constructor(environment: Environment) {
-    // No shell expands the tilde of a value in `.env`.
-    this.root = resolve(
-      (environment.LILITH_HOME ?? '~/.lilith').replace(/^~(?=\/|$)/, () => homedir()),
-    );
+    this.root = pathOf(environment.LILITH_HOME ?? '~/.lilith');
   }
 
   get store(): string {

@@ -28,7 +28,7 @@ const READ_BY_LILITH = [
   /^LILITH_/,
   new RegExp(`^(${SERVICES})_(API_KEY|BASE_URL)$`),
   /^(SEARXNG|WIKIPEDIA|WAYBACK|ARXIV|CROSSREF)_URL$/,
-  /^(NATS_(URL|USER|PASSWORD|TOKEN|CREDS|CA|CERT|KEY)|HF_(TOKEN|ENDPOINT))$/,
+  /^(NATS_(URL|USER|PASSWORD|TOKEN|CREDS|CA|CERT|KEY)|HF_(TOKEN|ENDPOINT|HOME|HUB_OFFLINE))$/,
 ];
 
 /** Their values are shown. That of a variable which is not known may be a secret. */

@@ -36,11 +36,15 @@ const Reading = z.object({
 });
 export type Reading = z.infer<typeof Reading>;
 
-/** Vectors, as bytes of 32-bit floats, for the records from the slot `start` on. */
+export const MAX_VECTOR_DIMENSIONS = 8_192;
+
+/** Vectors for the records from the slot `start` on. An empty one stands for none. */
 const Vectors = z.object({
   model: z.string(),
   epoch: z.string(),
   start: z.int(),
+  /** With it, a vector has a byte for each. Without, as in older stores, it has 32-bit floats. */
+  dimensions: z.int().optional(),
   vectors: z.array(Bytes),
 });
 export type Vectors = z.infer<typeof Vectors>;
@@ -87,12 +91,12 @@ export const memoryContract: Contract<Command, Verdict> = {
   replies: Verdict,
 };
 
-const embedded = { embedding: z.object({ model: z.string(), vector: Bytes }).optional() };
 /** The epoch is absent for a user who has stored nothing, and for whom a read stores nothing. */
 const read = { epoch: z.string().optional(), address: Address.optional() };
 
 const Unembedded = z.object({
-  address: Address.optional(),
+  /** Whose vectors the memory has now. */
+  model: z.string().optional(),
   epoch: z.string(),
   start: z.int(),
   /** Empty for a record that is no longer read. */
@@ -101,8 +105,8 @@ const Unembedded = z.object({
 export type Unembedded = z.infer<typeof Unembedded>;
 
 export const QUERIES = {
-  probe: query('probe', wire.ProbeRequest.extend(embedded), wire.ProbeReply.extend(read)),
-  search: query('search', wire.SearchRequest.extend(embedded), wire.SearchReply.extend(read)),
+  probe: query('probe', wire.ProbeRequest, wire.ProbeReply.extend(read)),
+  search: query('search', wire.SearchRequest, wire.SearchReply.extend(read)),
   records: query('records', wire.RecordsRequest, wire.RecordsReply),
   /** Leaves out the ids that name no record. */
   byId: query('by-id', z.array(z.string()), z.array(wire.MemoryRecord)),
@@ -116,4 +120,6 @@ export const QUERIES = {
   /** Brings this machine's index up to date, so that the next probe need not. */
   refresh: query('refresh', z.null(), z.null()),
   unembedded: query('unembedded', z.object({ model: z.string() }), Unembedded),
+  /** How many records still wait for a vector, after at most this many milliseconds. */
+  pending: query('pending', z.int(), z.int()),
 };

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 
 /** These load native code or a thread's entry from beside their own files, so they stay outside. */
-const UNBUNDLED = /^(lmdb|msgpackr|pino|piscina|playwright-core)$/;
+const UNBUNDLED = /^(lmdb|msgpackr|onnxruntime-web|pino|piscina|playwright-core)$/;
 
 /** Their CommonJS builds have fewer files than those that `import` would load. */
 const requireUnbundled = {

@@ -16,7 +16,13 @@ const PAGE = '<p>The tide turns at noon.</p><p>Follow us on Twitter</p><p>It is 
 async function userOf({ folder, bin, node = process.execPath }, settings) {
   const cwd = await mkdtemp(join(folder, 'user-'));
   const PATH = [bin, dirname(node), process.env.PATH].join(delimiter);
-  const env = { PATH, HOME: cwd, LILITH_HOME: join(cwd, 'home'), ...settings };
+  const env = {
+    PATH,
+    HOME: cwd,
+    LILITH_HOME: join(cwd, 'home'),
+    LILITH_EMBEDDING_MODEL: 'off',
+    ...settings,
+  };
   const options = { cwd, env, timeout: JOB_TIME_LIMIT_MS };
   const start = (program, ...args) => run(program, args, options);
   const json = async (...args) => JSON.parse(await start('lilith', ...args, '--json'));

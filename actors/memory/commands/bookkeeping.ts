@@ -5,7 +5,7 @@ import {
   type KnobChanges,
 } from '../../../protocol/memory/index.js';
 import type { Reading, Vectors } from '../../../protocol/memory/messages.js';
-import { KEYS, usagesAt, type Usage } from '../layout.js';
+import { isLive, KEYS, recordsAt, usagesAt, type Usage } from '../layout.js';
 import type { Transaction } from './transaction.js';
 
 export function configure({ head }: Transaction, changes: KnobChanges): ConfigReply {
@@ -38,20 +38,25 @@ export async function note(transaction: Transaction, readings: Reading[]): Promi
 }
 
 /** Stores the vectors of the next records in order. A change of model starts again from slot 0. */
-export function embed(transaction: Transaction, { model, epoch, start, vectors }: Vectors): null {
+export async function embed(transaction: Transaction, batch: Vectors): Promise<null> {
   const { keyspace, head } = transaction;
+  const { model, epoch, start, vectors } = batch;
   if (epoch !== head.epoch) return null;
   const bytes = vectors.find(({ length }) => length > 0)?.length ?? 0;
   const known = head.embedding?.model === model ? head.embedding : { dimensions: 0, count: 0 };
-  const dimensions = bytes / Float32Array.BYTES_PER_ELEMENT || known.dimensions;
+  const dimensions =
+    (batch.dimensions ?? bytes / Float32Array.BYTES_PER_ELEMENT) || known.dimensions;
   // A local server may give one name to whichever model it has loaded.
   const isSameModel = known.dimensions === 0 || known.dimensions === dimensions;
   head.embedding = { model, dimensions, count: isSameModel ? known.count : 0 };
 
-  for (const [index, vector] of vectors.entries()) {
-    if (start + index !== head.embedding.count) continue;
-    keyspace.set(KEYS.vector(head.embedding.count), vector);
-    transaction.log(head.embedding.count++);
+  const slots = vectors.map((_, index) => start + index);
+  for (const record of await recordsAt(keyspace, slots)) {
+    if (record.slot_index !== head.embedding.count) continue;
+    const key = KEYS.vector(head.embedding.count++);
+    // It may have been retracted while its vector was made.
+    if (isLive(record)) keyspace.set(key, vectors[record.slot_index - start]);
+    else keyspace.delete(key);
   }
   return null;
 }

@@ -9,6 +9,7 @@ import type { Command } from '../../../protocol/memory/messages.js';
 import type { Keyspace } from '../../../runtime/actor.js';
 import {
   emptyHead,
+  isLive,
   KEYS,
   pageOf,
   pointersTo,
@@ -80,6 +81,7 @@ export class Transaction {
     this.head.counts[record.status]--;
     const changed = { ...record, ...lifecycle };
     this.put(changed);
+    if (!isLive(changed)) this.keyspace.delete(KEYS.vector(record.slot_index));
     return changed;
   }
 

@@ -32,8 +32,9 @@ class CachedIndex {
   /** An index that has all that was committed when `head` was read. */
   indexAt(head: Head, context: QueryContext): Promise<LiveIndex> {
     const { index } = this;
-    const isCurrent = index?.stamp === stampOf(head) && index.revision >= head.revision;
-    return isCurrent ? Promise.resolve(index) : this.enqueue(() => this.update(context));
+    return index?.hasReached(head)
+      ? Promise.resolve(index)
+      : this.enqueue(() => this.update(context));
   }
 
   saveIf(condition: 'isSnapshotDue' | 'isWorthSaving'): Promise<void> {

@@ -18,17 +18,23 @@ const NONE = -1;
 const MIN_UNSAVED = 500;
 const MAX_UNSAVED_SHARE = 0.0045;
 const WORTH_SAVING = 256;
+/** A vector is read this many times as fast as a record is indexed. */
+const VECTORS_PER_RECORD = 16;
+
+/** The vectors of the first `count` slots have been read. */
+type Embedded = Partial<NonNullable<Head['embedding']>> & { count: number };
 
 export interface Snapshot {
   stamp: string;
   revision: number;
   slots: number[];
+  embedded: Embedded;
   retrieval: Uint8Array;
 }
 
 /** Names what an index was built from. An index with another stamp must be rebuilt. */
-export function stampOf({ epoch, embedding }: Head): string {
-  return JSON.stringify([epoch, embedding?.model, embedding?.dimensions]);
+export function stampOf({ epoch }: Head): string {
+  return epoch;
 }
 
 /**
@@ -37,6 +43,7 @@ export function stampOf({ epoch, embedding }: Head): string {
  */
 export class LiveIndex {
   readonly cache = new RecordCache();
+  embedded: Embedded = { count: 0 };
   /** How many records were read into it since it was last saved or loaded. */
   private unsaved = 0;
   /** By slot. */
@@ -60,18 +67,18 @@ export class LiveIndex {
 
   static async build(keyspace: ReadonlyKeyspace, head: Head): Promise<LiveIndex> {
     const index = LiveIndex.empty(head);
-    for await (const records of recordsFrom(keyspace, 0)) await index.take(keyspace, head, records);
+    for await (const records of recordsFrom(keyspace, 0)) await index.take(keyspace, records);
     return index;
   }
 
   /** Undefined unless the snapshot is of this memory, now or earlier. */
   static restore(
-    { stamp, revision, slots, retrieval }: Snapshot,
+    { stamp, revision, slots, embedded, retrieval }: Snapshot,
     head: Head,
   ): LiveIndex | undefined {
     const fits = stamp === stampOf(head) && revision <= head.revision;
     const loaded = fits ? RetrievalIndex.load(retrieval) : undefined;
-    return loaded && new LiveIndex(stamp, revision, loaded, slots);
+    return loaded && Object.assign(new LiveIndex(stamp, revision, loaded, slots), { embedded });
   }
 
   /** A snapshot costs as much as the index is large, so a larger one is saved less often. */
@@ -86,8 +93,8 @@ export class LiveIndex {
 
   takeSnapshot(): Snapshot {
     this.unsaved = 0;
-    const { stamp, revision, slots } = this;
-    return { stamp, revision, slots, retrieval: this.retrieval.serialize() };
+    const { stamp, revision, slots, embedded } = this;
+    return { stamp, revision, slots, embedded, retrieval: this.retrieval.serialize() };
   }
 
   has(slot: number): boolean {
@@ -98,34 +105,74 @@ export class LiveIndex {
     return this.slots[entry] ?? NONE;
   }
 
-  /** It may read a record that is newer than `head`. That does no harm: it is then read again. */
+  hasReached(head: Head): boolean {
+    const hasVectors = this.isOfModel(head) && this.embedded.count >= (head.embedding?.count ?? 0);
+    return this.stamp === stampOf(head) && this.revision >= head.revision && hasVectors;
+  }
+
+  /** It may read what is newer than `head`. That does no harm: it is then read again. */
   async catchUp(keyspace: ReadonlyKeyspace, head: Head): Promise<void> {
+    const { embedding = { count: 0 } } = head;
+    if (!this.isOfModel(head) || this.embedded.count > embedding.count) {
+      this.retrieval.vectors.clear();
+      this.embedded = { ...embedding, count: 0 };
+    }
+    await this.takeChanges(keyspace, head);
+    while (this.embedded.count < embedding.count) {
+      const start = this.embedded.count;
+      const length = Math.min(RECORDS_PER_READ, embedding.count - start);
+      await this.takeVectors(
+        keyspace,
+        Array.from({ length }, (_, index) => start + index),
+      );
+      this.embedded = { ...embedding, count: start + length };
+    }
+  }
+
+  private isOfModel({ embedding }: Head): boolean {
+    const { model, dimensions } = this.embedded;
+    return model === embedding?.model && dimensions === embedding?.dimensions;
+  }
+
+  private async takeChanges(keyspace: ReadonlyKeyspace, head: Head): Promise<void> {
     if (this.revision >= head.revision) return;
     const range = { from: KEYS.log(this.revision + 1), limit: head.revision - this.revision };
     const log = await keyspace.list<number[]>(PREFIX.log, range);
     const changed = [...new Set(log.flatMap(([, slots]) => slots))].sort((a, b) => a - b);
     for (let start = 0; start < changed.length; start += RECORDS_PER_READ) {
       const slots = changed.slice(start, start + RECORDS_PER_READ);
-      await this.take(keyspace, head, await recordsAt(keyspace, slots));
+      await this.take(keyspace, await recordsAt(keyspace, slots));
     }
     this.revision = head.revision;
   }
 
-  private async take(
-    keyspace: ReadonlyKeyspace,
-    head: Head,
-    records: StoredRecord[],
-  ): Promise<void> {
-    const vectors = await vectorsOf(keyspace, head, records);
+  private async take(keyspace: ReadonlyKeyspace, records: StoredRecord[]): Promise<void> {
     for (const record of records) {
       const slot = record.slot_index;
       this.remove(slot);
       if (record.status !== 'active') continue;
       const entry = this.slots.push(slot) - 1;
       this.entries[slot] = entry;
-      this.retrieval.add({ ...entryOf(record), slot: entry, vector: vectors.get(slot) });
+      this.retrieval.add({ ...entryOf(record), slot: entry });
     }
     this.unsaved += records.length;
+    // A record that is approved enters after its vector was passed.
+    const slots = records.map(({ slot_index }) => slot_index);
+    await this.takeVectors(
+      keyspace,
+      slots.filter((slot) => slot < this.embedded.count),
+    );
+  }
+
+  private async takeVectors(keyspace: ReadonlyKeyspace, slots: number[]): Promise<void> {
+    const held = slots.filter((slot) => this.has(slot));
+    if (held.length === 0) return;
+    const stored = await keyspace.getMany<Uint8Array>(held.map(KEYS.vector));
+    stored.forEach((bytes, index) => {
+      const vector = bytes && vectorOf(bytes, this.embedded.dimensions);
+      if (vector) this.retrieval.vectors.add(this.entries[held[index]!]!, vector);
+    });
+    this.unsaved += held.length / VECTORS_PER_RECORD;
   }
 
   private remove(slot: number): void {
@@ -138,26 +185,12 @@ export class LiveIndex {
   }
 }
 
-export function floatsOf(bytes: Uint8Array): Float32Array {
+/** A byte a dimension or, in an older store, a 32-bit float. */
+function vectorOf(bytes: Uint8Array, dimensions = 0): ArrayLike<number> | undefined {
+  if (bytes.length === dimensions) return new Int8Array(bytes.buffer, bytes.byteOffset, dimensions);
+  if (bytes.length !== dimensions * Float32Array.BYTES_PER_ELEMENT) return undefined;
   // A copy, since a view of a message need not be aligned.
   return new Float32Array(Uint8Array.from(bytes).buffer);
-}
-
-async function vectorsOf(
-  keyspace: ReadonlyKeyspace,
-  { embedding }: Head,
-  records: StoredRecord[],
-): Promise<Map<number, Float32Array>> {
-  const slots = records
-    .map(({ slot_index }) => slot_index)
-    .filter((slot) => slot < (embedding?.count ?? 0));
-  const stored = await keyspace.getMany<Uint8Array>(slots.map(KEYS.vector));
-  const vectors = new Map<number, Float32Array>();
-  slots.forEach((slot, index) => {
-    const bytes = stored[index];
-    if (bytes?.length) vectors.set(slot, floatsOf(bytes));
-  });
-  return vectors;
 }
 
 function entryOf(record: StoredRecord): Omit<Entry, 'slot'> {

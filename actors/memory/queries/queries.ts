@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import type { Query } from '../../../protocol/contract.js';
 import * as wire from '../../../protocol/memory/index.js';
-import { QUERIES, type Unembedded } from '../../../protocol/memory/messages.js';
+import { QUERIES } from '../../../protocol/memory/messages.js';
 import type { QueryContext, QueryHandler } from '../../../runtime/actor.js';
 import {
   KEYS,
@@ -17,11 +17,9 @@ import {
 } from '../layout.js';
 import { findIssues } from './audit.js';
 import { headOf, type IndexCache } from './index-cache.js';
-import { probe, search } from './recall.js';
+import { countPending, nextUnembedded } from './meaning.js';
+import { probe, search, type Finders } from './recall.js';
 
-/** That many of the longest vectors fit in one message. */
-const TEXTS_PER_EMBEDDING = 24;
-const EMBEDDED_CHARS = 2000;
 const NO_CACHE = { records: 0, tokens: 0, hits: 0, misses: 0 };
 const MAX_LISTED_ISSUES = 100;
 
@@ -32,10 +30,11 @@ function answering<Input, Output>(
   return { ...query, answer };
 }
 
-export function memoryQueries(indexes: IndexCache, capacity: number): QueryHandler[] {
+export function memoryQueries(finders: Finders, capacity: number): QueryHandler[] {
+  const { indexes, vectors } = finders;
   return [
-    answering(QUERIES.probe, (request, context) => probe(indexes, request, context)),
-    answering(QUERIES.search, (request, context) => search(indexes, request, context)),
+    answering(QUERIES.probe, (request, context) => probe(finders, request, context)),
+    answering(QUERIES.search, (request, context) => search(finders, request, context)),
     answering(QUERIES.records, listRecords),
     answering(QUERIES.export, exportRecords),
     answering(QUERIES.byId, async (ids, context) => {
@@ -55,8 +54,16 @@ export function memoryQueries(indexes: IndexCache, capacity: number): QueryHandl
         stats: await readStats(indexes, capacity, context),
       };
     }),
-    answering(QUERIES.refresh, (_, context) => indexes.refresh(context).then(() => null)),
-    answering(QUERIES.unembedded, ({ model }, context) => nextUnembedded(model, context)),
+    answering(QUERIES.refresh, async (_, context) => {
+      await Promise.all([countPending(vectors, 0, context), indexes.refresh(context)]);
+      return null;
+    }),
+    answering(QUERIES.unembedded, async ({ model }, context) => {
+      // An index that is in use keeps up with the vectors, so that no read has many to take in.
+      if (indexes.peek(context.self)) await indexes.indexOf(context, await headOf(context));
+      return nextUnembedded(model, context);
+    }),
+    answering(QUERIES.pending, (patienceMs, context) => countPending(vectors, patienceMs, context)),
   ];
 }
 
@@ -134,16 +141,4 @@ async function readStats(
     decisions: head.decisions,
     sessions: sessions.length,
   };
-}
-
-/** The next records that this model has not seen. What was forgotten is sent to no endpoint. */
-async function nextUnembedded(model: string, context: QueryContext): Promise<Unembedded> {
-  const { epoch, embedding } = await headOf(context);
-  const start = embedding?.model === model ? embedding.count : 0;
-  const range = { from: KEYS.record(start), limit: TEXTS_PER_EMBEDDING };
-  const entries = await context.keyspace.list<StoredRecord>(PREFIX.records, range);
-  const texts = entries.map(([, { status, text }]) =>
-    status === 'active' || status === 'quarantined' ? text.trim().slice(0, EMBEDDED_CHARS) : '',
-  );
-  return { address: context.self, epoch, start, texts };
 }

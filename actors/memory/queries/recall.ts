@@ -5,7 +5,8 @@ import type { QueryContext } from '../../../runtime/actor.js';
 import { pageIdOf, usagesAt, viewOf, type Head } from '../layout.js';
 import type { Hit, QueryOptions } from '../retrieval/index.js';
 import { headOf, isKnown, type IndexCache } from './index-cache.js';
-import { floatsOf, stampOf, type LiveIndex } from './live-index.js';
+import { stampOf, type LiveIndex } from './live-index.js';
+import { embedQuery, type VectorSource } from './meaning.js';
 
 type Probe = z.infer<typeof QUERIES.probe.accepts>;
 type Probed = z.infer<typeof QUERIES.probe.replies>;
@@ -14,6 +15,11 @@ type Searched = z.infer<typeof QUERIES.search.replies>;
 
 const MAX_ATTEMPTS = 5;
 
+export interface Finders {
+  indexes: IndexCache;
+  vectors: VectorSource | undefined;
+}
+
 interface Found {
   hits: Hit[];
 }
@@ -21,17 +27,18 @@ interface Found {
 interface Recalled<Finding> {
   head: Head;
   finding: Finding;
+  embedSeconds: number;
   /** By entry, best first. */
   records: Map<number, ScoredRecord>;
 }
 
 export async function search(
-  indexes: IndexCache,
+  finders: Finders,
   request: Search,
   context: QueryContext,
 ): Promise<Searched> {
   const { records, head } = await recall(
-    indexes,
+    finders,
     request,
     context,
     ({ retrieval }, knobs, options) => ({
@@ -42,11 +49,11 @@ export async function search(
 }
 
 export async function probe(
-  indexes: IndexCache,
+  finders: Finders,
   request: Probe,
   context: QueryContext,
 ): Promise<Probed> {
-  const recalled = await recall(indexes, request, context, ({ retrieval }, knobs, options) => {
+  const recalled = await recall(finders, request, context, ({ retrieval }, knobs, options) => {
     const routing = retrieval.route(request.query, knobs, options);
     const hits = routing.slots.map((slot, rank) => ({
       slot,
@@ -74,7 +81,7 @@ export async function probe(
       evidence_score: routing.evidence_score,
     },
     records,
-    encode_seconds: routing.encode_seconds,
+    encode_seconds: routing.encode_seconds + recalled.embedSeconds,
     route_seconds: routing.route_seconds,
     epoch: epochOf(head),
     address: context.self,
@@ -87,20 +94,26 @@ function epochOf(head: Head): string | undefined {
 
 /** Finds entries and reads their records. It starts again if a change came between the two. */
 async function recall<Finding extends Found>(
-  indexes: IndexCache,
-  { nm2, embedding }: Probe,
+  { indexes, vectors }: Finders,
+  { query, nm2 }: Probe,
   context: QueryContext,
   find: (index: LiveIndex, knobs: Knobs, options: QueryOptions) => Finding,
 ): Promise<Recalled<Finding>> {
   const { keyspace } = context;
+  const started = performance.now();
+  const [[embedding, embedSeconds]] = await Promise.all([
+    embedQuery(vectors, query, context).then(
+      (found) => [found, (performance.now() - started) / 1000] as const,
+    ),
+    // After a restart, the index and the model load at the same time.
+    vectors && headOf(context).then((head) => indexes.indexOf(context, head)),
+  ]);
   for (let attempt = 1; ; attempt++) {
     const head = await headOf(context);
     const index = await indexes.indexOf(context, head);
     const knobs = knobsWith(head.knobs, nm2);
-    const isComparable = embedding !== undefined && embedding.model === head.embedding?.model;
-    const finding = find(index, knobs, {
-      vector: isComparable ? floatsOf(embedding.vector) : undefined,
-    });
+    const vector = embedding?.model === index.embedded.model ? embedding?.vector : undefined;
+    const finding = find(index, knobs, { vector });
 
     const hitAt = new Map(finding.hits.map((hit) => [index.slotOf(hit.slot), hit]));
     const slots = [...hitAt.keys()];
@@ -118,6 +131,6 @@ async function recall<Finding extends Found>(
     }
     const isSameIndex = [head, latest].every((seen) => stampOf(seen) === index.stamp);
     const isWhole = records.size === hitAt.size || attempt >= MAX_ATTEMPTS;
-    if (isSameIndex && isWhole) return { head, finding, records };
+    if (isSameIndex && isWhole) return { head, finding, records, embedSeconds };
   }
 }

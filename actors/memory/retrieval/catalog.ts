@@ -7,12 +7,14 @@ const MAX_RECORDS_SINCE_TURN = 64;
 
 /** The indexed records: by slot, by term and by vector. */
 export class Catalog {
-  readonly vectors = new Vectors();
   /** By slot. */
   readonly records: (IndexedRecord | undefined)[] = [];
   size = 0;
 
-  constructor(readonly terms = new Terms()) {}
+  constructor(
+    readonly terms = new Terms(),
+    readonly vectors = new Vectors(),
+  ) {}
 
   add(entry: Entry): void {
     const { slot, page, position = 0 } = entry;

@@ -6,6 +6,7 @@ import { rank, rankWithRelatedTerms } from './rank.js';
 import { route } from './route.js';
 import { readSnapshot, writeSnapshot } from './snapshot.js';
 import type { Entry, Hit, QueryOptions, Routing, RoutingKnobs } from './types.js';
+import type { Vectors } from './vectors.js';
 
 export type { Entry, Hit, QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
 
@@ -27,6 +28,11 @@ export class RetrievalIndex {
   /** How many entries are held. */
   get size(): number {
     return this.catalog.size;
+  }
+
+  /** For an entry whose vector comes after it. */
+  get vectors(): Pick<Vectors, 'add' | 'clear'> {
+    return this.catalog.vectors;
   }
 
   has(slot: number): boolean {

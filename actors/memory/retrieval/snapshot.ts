@@ -2,10 +2,11 @@ import { deserialize, serialize } from 'node:v8';
 import type { IndexedRecord } from './indexed-record.js';
 import { Catalog } from './catalog.js';
 import { Terms, type Term, type TermSource } from './terms.js';
+import { Vectors, type VectorTable } from './vectors.js';
 
 const NONE = -1;
 /** Raise this when the layout changes, or when text would be indexed under other terms. */
-const FORMAT_VERSION = 6;
+const FORMAT_VERSION = 7;
 /** The version, and four spare bytes. */
 const HEADER_BYTES = 8;
 
@@ -22,7 +23,7 @@ interface Saved {
   cards: Int32Array;
   /** Each record's terms, one record after another. */
   cardTerms: Int32Array;
-  vectors: [slot: number, unit: Float32Array][];
+  vectors: VectorTable;
 }
 
 const COLUMNS = {
@@ -187,10 +188,7 @@ function savedOf(catalog: Catalog): Saved {
     cards[row + COLUMNS.endOfTerms] = termCount;
   });
 
-  const vectors: Saved['vectors'] = [...catalog.vectors.bySlot].map(([slot, { unit }]) => [
-    slot,
-    unit,
-  ]);
+  const vectors = catalog.vectors.saved;
   return { terms, strings: [...strings.keys()], cards, cardTerms, vectors };
 }
 
@@ -218,11 +216,10 @@ export function readSnapshot(snapshot: Uint8Array): Catalog | undefined {
   const saved = readBody(snapshot);
   if (!saved) return undefined;
   const terms = new SavedTerms(saved);
-  const catalog = new Catalog(new Terms(terms));
+  // The copy lets go of the snapshot's bytes, which the caller may reuse.
+  const catalog = new Catalog(new Terms(terms), Vectors.copyOf(saved.vectors));
   for (let row = 0; row < saved.cards.length; row += ROW_LENGTH) {
     catalog.insert(new SavedRecord(saved, row, terms));
   }
-  // The copy lets go of the snapshot's bytes, which the caller may reuse.
-  for (const [slot, unit] of saved.vectors) catalog.vectors.restore(slot, unit.slice());
   return catalog;
 }

@@ -2,7 +2,6 @@
 export const MAX_TEXT_CHARS = 100_000;
 /** A longer query is read by its start and its end, where people put their question. */
 export const MAX_QUERY_CHARS = 4_000;
-export const MAX_VECTOR_DIMENSIONS = 8_192;
 
 /** An active record, as the index needs it. An empty string is the same as an absent one. */
 export interface Entry {

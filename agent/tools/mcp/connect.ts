@@ -11,10 +11,9 @@ import {
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { fetch, type RequestInit } from 'undici';
-import { messageOf } from '../../../protocol/errors.js';
+import { firstCauseOf, messageOf } from '../../../protocol/errors.js';
 import type { McpServer } from '../../../protocol/mcp.js';
 import { trustedRoute } from '../../http/dispatchers.js';
-import { firstCauseOf } from '../web/net/transfer.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 const MAX_TOOLS = 1000;

@@ -6,6 +6,7 @@ import { loadSettings, type UserSettings } from '../../settings/settings.js';
 import { TrustNeeded } from '../../settings/trust.js';
 import { EXIT, printResult, type ExitCode } from '../output.js';
 import { failed, ok, skipped, type Finding } from './finding.js';
+import { checkEmbeddings } from './embeddings.js';
 import { checkModels, checkWeb } from './endpoints.js';
 import { checkAssistantPrograms, checkPrograms, checkPython } from './programs.js';
 import { checkNats, checkStore } from './storage.js';
@@ -36,10 +37,12 @@ async function runChecks({ nats, tryDefaultSearch = false }: DoctorOptions): Pro
   // Half-read settings could send a key to an endpoint that the user never meant.
   const services =
     finding.status === 'ok'
-      ? [checkModels(user, sandbox), checkWeb(user, tryDefaultSearch)]
+      ? [checkModels(user, sandbox), checkEmbeddings(user), checkWeb(user, tryDefaultSearch)]
       : [
           Promise.resolve(
-            ['models', 'search'].map((name) => skipped(name, 'Fix the settings first.')),
+            ['models', 'embeddings', 'search'].map((name) =>
+              skipped(name, 'Fix the settings first.'),
+            ),
           ),
         ];
   const findings = await Promise.all([

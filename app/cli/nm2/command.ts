@@ -13,6 +13,11 @@ export function addNm2Commands(program: Command): void {
   );
   addCancelCommand(nm2);
   addLocomo(nm2);
+  nm2
+    .command('embed')
+    .description('fetch the embedding model now, and give every record its vector')
+    .addHelpText('after', example('lilith nm2 embed'))
+    .action(lazy(async () => (await import('./embed.js')).nm2Embed));
 }
 
 function addRun(nm2: Command): void {
@@ -43,7 +48,7 @@ function addRun(nm2: Command): void {
 function addLocomo(nm2: Command): void {
   nm2
     .command('locomo')
-    .description("measure the memory's recall of evidence turns, with no model")
+    .description("measure the memory's recall of evidence turns, with no chat model")
     .argument('<file>', "conversations in LoCoMo's JSON format")
     .option('--json', 'print the result as JSON')
     .addHelpText('after', example('lilith nm2 locomo locomo10.json'))

@@ -8,7 +8,7 @@ import { printResult, say } from '../output.js';
 
 export async function nm2Locomo(file: string, { json }: { json?: boolean }): Promise<void> {
   const { environment } = await loadSettings();
-  const report = await measureLocomo(file, environment, interruptSignal());
+  const report = await measureLocomo(file, environment, { signal: interruptSignal(), inform: say });
   for (const problem of report.problems) say(`Warning: ${problem}`);
   printResult(report, json, format);
 }

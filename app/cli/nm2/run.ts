@@ -4,6 +4,7 @@ import { freezeScenarioAgent, targetOf } from '../../services/nm2/agent.js';
 import { selectScenarios, type ScenarioChoice } from '../../services/nm2/selection.js';
 import { chooseModel } from '../../services/runs/model-choice.js';
 import { checkRunId, Runs } from '../../services/runs/runs.js';
+import { embeddingsOf } from '../../settings/embeddings.js';
 import { loadSettings } from '../../settings/settings.js';
 import { say, type ExitCode } from '../output.js';
 import { runLocally, type SessionFlags } from '../runs/local.js';
@@ -44,9 +45,10 @@ export async function nm2Run(scenarios: string[], flags: ScenarioRunOptions): Pr
     if (model.note && target && work.simulatesUser) say(SCRIPTED_USER);
     const { settings: tools } = await chooseTools(user, { names: [] });
     const agent = freezeScenarioAgent(tiers, { isOutside: target !== undefined });
+    const embeddings = embeddingsOf(user.environment);
     return await Runs.use(user.home, (runs) =>
       runLocally(
-        { runs, work, agent, tiers, tools, configPath: user.file.path },
+        { runs, work, agent, tiers, embeddings, tools, configPath: user.file.path },
         options,
         NM2_REPORTER,
       ),

@@ -17,7 +17,7 @@ export interface SessionFlags extends ResumeOptions, RunsOptions {
 
 interface Parts extends Pick<
   SessionOptions,
-  'runs' | 'work' | 'agent' | 'ruleSet' | 'tiers' | 'tools'
+  'runs' | 'work' | 'agent' | 'ruleSet' | 'tiers' | 'embeddings' | 'tools'
 > {
   /** Where the user would write prices. */
   configPath: string;

@@ -37,7 +37,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   // The server's code loads while the worker thread starts and reads its index.
   const [memories, { createApp, LazyConsole }, { isLoopback }, { listen }] = await Promise.all([
-    openMemories(environment, { nats, warn: say }),
+    openMemories(environment, { nats, warn: say, inform: say }),
     import('../../server/app.js'),
     import('../../server/guards.js'),
     import('../../server/listen.js'),

@@ -1,5 +1,4 @@
 // What a worker thread gives the assistant's actors: their models, tools and MCP servers.
-import { Embedder } from '../../../actors/memory/embedder.js';
 import { withoutSecrets } from '../../../actors/skills/gate.js';
 import type { ChosenModel, SkillServices } from '../../../actors/skills/run.js';
 import { createModel, type AroundReply, type ModelOptions } from '../../../agent/model/client.js';
@@ -88,7 +87,7 @@ interface Listeners extends Pick<SkillServices, 'warn' | 'onActivity'> {
 }
 
 export function skillServices(settings: AssistantSettings, listeners: Listeners): SkillServices {
-  const { embeddings: endpoint, machine, secrets } = settings;
+  const { machine, secrets } = settings;
   const { onActivity, onProgram, aroundReply } = listeners;
   const warn = (warning: string): void => listeners.warn(withoutSecrets(warning, secrets));
   return {
@@ -99,7 +98,6 @@ export function skillServices(settings: AssistantSettings, listeners: Listeners)
       version: VERSION,
       onProgram,
     }),
-    embedder: endpoint && new Embedder({ endpoint, warn }),
     home: machine.home,
     secrets,
     warn,

@@ -1,10 +1,8 @@
 import { realpath } from 'node:fs/promises';
-import type { EmbedderOptions } from '../../../actors/memory/embedder.js';
 import { credentialsIn } from '../../../agent/model/endpoint.js';
 import type { Machine } from '../../../agent/tools/assistant-context.js';
 import type { WebSettings } from '../../../agent/tools/web/index.js';
 import type { McpServer } from '../../../protocol/mcp.js';
-import { embeddingEndpointOf } from '../../settings/embeddings.js';
 import { resolveTiers, type Tiers } from '../../settings/models.js';
 import { resolveProviders, type Providers } from '../../settings/providers.js';
 import type { UserSettings } from '../../settings/settings.js';
@@ -21,7 +19,6 @@ export interface AssistantSettings {
   /** Undefined if no model is set. */
   tiers: Tiers | undefined;
   providers: Providers;
-  embeddings: EmbedderOptions['endpoint'] | undefined;
   web: WebSettings;
   machine: Machine;
   mcpServers: Record<string, McpServer>;
@@ -46,7 +43,6 @@ export async function assistantSettings(user: AssistantUser): Promise<AssistantS
   return {
     tiers,
     providers: resolveProviders(environment, file),
-    embeddings: embeddingEndpointOf(environment),
     web: resolveWeb(environment, file.config),
     machine: { environment: Object.fromEntries(withoutKeys), home },
     mcpServers,

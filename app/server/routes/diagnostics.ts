@@ -18,6 +18,8 @@ const Diagnostics = z.object({
   problems: z.array(z.string()),
   user: z.string(),
   memory: MemoryStats,
+  /** The records that wait for a vector, while a model is there or on its way. */
+  vectors_pending: z.int(),
   config: Knobs,
   last_decision: TraceEntry.nullable(),
   /** Of the latest chat request that this process served. */
@@ -43,6 +45,7 @@ export function addDiagnosticsRoute(routes: Routes, memories: Memories, chat?: C
         cheap_model: chat?.cheapModel ?? null,
         ...memories.diagnostics(),
         user,
+        vectors_pending: await memory.vectorsPending(),
         memory: await memory.stats(),
         ...(await memory.config()),
         last_decision: trace.at(-1) ?? null,

@@ -14,6 +14,7 @@ import type { Runtime } from '../../../runtime/runtime.js';
 import { Host, type HostOptions } from '../../host/host.js';
 import { ASSISTANT_ROLES } from '../../host/roles.js';
 import { NO_MODEL_IS_SET } from '../../settings/models.js';
+import { embeddingsOf } from '../../settings/embeddings.js';
 import { Approvals } from './approvals.js';
 import {
   assistantSettings,
@@ -65,7 +66,13 @@ export class Assistant {
   static async open(user: AssistantUser, options: AssistantOptions = {}): Promise<Assistant> {
     const { onActivity, warn } = options;
     const assistant = await assistantSettings(user);
-    const host = await Host.open(user, { roles: ASSISTANT_ROLES, assistant, onActivity, warn });
+    const host = await Host.open(user, {
+      roles: ASSISTANT_ROLES,
+      assistant,
+      embeddings: embeddingsOf(user.environment),
+      onActivity,
+      warn,
+    });
     return new Assistant(host, assistant, options);
   }
 

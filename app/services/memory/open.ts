@@ -1,13 +1,12 @@
 // Opens users' memories for commands and the server, and erases a user.
 import { setTimeout as delay } from 'node:timers/promises';
-import { Embedder } from '../../../actors/memory/embedder.js';
 import { UserMemories } from '../../../actors/memory/users.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Backend } from '../../../runtime/backend.js';
 import { PeriodicTask } from '../../../runtime/periodic-task.js';
 import type { RuntimeEvent } from '../../../runtime/router/router.js';
 import { Host } from '../../host/host.js';
-import { embeddingEndpointOf } from '../../settings/embeddings.js';
+import { embeddingsOf } from '../../settings/embeddings.js';
 import { Home, type Environment } from '../../settings/environment.js';
 import type { Assistant } from '../assistant/assistant.js';
 
@@ -18,9 +17,8 @@ const PRELOAD_PATIENCE_MS = 3000;
 const UPKEEP_PATIENCE_MS = 5000;
 
 /** The memories that the assistant's agents use, for the main thread. */
-export function memoriesOf({ runtime, backend, settings }: Assistant): UserMemories {
-  const embedder = settings.embeddings && new Embedder({ endpoint: settings.embeddings });
-  return new UserMemories({ runtime, backend, embedder });
+export function memoriesOf({ runtime, backend }: Assistant): UserMemories {
+  return new UserMemories({ runtime, backend });
 }
 
 export interface OpenOptions {
@@ -28,6 +26,8 @@ export interface OpenOptions {
   nats?: string;
   /** Hears of trouble that fails no request, such as an embedding endpoint that is down. */
   warn?: (problem: string) => void;
+  /** Hears how the download of the embedding model goes. */
+  inform?: (news: string) => void;
 }
 
 export interface MemoryDiagnostics {
@@ -44,6 +44,10 @@ export interface Memories extends Pick<UserMemories, 'memoryOf' | 'deleteUser'> 
   backend: Backend;
   /** Resolves once a first request would not have to wait for a large index. */
   warm: Promise<void>;
+  /** Resolves when every record of every user has its vector, or the model has failed. */
+  embedAll(): Promise<void>;
+  /** Waits for the embedding model, even if it must be fetched. False if it fails, or is off. */
+  awaitModel(): Promise<boolean>;
   diagnostics(): MemoryDiagnostics;
   close(): Promise<void>;
 }
@@ -60,23 +64,30 @@ export async function openMemories(
     options.warn?.(problem);
   }
 
-  const endpoint = embeddingEndpointOf(environment);
-  const embedder = endpoint && new Embedder({ endpoint, warn });
+  const { nats, inform = () => {} } = options;
+  const embeddings = embeddingsOf(environment);
   const home = new Home(environment);
   const onEvent = ({ kind }: RuntimeEvent): void => {
     if (kind === 'restarted') restarts++;
   };
   const host = await Host.open(
     { home, environment },
-    { roles: ['memory'], nats: options.nats, warn, runtime: { onEvent } },
+    { roles: ['memory'], nats, embeddings, warn, inform, runtime: { onEvent } },
   );
   const { runtime, backend, cluster } = host;
   const users = new UserMemories({
     runtime,
     backend,
-    embedder,
     warn: (error) => warn(messageOf(error)),
   });
+  async function embedAll(): Promise<void> {
+    const addresses = host.embeddings ? await users.addresses() : [];
+    const backfill = addresses.length > 0 ? await host.embeddings?.backfill() : undefined;
+    backfill?.warmUp();
+    await backfill?.completeAll(addresses);
+  }
+  // A cluster's memories would all be copied to this machine, so there each waits for its first use.
+  if (!cluster) void embedAll().catch((error: unknown) => warn(messageOf(error)));
   const preloading = users.preload().catch((error: unknown) => warn(messageOf(error)));
   try {
     // A worker thread that cannot start should say so now.
@@ -94,6 +105,8 @@ export async function openMemories(
     backend,
     warm: waitAtMost(PRELOAD_PATIENCE_MS, preloading),
     memoryOf: (user) => users.memoryOf(user),
+    embedAll,
+    awaitModel: async () => (await (await host.embeddings?.backfill())?.awaitModel()) ?? false,
     async deleteUser(user) {
       const { deleted } = await users.deleteUser(user);
       // The rest is in this home, even if the memory is a cluster's.
@@ -102,7 +115,7 @@ export async function openMemories(
     },
     diagnostics: () => ({
       backend: cluster ? 'nats' : 'embedded',
-      embedding_model: endpoint?.model ?? null,
+      embedding_model: embeddings?.model ?? null,
       restarts,
       problems: [...problems],
     }),

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,30 +14,38 @@ export interface LocomoReport extends RecallReport {
   problems: string[];
 }
 
-/** Measures the memory in a store of its own, which is gone afterwards. */
+/** Measures the memory in a store of its own, which is gone afterwards. It waits for the vectors. */
 export async function measureLocomo(
   path: string,
   environment: Environment,
-  signal: AbortSignal,
+  { signal, inform }: { signal: AbortSignal; inform: (news: string) => void },
 ): Promise<LocomoReport> {
   const conversations = await readLocomo(path);
   const home = await mkdtemp(join(tmpdir(), 'lilith-locomo-'));
   let memories: Memories | undefined;
   try {
-    const opened = (memories = await openMemories({ ...environment, LILITH_HOME: home }));
+    const opened = (memories = await openMemories(
+      { ...environment, LILITH_HOME: home },
+      { inform },
+    ));
     const memoryOf = (index: number): ReturnType<Memories['memoryOf']> => {
       signal.throwIfAborted();
       return opened.memoryOf(`conversation-${index}`);
     };
+    const stopped = once(signal, 'abort');
+    let embedded = -1;
     const report = await measureRecall(conversations, {
       ingest: (index, session) => memoryOf(index).ingest(session),
       async search(index, query, top_k) {
+        if (embedded < index) await Promise.race([opened.embedAll(), stopped]);
+        embedded = index;
         const { records } = await memoryOf(index).search({ query, top_k });
         return records.map(({ origin }) => origin);
       },
     });
-    const { embedding_model, problems } = opened.diagnostics();
-    return { ...report, embedding_model, problems };
+    const { problems } = opened.diagnostics();
+    const { embeddings } = await memoryOf(0).stats();
+    return { ...report, embedding_model: embeddings?.model ?? null, problems };
   } finally {
     await memories?.close();
     await rm(home, { recursive: true, force: true });

@@ -7,6 +7,7 @@ import { freezeAgent } from '../gaia/agent.js';
 import { offersOf } from '../../host/needs.js';
 import { EVERY_ROLE, NODE_ROLES } from '../../host/roles.js';
 import { chooseModel, SAMPLE_MODEL } from '../runs/model-choice.js';
+import { embeddingsOf, type EmbeddingSettings } from '../../settings/embeddings.js';
 import type { Tiers } from '../../settings/models.js';
 import type { UserSettings } from '../../settings/settings.js';
 import { chooseTools, type ChosenTools } from '../../host/tools.js';
@@ -27,6 +28,7 @@ export interface Capabilities {
   tiers: Tiers;
   /** False when it has only the scripted model of the sample. */
   hasModel: boolean;
+  embeddings: EmbeddingSettings | undefined;
   tools: ChosenTools;
   offers: string[];
   /** `--data`, with links to folders resolved. */
@@ -63,6 +65,7 @@ export async function findCapabilities(
     knownRoles,
     tiers,
     hasModel: tiers.agent.model !== SAMPLE_MODEL,
+    embeddings: embeddingsOf(user.environment),
     tools,
     offers: offersOf(settings),
     data,

@@ -96,6 +96,8 @@ export class Member {
       roles: PORTABLE_ROLES,
       plugins: tools.plugins,
       agents: { tiers: capabilities.tiers, tools, workspaces },
+      embeddings: capabilities.embeddings,
+      inform: (news) => log.info(news),
       threads: options.workers,
       warn: (warning) => log.warn(warning),
       runtime: {

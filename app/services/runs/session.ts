@@ -23,6 +23,7 @@ import { keepHeapsSmall } from '../../../runtime/threads/heap.js';
 import { Host } from '../../host/host.js';
 import { PORTABLE_ROLES } from '../../host/roles.js';
 import type { ToolSettings } from '../../host/tools.js';
+import type { EmbeddingSettings } from '../../settings/embeddings.js';
 import { pricesOf, type Tiers } from '../../settings/models.js';
 import { refuseChangedSettings, settingsOnResume, type ClaimedRun } from './resume.js';
 import type { Runs } from './runs.js';
@@ -116,6 +117,7 @@ export interface SessionOptions extends ClaimedRun {
   /** The rules to freeze, if the run is new. */
   ruleSet?: Uint8Array;
   tiers: Tiers;
+  embeddings?: EmbeddingSettings;
   tools: ToolSettings;
   concurrency: number;
   workers: number;
@@ -142,6 +144,7 @@ export class RunSession {
       roles: PORTABLE_ROLES,
       plugins: tools.plugins,
       agents: { tiers, tools, workspaces },
+      embeddings: options.embeddings,
       threads: options.workers,
       warn: (warning) => this.progress?.note(warning),
       runtime: {

@@ -4,8 +4,7 @@ import { z } from 'zod';
 import { trustedRoute } from '../../../agent/http/dispatchers.js';
 import { readCapped } from '../../../agent/http/response.js';
 import { httpUrlOf } from '../../../agent/http/url.js';
-import { firstCauseOf } from '../../../agent/tools/web/net/transfer.js';
-import { codeOf, InputError, messageOf } from '../../../protocol/errors.js';
+import { firstCauseOf, codeOf, InputError, messageOf } from '../../../protocol/errors.js';
 import { quote } from '../data/input.js';
 
 const MAX_ATTEMPTS = 6;

@@ -6,6 +6,7 @@ import { isCounted } from '../scenario/checks.js';
 import type { Preload, StoreAssertion } from '../scenario/schema.js';
 
 const RECORDS_AT_ONCE = 500;
+const EMBEDDING_PATIENCE_MS = 600_000;
 
 /** The memories of one trial's users. They lie in the run's scope, and are erased with it. */
 export class TrialStore {
@@ -27,6 +28,8 @@ export class TrialStore {
     for (const fact of records.filter(({ entity }) => entity !== undefined)) {
       await memory.write({ ...fact, source: 'preload', force: true });
     }
+    // Otherwise a result would depend on how fast this machine is.
+    await memory.vectorsPending(EMBEDDING_PATIENCE_MS);
   }
 
   /** One step, which journals the count and none of the records. */

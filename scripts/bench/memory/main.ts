@@ -4,12 +4,14 @@ import { availableParallelism, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { loadCorpus } from './corpus.js';
+import { addRandomVectors, timeEmbedding, timeMeaning } from './meaning.js';
 import { timeMiniSearch } from './minisearch.js';
 import { Server } from './server.js';
 import { millisecondsOf, type Timing } from './timing.js';
 import { fill, timeProbes, timeRestart, timeWrites, type Restart } from './trials.js';
 
 const TARGETS = { probeP95Ms: 10, timesFaster: 10, firstProbeMs: 1000, writeGrowth: 2 };
+const TARGETS_WITH_VECTORS = { timesAProbe: 3, firstMs: 2000 };
 /** At 100,000 records, enough that each server saves its index: the mean holds that cost. */
 const WRITES_PER_RECORD = 0.02;
 /** Just too few for the index to be saved again: the worst that a restart can meet. */
@@ -30,6 +32,28 @@ function checkRestart(stop: string, restart: Restart, written: number): void {
   const times = `${ms(sinceStartMs)} from the process's start, ${ms(sinceUrlMs)} from its URL`;
   check(sinceStartMs < TARGETS.firstProbeMs, `first probe after ${stop}: ${times}`);
   check(records === written, `${records} of ${written} records are there after ${stop}`);
+}
+
+async function checkMeaning(home: string, probe: Timing): Promise<void> {
+  const rate = await timeEmbedding(`${home}-timed`, corpus);
+  if (rate === undefined)
+    return void print('The embedding model cannot be had: see `lilith nm2 embed`.');
+  print(`Embedding   ${rate.toFixed(1)} records a second`);
+  await addRandomVectors(home);
+  const { firstMs, search, embedding, megabytes } = await timeMeaning(home, corpus);
+  print(`  a query   ${describe(embedding)}`);
+  print(
+    `Search      ${describe(search)}, with vectors; the server holds ${Math.round(megabytes)} MB`,
+  );
+  const allowed = TARGETS_WITH_VECTORS.timesAProbe * probe.mean + embedding.mean;
+  check(
+    search.mean <= allowed,
+    `search with vectors ${ms(search.mean)}, of ${ms(allowed)} allowed`,
+  );
+  check(
+    firstMs < TARGETS_WITH_VECTORS.firstMs,
+    `first search with vectors after kill -9: ${ms(firstMs)} from the process's start`,
+  );
 }
 
 const { values, positionals } = parseArgs({
@@ -62,6 +86,8 @@ try {
   print(`  at first  ${describe(probes.firstRound)}`);
   print(`  routing   ${describe(probes.routing)}`);
 
+  print(`  it holds  ${Math.round(large.megabytes())} MB`);
+
   const writes = await timeWrites({ small, large }, corpus, writeCount);
   print(`Write       ${describe(writes.small)} at ${tenth}`);
   print(`            ${describe(writes.large)} at ${records}`);
@@ -71,6 +97,8 @@ try {
   await large.stop('SIGKILL');
   checkRestart('kill -9', await timeRestart(home, corpus), written);
   checkRestart('a clean stop', await timeRestart(home, corpus), written);
+
+  await checkMeaning(home, probes.all);
 
   const rival = await timeMiniSearch(corpus, records);
   const faster = rival.p95 / probes.all.p95;

@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import type { MemoryStats } from '../../../protocol/memory/index.js';
 
 const LILITH = fileURLToPath(new URL('../../../../bin/lilith', import.meta.url));
 const TOKEN = randomUUID();
@@ -18,11 +19,14 @@ export class Server {
     private readonly url: string,
   ) {}
 
-  /** It gets none of the caller's settings, and so calls no embedding endpoint. */
-  static async start(home: string): Promise<Server> {
+  /** It gets none of the caller's settings but these. By default, it searches by words alone. */
+  static async start(
+    home: string,
+    settings: object = { LILITH_EMBEDDING_MODEL: 'off' },
+  ): Promise<Server> {
     const child = spawn(process.execPath, [LILITH, 'serve', '--port', '0'], {
       cwd: dirname(home),
-      env: { LILITH_HOME: home, LILITH_TOKEN: TOKEN },
+      env: { LILITH_HOME: home, LILITH_TOKEN: TOKEN, ...settings },
     });
     process.once('exit', () => child.kill('SIGKILL'));
     let problems = '';
@@ -39,6 +43,15 @@ export class Server {
     return this.call('POST', route, JSON.stringify({ user: USER, ...body }));
   }
 
+  diagnostics(): Promise<{ vectors_pending: number; memory: MemoryStats }> {
+    return this.call('GET', `/v1/diagnostics?user=${USER}`);
+  }
+
+  /** Resident. */
+  megabytes(): number {
+    return Number(execFileSync('ps', ['-o', 'rss=', '-p', `${this.child.pid}`]).toString()) / 1024;
+  }
+
   async stop(signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
     this.child.kill(signal);
     await once(this.child, 'exit');
@@ -46,7 +59,7 @@ export class Server {
 
   private async call<Reply>(method: string, route: string, body?: string): Promise<Reply> {
     const headers = { authorization: `Bearer ${TOKEN}` };
-    const sent = request(new URL(`/v1/nm2/${route}`, this.url), { method, headers }).end(body);
+    const sent = request(new URL(route, `${this.url}/v1/nm2/`), { method, headers }).end(body);
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     const reply = await json(response);
     if (response.statusCode !== 200) throw new Error(`${route}: ${JSON.stringify(reply)}`);

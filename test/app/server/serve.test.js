@@ -24,7 +24,7 @@ async function withServe({ folder, flags = [], env, signal }, use) {
   const model = { LILITH_MODEL: 'test-model', OPENAI_BASE_URL: provider.url, OPENAI_API_KEY: KEY };
   const child = spawn(process.execPath, [LILITH, 'serve', '--port', '0', ...flags], {
     cwd: folder,
-    env: { LILITH_HOME: join(folder, 'home'), ...model, ...env },
+    env: { LILITH_HOME: join(folder, 'home'), LILITH_EMBEDDING_MODEL: 'off', ...model, ...env },
   });
   const ended = once(child, 'exit');
   try {
@@ -99,7 +99,12 @@ testWithNats(test)('it does so on a cluster too, beside a memory node', () =>
 
 test('a server that would be its own model does not start', () =>
   withFolder({}, (cwd) => {
-    const env = { LILITH_HOME: cwd, LILITH_MODEL: 'm', OPENAI_BASE_URL: provider.url };
+    const env = {
+      LILITH_HOME: cwd,
+      LILITH_EMBEDDING_MODEL: 'off',
+      LILITH_MODEL: 'm',
+      OPENAI_BASE_URL: provider.url,
+    };
     const flags = ['serve', '--host', 'localhost', '--port', new URL(provider.url).port];
     const { status, stderr } = spawnSync(process.execPath, [LILITH, ...flags], { cwd, env });
     assert.is(status, 2);

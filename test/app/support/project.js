@@ -38,6 +38,7 @@ export class Project {
       PATH: join(folder, 'bin'),
       LILITH_HOME: join(folder, 'home'),
       LILITH_TRUST: folder,
+      LILITH_EMBEDDING_MODEL: 'off',
       LILITH_MODEL: 'test-model',
       OPENAI_BASE_URL: `${url}/v1`,
     };

@@ -1,5 +1,5 @@
 import type { Response } from 'undici';
-import { codeOf, InputError, messageOf } from '../../../../protocol/errors.js';
+import { firstCauseOf, codeOf, InputError, messageOf } from '../../../../protocol/errors.js';
 import { isDiskFull } from '../../../../runtime/errors.js';
 import { proxyFor } from '../../../http/proxy.js';
 import { readCapped } from '../../../http/response.js';
@@ -48,12 +48,6 @@ export async function transfer<T>(
     const way = proxyFor(url) ? ' through the proxy' : '';
     throw new ToolError(`Could not read from ${url.host}${way}: ${fault}.`);
   }
-}
-
-/** fetch says only "fetch failed", and keeps the reason in `cause`, or in that one's own. */
-export function firstCauseOf(error: unknown): unknown {
-  if (error instanceof AggregateError) return firstCauseOf(error.errors[0]);
-  return error instanceof Error && error.cause ? firstCauseOf(error.cause) : error;
 }
 
 /** Counts bytes as they leave the decompressor, so a small bomb is stopped like a large file. */

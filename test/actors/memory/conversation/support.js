@@ -6,7 +6,7 @@ import { openMemories } from '../../../../dist/app/services/memory/open.js';
 /** A real store in a folder of its own, which `close` removes. */
 export async function temporaryMemories() {
   const home = await mkdtemp(join(tmpdir(), 'lilith-'));
-  const memories = await openMemories({ LILITH_HOME: home });
+  const memories = await openMemories({ LILITH_HOME: home, LILITH_EMBEDDING_MODEL: 'off' });
   async function close() {
     await memories.close();
     await rm(home, { recursive: true, force: true });

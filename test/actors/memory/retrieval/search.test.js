@@ -131,7 +131,7 @@ test('the nearest of many vectors is found, also when all point much the same wa
   const vectorOf = (n) =>
     Array.from({ length: 256 }, (_, d) => 0.8 + Math.sin((n + 1) * (d + 1) ** 2));
   const index = indexOf(
-    Array.from({ length: 800 }, (_, n) => ({ text: 'I', vector: vectorOf(n) })),
+    Array.from({ length: 3000 }, (_, n) => ({ text: 'I', vector: vectorOf(n) })),
   );
 
   assert.is(ask(index, 'What scares me?', {}, { vector: vectorOf(3) }).slots[0], 3);

@@ -10,7 +10,10 @@ import { openMemories } from '../../../../dist/app/services/memory/open.js';
 const home = mkdtempSync(join(tmpdir(), 'lilith-tools-'));
 let memories;
 let users = 0;
-test.before(async () => void (memories = await openMemories({ LILITH_HOME: home })));
+test.before(
+  async () =>
+    void (memories = await openMemories({ LILITH_HOME: home, LILITH_EMBEDDING_MODEL: 'off' })),
+);
 test.after(async () => {
   await memories.close();
   rmSync(home, { recursive: true });

@@ -6,7 +6,12 @@ import { withFolder } from '../../../support/folder.js';
 export async function asUserIn(root, variables, use) {
   const [folder, environment] = [process.cwd(), process.env];
   process.chdir(join(root, 'work'));
-  process.env = { LILITH_HOME: join(root, 'home'), LILITH_TRUST: process.cwd(), ...variables };
+  process.env = {
+    LILITH_HOME: join(root, 'home'),
+    LILITH_TRUST: process.cwd(),
+    LILITH_EMBEDDING_MODEL: 'off',
+    ...variables,
+  };
   try {
     return await use();
   } finally {

@@ -23,7 +23,8 @@ const MANY = 2000;
 
 /** A command on each of these homes. `restart` restarts the first, and calls `between` meanwhile. */
 async function withCommands(homes, nats, use) {
-  const open = (home) => openMemories({ LILITH_HOME: home }, { nats });
+  const open = (home) =>
+    openMemories({ LILITH_HOME: home, LILITH_EMBEDDING_MODEL: 'off' }, { nats });
   const all = [];
   async function restart(between = () => {}) {
     await all.shift().close();

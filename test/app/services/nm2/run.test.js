@@ -192,7 +192,7 @@ test("--target measures another server's memory, with a new user for each trial"
   withProject([], async (project, model) => {
     model.decide = asBundled;
     const users = new Set();
-    const memories = await openMemories({ LILITH_HOME: project.path('theirs') });
+    const memories = await openMemories({ ...project.env, LILITH_HOME: project.path('theirs') });
     const memoryOf = (user) => users.add(user) && memories.memoryOf(user);
     const tiers = byTier(() => ({ model: 'theirs', baseUrl: project.env.OPENAI_BASE_URL }));
     const server = await serveInProcess({ memories: { ...memories, memoryOf }, tiers });
@@ -232,7 +232,7 @@ test('LoCoMo recall is measured through the real memory, which leaves nothing at
     await project.write('locomo.json', JSON.stringify([{ sample_id: 'a', conversation, qa }]));
 
     const { signal: never } = new AbortController();
-    const report = await measureLocomo(project.path('locomo.json'), project.env, never);
+    const report = await measureLocomo(project.path('locomo.json'), project.env, { signal: never });
 
     assert.equal([report.questions, report.recall_at_10], [2, (1 + 10 / 20) / 2]);
     assert.not.ok(existsSync(project.env.LILITH_HOME));
