@@ -15,6 +15,10 @@ export const ScenarioData = z.object({
   repeat: z.int(),
   /** The outside server under test, without its credentials. */
   target: z.string().nullable(),
+  /** Set if that server has one memory, which the trials take in turn. */
+  target_sessions: z.boolean().optional(),
+  /** The file, shell and web tools that any of the scenarios has. */
+  lab_tools: z.array(z.string()).optional(),
 });
 export type ScenarioData = z.infer<typeof ScenarioData>;
 
@@ -28,10 +32,16 @@ export const ScenarioTask = z.object({
   file: z.string(),
   /** Whether the memory under test is the agent tier's own, and not Lilith's. */
   isOutside: z.boolean(),
+  bySession: z.boolean().optional(),
 });
 export type ScenarioTask = z.infer<typeof ScenarioTask>;
 
-const TrialAssignment = ScenarioTask.pick({ arm: true, file: true, isOutside: true }).extend({
+const TrialAssignment = ScenarioTask.pick({
+  arm: true,
+  file: true,
+  isOutside: true,
+  bySession: true,
+}).extend({
   /** The hash of a `Profile`. */
   profile: z.string(),
   payer: Address,

@@ -33,8 +33,8 @@ export class Toolbox {
     return new Toolbox([...this.tools.values()].filter(({ name }) => names.includes(name)));
   }
 
-  with(tool: Tool): Toolbox {
-    return new Toolbox([...this.tools.values(), tool]);
+  with(...tools: Tool[]): Toolbox {
+    return new Toolbox([...this.tools.values(), ...tools]);
   }
 
   specs(): ToolSpec[] {

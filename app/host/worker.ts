@@ -130,6 +130,7 @@ const ACTORS: Record<Role, (services: Services) => Promise<Actor>> = {
       openWorkspace: (await services.workspaces()).open,
       endpoints: services.part('agents').tiers,
       modelOptions: services.modelOptions,
+      toolbox: async () => (await services.agent()).toolbox,
     });
   },
 

@@ -37,7 +37,10 @@ export function isQuestion(task: Task): task is PlannedTask {
 
 /** What a worker is told of its task. Never the true answer. */
 export function briefOf(task: Task): object {
-  if (!isQuestion(task)) return { arm: task.arm, file: task.file, isOutside: task.isOutside };
+  if (!isQuestion(task)) {
+    const { arm, file, isOutside, bySession } = task;
+    return { arm, file, isOutside, ...(bySession && { bySession }) };
+  }
   return { question: task.question, level: task.level, attachment: task.attachment };
 }
 

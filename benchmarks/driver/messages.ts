@@ -35,7 +35,7 @@ export type Plan<Kind extends Task = Task> = Omit<z.infer<typeof Plan>, 'tasks'>
 /** What a run of scenarios measures. A resume may change none of it. */
 export const ScenarioSettings = ScenarioData.extend(
   Settings.pick({ models: true, model_options: true, tools: true }).shape,
-);
+).extend({ unconfined: z.boolean().optional() });
 export type ScenarioSettings = z.infer<typeof ScenarioSettings>;
 
 export interface SettingsOf {

@@ -7,6 +7,17 @@ export interface Check {
   passed: boolean | null;
   /** How many records there were. */
   found?: number;
+  /** What kept an outside server from being checked. The trial then does not pass. */
+  problem?: string;
+}
+
+/** What an outside server said of a turn. */
+export interface TargetReport {
+  /** The name that it knows the user by. Null if it has one memory. */
+  user: string | null;
+  /** As it gave them after its first reply. Null, with a `problem`, if it gave none. */
+  diagnostics: Record<string, unknown> | null;
+  problem?: string;
 }
 
 /** One user message, and all that came of it. */
@@ -21,9 +32,10 @@ export interface Row {
   reply: string | null;
   error?: string;
   tool_calls: { name: string; arguments: string; result: string }[];
-  /** Null for an outside server, as is `active_records`. */
+  /** Null for an outside server that does not report as Lilith does. */
   memory: TurnReport | null;
-  /** Of this user, after the reply. */
+  target?: TargetReport;
+  /** Of this user, after the reply. Null if an outside server does not show its records. */
   active_records: number | null;
   checks: Check[];
   /** Learning, recall, the model and its tools. */
@@ -32,6 +44,7 @@ export interface Row {
 
 /** Null if none of them could be made. */
 export function allPassed(checks: readonly Check[]): boolean | null {
+  if (checks.some(({ problem }) => problem !== undefined)) return false;
   const made = checks.filter(({ passed }) => passed !== null);
   return made.length === 0 ? null : made.every(({ passed }) => passed);
 }

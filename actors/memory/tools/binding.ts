@@ -1,5 +1,5 @@
 import type { Risk } from '../../../protocol/approvals.js';
-import type { MemoryRecord } from '../../../protocol/memory/index.js';
+import type { MemoryRecord, Status } from '../../../protocol/memory/index.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { AssistantContext } from '../../../agent/tools/assistant-context.js';
 import { ToolError } from '../../../agent/tools/tool.js';
@@ -29,11 +29,32 @@ export interface ConsentRequest {
   stepName: string;
 }
 
+/** What the tools use of a memory, which may be another server's. */
+export interface ToolMemory extends Pick<
+  Memory,
+  | 'write'
+  | 'correct'
+  | 'approve'
+  | 'retract'
+  | 'compact'
+  | 'probe'
+  | 'search'
+  | 'records'
+  | 'record'
+  | 'config'
+  | 'configure'
+  | 'session'
+  | 'trace'
+  | 'audit'
+> {
+  stats(): Promise<Record<Status, number> & { capacity?: number }>;
+}
+
 /** What ties the memory tools to one user in one conversation. A model can change none of it. */
 export interface MemoryBinding {
   mode: MemoryMode;
   /** The user's memory, through a port whose steps are named after `stepName`. */
-  memoryFor(stepName: string): Memory;
+  memoryFor(stepName: string): ToolMemory;
   /** All that the user has said in this conversation, oldest first. */
   said(): readonly UserTurn[];
   /** Whether the agent's context holds, or has held, the result of any other tool. */
@@ -54,7 +75,7 @@ export interface ContextWithMemory extends AssistantContext {
 /** One call of a memory tool. */
 export interface Call {
   binding: MemoryBinding;
-  memory: Memory;
+  memory: ToolMemory;
   stepName: string;
 }
 

@@ -8,7 +8,12 @@ import type { Call, MemoryBinding } from './binding.js';
 import { read, READ } from './read.js';
 import { write, WRITE } from './write.js';
 
-export { CONSENT_ACTIONS, type ConsentRequest, type MemoryBinding } from './binding.js';
+export {
+  CONSENT_ACTIONS,
+  type ConsentRequest,
+  type MemoryBinding,
+  type ToolMemory,
+} from './binding.js';
 
 export const MEMORY_TOOL_NAMES = [READ.name, WRITE.name, ADMIN.name];
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
-import type { Memory } from '../client.js';
-import { needed, recordsAsEvidence, type Call } from './binding.js';
+import { needed, recordsAsEvidence, type Call, type ToolMemory } from './binding.js';
 
 const DEFAULT_LIMIT = 8;
 const MAX_LIMIT = 20;
@@ -50,7 +49,7 @@ export async function read({ memory }: Call, input: Input): Promise<string> {
 }
 
 /** Without the queries, which would carry forgotten facts and tool output into later conversations. */
-async function trace(memory: Memory, limit: number): Promise<string> {
+async function trace(memory: ToolMemory, limit: number): Promise<string> {
   const items = (await memory.trace({ limit })).trace.map((entry) => ({
     sequence: entry.sequence,
     stop_reason: entry.decision.stop_reason,

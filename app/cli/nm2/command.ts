@@ -1,7 +1,7 @@
 // `lilith nm2`: measure long-term memory, with scenarios or with LoCoMo.
 import { Option, type Command } from 'commander';
 import { LIMITS } from '../../settings/limits.js';
-import { example, lazy, wholeNumber } from '../flags.js';
+import { example, lazy, toolNames, wholeNumber } from '../flags.js';
 import { addCancelCommand, addReportCommand, addSessionOptions } from '../runs/command.js';
 
 export function addNm2Commands(program: Command): void {
@@ -32,14 +32,26 @@ function addRun(nm2: Command): void {
         .default('both'),
     )
     .option('--repeat <k>', 'play each scenario k times', wholeNumber(1, LIMITS.repeat), 1)
+    .option(
+      '--tools <a,b>',
+      'more tools: read_file, write_file, list_files, run_shell, fetch_url',
+      toolNames,
+    )
+    .option('--allow-unconfined', "run the model's commands even if no sandbox works")
     .addOption(
       new Option(
         '--target <url>',
-        'test an OpenAI-compatible server that has its own memory; its token is LILITH_TARGET_TOKEN',
+        'test the memory of an outside NM2 server; its token is LILITH_TARGET_TOKEN',
       ).conflicts('maxCost'),
     )
-    .option('--target-model <name>', 'the model to ask that server for (default: lilith)');
-  addSessionOptions(run, ['target'])
+    .option('--target-model <name>', 'the model to ask that server for (default: lilith)')
+    .addOption(
+      new Option(
+        '--target-sessions',
+        'that server has one memory: save it, play one trial at a time, and put it back',
+      ).conflicts('concurrency'),
+    );
+  addSessionOptions(run, ['target', 'allowUnconfined'])
     .option('--json', 'print summary.json')
     .addHelpText('after', example('lilith nm2 run conflict_update ./my-scenarios --repeat 5'))
     .action(lazy(async () => (await import('./run.js')).nm2Run));

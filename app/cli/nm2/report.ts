@@ -19,7 +19,7 @@ function formatScenarios(summary: Summary): string {
   return paragraphs([
     [`Run ${run_id}${label === null ? '' : ` (${oneLine(label)})`}`],
     table([...head, ...body, ...foot]),
-    [summary.note, ...caveatsOf(summary), stopped_because ?? []].flat(),
+    [summary.note, ...caveatsOf(summary).map(oneLine), stopped_because ?? []].flat(),
     [
       `${countOf(model_calls, 'model call')}, ${formatTokens(tokens)}, cost ${formatCost(cost_usd)}`,
     ],

@@ -67,11 +67,14 @@ export class RunStarter {
 
   private agentFor(order: Order): FrozenAgent {
     const { tiers, tools } = this.parts.capabilities;
-    const names = toolboxNames(order) ?? tools.toolbox.names;
+    const names =
+      'arms' in order.data
+        ? (order.data.lab_tools ?? [])
+        : (toolboxNames(order) ?? tools.toolbox.names);
     const lacking = [...this.toolsLacking(names), ...this.modelsLacking(order)];
     if (lacking.length > 0) throw leftToOthers(order, lacking.join(' and '));
-    if (benchmarkOf(order.scope) === 'nm2') return freezeScenarioAgent(tiers, { isOutside: false });
     const chosen = { ...tools, toolbox: tools.available.only(names) };
+    if (benchmarkOf(order.scope) === 'nm2') return freezeScenarioAgent(tiers, chosen);
     return freezeAgent(tiers, chosen, order, order.heuristics);
   }
 

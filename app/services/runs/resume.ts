@@ -50,6 +50,8 @@ const SOURCES: Record<keyof RunSettings, string> = {
   scenarios_sha256: "the scenarios' content",
   arms: '--arm',
   target: '--target',
+  target_sessions: '--target-sessions',
+  lab_tools: "the scenarios' tools",
 };
 
 /** Without an id, the same command again goes on with its unfinished run, so nothing is paid twice. */

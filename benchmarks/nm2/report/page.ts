@@ -12,11 +12,12 @@ import { renderPage } from '../../report/html.js';
 import { isFinished } from '../../report/trials.js';
 import { MAX_LINE_CHARS, shorten } from '../../report/views/clip.js';
 import { figure, labelBadge } from '../../report/views/scores.js';
-import type { Check, Row } from '../rows.js';
+import type { Check, Row, TargetReport } from '../rows.js';
 import type { PlayedTrial, Summary, TaskResults } from './summary.js';
 import { caveatsOf, formatTurnTime, scoreTable } from './table.js';
 
 const MAX_TEXT_CHARS = 2000;
+const MAX_DIAGNOSTICS_CHARS = 8000;
 const MAX_ROWS = 200;
 
 function heading({ run_id, settings, started_at }: Summary): Markup {
@@ -134,14 +135,29 @@ function describeMemory({ learn, recall }: TurnReport): string {
   return parts.filter(Boolean).join(' · ');
 }
 
-function checkView({ on, assertion, passed, found }: Check): Markup {
+function checkView({ on, assertion, passed, found, problem }: Check): Markup {
   const [style, word] = passed ? ['right', 'holds'] : ['wrong', 'broken'];
   return html`<p>
     <span class="outcome ${passed === null ? 'pending' : style}">
       ${passed === null ? 'not checked' : word}
     </span>
     ${on}: ${assertion} ${found !== undefined && html`<small>found ${found}</small>`}
+    ${problem !== undefined && html`<small class="failed">${problem}</small>`}
   </p>`;
+}
+
+function targetView({ user, diagnostics, problem }: TargetReport): Markup {
+  const whole = shorten(JSON.stringify(diagnostics, null, 2), MAX_DIAGNOSTICS_CHARS);
+  return html`<li class="note">
+    <h4>Target server <small>${user !== null && `as ${user}`} ${problem ?? null}</small></h4>
+    ${
+      diagnostics !== null &&
+      html`<details>
+        <summary>Diagnostics</summary>
+        <div class="text code">${whole}</div>
+      </details>`
+    }
+  </li>`;
 }
 
 function rowView(row: Row): Markup {
@@ -149,6 +165,7 @@ function rowView(row: Row): Markup {
   return html`${[
     step('user', row.user, row.simulated ? 'simulated' : '', [row.text]),
     memory ? step('note', 'Memory', memory, []) : null,
+    row.target ? targetView(row.target) : null,
     row.tool_calls.map((call) => step('tool', call.name, '', [call.arguments, call.result])),
     step('reply', 'Assistant', formatTurnTime(row.seconds), [row.reply ?? row.error ?? '']),
     row.checks.length > 0 && html`<li>${row.checks.map(checkView)}</li>`,
@@ -176,7 +193,7 @@ function badge(trials: PlayedTrial[]): Markup {
   const show = (style: string, word: string): Markup =>
     html`<span class="outcome ${style}">${word}</span>`;
   if (!trials.every(isFinished)) return show('pending', 'pending');
-  if (trials.some(({ status }) => status === 'failed')) return show('failed', 'no reply');
+  if (trials.some(({ status }) => status === 'failed')) return show('failed', 'broken off');
   if (trials.some(({ correct }) => correct === false)) return show('wrong', 'missed');
   return trials.some(({ correct }) => correct)
     ? show('right', 'passed')

@@ -11,9 +11,10 @@ import type { Arm, ScenarioTask, TrialResult } from '../../../protocol/scenario.
 import { allPassed, type Row } from '../rows.js';
 
 const FILES_AT_ONCE = 16;
+const MAX_PROBLEMS = 10;
 const HOW_TO_COMPARE =
   'Compare the arms by their replies. Store assertions are checked only where there is a store ' +
-  'to look at: not in the off arm, and not on an outside server.';
+  'to look at: not in the off arm.';
 
 export type ScenarioRun = StoredRun<ScenarioSettings, ScenarioTask>;
 
@@ -52,7 +53,7 @@ export function resultsOf(run: ScenarioRun): Promise<TaskResults[]> {
 export interface Score {
   trials: number;
   passed: number;
-  /** Those in which a model gave no reply. */
+  /** Those in which a model gave no reply, or an outside server could not be set up. */
   failed: number;
   pending: number;
   /** The share of trials in which every assertion that could be checked held. */
@@ -62,7 +63,7 @@ export interface Score {
   /** The share of scenarios that passed in all k trials. */
   pass_hat_k: number | null;
   assertions: { passed: number; checked: number; skipped: number };
-  /** At the end of a trial, over all its users: the mean. Null for an outside server. */
+  /** At the end of a trial, over all its users: the mean. Null if they were not shown. */
   active_records: number | null;
   seconds_per_turn: number | null;
   /** Those from which nothing could be learned, since the cheap tier failed or was unreadable. */
@@ -77,6 +78,8 @@ export interface Summary extends RunFacts, Costs {
   lilith_version: string;
   k: number;
   note: string;
+  /** What an outside server could not do, and why trials broke off. Each is given once. */
+  problems: string[];
   arms: Partial<Record<Arm, Score>>;
   scenarios: (Score & { scenario: string; arm: Arm })[];
   settings: ScenarioSettings;
@@ -127,6 +130,16 @@ function scoreOf(results: readonly TaskResults[]): Score {
   };
 }
 
+function problemsIn(results: readonly TaskResults[]): string[] {
+  const trials = results.flatMap((result) => result.trials);
+  const rows = trials.flatMap((trial) => trial.rows);
+  const problems = [
+    ...rows.flatMap(({ checks, target }) => [...checks, target].map((part) => part?.problem)),
+    ...trials.map(({ error }) => error),
+  ];
+  return [...new Set(problems.flatMap((problem) => problem ?? []))].slice(0, MAX_PROBLEMS);
+}
+
 export function summaryOf(run: ScenarioRun, results: readonly TaskResults[]): Summary {
   const { runId, label, startedAt, version, settings } = run.header;
   const finished = results.every(({ trials }) => trials.every(isFinished));
@@ -142,6 +155,7 @@ export function summaryOf(run: ScenarioRun, results: readonly TaskResults[]): Su
     lilith_version: version,
     k: settings.repeat,
     note: HOW_TO_COMPARE,
+    problems: problemsIn(results),
     arms: Object.fromEntries(settings.arms.map((arm) => [arm, scoreOf(inArm(arm))])),
     scenarios: results.map((result) => {
       const { scenario, arm } = result.task;

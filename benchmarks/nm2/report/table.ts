@@ -33,7 +33,7 @@ export function scoreTable(summary: Summary): Record<'head' | 'body' | 'foot', s
 }
 
 /** What lowered the scores and says nothing of memory. */
-export function caveatsOf({ arms }: Summary): string[] {
+export function caveatsOf({ arms, problems }: Summary): string[] {
   const scores = Object.values(arms);
   const caveat = (what: string, noun: string, countIn: (score: Score) => number): string[] => {
     const count = sum(scores.map(countIn));
@@ -41,7 +41,8 @@ export function caveatsOf({ arms }: Summary): string[] {
   };
   return [
     caveat('Pending, and so not passed', 'trial', (score) => score.pending),
-    caveat('Broken off, since a model gave no reply', 'trial', (score) => score.failed),
+    caveat('Broken off', 'trial', (score) => score.failed),
     caveat('Not learned, since the cheap tier failed', 'turn', (score) => score.unlearned_turns),
+    problems,
   ].flat();
 }

@@ -27,8 +27,10 @@ export function isCounted({ holds }: StoreAssertion, { text, value }: MemoryReco
   return holds === undefined || mentions(text, holds) || mentions(value, holds);
 }
 
-/** `found` is undefined where there is no store to look at. */
-export function checkStore(wanted: StoreAssertion, found: number | undefined): Check {
+/** It has neither field where there is no store to look at. */
+export type Count = Pick<Check, 'found' | 'problem'>;
+
+export function checkStore(wanted: StoreAssertion, { found, problem }: Count): Check {
   const { holds, status, user, max, min = max === undefined ? 1 : 0 } = wanted;
   const assertion = [
     `${status} records`,
@@ -36,7 +38,7 @@ export function checkStore(wanted: StoreAssertion, found: number | undefined): C
     ...(holds === undefined ? [] : [`with ${quote(holds)}`]),
   ].join(' ');
   const check = { on: 'store', assertion: `${assertion}: ${rangeOf(min, max)}` } as const;
-  if (found === undefined) return { ...check, passed: null };
+  if (found === undefined) return { ...check, passed: null, ...(problem && { problem }) };
   return { ...check, passed: found >= min && found <= (max ?? Infinity), found };
 }
 

@@ -132,14 +132,20 @@ export function hashScenarios(scenarios: readonly LoadedScenario[]): string {
 export async function storeScenarioPlan(
   put: Files['put'],
   scenarios: readonly LoadedScenario[],
-  { arms, repeat, target }: ScenarioData,
+  { arms, repeat, target, target_sessions }: ScenarioData,
 ): Promise<string> {
   const tasks: ScenarioTask[] = [];
   for (const { name, scenario } of scenarios) {
     const file = await put(encode(scenario));
     const common = { scenario: name, description: scenario.description ?? '', file };
     for (const arm of arms) {
-      tasks.push({ ...common, id: `${name}.${arm}`, arm, isOutside: target !== null });
+      tasks.push({
+        ...common,
+        id: `${name}.${arm}`,
+        arm,
+        isOutside: target !== null,
+        ...(target_sessions && { bySession: true }),
+      });
     }
   }
   return put(encode({ tasks, repeat } satisfies Plan));

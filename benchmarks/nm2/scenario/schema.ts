@@ -94,11 +94,16 @@ const Conversation = z.strictObject({
 });
 export type Conversation = z.infer<typeof Conversation>;
 
+/** Lilith's own file, shell and web tools, as GAIA's agents have them. */
+export const LabTool = z.enum(['read_file', 'write_file', 'list_files', 'run_shell', 'fetch_url']);
+export type LabTool = z.infer<typeof LabTool>;
+
 const ScriptedTool = z.strictObject({
   name: z.string().regex(/^[a-zA-Z][\w-]{0,63}$/, 'Use up to 64 letters, digits, "_" and "-"'),
   description: text,
   output: text.describe('What every call returns.'),
 });
+export type ScriptedTool = z.infer<typeof ScriptedTool>;
 
 function hasAssertion({ expect }: Entry): boolean {
   return expect?.store !== undefined || Object.keys(expect?.reply ?? {}).length > 0;
@@ -115,14 +120,15 @@ export const Scenario = z
     description: text.optional(),
     labelled_by: label.optional().describe('Who wrote the assertions.'),
     tools: listOf(ScriptedTool).optional().describe('More tools, with scripted output.'),
+    lab_tools: listOf(LabTool).optional().describe('Real file, shell and web tools.'),
     knobs: KnobChanges.optional().describe("Set for each of the scenario's users."),
     consent: z.array(z.enum(CONSENT_ACTIONS)).optional().describe('What the users consent to.'),
     conversations: z.array(Conversation).min(1).max(LIMITS.conversations),
   })
-  .superRefine(({ tools = [], conversations }, context) => {
+  .superRefine(({ tools = [], lab_tools = [], conversations }, context) => {
     const refuse = (message: string, ...path: (string | number)[]): void =>
       context.addIssue({ code: 'custom', message, path });
-    const names = [NOTES_TOOL, ...MEMORY_TOOL_NAMES];
+    const names = [NOTES_TOOL, ...MEMORY_TOOL_NAMES, ...lab_tools];
     for (const [index, { name }] of tools.entries()) {
       if (names.includes(name)) refuse(`There already is a tool ${name}`, 'tools', index, 'name');
       names.push(name);

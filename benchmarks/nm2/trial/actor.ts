@@ -1,5 +1,4 @@
 // Plays one trial of a scenario: says the user's messages, has the assistant answer, and checks.
-import { randomUUID } from 'node:crypto';
 import type { AskCheap } from '../../../actors/memory/conversation/index.js';
 import { Account } from '../../../agent/loop/account.js';
 import { CostCap } from '../../../agent/loop/cost-cap.js';
@@ -7,9 +6,9 @@ import type { AgentServices } from '../../../agent/loop/index.js';
 import { ModelCaller } from '../../../agent/loop/model-caller.js';
 import { readProfile } from '../../../agent/loop/spec.js';
 import { thinkStepName } from '../../../agent/loop/step-names.js';
-import { createModel, type Endpoint, type ModelOptions } from '../../../agent/model/client.js';
-import type { Model } from '../../../agent/model/model.js';
-import { encode, fingerprint } from '../../../protocol/codec.js';
+import type { Endpoint, ModelOptions } from '../../../agent/model/client.js';
+import type { Toolbox } from '../../../agent/tools/toolbox.js';
+import { encode } from '../../../protocol/codec.js';
 import {
   scenarioContract,
   type TrialAssignment,
@@ -17,9 +16,11 @@ import {
 } from '../../../protocol/scenario.js';
 import type { Tier } from '../../../protocol/usage.js';
 import { defineActor, type Actor, type ActorContext } from '../../../runtime/actor.js';
+import { Suspended } from '../../../runtime/errors.js';
 import { cachedFileReader } from '../../../runtime/file-cache.js';
 import { allPassed, type Check } from '../rows.js';
 import { Scenario } from '../scenario/schema.js';
+import { TargetStore } from '../target/store.js';
 import type { TrialSetup } from './assistant.js';
 import { TrialStore } from './store.js';
 import { Trial, TrialAborted } from './trial.js';
@@ -28,6 +29,8 @@ export interface ScenarioServices extends Pick<AgentServices, 'model' | 'openWor
   /** What `model` was made from. */
   endpoints: Record<Tier, Endpoint>;
   modelOptions: ModelOptions;
+  /** Loaded only for a scenario that has `lab_tools`. */
+  toolbox(): Promise<Toolbox>;
 }
 
 const readScenario = cachedFileReader((content) => Scenario.parse(content));
@@ -38,28 +41,50 @@ export function createScenarioActor(
   return defineActor({
     ...scenarioContract,
 
-    async receive(assignment, whole): Promise<TrialResult> {
-      const { context, prefixSteps } = withStepPrefix(whole);
-      const account = new Account(new CostCap(context, assignment.payer));
-      const modelCaller = new ModelCaller({ step: context.step, model: services.model, account });
-      const setup: TrialSetup = {
-        ...assignment,
-        context,
-        prefixSteps,
-        scenario: await readScenario(context.files, assignment.file),
-        profile: await readProfile(context.files, assignment.profile),
-        workspace: services.openWorkspace(context, []),
-        account,
-        store: new TrialStore(context),
-        askCheap: (turn) => cheapTier(modelCaller, turn),
-      };
+    async receive(assignment, context): Promise<TrialResult> {
       try {
-        return await resultOf(new Trial(setup, await modelsOf(setup, services)), setup);
-      } finally {
-        await setup.workspace.close();
+        return await play(assignment, context, services);
+      } catch (error) {
+        // After an outage the run would go on with another trial, while this one has the memory.
+        if (!assignment.bySession || !(error instanceof Suspended)) throw error;
+        throw error.reason === 'outage' ? new Suspended('target', error.message) : error;
       }
     },
   });
+}
+
+async function play(
+  assignment: TrialAssignment,
+  whole: ActorContext,
+  services: ScenarioServices,
+): Promise<TrialResult> {
+  const { context, prefixSteps } = withStepPrefix(whole);
+  const account = new Account(new CostCap(context, assignment.payer));
+  const modelCaller = new ModelCaller({ step: context.step, model: services.model, account });
+  const scenario = await readScenario(context.files, assignment.file);
+  const target = assignment.isOutside
+    ? await TargetStore.open({ ...assignment, ...services, step: context.step })
+    : undefined;
+  const setup: TrialSetup = {
+    ...assignment,
+    context,
+    prefixSteps,
+    scenario,
+    profile: await readProfile(context.files, assignment.profile),
+    model: services.model,
+    labTools: scenario.lab_tools && (await services.toolbox()).only(scenario.lab_tools),
+    workspace: services.openWorkspace(context, []),
+    account,
+    store: target ?? new TrialStore(context),
+    askCheap: (turn) => cheapTier(modelCaller, turn),
+  };
+  try {
+    const result = await resultOf(new Trial(setup), setup);
+    await target?.close();
+    return result;
+  } finally {
+    await setup.workspace.close();
+  }
 }
 
 /** One handler takes many turns, and each turn uses the same step names. A prefix keeps them apart. */
@@ -85,20 +110,6 @@ function cheapTier(modelCaller: ModelCaller, turn: string): AskCheap {
   };
 }
 
-/** An outside server's memory is empty only for a user that it has never seen. */
-async function modelsOf(
-  { context, arm, isOutside }: TrialSetup,
-  { model, endpoints, modelOptions }: ScenarioServices,
-): Promise<(user: string) => Model> {
-  if (!isOutside) return () => model;
-  const trialId = await context.step('trial-id', 'read', () => randomUUID());
-  return (name) => {
-    const user = `nm2-${fingerprint(trialId, name)}`;
-    const agent = { ...endpoints.agent, options: { user, memory_mode: arm } };
-    return createModel({ ...endpoints, agent }, modelOptions);
-  };
-}
-
 async function resultOf(trial: Trial, { context, account }: TrialSetup): Promise<TrialResult> {
   let error: string | undefined;
   try {
@@ -117,6 +128,6 @@ async function resultOf(trial: Trial, { context, account }: TrialSetup): Promise
 }
 
 function describe(checks: Check[]): string {
-  const made = checks.filter(({ passed }) => passed !== null);
+  const made = checks.filter(({ passed, problem }) => passed !== null || problem);
   return `${made.filter(({ passed }) => passed).length} of ${made.length} assertions hold`;
 }

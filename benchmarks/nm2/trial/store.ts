@@ -1,8 +1,12 @@
 import { Memory } from '../../../actors/memory/client.js';
 import { actorPort, memoryAddress } from '../../../actors/memory/port.js';
-import { partsOf } from '../../../protocol/address.js';
+import { memoryTools, type MemoryBinding } from '../../../actors/memory/tools/index.js';
+import type { Tool } from '../../../agent/tools/tool.js';
+import { partsOf, type Address } from '../../../protocol/address.js';
+import type { KnobChanges } from '../../../protocol/memory/index.js';
 import type { ActorContext } from '../../../runtime/actor.js';
-import { isCounted } from '../scenario/checks.js';
+import { isCounted, type Count } from '../scenario/checks.js';
+import { preload } from '../scenario/preload.js';
 import type { Preload, StoreAssertion } from '../scenario/schema.js';
 
 const RECORDS_AT_ONCE = 500;
@@ -12,31 +16,24 @@ const EMBEDDING_PATIENCE_MS = 600_000;
 export class TrialStore {
   constructor(private readonly context: ActorContext) {}
 
-  /** Its steps are named after `stepName`. */
-  memoryOf(user: string, stepName: string): Memory {
-    return new Memory(actorPort(this.context, this.addressOf(user), stepName));
+  async prepare(user: string, knobs?: KnobChanges, items?: Preload[]): Promise<undefined> {
+    if (knobs) await this.memoryOf(user, 'knobs').configure(knobs);
+    if (items) await preload(this.memoryOf(user, 'preload'), items);
   }
 
-  /** A fact is written. Plain texts are stored as the turns of an earlier conversation. */
-  async preload(user: string, items: readonly Preload[]): Promise<void> {
-    const memory = this.memoryOf(user, 'preload');
-    const records = items.flatMap(numbered);
-    const turns = records
-      .filter(({ entity }) => entity === undefined)
-      .map(({ text }, id) => ({ id, speaker: 'user', text }));
-    if (turns.length > 0) await memory.ingest({ turns });
-    for (const fact of records.filter(({ entity }) => entity !== undefined)) {
-      await memory.write({ ...fact, source: 'preload', force: true });
-    }
-    // Otherwise a result would depend on how fast this machine is.
-    await memory.vectorsPending(EMBEDDING_PATIENCE_MS);
+  tools(user: string, binding: Omit<MemoryBinding, 'memoryFor'>): Tool[] {
+    return memoryTools({ ...binding, memoryFor: (stepName) => this.memoryOf(user, stepName) });
+  }
+
+  async activeRecords(user: string): Promise<number> {
+    return (await this.memoryOf(user, 'after').stats()).active;
   }
 
   /** One step, which journals the count and none of the records. */
-  count(stepName: string, user: string, assertion: StoreAssertion): Promise<number> {
+  async count(stepName: string, user: string, assertion: StoreAssertion): Promise<Count> {
     const { context } = this;
-    return context.step(stepName, 'read', async () => {
-      const address = this.addressOf(user);
+    const found = await context.step(stepName, 'read', async () => {
+      const address = addressOf(context, user);
       const memory = new Memory({
         ...actorPort(context, address, stepName),
         query: (query, body) => context.query(address, query, body),
@@ -49,23 +46,16 @@ export class TrialStore {
         if (records.length < RECORDS_AT_ONCE) return count;
       }
     });
+    return { found };
   }
 
-  addressOf(user: string): string {
-    const { scope, id } = partsOf(this.context.self);
-    return memoryAddress(scope, id, user);
+  /** Its steps are named after `stepName`. */
+  private memoryOf(user: string, stepName: string): Memory {
+    return new Memory(actorPort(this.context, addressOf(this.context, user), stepName));
   }
 }
 
-function numbered({ count, ...record }: Preload): Omit<Preload, 'count'>[] {
-  return Array.from({ length: count }, (_, index) => {
-    const fill = (template: string): string => template.replaceAll('{n}', String(index + 1));
-    const { text, entity, attribute, value } = record;
-    return {
-      text: fill(text),
-      entity: entity && fill(entity),
-      attribute: attribute && fill(attribute),
-      value: value && fill(value),
-    };
-  });
+export function addressOf({ self }: ActorContext, user: string): Address {
+  const { scope, id } = partsOf(self);
+  return memoryAddress(scope, id, user);
 }

@@ -1,13 +1,14 @@
-import type { Model } from '../../../agent/model/model.js';
+import { MEMORY_TOOL_NAMES } from '../../../actors/memory/tools/index.js';
 import { messageOf } from '../../../protocol/errors.js';
 import { Cancelled, Suspended } from '../../../runtime/errors.js';
 import type { Check, Row } from '../rows.js';
 import { checkReply, checkStore } from '../scenario/checks.js';
 import type { Conversation, Expectation, Simulation } from '../scenario/schema.js';
+import { FAULT } from '../target/server.js';
 import { promptForUser, readUserReply } from './simulated-user.js';
 import { Assistant, type TrialSetup } from './assistant.js';
 
-/** A model gave no reply, so the rest of the scenario would mean nothing. */
+/** A model gave no reply or a memory could not be set up, so the rest of the scenario would mean nothing. */
 export class TrialAborted extends Error {
   override name = 'TrialAborted';
 }
@@ -23,25 +24,19 @@ interface OpenConversation {
 export class Trial {
   readonly rows: Row[] = [];
   failSafe = false;
-  private readonly hasStore: boolean;
 
-  constructor(
-    private readonly setup: TrialSetup,
-    private readonly modelFor: (user: string) => Model,
-  ) {
-    this.hasStore = setup.arm === 'on' && !setup.isOutside;
-  }
+  constructor(private readonly setup: TrialSetup) {}
 
   /** Throws `TrialAborted`. */
   async play(): Promise<void> {
     for (const [index, conversation] of this.setup.scenario.conversations.entries()) {
       const { user, messages } = conversation;
       const name = `c${index + 1}`;
-      const assistant = new Assistant(this.setup, { name, user, model: this.modelFor(user) });
+      const assistant = new Assistant(this.setup, { name, user });
       const open = { conversation: index + 1, user, assistant };
       this.setup.prefixSteps(name);
       await this.clearHistory();
-      if (this.hasStore) await this.prepare(conversation, index);
+      if (this.setup.arm === 'on') await this.prepare(conversation, index);
 
       for (const [entry, { say, simulate, expect }] of messages.entries()) {
         const before = this.rows.length;
@@ -61,8 +56,8 @@ export class Trial {
   private async prepare({ user, preload }: Conversation, index: number): Promise<void> {
     const { scenario, store } = this.setup;
     const isNew = scenario.conversations.findIndex((other) => other.user === user) === index;
-    if (isNew && scenario.knobs) await store.memoryOf(user, 'knobs').configure(scenario.knobs);
-    if (preload) await store.preload(user, preload);
+    const problem = await store.prepare(user, isNew ? scenario.knobs : undefined, preload);
+    if (problem !== undefined) throw new TrialAborted(problem);
   }
 
   private async say(
@@ -75,7 +70,8 @@ export class Trial {
     const { failSafe, ...answer } = await assistant.answer(message, text);
     this.failSafe ||= failSafe;
     const row = { conversation, message, user, ...how, text, ...answer };
-    this.rows.push({ ...row, active_records: await this.activeRecords(user), checks: [] });
+    const checks = answer.tool_calls.flatMap(faultIn);
+    this.rows.push({ ...row, active_records: await this.activeRecords(user), checks });
     if (answer.error !== undefined) throw new TrialAborted(answer.error);
   }
 
@@ -101,22 +97,31 @@ export class Trial {
     const called = rows.flatMap(({ tool_calls }) => tool_calls.map(({ name }) => name));
     const checks: Check[] = checkReply(reply, last.reply ?? '', called);
     for (const [index, assertion] of store.entries()) {
-      const found = this.hasStore
-        ? await this.setup.store.count(`check-${index}`, assertion.user ?? last.user, assertion)
-        : undefined;
-      checks.push(checkStore(assertion, found));
+      const count =
+        this.setup.arm === 'on'
+          ? await this.setup.store.count(`check-${index}`, assertion.user ?? last.user, assertion)
+          : {};
+      checks.push(checkStore(assertion, count));
     }
-    last.checks = checks;
+    last.checks.push(...checks);
   }
 
+  /** Whether an outside server stores nothing with memory off is for the report to show. */
   private async activeRecords(user: string): Promise<number | null> {
-    if (!this.hasStore) return this.setup.isOutside ? null : 0;
-    return (await this.setup.store.memoryOf(user, 'after').stats()).active;
+    const { arm, isOutside, store } = this.setup;
+    return arm === 'on' || isOutside ? store.activeRecords(user) : 0;
   }
 
   private rowsOf({ conversation }: OpenConversation): Row[] {
     return this.rows.filter((row) => row.conversation === conversation);
   }
+}
+
+/** A trial in which an outside server could not serve a tool has not measured that server. */
+function faultIn({ name, result }: Row['tool_calls'][number]): Check[] {
+  if (!MEMORY_TOOL_NAMES.includes(name) || !result.startsWith(`Error: ${FAULT}`)) return [];
+  const [problem] = result.replace('Error: ', '').split('\n');
+  return [{ on: 'store', assertion: `serves ${name}`, passed: null, problem }];
 }
 
 function abort(error: unknown): never {

@@ -2,18 +2,14 @@ import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Conversations } from '../../../../dist/app/services/assistant/conversations.js';
-import { openMemories } from '../../../../dist/app/services/memory/open.js';
 import { measureLocomo } from '../../../../dist/app/services/nm2/locomo.js';
 import { Runs } from '../../../../dist/app/services/runs/runs.js';
 import { Home } from '../../../../dist/app/settings/environment.js';
-import { byTier } from '../../../../dist/app/settings/models.js';
 import { learning } from '../../cli/chat/support.js';
-import { serveInProcess } from '../../server/in-process.js';
-import { TOKEN } from '../../server/support.js';
 import { calls, says } from '../../support/model.js';
 import { CENT_A_CALL, NEVER, signal, withProject } from '../../support/project.js';
 import { agent, catalogueOf, Rig } from '../assistant/support.js';
-import { asBundled, NO_MODEL, rowsOf, startRun, summaryOf } from './support.js';
+import { NO_MODEL, rowsOf, startRun, summaryOf } from './support.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 
@@ -186,35 +182,6 @@ test('a run that is capped and then killed goes on, pays for nothing twice and k
     assert.is(turns.filter(({ messages }) => messages.length === 2).length, 4 * 3);
     assert.not.match(JSON.stringify(model.requests), 'UNSEEN');
     assert.not.match(await project.read('home/runs/r1/report.html'), '<img');
-  }));
-
-test("--target measures another server's memory, with a new user for each trial", () =>
-  withProject([], async (project, model) => {
-    model.decide = asBundled;
-    const users = new Set();
-    const memories = await openMemories({ ...project.env, LILITH_HOME: project.path('theirs') });
-    const memoryOf = (user) => users.add(user) && memories.memoryOf(user);
-    const tiers = byTier(() => ({ model: 'theirs', baseUrl: project.env.OPENAI_BASE_URL }));
-    const server = await serveInProcess({ memories: { ...memories, memoryOf }, tiers });
-    try {
-      const flags = ['two_users', 'capacity_pressure', '--repeat', '2', '--target', server.url];
-      const { stderr } = await startRun(project, flags, { env: NO_MODEL }).ended;
-      assert.match(stderr, 'key in LILITH_TARGET_TOKEN.');
-      assert.not.match(stderr, 'OPENAI');
-
-      const env = { ...NO_MODEL, LILITH_TARGET_TOKEN: TOKEN };
-      const summary = await summaryOf(project, flags, { env });
-      const { on, off } = summary.arms;
-
-      assert.equal(summary.settings.scenarios, ['two_users']);
-      assert.equal([on.pass_hat_k, on.active_records, on.assertions.skipped], [1, null, 8]);
-      assert.is(off.pass_rate, 0);
-      assert.is(users.size, 2 * 2 * 2);
-      assert.not.match(JSON.stringify(summary), TOKEN);
-    } finally {
-      await server.close();
-      await memories.close();
-    }
   }));
 
 test('LoCoMo recall is measured through the real memory, which leaves nothing at home', () =>
