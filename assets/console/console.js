@@ -103,16 +103,16 @@ for (const [index, link] of document.querySelectorAll('.bar a').entries()) {
 }
 
 document.addEventListener('keydown', (event) => {
-  const isTyping = event.target.matches('input:not([type=checkbox]), select');
+  const isTyping = event.target.matches('input:not([type=checkbox]), select, textarea');
   if (isTyping && event.key === 'Escape') return event.target.blur();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
 });
 
-// The second click of a slow double click may land on the next request's button.
+// The second click of a slow double click may land on a button of the next page.
 main.addEventListener('click', (event) => {
-  if (event.detail > 1 && event.target.closest('.approval button')) event.preventDefault();
+  if (event.detail > 1 && event.target.closest('form[method=post] button')) event.preventDefault();
 });
 
 if (main.dataset.updates !== 'never') {

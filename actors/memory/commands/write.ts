@@ -4,7 +4,7 @@ import { conflictKeyOf, KEYS, normalised, recordsAt, type StoredRecord } from '.
 import type { Transaction, NewRecord, Lifecycle } from './transaction.js';
 
 const MAX_REPORTED = 1000;
-const MIN_CONFIDENCE = 0.25;
+export const MIN_CONFIDENCE = 0.25;
 const TOOL_SOURCE = /^\s*tool(s|output|result|call)?(?![a-z])/i;
 
 export function isFromTool(source: string): boolean {

@@ -1,4 +1,4 @@
-// The web console: read-only pages on runs, memory and nodes, and a page to answer approvals.
+// The web console: pages on runs, memory and nodes, with forms for approvals and records.
 import { readFileSync } from 'node:fs';
 import { Hono, type Context } from 'hono';
 import { etag } from 'hono/etag';
@@ -10,7 +10,9 @@ import { framed, problemPage, type Page, type Visit } from './frame.js';
 import { answerApproval, approvalsPage } from './pages/approvals.js';
 import { comparePage } from './pages/compare.js';
 import { heuristicsPage } from './pages/heuristics.js';
-import { memoryPage, routingPage } from './pages/memory.js';
+import { changeRecord, recordPage } from './pages/memory/record.js';
+import { memoryPage } from './pages/memory/records.js';
+import { routingPage } from './pages/memory/routing.js';
 import { nodesPage } from './pages/nodes.js';
 import { promptJson, promptPage } from './pages/prompt.js';
 import { runPage, scenarioLines } from './pages/run.js';
@@ -28,6 +30,7 @@ const PAGES: Record<string, (visit: Visit) => Promise<Page>> = {
   '/runs/:run/prompt': promptPage,
   '/compare': comparePage,
   '/memory': memoryPage,
+  '/record': recordPage,
   '/routing': routingPage,
   '/heuristics': heuristicsPage,
   '/approvals': approvalsPage,
@@ -125,5 +128,9 @@ function addPages(app: Hono, sources: Sources, base: string): void {
   app.post('/:secret/approvals', async (context) => {
     const answer = await answerApproval(sources, await readForm(context));
     return context.redirect(`${base}/approvals?answered=${answer}`, 303);
+  });
+  app.post('/:secret/record', async (context) => {
+    const change = changeRecord(sources, visitOf(context).query, await readForm(context));
+    return context.redirect(`${base}/record${await withinSeconds(DEADLINE_SECONDS, change)}`, 303);
   });
 }

@@ -113,11 +113,87 @@ async function checkMemory({ page, url, base }) {
   await checkPage(page, 'memory', 'No records match');
   await page.getByLabel('User').fill(user);
   await press(page, 'Enter');
-  await page.locator('summary').click();
   await checkPage(page, 'memory', text);
   await page.getByText('Routing traces').click();
   await page.locator('summary').click();
   await checkPage(page, 'routing', `Which badge? ${HOSTILE}`);
+}
+
+async function checkRecords({ page, url, base }) {
+  const user = `ada ${HOSTILE}`;
+  const fact = { user, entity: 'user', attribute: 'city' };
+  const write = async (value, more) =>
+    (
+      await call(url, 'POST /v1/nm2/write', {
+        ...fact,
+        text: `My city is ${value}.`,
+        value,
+        ...more,
+      })
+    ).body.record.record_id;
+  const addressOf = (id) => `${base}/record?${new URLSearchParams({ user, id })}`;
+  const follow = (role, name) =>
+    Promise.all([page.waitForEvent('load'), page.getByRole(role, { name }).first().click()]);
+  const active = async () =>
+    (await call(url, `GET /v1/nm2/records?${new URLSearchParams({ user })}`)).body.records.map(
+      ({ text }) => text,
+    );
+
+  const oslo = await write('Oslo');
+  for (const query of ['What is my city?', 'What is my salary?']) {
+    await call(url, 'POST /v1/nm2/probe', { user, query });
+  }
+  await page.goto(addressOf(oslo));
+  await follow('link', 'traces');
+  await page.locator('summary').last().click();
+  await checkPage(page, 'traces', 'not recalled', 'Records answered the question.');
+  await Promise.all([page.waitForEvent('load'), page.locator('details[open] a').first().click()]);
+  assert.is(page.url(), addressOf(oslo));
+
+  const doubts = [
+    [{ importance: 0.1 }, 'Its importance, 0.1, is below write_threshold, which is 0.5.'],
+    [{ confidence: 0.1 }, 'Its confidence, 0.1, is below 0.25.'],
+    [{ trusted: false }, 'marked it as untrusted'],
+  ];
+  for (const [index, [more, why]] of doubts.entries()) {
+    await page.goto(addressOf(await write(`Town\u200b${index}`, more)));
+    await checkPage(page, 'doubted', why, 'Town⟨U+200B⟩');
+  }
+  const rome = await write('Rome', { source: 'tool:web', origin: HOSTILE });
+  const [{ name, value }] = await page.context().cookies();
+  const cookie = `${name}=${value}`;
+  const post = async (body, headers) =>
+    (await fetch(addressOf(rome), { method: 'POST', body, headers, redirect: 'manual' })).status;
+  const strangers = [{ origin: url }, { cookie }, { cookie, origin: 'http://127.0.0.1:1' }];
+  assert.equal(
+    await Promise.all(strangers.map((headers) => post('change=approve', headers))),
+    [401, 403, 403],
+  );
+  assert.equal(await active(), ['My city is Oslo.']);
+
+  await page.goto(addressOf(rome));
+  await checkPage(page, 'quarantined', 'It came from a tool', `may replace ${oslo}`);
+  await follow('button', 'Approve');
+  assert.equal(await active(), ['My city is Rome.']);
+  await page.getByLabel('Value').clear();
+  await page.getByLabel('Value').pressSequentially('Bonn 1');
+  await follow('button', 'Save as a new version');
+  await checkPage(page, 'corrected', 'Corrected.');
+  assert.is(
+    await post('change=correct&value=Bonn+1', { cookie, origin: url }),
+    303,
+    'a second click',
+  );
+  assert.is(await post('change=correct&value=Paris', { cookie, origin: url }), 400, 'an old page');
+  assert.equal(await active(), ['My city is Bonn 1.']);
+
+  await follow('link', rome);
+  await checkPage(page, 'superseded', 'replaced by', 'My city is Bonn 1.');
+  await follow('link', /^mem_/);
+  await page.locator('summary').click();
+  await follow('button', 'Retract this record');
+  await checkPage(page, 'retracted', 'Retracted.', 'never recalled');
+  assert.equal(await active(), []);
 }
 
 async function withApprovals({ env }, use) {
@@ -243,6 +319,7 @@ browserTest('the console follows a run, shows hostile text as text, and works by
         await checkRuns(rig);
         await checkScenarios(rig);
         await checkMemory(rig);
+        await checkRecords(rig);
         await checkApprovals(rig);
 
         await project.write('rules.json', JSON.stringify([{ rule: HOSTILE }]));
