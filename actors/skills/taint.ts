@@ -1,4 +1,4 @@
-import type { Bill } from '../../agent/loop/call-context.js';
+import type { CallUsage } from '../../agent/loop/call-context.js';
 import type { ToolResult } from '../../agent/tools/toolbox.js';
 import type { Tool } from '../../agent/tools/tool.js';
 
@@ -15,7 +15,7 @@ export class Taint {
     );
   }
 
-  hear(tool: string, { outcome, delegated, isTrusted }: ToolResult & Bill): void {
+  hear(tool: string, { outcome, delegated, isTrusted }: ToolResult & CallUsage): void {
     if (isTrusted || outcome === 'refused') return;
     this.isPresent ||= delegated !== undefined || this.outsideTools.has(tool);
   }

@@ -6,7 +6,7 @@ import type { Account } from './account.js';
 import { paymentStepName } from './paid.js';
 
 /** What a call used besides time, and whether it read outside text. It is journaled with the call's result. */
-export interface Bill {
+export interface CallUsage {
   usage?: UsageByTier;
   /** What its sub-agent used. */
   delegated?: UsageByTier;
@@ -17,18 +17,18 @@ export interface Bill {
   asides?: string[];
 }
 
-/** The ways in which one call can add to `bill`. */
+/** The ways in which one call can add to `used`. */
 export function chargingTo(
-  bill: Bill,
+  used: CallUsage,
   parts: { stepName: string; step: Step; model: Model; account: Account },
 ): Pick<ToolContext, 'pay' | 'warn' | 'include' | 'markTrusted' | 'keepAside'> {
   const { stepName, step, model, account } = parts;
   const payments: Partial<Record<Tier, number>> = {};
-  const warn = (warning: string): void => void (bill.warnings ??= []).push(warning);
+  const warn = (warning: string): void => void (used.warnings ??= []).push(warning);
   return {
     warn,
-    keepAside: (text) => void (bill.asides ??= []).push(text),
-    markTrusted: () => void (bill.isTrusted = true),
+    keepAside: (text) => void (used.asides ??= []).push(text),
+    markTrusted: () => void (used.isTrusted = true),
     // A step of its own, so that a call that is cut off afterwards neither loses it nor pays again.
     async pay(tier, call) {
       payments[tier] = (payments[tier] ?? 0) + 1;
@@ -38,13 +38,13 @@ export function chargingTo(
         const paid = await call(model);
         return { paid, usage: { [tier]: paid.usage } };
       });
-      bill.usage = addUsage(bill.usage ?? {}, usage);
+      used.usage = addUsage(used.usage ?? {}, usage);
       await account.add(name, usage);
       return paid;
     },
     include({ usage, toolErrors, warnings = [] }) {
-      bill.delegated = usage;
-      if (toolErrors) bill.delegatedErrors = toolErrors;
+      used.delegated = usage;
+      if (toolErrors) used.delegatedErrors = toolErrors;
       warnings.forEach(warn);
     },
   };

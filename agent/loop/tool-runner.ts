@@ -7,13 +7,13 @@ import type { Toolbox, ToolResult } from '../tools/toolbox.js';
 import type { Workspace } from '../tools/workspace.js';
 import type { WorkspaceStep } from './workspaces/workspaces.js';
 import type { Account } from './account.js';
-import { chargingTo, type Bill } from './call-context.js';
+import { chargingTo, type CallUsage } from './call-context.js';
 import type { GuardedCall, LoopGuards } from './guards.js';
 import { callStepName } from './step-names.js';
 
 /** What the journal holds of a tool call. */
 export type Action = ToolResult &
-  Bill & {
+  CallUsage & {
     ms: number;
     holdings?: Holdings;
     /** It was refused, and is not charged to the budget. Older journals charged every call. */
@@ -132,7 +132,7 @@ export class ToolRunner {
     const { resources } = this.parts;
     const { stepName } = call;
     let obstacle: ToolResult | undefined;
-    const bill: Bill = {};
+    const used: CallUsage = {};
     const prepare = async (): Promise<void> => {
       if (refusal) return;
       watcher?.started(call.name, call.args);
@@ -153,13 +153,13 @@ export class ToolRunner {
         hold,
         earlierTexts: this.earlierTexts,
         ask: askFor(stepName),
-        ...chargingTo(bill, { stepName, step: paymentStep, model, account }),
+        ...chargingTo(used, { stepName, step: paymentStep, model, account }),
       };
       const result = obstacle ?? (await toolbox.run(call.name, call.args, context));
       watcher?.ended(call.name, result);
       const kept = held.length > 0 && { holdings: resources.holdingsOf(held) };
       const free = result.outcome === 'refused' && { isFree: true };
-      return { ms: Math.round(performance.now() - started), ...result, ...bill, ...kept, ...free };
+      return { ms: Math.round(performance.now() - started), ...result, ...used, ...kept, ...free };
     };
     try {
       const input = `${call.name} ${call.arguments}`;
@@ -170,7 +170,7 @@ export class ToolRunner {
       resources.learn(action.holdings);
       account.toolErrors += Number(action.outcome === 'error') + (action.delegatedErrors ?? 0);
       // A call that has just run has counted its payments, and a replayed one has not.
-      if (action.usage && !bill.usage) await account.add(stepName, action.usage);
+      if (action.usage && !used.usage) await account.add(stepName, action.usage);
       return action;
     } catch (error) {
       if (!(error instanceof InterruptedWrite)) throw error;

@@ -8,7 +8,7 @@ const EXAMPLES = 'utf-8, windows-1252, gbk, big5 or shift_jis';
 export const UNDECODED = '\uFFFD';
 export const UNDECODED_NOTE = `[${UNDECODED} marks bytes that could not be decoded. Pass the right encoding, such as ${EXAMPLES}.]`;
 
-interface Clues {
+interface EncodingHints {
   /** What the model asked for. */
   encoding?: string | undefined;
   /** What the server said. */
@@ -19,16 +19,16 @@ interface Clues {
 
 let sniffer: typeof import('encoding-sniffer') | undefined;
 
-export async function decode(bytes: Buffer, clues: Clues): Promise<string> {
+export async function decode(bytes: Buffer, hints: EncodingHints): Promise<string> {
   sniffer ??= await import('encoding-sniffer');
-  const transportLayerEncodingLabel = await encodingOf(bytes, clues);
+  const transportLayerEncodingLabel = await encodingOf(bytes, hints);
   return sniffer.decodeBuffer(bytes, { transportLayerEncodingLabel });
 }
 
-/** UTF-8, unless a byte-order mark or one of the clues, in their order, says otherwise. */
+/** UTF-8, unless a byte-order mark or one of the hints, in their order, says otherwise. */
 export async function encodingOf(
   bytes: Buffer,
-  { encoding, charset, isMarkup }: Clues,
+  { encoding, charset, isMarkup }: EncodingHints,
 ): Promise<string> {
   if (encoding) requireKnown(encoding);
   sniffer ??= await import('encoding-sniffer');

@@ -1,4 +1,4 @@
-"""Runs each call's code in one module, so that variables last. warden.py starts and limits it.
+"""Runs each call's code in one module, so that variables last. monitor.py starts and limits it.
 
 One pipe brings each call: a line with the code's bytes, then the code. The other takes a byte
 once Python has started, and one for each call: the status with which a program would have exited.
@@ -118,7 +118,7 @@ def is_open(stream):
 def run(path, code):
     try:
         try:
-            # The warden's signal is not SIGINT, which code often handles or ignores.
+            # The monitor's signal is not SIGINT, which code often handles or ignores.
             signal.signal(signal.SIGXCPU, signal.default_int_handler)
             exec(compile(code, path, "exec"), vars(main_module))
         finally:
@@ -203,7 +203,7 @@ def flush(files):
 
 
 def serve():
-    calls, statuses = map(int, os.environ.pop("WARDEN_PIPES").split())
+    calls, statuses = map(int, os.environ.pop("MONITOR_PIPES").split())
     for pipe in calls, statuses:
         os.set_inheritable(pipe, False)
     calls = open(calls, "rb")

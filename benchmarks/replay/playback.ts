@@ -23,7 +23,7 @@ export class OffJournal extends Error {
 }
 
 /** One model call that goes to `reply`, whatever the journal holds of it. `reply` must throw. */
-interface Tap {
+interface Interception {
   step: string;
   reply: Model['reply'];
   sentNotes?: AgentServices['sentNotes'];
@@ -37,14 +37,18 @@ const AGENTS = new Map<string, (services: AgentServices) => Actor>([
 const NO_LIMIT: Balance = { state: 'unlimited', terms: 0 };
 
 /** Runs an agent's real handler on its journal alone, and stores nothing. Throws `OffJournal`. */
-export async function playBack(backend: Backend, agent: Address, tap?: Tap): Promise<Outcome> {
+export async function playBack(
+  backend: Backend,
+  agent: Address,
+  interception?: Interception,
+): Promise<Outcome> {
   const { role, scope } = partsOf(agent);
   const create = AGENTS.get(role);
   if (!create) throw new OffJournal(`${agent} is neither a task's agent nor a sub-agent.`);
   await backend.journal.catchUp(agent);
   const records = backend.journal.local
     .history(agent)
-    .filter((record) => !('name' in record) || record.name !== tap?.step);
+    .filter((record) => !('name' in record) || record.name !== interception?.step);
   const begin = records.find((record) => record.type === 'begin');
   if (!begin) throw new OffJournal(`${agent} has not begun.`);
 
@@ -53,23 +57,27 @@ export async function playBack(backend: Backend, agent: Address, tap?: Tap): Pro
       record.type === 'step' || record.type === 'intent' ? record.name : [],
     ),
   );
-  const actor = create(idleServices(tap));
+  const actor = create(idleServices(interception));
   const confined: Actor = {
     ...actor,
-    receive: (body, context) => actor.receive(body, confine(context, known, tap)),
+    receive: (body, context) => actor.receive(body, confine(context, known, interception)),
   };
   const execution = new Execution(begin.letter, records, readOnlyMain(backend, scope));
   return (await execution.run(confined)).outcome;
 }
 
-function confine(context: ActorContext, known: Set<string>, tap: Tap | undefined): ActorContext {
+function confine(
+  context: ActorContext,
+  known: Set<string>,
+  interception: Interception | undefined,
+): ActorContext {
   const check = (name: string): void => {
     if (!known.has(name)) throw new OffJournal(`The journal has no step ${name}.`);
   };
   return {
     ...context,
     step: async (name, effect, action, options) => {
-      const isUnstored = name === tap?.step || (isFailureStep(name) && !known.has(name));
+      const isUnstored = name === interception?.step || (isFailureStep(name) && !known.has(name));
       if (isUnstored && effect === 'read') return action(new AbortController().signal);
       check(name);
       return context.step(name, effect, action, options);
@@ -91,11 +99,11 @@ function readOnlyMain({ files }: Backend, scope: string): CallMain {
   return main as unknown as CallMain;
 }
 
-function idleServices(tap: Tap | undefined): AgentServices {
+function idleServices(interception: Interception | undefined): AgentServices {
   return {
-    model: { reply: tap?.reply ?? refuse, transcribe: refuse },
+    model: { reply: interception?.reply ?? refuse, transcribe: refuse },
     toolbox: new Toolbox([]),
-    sentNotes: tap?.sentNotes,
+    sentNotes: interception?.sentNotes,
     openWorkspace: ({ step }) => ({
       // Never made, since no tool runs.
       folder: join(tmpdir(), `lilith-playback-${randomUUID()}`),

@@ -11,7 +11,7 @@ import {
 } from '../../../protocol/goal/state.js';
 import type { Draft } from '../rules/draft.js';
 import type { DecisionClass, TodoStatus } from './types.js';
-import { missingCapabilities, quotaOf, type Standing } from './status.js';
+import { missingCapabilities, quotaOf, type Readiness } from './status.js';
 
 /** After this many failed turns in a row, a todo is replanned, once. */
 const STALL_FAILURES = 3;
@@ -105,7 +105,7 @@ function whyWait(todos: TodoStatus[]): Verdict {
   return { decision: 'monitor_quiet_skip', reason: explain(monitors), not_before };
 }
 
-function withCode(todos: TodoStatus[], code: Standing['code']): TodoStatus[] {
+function withCode(todos: TodoStatus[], code: Readiness['code']): TodoStatus[] {
   return todos.filter(({ standing }) => standing.code === code);
 }
 

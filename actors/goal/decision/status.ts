@@ -14,7 +14,7 @@ import { conflictWith, shown } from '../rules/leases.js';
 import type { GoalStatus } from './types.js';
 
 /** Why a todo can or cannot be worked on now. */
-export interface Standing {
+export interface Readiness {
   code: 'ready' | 'closed' | 'for_user' | 'blocked' | 'waiting' | 'not_due' | 'in_turn';
   why: string;
 }
@@ -31,7 +31,7 @@ export interface Quota {
 }
 
 export function statusOf(draft: Draft, agentId?: string): GoalStatus {
-  const all = draft.todos.map((todo) => ({ ...todo, standing: standingOf(draft, todo, agentId) }));
+  const all = draft.todos.map((todo) => ({ ...todo, standing: readinessOf(draft, todo, agentId) }));
   return {
     goal: draft.goal,
     quota: quotaOf(draft),
@@ -49,7 +49,7 @@ function withoutTask(turn: Turn): Omit<Turn, 'task'> {
 }
 
 /** Without an agent, claims and exclusions are ignored. */
-function standingOf(draft: Draft, todo: Todo, agentId?: string): Standing {
+function readinessOf(draft: Draft, todo: Todo, agentId?: string): Readiness {
   const { todo_id, status, claimed_by, next_due_at } = todo;
   if (isClosed(todo)) return { code: 'closed', why: `is ${status}` };
   if (status === 'blocked') {
@@ -87,7 +87,7 @@ function isOver(draft: Draft, todoId: string): boolean {
 }
 
 /** A turn's lease ends soon, one way or the other. One that was taken by hand may last a day. */
-function waitingFor({ turns }: Draft, lease: Lease, why: string): Standing {
+function waitingFor({ turns }: Draft, lease: Lease, why: string): Readiness {
   const isInTurn = turns.some(({ todo_id, is_lost }) => todo_id === lease.todo_id && !is_lost);
   return { code: isInTurn ? 'in_turn' : 'blocked', why };
 }

@@ -1,7 +1,7 @@
 import type { HistoryRow } from '../../../protocol/goal/history.js';
 import type { Duty, Goal, Todo, Turn } from '../../../protocol/goal/state.js';
 import type { LeaseResult } from '../rules/leases.js';
-import type { Quota, Standing } from './status.js';
+import type { Quota, Readiness } from './status.js';
 
 /** Each class of decision, with its effective action and what a scheduler should do about it. */
 export const CLASSES = {
@@ -66,7 +66,7 @@ export interface Terms {
   response_plan?: { kind: 'user_gate'; action_sequence: string[]; silent_wait_allowed: false };
 }
 
-export type TodoStatus = Todo & { standing: Standing };
+export type TodoStatus = Todo & { standing: Readiness };
 
 export interface GoalStatus {
   goal: Goal;

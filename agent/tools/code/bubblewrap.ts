@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeEnvironment, INSIDE, type Job, type Launch, wardenCommand } from './launch.js';
+import { codeEnvironment, INSIDE, type Job, type Launch, monitorCommand } from './launch.js';
 import type { Bubblewrap } from './sandbox.js';
 import { secretsIn, type View, viewOf } from './view.js';
 
@@ -41,13 +41,13 @@ export function launchInBubblewrap(sandbox: Bubblewrap, job: Job): Launch {
     coversIn(job.workspace, hidden),
     ['--remount-ro', '/dev', '--remount-ro', '/'],
   ];
-  const warden = wardenCommand(job, {
+  const monitor = monitorCommand(job, {
     executable: python.executable,
     scratch: INSIDE.scratch,
     unlimited: isOld ? ['/tmp', '/dev/shm'] : [],
   });
   return {
-    command: [program, ...options.flat(), '--', ...warden],
+    command: [program, ...options.flat(), '--', ...monitor],
     environment: codeEnvironment(INSIDE, python),
   };
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { codeEnvironment, INSIDE, type Job, type Launch, wardenCommand } from './launch.js';
+import { codeEnvironment, INSIDE, type Job, type Launch, monitorCommand } from './launch.js';
 import type { Docker } from './sandbox.js';
 import { secretsIn } from './view.js';
 
@@ -43,9 +43,9 @@ export function launchInDocker(sandbox: Docker, job: Job): Launch {
     ['--entrypoint', 'env'],
   ];
   const variables = Object.entries(codeEnvironment(INSIDE)).map((entry) => entry.join('='));
-  const warden = wardenCommand(job, { executable: 'python3', scratch: INSIDE.scratch });
+  const monitor = monitorCommand(job, { executable: 'python3', scratch: INSIDE.scratch });
   return {
-    command: [program, 'run', ...options.flat(), image, '-i', ...variables, ...warden],
+    command: [program, 'run', ...options.flat(), image, '-i', ...variables, ...monitor],
     environment: clientEnvironment,
     killCommand: [program, 'rm', '--force', name],
   };

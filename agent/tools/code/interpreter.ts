@@ -7,13 +7,13 @@ import { signalGroup } from '../program.js';
 import { ToolError } from '../tool.js';
 import { launchInBubblewrap } from './bubblewrap.js';
 import { launchInDocker } from './docker.js';
-import { codeEnvironment, wardenCommand, type Job, type Launch } from './launch.js';
+import { codeEnvironment, monitorCommand, type Job, type Launch } from './launch.js';
 import { sandboxExecWrapper } from './sandbox-exec.js';
 import type { Confinement } from './sandbox.js';
 
-/** The warden keeps the time itself. This much more allows for a container's start. */
+/** The monitor keeps the time itself. This much more allows for a container's start. */
 const START_ALLOWANCE_MS = 15_000;
-/** How long a warden has to end by itself, once asked. */
+/** How long a monitor has to end by itself, once asked. */
 const STOP_GRACE_MS = 2_000;
 const MAX_COMPLAINT_CHARS = 4_000;
 const REPLY = /^(?:(exit|signal) (\d+)|([a-z]+)) (kept|gone) (\d+)\n/m;
@@ -33,7 +33,7 @@ export interface Outcome {
   isKept: boolean;
 }
 
-/** A confined Python. This talks to its assets/python/warden.py, and kills one that fails. */
+/** A confined Python. This talks to its assets/python/monitor.py, and kills one that fails. */
 export class Interpreter {
   /** Resolves once all its processes are gone, whatever ended them. */
   readonly ended: Promise<void>;
@@ -69,7 +69,7 @@ export class Interpreter {
       if (scratch) await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
       this.onEnd?.();
     });
-    // A warden that never started takes no input, and its complaint says why.
+    // A monitor that never started takes no input, and its complaint says why.
     child.stdin.on('error', () => undefined);
     child.stdout.on('data', (chunk: Buffer) => this.onOutput?.(chunk));
     child.stderr.setEncoding('utf8').on('data', (text: string) => this.complain(text));
@@ -110,7 +110,7 @@ export class Interpreter {
     return this.ended;
   }
 
-  /** Undefined if the warden ends first. */
+  /** Undefined if the monitor ends first. */
   private nextReply(): Promise<Outcome | undefined> {
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -120,7 +120,7 @@ export class Interpreter {
       this.onOutput = (chunk) => {
         chunks.push(chunk);
         bytes += chunk.length;
-        // Code that has got at the warden's output must not fill this process's memory.
+        // Code that has got at the monitor's output must not fill this process's memory.
         if (bytes > 2 * this.job.limits.outputBytes) return resolve(undefined);
         line ??= REPLY.exec(Buffer.concat(chunks).toString('latin1', 0, MAX_COMPLAINT_CHARS));
         if (!line) return;
@@ -180,7 +180,7 @@ function launchOf(confinement: Confinement, job: Job): Launch {
   const folders = { workspace: job.workspace, scratch };
   const wrapper =
     confinement.kind === 'sandbox-exec' ? sandboxExecWrapper(confinement, folders) : undefined;
-  const warden = { executable: python.executable, scratch, wrapper, unlimited: [scratch] };
+  const monitor = { executable: python.executable, scratch, wrapper, unlimited: [scratch] };
   const environment = codeEnvironment(folders, python);
-  return { command: wardenCommand(job, warden), environment, scratch };
+  return { command: monitorCommand(job, monitor), environment, scratch };
 }

@@ -10,7 +10,7 @@ const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
 
 const MAX_TEMPORARY_ENTRIES = 100_000;
 
-type Script = 'describe' | 'interpreter' | 'shell' | 'survey' | 'warden';
+type Script = 'describe' | 'interpreter' | 'shell' | 'survey' | 'monitor';
 
 export function pythonScript(name: Script): string {
   return readFileSync(new URL(import.meta.resolve(`#assets/python/${name}.py`)), 'utf8');
@@ -32,7 +32,7 @@ export interface Job {
 
 export type Command = [program: string, ...args: string[]];
 
-/** How to start a job's warden under one kind of confinement. */
+/** How to start a job's monitor under one kind of confinement. */
 export interface Launch {
   command: Command;
   environment: Record<string, string>;
@@ -64,26 +64,26 @@ export function codeEnvironment(folders: Folders, python?: Python): Record<strin
   };
 }
 
-interface Warden {
+interface Monitor {
   executable: string;
   scratch: string;
-  /** A command that the code's interpreter runs under, and the warden does not. */
+  /** A command that the code's interpreter runs under, and the monitor does not. */
   wrapper?: Command;
   /** Temporary folders whose size the system does not limit. */
   unlimited?: string[];
 }
 
-/** Starts assets/python/warden.py, which takes each call from its standard input. */
-export function wardenCommand({ limits, workspaceLimit }: Job, warden: Warden): Command {
-  const { executable, scratch, wrapper = [], unlimited = [] } = warden;
+/** Starts assets/python/monitor.py, which takes each call from its standard input. */
+export function monitorCommand({ limits, workspaceLimit }: Job, monitor: Monitor): Command {
+  const { executable, scratch, wrapper = [], unlimited = [] } = monitor;
   const numbers = [limits.outputBytes, limits.memoryBytes, limits.fileBytes, limits.processes];
   const watched = [
     ...(workspaceLimit ? [['workspace', workspaceLimit.bytes, workspaceLimit.entries, '.']] : []),
     ...unlimited.map((folder) => ['disk', limits.tmpBytes, MAX_TEMPORARY_ENTRIES, folder]),
   ];
   const args = [...numbers, watched.length, ...watched.flat()].map(String);
-  // Isolated (-I), so that no module in the workspace can stand in for one that the warden uses.
-  const start = ['-I', '-S', '-c', pythonScript('warden'), pythonScript('interpreter')];
+  // Isolated (-I), so that no module in the workspace can stand in for one that the monitor uses.
+  const start = ['-I', '-S', '-c', pythonScript('monitor'), pythonScript('interpreter')];
   const script = join(scratch, 'interpreter.py');
   return [executable, ...start, ...args, script, ...wrapper, executable];
 }

@@ -40,7 +40,7 @@ interface Stream {
 }
 
 /** Where the input is. With no folder it is a stream, which needs the network. */
-interface Reach {
+interface InputAccess {
   folder?: string;
   proxy?: URL;
 }
@@ -87,11 +87,11 @@ export class Ffmpeg {
     });
   }
 
-  private async frames(input: string[], times: number[], reach: Reach): Promise<Buffer[]> {
+  private async frames(input: string[], times: number[], access: InputAccess): Promise<Buffer[]> {
     const frames: Buffer[] = [];
     for (const time of times) {
       const seek = time > 0 ? ['-ss', String(time)] : [];
-      const frame = await this.picture([...seek, ...input], 'jpeg', reach);
+      const frame = await this.picture([...seek, ...input], 'jpeg', access);
       if (frame.length === 0) throw new ToolError(`The video has no frame at ${clockOf(time)}.`);
       frames.push(frame);
     }
@@ -101,13 +101,17 @@ export class Ffmpeg {
   private async picture(
     input: string[],
     format: keyof typeof ENCODERS,
-    reach: Reach,
+    access: InputAccess,
   ): Promise<Buffer> {
     const output = ['-frames:v', '1', '-vf', SHRINK, ...ENCODERS[format], '-f', 'image2pipe', '-'];
-    return this.run([...input, ...FEW_THREADS, ...output], reach, 'picture');
+    return this.run([...input, ...FEW_THREADS, ...output], access, 'picture');
   }
 
-  private async run(args: string[], { folder, proxy }: Reach, wanted: string): Promise<Buffer> {
+  private async run(
+    args: string[],
+    { folder, proxy }: InputAccess,
+    wanted: string,
+  ): Promise<Buffer> {
     const start = folder ? runConfined : runChecked;
     const run = { folder: folder ?? '/', signal: this.signal, proxy };
     try {

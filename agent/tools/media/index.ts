@@ -5,7 +5,7 @@ import { lazy } from '../lazy.js';
 import { optionalCount, optionalText } from '../schemas.js';
 import { defineTool, type Tool } from '../tool.js';
 import { flaggingBlocks, screened } from '../web/answer-keys.js';
-import type { Senses } from './senses.js';
+import type { MediaReader } from './reader.js';
 import type { MediaSettings, Program } from './settings.js';
 import type { YouTube } from './youtube.js';
 
@@ -48,51 +48,60 @@ type Lazy<Value> = () => Promise<Value>;
 export function mediaTools(settings: MediaSettings, allowHosts: string[]): Tool[] {
   const { visionTiers, canTranscribe, ffmpeg, ytDlp, youtubeLimits } = settings;
   const canSee = visionTiers.length > 0;
-  const senses = lazy(async () => new (await import('./senses.js')).Senses(settings, allowHosts));
+  const mediaReader = lazy(
+    async () => new (await import('./reader.js')).MediaReader(settings, allowHosts),
+  );
   const tools: Tool[] = [];
-  if (canSee) tools.push(inspectImage(senses));
-  if (canTranscribe) tools.push(transcribeAudio(senses));
+  if (canSee) tools.push(inspectImage(mediaReader));
+  if (canTranscribe) tools.push(transcribeAudio(mediaReader));
   if (ytDlp) {
     const youtube = lazy(
       async () => new (await import('./youtube.js')).YouTube(ytDlp, youtubeLimits),
     );
-    tools.push(youtubeTranscript(youtube, canTranscribe ? senses : undefined));
-    if (ffmpeg && canSee) tools.push(youtubeFrame(youtube, senses, ffmpeg));
+    tools.push(youtubeTranscript(youtube, canTranscribe ? mediaReader : undefined));
+    if (ffmpeg && canSee) tools.push(youtubeFrame(youtube, mediaReader, ffmpeg));
   }
   return tools.map(flaggingBlocks);
 }
 
-function inspectImage(senses: Lazy<Senses>): Tool {
+function inspectImage(mediaReader: Lazy<MediaReader>): Tool {
   return defineTool({
     name: 'inspect_image',
     description: 'Ask a vision model about an image, a PDF page or frames of a video file.',
     effect: 'read',
     input: ImageInput,
-    run: async (input, context) => (await senses()).inspect(input, context),
+    run: async (input, context) => (await mediaReader()).inspect(input, context),
   });
 }
 
-function transcribeAudio(senses: Lazy<Senses>): Tool {
+function transcribeAudio(mediaReader: Lazy<MediaReader>): Tool {
   return defineTool({
     name: 'transcribe_audio',
     description: 'Transcribe the speech in an audio or video file.',
     effect: 'read',
     input: AudioInput,
-    run: async (input, context) => (await senses()).transcribe(input, context),
+    run: async (input, context) => (await mediaReader()).transcribe(input, context),
   });
 }
 
-function youtubeTranscript(youtube: Lazy<YouTube>, senses: Lazy<Senses> | undefined): Tool {
+function youtubeTranscript(
+  youtube: Lazy<YouTube>,
+  mediaReader: Lazy<MediaReader> | undefined,
+): Tool {
   return defineTool({
     name: 'youtube_transcript',
     description: "Get a YouTube video's details and timed captions.",
     effect: 'read',
     input: TranscriptInput,
-    run: async (input, context) => (await youtube()).transcript(input, context, senses),
+    run: async (input, context) => (await youtube()).transcript(input, context, mediaReader),
   });
 }
 
-function youtubeFrame(youtube: Lazy<YouTube>, senses: Lazy<Senses>, ffmpeg: Program): Tool {
+function youtubeFrame(
+  youtube: Lazy<YouTube>,
+  mediaReader: Lazy<MediaReader>,
+  ffmpeg: Program,
+): Tool {
   return defineTool({
     name: 'youtube_frame',
     description: 'Ask a vision model about frames of a YouTube video.',
@@ -100,7 +109,10 @@ function youtubeFrame(youtube: Lazy<YouTube>, senses: Lazy<Senses>, ffmpeg: Prog
     input: FrameInput,
     async run(input, context) {
       const frames = await (await youtube()).frames(input, ffmpeg, context);
-      return screened(input.url, await (await senses()).describe(frames, input.question, context));
+      return screened(
+        input.url,
+        await (await mediaReader()).describe(frames, input.question, context),
+      );
     },
   });
 }

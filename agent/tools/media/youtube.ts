@@ -8,7 +8,7 @@ import { captionLines, chooseTrack } from './captions.js';
 import { Ffmpeg } from './ffmpeg.js';
 import type { FrameInput, TranscriptInput } from './index.js';
 import { framesAt, type Pictures } from './pictures.js';
-import type { Senses } from './senses.js';
+import type { MediaReader } from './reader.js';
 import type { Program } from './settings.js';
 import { clockOf, secondsOf, timesOf } from './times.js';
 import { YtDlp, type Video } from './yt-dlp.js';
@@ -25,11 +25,11 @@ export class YouTube {
     this.ytDlp = new YtDlp(program, limits);
   }
 
-  /** A video with no captions is transcribed, if there are `senses` that can. */
+  /** A video with no captions is transcribed, if there is a `mediaReader` that can. */
   async transcript(
     input: TranscriptInput,
     context: ToolContext,
-    senses?: () => Promise<Senses>,
+    mediaReader?: () => Promise<MediaReader>,
   ): Promise<string> {
     const { language, start, offset } = input;
     const { signal } = context;
@@ -43,14 +43,18 @@ export class YouTube {
         const origin = `[${track.isAutomatic ? 'Automatic captions' : 'Captions'}: ${track.code}]`;
         const captions = await this.ytDlp.captions(video, track, signal);
         lines = [origin, ...captionLines(captions, startSeconds)];
-      } else if (senses) {
+      } else if (mediaReader) {
         const load = (): Promise<Buffer> => this.ytDlp.sound(video, signal);
-        const words = await (await senses()).hear(load, input, context).catch((error: unknown) => {
-          if (!(error instanceof ToolError)) throw error;
-          throw new ToolError(
-            `The video has no captions, and was not transcribed. ${error.message}`,
-          );
-        });
+        const words = await (
+          await mediaReader()
+        )
+          .hear(load, input, context)
+          .catch((error: unknown) => {
+            if (!(error instanceof ToolError)) throw error;
+            throw new ToolError(
+              `The video has no captions, and was not transcribed. ${error.message}`,
+            );
+          });
         lines = ['[The video has no captions. A model transcribed its sound.]', words];
       }
       return { text: screened(page, [headingOf(video), '', ...lines].join('\n')) };

@@ -7,7 +7,7 @@ import {
   organiserIn,
   organiserScopeName,
 } from '../../../actors/organiser/address.js';
-import { shelfFolderOf } from '../../../agent/tools/documents/knowledge/shelf.js';
+import { knowledgeFolderOf } from '../../../agent/tools/documents/knowledge/store.js';
 import { Jobs } from '../../../agent/tools/shell/jobs.js';
 import { splitScope } from '../../../protocol/address.js';
 import { APPROVALS_SCOPE } from '../../../protocol/approvals.js';
@@ -104,7 +104,7 @@ async function eraseApprovals(
 }
 
 async function eraseKnowledge(home: Home, user: string): Promise<boolean> {
-  const folder = join(home.root, shelfFolderOf(user));
+  const folder = join(home.root, knowledgeFolderOf(user));
   const hadAny = existsSync(folder);
   await rm(folder, { recursive: true, force: true });
   return hadAny;

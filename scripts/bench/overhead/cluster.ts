@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect } from 'nats';
 import { sum } from '../../../benchmarks/report/statistics.js';
-import { EQUAL_WORK, gaiaRun, launchLilith, type Heat } from './contenders.js';
+import { EQUAL_WORK, gaiaRun, launchLilith, type Trial } from './contenders.js';
 import { CHECKOUT, type Launched, type Usage } from './launch.js';
 import type { Measurement } from './results.js';
 
@@ -20,16 +20,16 @@ export type StartNats = () => Promise<{
 type ClusterUsage = Usage & Pick<Measurement, 'cluster'> & { output: string };
 
 /** Runs the job with `lilith gaia run --nats`, on one node. */
-export async function runOnCluster(heat: Heat, startNats: StartNats): Promise<ClusterUsage> {
+export async function runOnCluster(trial: Trial, startNats: StartNats): Promise<ClusterUsage> {
   if (process.platform !== 'linux') throw new Error("Only Linux tells the servers' CPU time.");
   const nats = await startNats();
   const natsCpuMs = async (): Promise<number> => sum(await Promise.all(nats.servers.map(cpuMsOf)));
-  const flags = ['--role', 'all', '--workers', '1', '--concurrency', String(heat.job.concurrency)];
-  const node = launchLilith(heat, [LILITH_NODE, ...flags, '--nats', nats.url], 'node');
+  const flags = ['--role', 'all', '--workers', '1', '--concurrency', String(trial.job.concurrency)];
+  const node = launchLilith(trial, [LILITH_NODE, ...flags, '--nats', nats.url], 'node');
   try {
     await Promise.race([readinessOf(node), node.ended]);
     const before = await natsCpuMs();
-    const client = await gaiaRun(heat, [...EQUAL_WORK, '--nats', nats.url]).ended;
+    const client = await gaiaRun(trial, [...EQUAL_WORK, '--nats', nats.url]).ended;
     const cluster = {
       natsCpuMs: (await natsCpuMs()) - before,
       clientCpuMs: client.cpuMs,

@@ -17,47 +17,47 @@ export const EQUAL_WORK = [
 ];
 
 /** One contender's turn at a job. */
-export interface Heat {
+export interface Trial {
   job: Job;
   folder: string;
   modelUrl: string;
   nodeOptions: string[];
 }
 
-export function launchLilith(heat: Heat, args: string[], home = FOLDERS.home): Launched {
-  const nodeArgs = [...heat.nodeOptions, ...args];
+export function launchLilith(trial: Trial, args: string[], home = FOLDERS.home): Launched {
+  const nodeArgs = [...trial.nodeOptions, ...args];
   const env = {
-    LILITH_HOME: join(heat.folder, home),
+    LILITH_HOME: join(trial.folder, home),
     LILITH_MODEL: 'scripted',
-    OPENAI_BASE_URL: heat.modelUrl,
+    OPENAI_BASE_URL: trial.modelUrl,
     OPENAI_API_KEY: 'unused',
-    LILITH_ALLOW_HOSTS: new URL(heat.modelUrl).hostname,
+    LILITH_ALLOW_HOSTS: new URL(trial.modelUrl).hostname,
   };
-  return heat.job.isResearch
-    ? launchTree([process.execPath, ...nodeArgs], heat.folder, env)
-    : launch(nodeArgs, heat.folder, env);
+  return trial.job.isResearch
+    ? launchTree([process.execPath, ...nodeArgs], trial.folder, env)
+    : launch(nodeArgs, trial.folder, env);
 }
 
-export function gaiaRun(heat: Heat, flags: string[]): Launched {
-  const { concurrency, reads } = heat.job;
-  return launchLilith(heat, [
+export function gaiaRun(trial: Trial, flags: string[]): Launched {
+  const { concurrency, reads } = trial.job;
+  return launchLilith(trial, [
     ...[LILITH, 'gaia', 'run', FOLDERS.data, '--json', ...flags],
     ...['--concurrency', String(concurrency), '--max-tool-calls', String(2 * reads)],
   ]);
 }
 
-export function launchInspect({ folder, job, modelUrl }: Heat, environment: string): Launched {
+export function launchInspect({ folder, job, modelUrl }: Trial, environment: string): Launched {
   const order = JSON.stringify({ ...job, ...FOLDERS, modelUrl });
   return launchTree([pythonIn(environment), join(PEER_SOURCES, 'research.py'), order], folder);
 }
 
 /** The drivers run from a copy, beside a link to the installed packages. */
 export async function launchPeer(
-  heat: Heat,
+  trial: Trial,
   peer: Contender,
   peerFolder: string,
 ): Promise<Launched> {
-  const { folder, job, modelUrl, nodeOptions } = heat;
+  const { folder, job, modelUrl, nodeOptions } = trial;
   await cp(PEER_SOURCES, join(folder, 'peers'), { recursive: true });
   await symlink(join(peerFolder, 'node_modules'), join(folder, 'node_modules'));
   await mkdir(join(folder, FOLDERS.store), { recursive: true });

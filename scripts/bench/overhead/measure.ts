@@ -11,7 +11,7 @@ import {
   gaiaRun,
   launchInspect,
   launchPeer,
-  type Heat,
+  type Trial,
 } from './contenders.js';
 import type { Usage } from './launch.js';
 import { Referee } from './referee.js';
@@ -40,9 +40,9 @@ export async function measure(
   const referee = new Referee(job, script, contender !== 'lilith-defaults');
   try {
     await writeDataset(join(folder, FOLDERS.data), job, script);
-    const heat = { job, folder, modelUrl: await referee.listen(), ...equipment };
+    const trial = { job, folder, modelUrl: await referee.listen(), ...equipment };
     const started = performance.now();
-    const { output, ...usage } = await run(contender, heat);
+    const { output, ...usage } = await run(contender, trial);
     const wallMs = performance.now() - started;
     const fault = referee.fault() ?? wrongAnswerIn(output, job);
     if (fault) throw new Error(`${fault}.`);
@@ -68,19 +68,19 @@ export async function measure(
 
 async function run(
   contender: Contender,
-  heat: Heat & Equipment,
+  trial: Trial & Equipment,
 ): Promise<Usage & { output: string }> {
   switch (contender) {
     case 'lilith':
-      return gaiaRun(heat, [...EQUAL_WORK, '--workers', '1']).ended;
+      return gaiaRun(trial, [...EQUAL_WORK, '--workers', '1']).ended;
     case 'lilith-defaults':
-      return gaiaRun(heat, []).ended;
+      return gaiaRun(trial, []).ended;
     case 'lilith-cluster':
-      return (await import('./cluster.js')).runOnCluster(heat, heat.startNats);
+      return (await import('./cluster.js')).runOnCluster(trial, trial.startNats);
     case 'inspect-ai':
-      return launchInspect(heat, heat.inspectFolder).ended;
+      return launchInspect(trial, trial.inspectFolder).ended;
     default:
-      return (await launchPeer(heat, contender, heat.peerFolder)).ended;
+      return (await launchPeer(trial, contender, trial.peerFolder)).ended;
   }
 }
 

@@ -2,7 +2,7 @@ import { chmod, mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Shelf } from '../../../dist/agent/tools/documents/knowledge/shelf.js';
+import { KnowledgeStore } from '../../../dist/agent/tools/documents/knowledge/store.js';
 import { Home } from '../../../dist/app/settings/environment.js';
 import { loadSettings } from '../../../dist/app/settings/settings.js';
 import { withFolder } from '../../support/folder.js';
@@ -51,7 +51,7 @@ test('a project keeps its modes and gets no needless folder, and what Lilith wri
     assert.equal(await modesIn(root, '.', 'jobs', 'runs'), ['755', '755', '755']);
 
     await home.make(home.gaiaData);
-    await new Shelf(root, 'ann').describe({ name: 'notes' });
+    await new KnowledgeStore(root, 'ann').describe({ name: 'notes' });
     await mkdir(home.store);
     await writeFile(join(home.store, 'lilith.mdb'), '');
     assert.equal(await modesIn(root, 'data/gaia', 'knowledge'), ['700', '700']);

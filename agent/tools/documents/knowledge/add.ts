@@ -12,7 +12,7 @@ import { riskOfReading } from '../../permissions/risks.js';
 import { optionalText } from '../../schemas.js';
 import { ToolError } from '../../tool.js';
 import type { PassageRequest } from './passages.js';
-import { Shelf, type Passage } from './shelf.js';
+import { KnowledgeStore, type Passage } from './store.js';
 
 const PASSAGES_MODULE = bundled('passages');
 const MAX_FILES = 2000;
@@ -34,8 +34,8 @@ export async function addDocuments(
   home: string,
 ): Promise<string> {
   if (!file_path && !pattern) throw new ToolError('Give file_path, pattern or both.');
-  const shelf = new Shelf(home, context.job.user);
-  await shelf.require(name);
+  const store = new KnowledgeStore(home, context.job.user);
+  await store.require(name);
   const place = context.resolvePath(file_path || '.');
   const isFolder = place.workspace.locate(place.path).stats?.isDirectory();
   const files = isFolder ? await filesIn(place, pattern, context, home) : [place];
@@ -48,7 +48,7 @@ export async function addDocuments(
       const input: PassageRequest = { document, isSplit: chunk };
       const split = { module: PASSAGES_MODULE, name: 'passagesOf', input };
       const passages = await inChild<Passage[]>(split, context.signal);
-      if (await shelf.put(name, { source: file.absolute, passages })) total.replaced++;
+      if (await store.put(name, { source: file.absolute, passages })) total.replaced++;
       total.passages += passages.length;
     } catch (error) {
       if (!isFolder || !(error instanceof ToolError)) throw error;

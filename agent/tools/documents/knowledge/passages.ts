@@ -6,7 +6,7 @@ import { documentToText, type Document } from '../../files/formats/document.js';
 import { formatOf } from '../../files/formats/format.js';
 import { ToolError } from '../../tool.js';
 import { splitText } from '../chunks/split.js';
-import type { Passage } from './shelf.js';
+import type { Passage } from './store.js';
 
 const MAX_TEXT_CHARS = 10_000_000;
 /** A result shows a passage whole. */

@@ -1,7 +1,7 @@
 import MiniSearch from 'minisearch';
 import { isPair } from '../../../text/terms.js';
 import { termsIn } from './passages.js';
-import type { Entry, Passage } from './shelf.js';
+import type { Entry, Passage } from './store.js';
 
 /** The usual constants of BM25. */
 const BM25 = { k: 1.2, b: 0.75, d: 0 };

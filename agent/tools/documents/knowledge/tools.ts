@@ -2,12 +2,12 @@
 import { relative } from 'node:path';
 import { z } from 'zod';
 import { wrapEvidence, type EvidenceItem } from '../../../text/evidence.js';
-import { isWithin } from '../../permissions/paths.js';
 import type { AssistantContext, Machine } from '../../assistant-context.js';
+import { isWithin } from '../../permissions/paths.js';
 import { defineTool, type Tool } from '../../tool.js';
 import { addDocuments, Addition } from './add.js';
 import type { Match } from './rank.js';
-import { Shelf } from './shelf.js';
+import { KnowledgeStore } from './store.js';
 
 const MAX_NAME_CHARS = 100;
 const MAX_DESCRIPTION_CHARS = 1000;
@@ -33,11 +33,11 @@ function create(home: string): Tool {
     }),
 
     async run({ name, description = '' }, { job }: AssistantContext): Promise<string> {
-      const shelf = new Shelf(home, job.user);
-      const known = await shelf.find(name);
-      if (!known || description) await shelf.describe({ name: known?.name ?? name, description });
+      const store = new KnowledgeStore(home, job.user);
+      const known = await store.find(name);
+      if (!known || description) await store.describe({ name: known?.name ?? name, description });
       if (!known) return `Created ${name}. Add documents with kb_add.`;
-      return `${known.name} exists already, and keeps its documents: ${await shelf.count(name)}.`;
+      return `${known.name} exists already, and keeps its documents: ${await store.count(name)}.`;
     },
   });
 }
@@ -65,11 +65,11 @@ function search(home: string): Tool {
     }),
 
     async run({ name, query, top_k }, { job }: AssistantContext): Promise<string> {
-      const shelf = new Shelf(home, job.user);
-      await shelf.require(name);
-      const matches = await (await import('./rank.js')).rank(query, shelf.entries(name));
+      const store = new KnowledgeStore(home, job.user);
+      await store.require(name);
+      const matches = await (await import('./rank.js')).rank(query, store.entries(name));
       if (matches.length === 0) {
-        return `No passage of ${name} has these words. Documents: ${await shelf.count(name)}.`;
+        return `No passage of ${name} has these words. Documents: ${await store.count(name)}.`;
       }
       let room = MAX_RESULT_CHARS;
       const shown = matches.slice(0, top_k).filter(({ text }) => (room -= text.length) >= 0);
@@ -88,10 +88,10 @@ function list(home: string): Tool {
     input: z.object({}),
 
     async run(_, { job }: AssistantContext): Promise<string> {
-      const shelf = new Shelf(home, job.user);
+      const store = new KnowledgeStore(home, job.user);
       const items: EvidenceItem[] = [];
-      for (const base of await shelf.list()) {
-        items.push({ ...base, documents: await shelf.count(base.name) });
+      for (const base of await store.list()) {
+        items.push({ ...base, documents: await store.count(base.name) });
       }
       if (items.length === 0) return 'There are no knowledge bases. kb_create makes one.';
       return wrapEvidence('knowledge-bases', items);

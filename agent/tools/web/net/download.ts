@@ -1,5 +1,6 @@
 // HTTP for the web tools: the address guard, downloads, and rate limits that all threads share.
-import { fetch, type Response } from 'undici';
+import { fetch, type RequestInit, type Response } from 'undici';
+import { codeOf, firstCauseOf } from '../../../../protocol/errors.js';
 import { ToolError } from '../../tool.js';
 import { refuseAnswerAddress } from '../answer-keys.js';
 import { parseWebUrl, type Guard } from './guard.js';
@@ -9,6 +10,7 @@ const MAX_REDIRECTS = 10;
 const STREAM_TIME_LIMIT_MS = 600_000;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 const BLOCK_STATUSES = new Set([401, 403, 429, 451]);
+const RESET_CODES = new Set<unknown>(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 const ACCEPT = 'text/html,*/*;q=0.8';
 
 interface Head {
@@ -94,7 +96,7 @@ async function follow(
     if (guard.blocksAnswers) refuseAnswerAddress(url.href);
     const cookies = cookiesByOrigin.get(url.origin) ?? new Map<string, string>();
     const cookie = [...cookies.values()].join('; ');
-    const response = await fetch(url, {
+    const response = await get(url, {
       dispatcher: await guard.admit(url, signal),
       redirect: 'manual',
       headers: cookie ? { ...headers, cookie } : headers,
@@ -114,6 +116,14 @@ async function follow(
     url = parseWebUrl(Buffer.from(location, 'latin1').toString(), url);
   }
   throw new ToolError(`${start.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+/** A server may close a kept connection just as it is used again, so a reset gets one more try. */
+function get(url: URL, options: RequestInit): Promise<Response> {
+  return fetch(url, options).catch((error: unknown) => {
+    if (!RESET_CODES.has(codeOf(firstCauseOf(error)))) throw error;
+    return fetch(url, options);
+  });
 }
 
 async function finish(url: URL, response: Response): Promise<Opened> {

@@ -40,7 +40,9 @@ const FILES = {
 };
 
 function withSite(use) {
+  let resets = 0;
   const serve = ({ url }, response) => {
+    if (url === '/reset') return resets++ === 0 ? response.destroy() : send(response, '', 'Back');
     if (url !== '/cut') return send(response, '', FILES[url]);
     response.writeHead(200, { 'content-length': 100 }).write('half', () => response.destroy());
   };
@@ -52,6 +54,9 @@ function withSite(use) {
     }),
   );
 }
+
+test('a connection that is reset before any reply is tried once more', () =>
+  withSite(async ({ fetchUrl }) => assert.match(await fetchUrl('/reset'), 'Back')));
 
 test('a download is saved as it came, and one that fails leaves the workspace as it was', () =>
   withSite(async ({ fetchUrl, folder }) => {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { shelfFolderOf } from '../../../../dist/agent/tools/documents/knowledge/shelf.js';
+import { knowledgeFolderOf } from '../../../../dist/agent/tools/documents/knowledge/store.js';
 import { Conversations } from '../../../../dist/app/services/assistant/conversations.js';
 import { eraseUser } from '../../../../dist/app/services/memory/erase.js';
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
@@ -257,8 +257,8 @@ test("deleting a user erases their conversations and knowledge bases, and nobody
   for (const conversation of [open, closed]) await say(conversation, 'Hi', { user: 'cy' });
   await say(others, 'Hi', { user: 'di' });
   await Promise.all([closed.release(), others.release()]);
-  const shelves = ['cy', 'di'].map((user) => join(home.root, shelfFolderOf(user)));
-  for (const shelf of shelves) mkdirSync(shelf, { recursive: true });
+  const folders = ['cy', 'di'].map((user) => join(home.root, knowledgeFolderOf(user)));
+  for (const folder of folders) mkdirSync(folder, { recursive: true });
   const owners = async () =>
     (await conversations().list()).map(({ user }) => user).filter((user) => /^(cy|di)$/.test(user));
 
@@ -268,7 +268,7 @@ test("deleting a user erases their conversations and knowledge bases, and nobody
   assert.ok(await eraseUser(home, 'cy'));
 
   assert.equal(await owners(), ['di']);
-  assert.equal(shelves.map(existsSync), [false, true]);
+  assert.equal(folders.map(existsSync), [false, true]);
 });
 
 test.run();

@@ -30,13 +30,13 @@ export type Entry = z.infer<typeof Entry>;
  * One user's knowledge bases. Each document is one file that is replaced whole, so processes need
  * no lock, and a crash leaves the old document or the new.
  */
-export class Shelf {
+export class KnowledgeStore {
   private readonly disk: Workspace;
   private readonly folder: string;
 
   constructor(home: string, user: string) {
     this.disk = new Workspace(home);
-    this.folder = shelfFolderOf(user);
+    this.folder = knowledgeFolderOf(user);
   }
 
   async list(): Promise<Base[]> {
@@ -118,7 +118,7 @@ export class Shelf {
 
 /** In hex, since some disks take no notice of letter case. */
 /** Relative to the home. */
-export function shelfFolderOf(user: string): string {
+export function knowledgeFolderOf(user: string): string {
   return join('knowledge', hashOf(user));
 }
 

@@ -63,7 +63,7 @@ def become_the_interpreter(calls, statuses, output):
     os.dup2(output, 2)
     os.set_inheritable(calls, True)
     os.set_inheritable(statuses, True)
-    os.environ["WARDEN_PIPES"] = "%d %d" % (calls, statuses)
+    os.environ["MONITOR_PIPES"] = "%d %d" % (calls, statuses)
     lower_limit(resource.RLIMIT_DATA, memory_bytes)
     lower_limit(resource.RLIMIT_FSIZE, file_bytes)
     lower_limit(resource.RLIMIT_CORE, 0)

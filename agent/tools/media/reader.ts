@@ -12,7 +12,7 @@ import { Vision } from './vision.js';
 const LANGUAGE = /^([a-z]{2,3})(?:[-_]\w+)?$/i;
 
 /** Turns files that are not text into text, with the help of other models. */
-export class Senses {
+export class MediaReader {
   private readonly loader: Loader;
   private readonly vision: Vision;
   private readonly hearing = new Breaker();
