@@ -6,7 +6,10 @@ import type { Hit } from './types.js';
 /** Up to this many vectors, all are compared in full. */
 const MAX_EXACT = 2048;
 /** Of more, their signs choose this many. */
-const SHORTLIST = 768;
+const SHORTLIST = 512;
+/** Above 1, the early rounds of that choice, which know little, drop fewer. */
+const CAUTION = 1.25;
+const MAX_TIED = 4;
 const SPREAD_SAMPLE = 128;
 /** The mean of fewer says too little about what they share. */
 const MIN_CENTRED = 8;
@@ -173,23 +176,21 @@ export class Vectors {
     return slots;
   }
 
-  /** The slots whose signs differ least from the query's. Of equals, the newest. */
-  private shortlist(query: Int8Array, scale: number, size: number): number[] {
-    const { signs, scales, dimensions } = this.table;
+  /** The slots whose signs differ least from the query's. Each round reads more bits of fewer slots. */
+  private shortlist(query: Int8Array, scale: number, size: number): Int32Array {
+    const { signs, scales, count } = this.table;
     const wanted = this.signsOf(query, scale);
-    const distances = distancesOf(wanted, signs, scales.length);
-    const counts = new Int32Array(dimensions + 2);
-    for (let slot = 0; slot < scales.length; slot++) {
-      if (scales[slot] === 0) distances[slot] = dimensions + 1;
-      counts[distances[slot]!]!++;
+    const field = { slots: new Int32Array(count), distances: new Uint16Array(count), count: 0 };
+    for (let slot = scales.length - 1; slot >= 0; slot--) {
+      if (scales[slot] !== 0) field.slots[field.count++] = slot;
     }
-    let [edge, room] = [0, size];
-    while (edge < dimensions && counts[edge]! < room) room -= counts[edge++]!;
-    const slots: number[] = [];
-    for (let slot = distances.length - 1; slot >= 0; slot--) {
-      if (distances[slot]! < edge || (distances[slot] === edge && room-- > 0)) slots.push(slot);
+    for (let word = 0; word < wanted.length; word += WORDS_AT_ONCE) {
+      const counts = addDistances(field, wanted, signs, word);
+      const shareRead = (word + WORDS_AT_ONCE) / wanted.length;
+      keepNearest(field, counts, Math.round(count * (size / count) ** (shareRead ** CAUTION)));
     }
-    return slots;
+    // Only copies of one text tie in great numbers.
+    return field.slots.subarray(0, Math.min(field.count, MAX_TIED * size));
   }
 
   private signsOf(row: Int8Array, scale: number): Int32Array {
@@ -248,27 +249,45 @@ function scaleOf(row: Int8Array): number {
   return squares > 0 ? Math.fround(1 / Math.sqrt(squares)) : 0;
 }
 
-/** In how many bits each row differs from the wanted one. A large search spends most of its time here. */
-function distancesOf(wanted: Int32Array, rows: Int32Array, count: number): Uint16Array {
-  const distances = new Uint16Array(count);
+/** The first `count` slots are still in the running, newest first. */
+interface Field {
+  slots: Int32Array;
+  distances: Uint16Array;
+  count: number;
+}
+
+/** Adds the differing bits of three more words. Returns how many slots then lie at each distance. */
+function addDistances(field: Field, wanted: Int32Array, signs: Int32Array, word: number): Int32Array {
+  const { slots, distances, count } = field;
+  const [first, second, third] = [wanted[word]! | 0, wanted[word + 1]! | 0, wanted[word + 2]! | 0];
   const words = wanted.length;
-  for (let word = 0; word < words; word += WORDS_AT_ONCE) {
-    const [first, second, third] = [
-      wanted[word]! | 0,
-      wanted[word + 1]! | 0,
-      wanted[word + 2]! | 0,
-    ];
-    for (let row = 0, at = word; row < count; row++, at += words) {
-      const fours =
-        (bitsByFours(first ^ rows[at]!) +
-          bitsByFours(second ^ rows[at + 1]!) +
-          bitsByFours(third ^ rows[at + 2]!)) |
-        0;
-      const bytes = (fours & 0x0f0f0f0f) + ((fours >>> 4) & 0x0f0f0f0f);
-      distances[row]! += Math.imul(bytes, 0x01010101) >>> 24;
-    }
+  const counts = new Int32Array(words * WORD_BITS + 1);
+  for (let index = 0; index < count; index++) {
+    const at = slots[index]! * words + word;
+    const fours =
+      bitsByFours(first ^ signs[at]!) +
+      bitsByFours(second ^ signs[at + 1]!) +
+      bitsByFours(third ^ signs[at + 2]!);
+    const bytes = (fours & 0x0f0f0f0f) + ((fours >>> 4) & 0x0f0f0f0f);
+    counts[(distances[index]! += Math.imul(bytes, 0x01010101) >>> 24)]!++;
   }
-  return distances;
+  return counts;
+}
+
+/** Slots as near as the last that fits are kept too. */
+function keepNearest(field: Field, counts: Int32Array, size: number): void {
+  const { slots, distances, count } = field;
+  let edge = 0;
+  for (let sum = 0; edge < counts.length && sum < size; ) sum += counts[edge++]!;
+  let kept = 0;
+  for (let index = 0; index < count; index++) {
+    const distance = distances[index]!;
+    slots[kept] = slots[index]!;
+    distances[kept] = distance;
+    // Adds 1 if it is within the edge. A branch would be mispredicted half of the time.
+    kept += (distance - edge) >>> 31;
+  }
+  field.count = kept;
 }
 
 /** Each four bits then hold the count of their ones. Three such counts still fit in four bits. */
