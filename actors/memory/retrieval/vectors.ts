@@ -257,7 +257,12 @@ interface Field {
 }
 
 /** Adds the differing bits of three more words. Returns how many slots then lie at each distance. */
-function addDistances(field: Field, wanted: Int32Array, signs: Int32Array, word: number): Int32Array {
+function addDistances(
+  field: Field,
+  wanted: Int32Array,
+  signs: Int32Array,
+  word: number,
+): Int32Array {
   const { slots, distances, count } = field;
   const [first, second, third] = [wanted[word]! | 0, wanted[word + 1]! | 0, wanted[word + 2]! | 0];
   const words = wanted.length;
@@ -278,7 +283,7 @@ function addDistances(field: Field, wanted: Int32Array, signs: Int32Array, word:
 function keepNearest(field: Field, counts: Int32Array, size: number): void {
   const { slots, distances, count } = field;
   let edge = 0;
-  for (let sum = 0; edge < counts.length && sum < size; ) sum += counts[edge++]!;
+  for (let sum = 0; edge < counts.length && sum < size;) sum += counts[edge++]!;
   let kept = 0;
   for (let index = 0; index < count; index++) {
     const distance = distances[index]!;

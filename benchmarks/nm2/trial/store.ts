@@ -12,13 +12,22 @@ import type { Preload, StoreAssertion } from '../scenario/schema.js';
 const RECORDS_AT_ONCE = 500;
 const EMBEDDING_PATIENCE_MS = 600_000;
 
+/** More would hold a trial up for over half a minute. */
+const MAX_AWAITED_RECORDS = 600;
+/** A run that is stopped waits for the step in flight. */
+const WAIT_STEP_MS = 5000;
+
 /** The memories of one trial's users. They lie in the run's scope, and are erased with it. */
 export class TrialStore {
   constructor(private readonly context: ActorContext) {}
 
   async prepare(user: string, knobs?: KnobChanges, items?: Preload[]): Promise<undefined> {
     if (knobs) await this.memoryOf(user, 'knobs').configure(knobs);
-    if (items) await preload(this.memoryOf(user, 'preload'), items);
+    if (!items) return;
+    const memory = this.memoryOf(user, 'preload');
+    await preload(memory, items);
+    const records = items.reduce((sum, { count }) => sum + count, 0);
+    if (records <= MAX_AWAITED_RECORDS) await awaitVectors(memory);
   }
 
   tools(user: string, binding: Omit<MemoryBinding, 'memoryFor'>): Tool[] {
@@ -58,4 +67,13 @@ export class TrialStore {
 export function addressOf({ self }: ActorContext, user: string): Address {
   const { scope, id } = partsOf(self);
   return memoryAddress(scope, id, user);
+}
+
+/** So that a result does not depend on this machine's speed. It gives up when no more vectors come. */
+async function awaitVectors(memory: Memory): Promise<void> {
+  for (let before = Infinity; ;) {
+    const pending = await memory.vectorsPending(WAIT_STEP_MS);
+    if (pending === 0 || pending >= before) return;
+    before = pending;
+  }
 }

@@ -120,8 +120,8 @@ async function compare(memory, { records }, where) {
   );
   const { records: waiting } = await memory.records({ status: 'quarantined' });
   assert.equal(
-    waiting,
-    stored.filter(({ status }) => status === 'quarantined'),
+    waiting.map(({ record_id }) => record_id),
+    stored.filter(({ status }) => status === 'quarantined').map(({ record_id }) => record_id),
     where,
   );
   const found = (await memory.search({ query: 'colour of Orion', top_k: 100 })).records;

@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir, readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -14,6 +16,7 @@ import { fact, filesWith, textsOf, turns } from '../../../actors/memory/support/
 import { failureOf } from '../../../runtime/support/rig.js';
 import { withFolder } from '../../../support/folder.js';
 import { testWithNats, withNats } from '../../../support/nats.js';
+import { sendJson } from '../../../support/server.js';
 import { until } from '../../../support/until.js';
 
 const WRITER = fileURLToPath(new URL('./writer.js', import.meta.url));
@@ -21,10 +24,21 @@ const SECRET = 'zanzibar';
 /** Enough for the index to be saved. */
 const MANY = 2000;
 
+/** Vectors are made in the background of every test here. They say nothing of their texts. */
+const endpoint = createServer(async (request, response) => {
+  const { input } = await json(request).catch(() => ({ input: [] }));
+  sendJson(response, 200, { data: input.map(() => ({ embedding: [1, 2] })) });
+});
+await once(endpoint.listen(0, '127.0.0.1').unref(), 'listening');
+const EMBEDDINGS = {
+  LILITH_EMBEDDING_MODEL: 'constant',
+  LILITH_EMBEDDING_BASE_URL: `http://127.0.0.1:${endpoint.address().port}`,
+};
+test.after(() => endpoint.close().closeAllConnections());
+
 /** A command on each of these homes. `restart` restarts the first, and calls `between` meanwhile. */
 async function withCommands(homes, nats, use) {
-  const open = (home) =>
-    openMemories({ LILITH_HOME: home, LILITH_EMBEDDING_MODEL: 'off' }, { nats });
+  const open = (home) => openMemories({ LILITH_HOME: home, ...EMBEDDINGS }, { nats });
   const all = [];
   async function restart(between = () => {}) {
     await all.shift().close();
@@ -69,6 +83,7 @@ test('no acknowledged write is lost to kill -9, and a command beside it takes th
   withFolder({}, async (home) => {
     const writer = spawn(process.execPath, [WRITER, home, 'ann'], {
       stdio: ['pipe', 'pipe', 'inherit'],
+      env: EMBEDDINGS,
     });
     const closed = once(writer, 'close');
     const acknowledged = [];
@@ -93,6 +108,8 @@ test('no acknowledged write is lost to kill -9, and a command beside it takes th
           [],
         );
         assert.is(new Set(stored).size, stored.length);
+        await memories.embedAll();
+        assert.is((await memory.stats()).embeddings.records, stored.length);
         assert.equal((await memory.audit()).issues, []);
       });
     } finally {

@@ -2,9 +2,7 @@
 import { openMemories } from '../../../../dist/app/services/memory/open.js';
 
 const [home, user] = process.argv.slice(2);
-const memory = (await openMemories({ LILITH_HOME: home, LILITH_EMBEDDING_MODEL: 'off' })).memoryOf(
-  user,
-);
+const memory = (await openMemories({ ...process.env, LILITH_HOME: home })).memoryOf(user);
 let count = 0;
 process.stdin.on('end', () => process.exit(1)).resume();
 
