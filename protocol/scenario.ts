@@ -32,6 +32,7 @@ export const ScenarioTask = z.object({
   file: z.string(),
   /** Whether the memory under test is the agent tier's own, and not Lilith's. */
   isOutside: z.boolean(),
+  /** Of an outside server. A run that lacks it began before their routes were used, and ends so. */
   bySession: z.boolean().optional(),
 });
 export type ScenarioTask = z.infer<typeof ScenarioTask>;

@@ -39,7 +39,7 @@ export function isQuestion(task: Task): task is PlannedTask {
 export function briefOf(task: Task): object {
   if (!isQuestion(task)) {
     const { arm, file, isOutside, bySession } = task;
-    return { arm, file, isOutside, ...(bySession && { bySession }) };
+    return { arm, file, isOutside, ...(bySession !== undefined && { bySession }) };
   }
   return { question: task.question, level: task.level, attachment: task.attachment };
 }

@@ -144,7 +144,7 @@ export async function storeScenarioPlan(
         id: `${name}.${arm}`,
         arm,
         isOutside: target !== null,
-        ...(target_sessions && { bySession: true }),
+        ...(target !== null && { bySession: target_sessions ?? false }),
       });
     }
   }

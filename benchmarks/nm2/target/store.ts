@@ -21,8 +21,10 @@ import { SessionSwap } from './sessions.js';
 
 const MAX_DIAGNOSTICS_CHARS = 256_000;
 
-type Outcome<Value> =
-  { value: Value; problem?: undefined } | { value?: undefined; problem: string };
+interface Outcome<Value> {
+  value?: Value;
+  problem?: string;
+}
 
 export interface TargetOptions extends Pick<TrialAssignment, 'arm' | 'bySession'> {
   step: Step;
@@ -131,7 +133,7 @@ export class TargetStore {
     });
     const modeNow = async (signal: AbortSignal): Promise<MemoryMode> => {
       // A server that shows no records may know no `read_only` either.
-      if (arm === 'off' || before.problem !== undefined) return arm;
+      if (arm === 'off' || before.value === undefined) return arm;
       if (isAnswered) return 'read_only';
       if (isUnsent) return 'on';
       const now = await this.attempt(user, signal, digestOf);
@@ -183,6 +185,8 @@ export class TargetStore {
     user: string,
     action: (memory: TargetMemory) => Promise<Value>,
   ): Promise<Outcome<Value>> {
+    // Such a trial replays turns that are past, and the store no longer is as they left it.
+    if (this.options.bySession === undefined) return {};
     await this.swap?.switchTo(user);
     return this.options.step(`target-${name}`, 'read', (signal) =>
       this.attempt(user, signal, action),

@@ -5,6 +5,7 @@ import { Feed, withCluster } from '../../support/cluster.js';
 import { asBundled, rowsOf } from './support.js';
 
 const OWN = {
+  lab_tools: ['read_file'],
   conversations: [
     { messages: [{ say: 'My cat is Tom.', expect: { store: [{ holds: 'Tom' }] } }] },
     { messages: [{ say: 'Who is my cat?', expect: { reply: { contains: ['Tom'] } } }] },
@@ -29,6 +30,7 @@ testWithNats(test)('a cluster takes scenarios on nm2.run and from the command li
     const progress = heard.items.filter(({ subject }) => subject === 'nm2.progress.a');
     const verdicts = progress.map((message) => `${message.json().arm} ${message.json().correct}`);
     assert.equal(done.settings.scenarios, ['own']);
+    assert.is(done.settings.tools.at(-1), 'read_file');
     assert.equal([done.arms.on.pass_rate, done.arms.off.pass_rate], [1, 0]);
     assert.equal(verdicts.sort(), ['off false', 'on true']);
 
