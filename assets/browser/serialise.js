@@ -30,11 +30,7 @@ const escape = (text) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(
 const oneLine = (text) => (text ?? '').replace(/\s+/g, ' ').trim();
 
 /** A ref stays with its element for as long as the document does. */
-const refs = (document[Symbol.for('lilith.refs')] ??= { elements: [], numbers: new Map() });
-const numberOf = (element) => {
-  if (!refs.numbers.has(element)) refs.numbers.set(element, refs.elements.push(element));
-  return refs.numbers.get(element);
-};
+const refs = (document[Symbol.for('lilith.refs')] ??= { elements: new Map(), numbers: new Map() });
 
 const childrenOf = (element) => {
   const assigned = element.localName === 'slot' ? element.assignedNodes() : [];
@@ -65,6 +61,8 @@ const stateOf = (element) => {
   const states = ['checked', 'selected', 'expanded', 'pressed', 'disabled'].filter(
     (state) => element[state] === true || element.getAttribute(`aria-${state}`) === 'true',
   );
+  // The browser's own complaint about a form is drawn outside the page.
+  if (element.matches(':is(:user-invalid)')) states.push(`invalid: ${element.validationMessage}`);
   return states.length > 0 ? ` (${states.join(', ')})` : '';
 };
 
@@ -112,7 +110,14 @@ const attributesOf = (element) =>
     .join('');
 
 // eslint-disable-next-line no-unused-vars -- Lilith appends the call.
-const serialise = (prefix) => {
+const serialise = (prefix, lastNumber) => {
+  const numberOf = (element) => {
+    if (!refs.numbers.has(element)) {
+      refs.numbers.set(element, ++lastNumber);
+      refs.elements.set(lastNumber, element);
+    }
+    return refs.numbers.get(element);
+  };
   const refOf = (element) => `[ref=${prefix}e${numberOf(element)}]`;
 
   const describe = (element, { kind, name, value, after = '' }) => {
@@ -183,7 +188,7 @@ const serialise = (prefix) => {
     if (takesClicks) {
       const isMute = !oneLine(node.innerText) && !node.querySelector('img[alt]:not([alt=""])');
       if (isMute && localName !== 'img') content += escape(givenNameOf(node) || '(no text)');
-      const mark = `${stateOf(node)} ${refOf(node)}${style.display === 'inline' && isLink ? '' : ' '}`;
+      const mark = `${escape(stateOf(node))} ${refOf(node)}${style.display === 'inline' && isLink ? '' : ' '}`;
       const lastCell = localName === 'tr' ? content.lastIndexOf('</t') : -1;
       if (isLink || EMPTY.has(localName)) after = mark;
       else if (lastCell < 0) content += mark;
@@ -203,5 +208,5 @@ const serialise = (prefix) => {
   };
 
   const root = document.body ?? document.documentElement;
-  return root ? write(root, {}) : '';
+  return { html: root ? write(root, {}) : '', lastNumber };
 };

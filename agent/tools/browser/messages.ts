@@ -12,6 +12,8 @@ export interface WindowOptions {
   proxy: string;
   /** Whether a person approves its input. If nobody does, the rules in chromium/rules.ts hold. */
   isAttended: boolean;
+  /** The highest number in a ref that the model has seen. The window's own come after it. */
+  lastRef: number;
 }
 
 /** A page, and what happened beside it since it was last shown. */

@@ -12,6 +12,7 @@ import { actsOnPage, type Request } from './request.js';
 /** Room for a slow page and then a slow download. */
 const TIME_LIMIT_MS = 100_000;
 const MAX_FAILURES = 5;
+const SHOWN_REF = /\[ref=(?:f\d+)?e(\d{1,9})\]/g;
 const NO_PAGE =
   'No page is open. A page, with its cookies and what was typed, is lost when Lilith restarts. Use the action open.';
 const LOST =
@@ -61,7 +62,7 @@ export class BrowserWindow {
     if (request.action !== asked.action && !['read', 'screenshot'].includes(asked.action)) {
       notes.push(`The ${asked.action} was not done. Check the page and its refs first.`);
     }
-    if (!this.isOpen) await this.open(signal);
+    if (!this.isOpen) await this.open(context);
     if (request.action === 'open') this.failures.clear();
     const snapshot = await this.call('perform', request, signal).catch((error: unknown) => {
       if (!(error instanceof ToolError)) throw error;
@@ -100,8 +101,11 @@ export class BrowserWindow {
     return action !== 'open' && href === this.lastUrl ? undefined : href;
   }
 
-  private async open(signal: AbortSignal): Promise<void> {
+  private async open({ signal, earlierTexts }: ToolContext): Promise<void> {
     const { chromium, guard, isAttended } = this.settings;
+    const lastRef = (earlierTexts?.() ?? [])
+      .flatMap((text) => [...text.matchAll(SHOWN_REF)])
+      .reduce((last, [, number]) => Math.max(last, Number(number)), 0);
     this.close();
     const proxy = await startProxy(guard, (host, error) => {
       const failure = error instanceof ToolError ? error.message : `${host}: ${messageOf(error)}`;
@@ -111,7 +115,7 @@ export class BrowserWindow {
     try {
       this.connection = await Connection.open(chromium);
       // It may wait for another task's window to close, so it has no time limit.
-      await this.connection.call('start', { proxy: proxy.url, isAttended }, signal);
+      await this.connection.call('start', { proxy: proxy.url, isAttended, lastRef }, signal);
     } catch (error) {
       this.close();
       throw error;

@@ -9,51 +9,62 @@ const FRAME_MS = 3000;
 const FRAME_MARK = /<!--frame (\d+)-->/;
 const SERIALISE = pageScript('serialise');
 
-/** Each page's frames, in the order in which they were first shown. `f2e5` is in the second. */
-const framesOf = new WeakMap<Page, Frame[]>();
+/** A window never gives out a ref twice, so that one from an earlier page names nothing. */
+export class Refs {
+  /** In the order in which they were first shown. `f2e5` is in the second. */
+  private readonly frames: Frame[] = [];
+  /** By a frame's prefix. The tabs themselves share the empty one. */
+  private readonly lastNumbers = new Map<string, number>();
 
-export function pageScript(name: string): string {
-  return readFileSync(new URL(import.meta.resolve(`#assets/browser/${name}.js`)), 'utf8');
-}
+  /** `lastUsed` is the highest number that an earlier window showed. */
+  constructor(private readonly lastUsed: number) {}
 
-export function htmlOf(page: Page): Promise<string> {
-  const frames = framesOf.get(page) ?? [];
-  framesOf.set(page, frames);
-  let framesLeft = MAX_FRAMES;
+  async htmlOf(page: Page): Promise<string> {
+    return isErrorPage(page) ? '' : this.serialise(page.mainFrame(), '', { left: MAX_FRAMES });
+  }
 
-  async function serialise(frame: Frame, prefix: string): Promise<string> {
-    const html = await frame.evaluate<string>(`{${SERIALISE}; serialise('${prefix}')}`);
+  async elementAt(page: Page, ref: string): Promise<ElementHandle> {
+    const [, inner, number] = /^(?:f(\d+))?e(\d+)$/.exec(ref) ?? [];
+    const frame = inner ? this.frames[Number(inner) - 1] : page.mainFrame();
+    const isShown = frame?.page() === page;
+    const element = isShown && (await numbered(frame, Number(number)).catch(() => undefined));
+    if (element) return element;
+    throw new ToolError(
+      `The page has no ${ref} now, and each new page has new refs. Read it again if you lack them.`,
+    );
+  }
+
+  private async serialise(frame: Frame, prefix: string, frames: { left: number }): Promise<string> {
+    const before = this.lastNumbers.get(prefix) ?? this.lastUsed;
+    const { html, lastNumber } = await frame.evaluate<{ html: string; lastNumber: number }>(
+      `{${SERIALISE}; serialise('${prefix}', ${before})}`,
+    );
+    this.lastNumbers.set(prefix, Number(lastNumber));
+
+    const serialiseInner = async (number: number): Promise<string | undefined> => {
+      const inner = await (await numbered(frame, number))?.contentFrame();
+      if (!inner?.url() || isErrorPage(inner)) return undefined;
+      if (!this.frames.includes(inner)) this.frames.push(inner);
+      return this.serialise(inner, `f${this.frames.indexOf(inner) + 1}`, frames);
+    };
     // Splitting on a group puts each frame's number at an odd place.
     const parts = html.split(FRAME_MARK).map(async (part, index) => {
       if (index % 2 === 0) return part;
-      const inner = framesLeft-- > 0 ? serialiseInner(frame, Number(part)) : undefined;
+      const inner = frames.left-- > 0 ? serialiseInner(Number(part)) : undefined;
       const late = delay(FRAME_MS, undefined, { ref: false });
       const text = await Promise.race([inner?.catch(() => undefined), late]);
       return text ?? '<p>[It could not be read.]</p>';
     });
     return (await Promise.all(parts)).join('');
   }
+}
 
-  async function serialiseInner(parent: Frame, number: number): Promise<string | undefined> {
-    const frame = await (await numbered(parent, number))?.contentFrame();
-    if (!frame?.url() || isErrorPage(frame)) return undefined;
-    if (!frames.includes(frame)) frames.push(frame);
-    return serialise(frame, `f${frames.indexOf(frame) + 1}`);
-  }
-
-  return isErrorPage(page) ? Promise.resolve('') : serialise(page.mainFrame(), '');
+export function pageScript(name: string): string {
+  return readFileSync(new URL(import.meta.resolve(`#assets/browser/${name}.js`)), 'utf8');
 }
 
 export function isErrorPage(frame: Pick<Frame, 'url'>): boolean {
   return frame.url().startsWith('chrome-error:');
-}
-
-export async function elementAt(page: Page, ref: string): Promise<ElementHandle> {
-  const [, inner, number] = /^(?:f(\d+))?e(\d+)$/.exec(ref) ?? [];
-  const frame = inner ? framesOf.get(page)?.[Number(inner) - 1] : page.mainFrame();
-  const element = frame && (await numbered(frame, Number(number)).catch(() => undefined));
-  if (!element) throw new ToolError(`The page has no ${ref} now. Read it again for its refs.`);
-  return element;
 }
 
 /** The first thing that shows this text. A whole match beats a part, and a control beats prose. */
@@ -75,7 +86,7 @@ export async function elementSaying(page: Page, text: string): Promise<ElementHa
 
 async function numbered(frame: Frame, number: number): Promise<ElementHandle | undefined> {
   const handle = await frame.evaluateHandle(`{
-    const element = document[Symbol.for('lilith.refs')]?.elements[${number - 1}];
+    const element = document[Symbol.for('lilith.refs')]?.elements.get(${number});
     element?.isConnected ? element : undefined;
   }`);
   return handle.asElement() ?? undefined;

@@ -6,11 +6,13 @@ import { ToolError } from '../../tool.js';
 import type { Intent } from '../messages.js';
 import { fieldsOf, type Request } from '../request.js';
 import { NAVIGATION_MS } from './activity.js';
-import { elementAt, elementSaying, pageScript } from './document.js';
+import { elementSaying, pageScript, type Refs } from './document.js';
 
 const MAX_LABEL_CHARS = 200;
 const UNCHECKED = /^(|false|no|off|0|uncheck(ed)?)$/i;
 const SCROLL = pageScript('scroll');
+const NOT_REACHED =
+  'It is covered or has no size, so a script clicked it. If that did nothing, close what covers it.';
 export const NO_UPLOADS = 'Refused: the browser uploads no files.';
 
 /** The part of the DOM that is used here. */
@@ -28,6 +30,7 @@ interface Control {
   options?: Iterable<{ label: string; value: string }>;
   control?: Control;
   form?: Control & { requestSubmit(button: Control | null): void };
+  checkVisibility(): boolean;
   matches(selector: string): boolean;
   closest(selector: string): Control | null;
   querySelector(selector: string): Control | null;
@@ -35,8 +38,16 @@ interface Control {
 
 type Kind = 'password' | 'file' | 'menu' | 'tick' | 'line' | 'text' | 'other';
 
-export async function giveInput(page: Page, request: Request, isAttended: boolean): Promise<void> {
-  const elements = await targetsOf(page, request);
+/** The tab that a window shows. */
+export interface Tab {
+  page: Page;
+  refs: Refs;
+  note: (text: string) => void;
+}
+
+export async function giveInput(tab: Tab, request: Request, isAttended: boolean): Promise<void> {
+  const { page } = tab;
+  const elements = await targetsOf(tab, request);
   const kinds = await Promise.all(elements.map(kindOf));
   const isToFocus = request.action === 'press' && elements.length === 0;
   if (kinds.includes('file')) throw new ToolError(NO_UPLOADS);
@@ -46,17 +57,18 @@ export async function giveInput(page: Page, request: Request, isAttended: boolea
 
   const [element] = elements;
   if (request.action === 'press') return (element ?? page.keyboard).press(request.key ?? '');
-  if (request.action === 'click') return click(element as ElementHandle);
+  if (request.action === 'click') return click(tab, element as ElementHandle);
   const fields = fieldsOf(request);
   for (const [index, target] of elements.entries()) {
-    await enter(page, target, kinds[index], fields[index]?.text ?? '');
+    await enter(tab, target, kinds[index], fields[index]?.text ?? '');
   }
   if (request.submit) await submit(elements.at(-1) as ElementHandle, kinds.at(-1));
 }
 
-export async function intentOf(page: Page, request: Request): Promise<Intent> {
+export async function intentOf(tab: Tab, request: Request): Promise<Intent> {
+  const { page } = tab;
   const { action, key, submit } = request;
-  const elements = await targetsOf(page, request);
+  const elements = await targetsOf(tab, request);
   const isInFrame = async (): Promise<boolean> =>
     (await page.evaluate('document.activeElement?.tagName')) === 'IFRAME';
   if (elements.length === 0 && (await isInFrame())) {
@@ -74,8 +86,8 @@ export async function intentOf(page: Page, request: Request): Promise<Intent> {
   return { origin: new URL(url).origin, detail };
 }
 
-export async function scroll(page: Page, { ref, direction }: Request): Promise<void> {
-  const element = ref ? await elementAt(page, ref) : undefined;
+export async function scroll({ page, refs }: Tab, { ref, direction }: Request): Promise<void> {
+  const element = ref ? await refs.elementAt(page, ref) : undefined;
   if (element && !direction) return element.scrollIntoViewIfNeeded();
   const frame = (await element?.ownerFrame()) ?? page.mainFrame();
   const script = await frame.evaluateHandle<{ scroll(to: string, near: unknown): void }>(
@@ -85,23 +97,32 @@ export async function scroll(page: Page, { ref, direction }: Request): Promise<v
   await script.evaluate((loaded, { to, near }) => loaded.scroll(to, near), input);
 }
 
-async function targetsOf(page: Page, request: Request): Promise<ElementHandle[]> {
+async function targetsOf({ page, refs }: Tab, request: Request): Promise<ElementHandle[]> {
   const { action, ref, text = '' } = request;
   if (action === 'type' || action === 'choose') {
-    return Promise.all(fieldsOf(request).map((field) => elementAt(page, field.ref)));
+    return Promise.all(fieldsOf(request).map((field) => refs.elementAt(page, field.ref)));
   }
-  if (ref) return [await elementAt(page, ref)];
+  if (ref) return [await refs.elementAt(page, ref)];
   return action === 'click' ? [await elementSaying(page, text.trim())] : [];
 }
 
 /** A click that cannot land fails soon, and one that did may wait long for its page. */
-async function click(element: ElementHandle): Promise<void> {
-  await element.click({ trial: true });
+async function click({ note }: Tab, element: ElementHandle): Promise<void> {
+  try {
+    await element.click({ trial: true });
+  } catch (error) {
+    const isDrawn = await element.evaluate((node) =>
+      (node as unknown as Control).checkVisibility(),
+    );
+    if (!isDrawn || !(await element.isEnabled())) throw error;
+    note(NOT_REACHED);
+    return element.dispatchEvent('click');
+  }
   await element.click({ timeout: NAVIGATION_MS });
 }
 
 async function enter(
-  page: Page,
+  tab: Tab,
   element: ElementHandle,
   kind: Kind | undefined,
   text: string,
@@ -113,9 +134,9 @@ async function enter(
     if ((await element.isChecked()) !== isWanted) await element.dispatchEvent('click');
   } else if (kind === 'other') {
     // A menu that the page draws itself shows its options once it is clicked.
-    await click(element);
-    await page.getByText(text).filter({ visible: true }).first().waitFor().catch(ignore);
-    await click(await elementSaying(page, text));
+    await click(tab, element);
+    await tab.page.getByText(text).filter({ visible: true }).first().waitFor().catch(ignore);
+    await click(tab, await elementSaying(tab.page, text));
   } else {
     await element.fill(text);
     // Some pages listen only for keys.

@@ -8,8 +8,8 @@ import { MAX_BODY_MIB } from '../../web/net/transfer.js';
 import type { Intent, Snapshot, WindowOptions } from '../messages.js';
 import { actsOnPage, type Request } from '../request.js';
 import { Activity, loadsPage, NAVIGATION_MS } from './activity.js';
-import { elementAt, htmlOf, isErrorPage } from './document.js';
-import { giveInput, intentOf, NO_UPLOADS, scroll } from './input.js';
+import { isErrorPage, Refs } from './document.js';
+import { giveInput, intentOf, NO_UPLOADS, scroll, type Tab } from './input.js';
 import { newContext, type Chromium } from './launch.js';
 
 const VIEWPORT = { width: 1280, height: 900 };
@@ -35,14 +35,17 @@ export class Session {
   private downloads: Download[] = [];
   private handedOver: Download[] = [];
 
-  private constructor(readonly isAttended: boolean) {}
+  private constructor(
+    readonly isAttended: boolean,
+    private readonly refs: Refs,
+  ) {}
 
   static async open(
     chromium: Chromium,
-    { proxy, isAttended }: WindowOptions,
+    { proxy, isAttended, lastRef }: WindowOptions,
     connection: { close: () => void; gone: AbortSignal },
   ): Promise<Session> {
-    const session = new Session(isAttended);
+    const session = new Session(isAttended, new Refs(lastRef));
     const context = await newContext(
       chromium,
       {
@@ -92,11 +95,11 @@ export class Session {
   }
 
   intentOf(request: Request): Promise<Intent> {
-    return intentOf(this.page, request);
+    return intentOf(this.tab, request);
   }
 
   async screenshot({ ref }: Request): Promise<string> {
-    if (ref) await (await elementAt(this.page, ref)).scrollIntoViewIfNeeded();
+    if (ref) await (await this.refs.elementAt(this.page, ref)).scrollIntoViewIfNeeded();
     return (await this.page.screenshot({ timeout: NAVIGATION_MS })).toString('base64');
   }
 
@@ -117,6 +120,10 @@ export class Session {
     const page = this.context.pages().at(-1);
     if (!page) throw new ToolError('The page has closed itself. Open it again.');
     return page;
+  }
+
+  private get tab(): Tab {
+    return { page: this.page, refs: this.refs, note: (text) => this.note(text) };
   }
 
   private watch(page: Page): void {
@@ -149,8 +156,8 @@ export class Session {
   private async change(request: Request): Promise<void> {
     if (request.action === 'open') return this.open(request.url ?? '');
     if (request.action === 'back') return this.back();
-    if (request.action === 'scroll') return scroll(this.page, request);
-    if (actsOnPage(request)) return giveInput(this.page, request, this.isAttended);
+    if (request.action === 'scroll') return scroll(this.tab, request);
+    if (actsOnPage(request)) return giveInput(this.tab, request, this.isAttended);
   }
 
   private async open(url: string): Promise<void> {
@@ -195,7 +202,7 @@ export class Session {
       const { page } = this;
       try {
         if (isErrorPage(page)) this.note('The page could not be loaded. Go back.');
-        return { html: await htmlOf(page), title: await page.title(), url: page.url() };
+        return { html: await this.refs.htmlOf(page), title: await page.title(), url: page.url() };
       } catch (error) {
         // The page may have moved on while it was read.
         if (attempt === SNAPSHOT_ATTEMPTS) throw error;

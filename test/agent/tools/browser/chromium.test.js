@@ -211,6 +211,7 @@ testBrowser('a task gets through a form and its pages, and is told of what a res
     const fields = Object.entries(texts).map(([name, text]) => ({ ref: refOf(form, name), text }));
     const found = await browse('type', { fields, submit: true });
     const second = await browse('click', { text: 'Next' });
+    const stale = await browse('click', { ref: fields[0].ref });
 
     assert.match(form, /\| Wren \| 10\^3 \|/);
     assert.match(form, 'menu "Kind" = "Any" [ref=e2] (options: Any | Barge)');
@@ -218,6 +219,7 @@ testBrowser('a task gets through a form and its pages, and is told of what a res
     assert.not.match(form, 'Unseen');
     assert.match(found, `URL: ${site}/found?name=Wren&kind=b&sunk=on\n`);
     assert.match(second, 'Page 2 of');
+    assert.match(stale, 'The page has no e1 now');
     assert.equal(['open', 'scroll', 'click', 'choose'].map(effectOf), [
       'read',
       'read',
@@ -225,10 +227,27 @@ testBrowser('a task gets through a form and its pages, and is told of what a res
       'write',
     ]);
 
-    const resumed = taskIn(folder, { holdings: [holdings(), { browser: true }] });
+    const resumed = taskIn(folder, {
+      holdings: [holdings(), { browser: true }],
+      earlier: [second],
+    });
     await close();
     const again = await resumed.browse('click', { text: 'Next' }).finally(resumed.close);
     assert.match(again, /restarted[^]*It was on \S+page=2 [^]*click was not done[^]*Page 2 of/);
+    const numberIn = (page) => Number(/ref=e(\d+)/.exec(page)[1]);
+    assert.is(numberIn(again), numberIn(second) + 1);
+  }),
+);
+
+testBrowser('a click gets past a banner, and a form that was not sent says why', () =>
+  withTask(async ({ browse }) => {
+    pages['/terms'] = `<div style="position:fixed;inset:0">Cookies</div><form action=/agreed>
+      <input type=checkbox required aria-label=Terms><button>Send</button></form>`;
+
+    await browse('open', { url: `${site}/terms` });
+    const page = await browse('click', { text: 'Send' });
+
+    assert.match(page, /It is covered[^]*checkbox "Terms" \(invalid: \w/);
   }),
 );
 

@@ -5,7 +5,7 @@ import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
 import { Workspace } from '../../../../dist/agent/tools/workspace.js';
 
 /** A task's browser, with a scripted vision tier. `holdings` are what its journal holds. */
-export function taskIn(folder, { allowHosts = ['127.0.0.1'], holdings = [] } = {}) {
+export function taskIn(folder, { allowHosts = ['127.0.0.1'], holdings = [], earlier } = {}) {
   const chromium = requireChromium({ PATH: process.env.PATH });
   const toolbox = new Toolbox([browserTool({ chromium, allowHosts, visionTiers: ['vision'] })]);
   const resources = new Resources();
@@ -18,6 +18,7 @@ export function taskIn(folder, { allowHosts = ['127.0.0.1'], holdings = [] } = {
     workspace: new Workspace(folder),
     signal: new AbortController().signal,
     hold: resources.hold,
+    earlierTexts: earlier && (() => earlier),
     pay: (_, call) => call(model),
     warn: (warning) => warnings.push(warning),
   };
