@@ -21,6 +21,7 @@ const LETTER = /^[-−–+]?\p{L}$|^[-−–+]$/u;
 /** These mean the same on the line as above it. */
 const ALWAYS_RAISED = /^(st|nd|rd|th|[®™©℠°ºª*†‡′″]+)$/;
 const TERM = /^(\d+(\.\d+)?|\p{L}|\([^()]*\))$/u;
+const BRACKETED = /^\[[^[\]]+\]$/;
 const BUILT_FRACTION = /(\d?)\^(\d+)[/⁄]_(\d+)/g;
 const MAX_SPELLED_NUMERAL = 3999;
 const ROMAN_DIGITS = ['', 'a', 'aa', 'aaa', 'ab', 'b', 'ba', 'baa', 'baaa', 'ac'];
@@ -57,8 +58,11 @@ function labelled(label: string, text: string): string {
   return marked(text, (core) => `[${label}: ${core}]`);
 }
 
+/** A text in brackets, as a citation is, needs no second pair. */
 function linked(text: string, address: string): string {
-  return marked(text, (core) => (core === address ? core : `[${core}](${address})`));
+  return marked(text, (core) =>
+    core === address ? core : `${BRACKETED.test(core) ? core : `[${core}]`}(${address})`,
+  );
 }
 
 /** Spaces stay outside the marks, and spaces alone get none. */

@@ -40,8 +40,10 @@ export function pageToMarkdown(
     if (!full) return pageToMarkdown(html, url, true, isRendered);
     if (url && !body.find(named('h1'))) throw new Error('The page has no text.');
   }
+  const onward = redirect ? URL.parse(redirect, url)?.href : undefined;
   return [
     needsScripts && NEEDS_SCRIPTS,
+    onward?.startsWith('http') && onward !== url && `[The page redirects to ${onward}]`,
     heading && `# ${heading}`,
     credit,
     text,

@@ -20,6 +20,9 @@ const SIGNS: [RegExp, string][] = [
   [/\bstar[-_ ](o|empty|outline|border|off)\b|\b(far|fa-regular) fa-star\b|\bbi-star( |$)/, '☆'],
   [/\bstar\b/, '★'],
 ];
+const FILE =
+  /\/([^/?#]+\.(pdf|[ct]sv|json|txt|zip|t?gz|(doc|xls|ppt)x?|od[tsp]|epub|mp[34]|wav))(\?|#|$)/i;
+const LEADS_ON = /\b(next|prev(ious)?|download)\b/i;
 const MEDIA: Record<string, string> = {
   iframe: 'Embedded page',
   frame: 'Frame',
@@ -66,6 +69,14 @@ export function pictureToText(
 export function emptyCellToText(cell: Element): string {
   const colour = cell.get('bgcolor') ?? /background(?:-color)?:([#\w(),.]+)/.exec(cell.style)?.[1];
   return labelOf(cell) || signOf(cell, cell.label) || (colour ? `[colour: ${colour}]` : '');
+}
+
+/** A link that is only an icon is decoration, unless it leads to a file or to more results. */
+export function emptyLinkToText(link: Element): string {
+  const href = link.get('href') ?? '#';
+  const file = FILE.exec(href)?.[1];
+  const label = labelOf(link) || LEADS_ON.exec(link.get('rel') ?? '')?.[0];
+  return href !== '#' && (file || LEADS_ON.test(label ?? '')) ? (label ?? file ?? '') : '';
 }
 
 /** A tick or a cross that a style sheet puts before an item of a list. */

@@ -4,7 +4,7 @@ import { inFont, isSymbolFont } from '../../text/symbols.js';
 import { BLOCKS, bodyOf, Element, named, names, type Node } from './dom.js';
 import { fieldToText, tickBox } from './fields.js';
 import { formulaOf } from './math.js';
-import { emptyCellToText, pictureToText, tickOf, type Place } from './pictures.js';
+import { emptyCellToText, emptyLinkToText, pictureToText, tickOf, type Place } from './pictures.js';
 import { isPlea, Scripts } from './scripts.js';
 import { isStyledHidden, scriptOf, Styles } from './styles.js';
 
@@ -123,6 +123,7 @@ class Tidier {
     this.rewriteChildren(element, inside);
 
     if (isCell && inside === 'cell' && !element.text) element.set('sign', emptyCellToText(element));
+    if (element.name === 'a' && !element.text) element.children.push(emptyLinkToText(element));
     if (element.name === 'li' && element.style) element.children.unshift(`${tickOf(element)} `);
     if (role === 'tabpanel') this.namePanel(element);
     if (role && element.has('aria-checked')) {

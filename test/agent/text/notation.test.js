@@ -29,6 +29,11 @@ test('a fraction typed with raised and lowered digits stays apart from its whole
   assert.is(runsToText(runs), '15 3/4');
 });
 
+test('a linked text that is in brackets gets no second pair', () => {
+  assert.is(runsToText([{ text: '[12]', link: 'https://a.test' }]), '[12](https://a.test)');
+  assert.is(runsToText([{ text: '[1] [2]', link: 'a:b' }]), '[[1] [2]](a:b)');
+});
+
 test('lists count in letters and Roman numerals', () => {
   assert.equal([numeral(28, 'a'), numeral(1994, 'I'), numeral(0, 'i')], ['ab', 'MCMXCIV', '0']);
 });

@@ -87,6 +87,11 @@ export function findIn(
   let matches = wanted ? prose.spansOf(wanted) : literalSpans(text, phrase);
   // It may be part of an address, such as ".csv".
   if (matches.length === 0 && wanted) matches = new Folded(text).spansOf(wanted);
+  // 75 is seldom wanted as a part of 1875.
+  const apart = matches.filter((match) => !splitsNumber(text, match));
+  const leftOut = apart.length > 0 ? matches.length - apart.length : 0;
+  const isCapped = matches.length === MAX_MATCHES;
+  if (leftOut > 0) matches = apart;
   const places = matches.length > 0 ? merged(matches) : nearMisses(prose, phrase);
 
   const pages = [...whole.matchAll(PAGE_MARK)];
@@ -100,15 +105,20 @@ export function findIn(
   }
 
   const scope = `${offset > 0 ? `from offset ${offset} ` : ''}in ${whole.length} characters`;
-  const count = `${matches.length}${matches.length === MAX_MATCHES ? ' or more' : ''}`;
+  const count = `${matches.length}${isCapped ? ' or more' : ''}`;
+  const besides = leftOut > 0 ? `, besides ${leftOut} inside longer numbers` : '';
   const heading =
     matches.length > 0
-      ? `[${count} ${matches.length === 1 ? 'match' : 'matches'} ${scope}.]`
+      ? `[${count} ${matches.length === 1 ? 'match' : 'matches'} ${scope}${besides}.]`
       : `[No match ${scope}. ${places.length > 0 ? 'These places have some of the words' : 'Try fewer or other words'}.]`;
   const next = matches.length > 0 ? places[passages.length] : undefined;
   const more = next ? ` For more matches, use find with offset=${offset + next.start}.` : '';
   const footer = passages.length > 0 ? `[To read on, use an offset without find.${more}]` : '';
   return { shown: [heading, ...passages].join('\n\n'), footer };
+}
+
+function splitsNumber(text: string, { start, end }: Span): boolean {
+  return [start, end].some((edge) => edge > 0 && /^\d\d$/.test(text.slice(edge - 1, edge + 1)));
 }
 
 /** For a phrase that is nothing but marks, such as "***". */

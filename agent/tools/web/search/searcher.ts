@@ -196,7 +196,10 @@ export class Searcher {
         ? withoutAnswers(results, context.warn)
         : results.map(({ text }) => text);
       const isNarrowed = Object.values(filters).some(Boolean);
-      const none = `No results from ${name}. Try other words${isNarrowed ? ' or fewer filters' : ''}.`;
+      const isAllDropped = hits.length > 0 && shown.length === 0 && page < lastPage;
+      const none = isAllDropped
+        ? `All ${hits.length} results on this page have other dates. Try page ${page + 1}, or put the date in the query.`
+        : `No results from ${name}. Try other words${isNarrowed ? ' or fewer filters' : ''}.`;
       return [...notes.map((note) => `[${note}]`), texts.join('\n\n') || none].join('\n\n');
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;

@@ -81,6 +81,15 @@ test('links become absolute, and those that lead nowhere become text', () => {
   assert.match(extract('<a href="x">one</a>', '<base href="/b/">'), '(https://site.test/b/x)');
 });
 
+test('a link that is only an icon is kept if it leads to a file or to more results', () => {
+  const links = `<a href="/a.zip?v=2"><img src="i.png" alt=""></a> <a href="/b" title="Share"><svg/></a>
+    <a href="/c" aria-label="Next page"><i class="fa fa-angle-right"></i></a>`;
+  assert.match(
+    inArticle(`<p>See ${links}.`),
+    'See [a.zip](https://site.test/a.zip?v=2) [Next page](https://site.test/c).',
+  );
+});
+
 test('code, formulas, powers and numbered lists keep their meaning', () => {
   const text = inArticle(`<pre>a_b = 1  <span class="comment"># note</span>\n  c</pre>
     <p>snake_case is 10<sup>3</sup> or <math alttext="\\frac12"><mn>1</mn><mn>2</mn></math>

@@ -57,6 +57,16 @@ test('an image, or a page with no text, is an error that says so', async () => {
   assert.match(await fetchBody('text/html', page('<script>a()</script>')), 'needs JavaScript');
   const moved = page('', '<meta http-equiv="Refresh" content="0; URL=/new">');
   assert.match(await failureOf(fetchBody('text/html', moved)), 'only leads to: /new');
+  const told = page('Moved.', '<meta http-equiv="Refresh" content="0; URL=/new">');
+  assert.match(await fetchBody('text/html', told), /redirects to http:\S+\/new\]/);
+});
+
+test('find gives a number that stands alone before those that only hold its digits', async () => {
+  const text = ['Built 1875', 'Height 75', 'Berth 750'].join(` ${'sea '.repeat(200)}`);
+  const found = await fetchBody('text/plain', text, { find: '75' });
+  assert.match(found, /^\[1 match .* besides 2 inside longer numbers[^]*Height 75/);
+  assert.not.match(found, /1875|750/);
+  assert.match(await fetchBody('text/plain', text, { find: '187' }), 'Built 1875');
 });
 
 test('the encoding comes from the caller, else the header, else the page', async () => {

@@ -107,6 +107,13 @@ test('each service is given the filters in its own words, and its dates are kept
   }
 });
 
+test('a page whose results all have other dates points to the next', () => {
+  const replies = [[200, { results: [{ ...HIT, publishedDate: '2019-01-01' }] }]];
+  return withServices([{ provider: 'searxng' }], replies, async (search) => {
+    assert.match(await search({ from: '2021' }), 'have other dates. Try page 2');
+  });
+});
+
 test('a filter that is wrong, refused or past what a service gives is named', () => {
   const replies = [
     [400, { detail: { error: 'Invalid country' } }],
