@@ -58,6 +58,7 @@ test('struck and white text is marked, but not underlined text or white on colou
 test('symbol fonts give the signs that they show', async () => {
   const inFont = (font, text) => linesOf(pdf([[50, 700, text]]).replace('Helvetica', font));
   assert.equal(await inFont('Symbol', 'm'), ['μ']);
+  assert.equal(await inFont('StandardSymbolsPS', 'm'), ['μ']);
   assert.equal(await inFont('ZapfDingbats', '48n'), ['✔✘■']);
 });
 
@@ -131,6 +132,116 @@ test('an attached file is listed, and read by its path', async () => {
 test('a page that is stored on its side reads the same', async () => {
   const page = ['0 1 -1 0 600 0 cm', [50, 500, '9065'], '50 503 m 61 503 l S'];
   assert.equal(await linesOf(pdf(page).replace('/Contents', '/Rotate 90 /Contents')), ['~~90~~65']);
+});
+
+test('a power or a word that is drawn after the rest of the page returns to its line', async () => {
+  const end = 50 + 2 * DIGIT;
+  const lines = [
+    [50, 700, '10'],
+    [end + 7, 700, 'cells'],
+    [50, 680, '11'],
+    [50, 660, '12'],
+    [78, 660, '14'],
+  ];
+  const late = [
+    [end, 704, '6', 7],
+    [end, 678, '2', 7],
+    [64, 660, '13'],
+    [end + 12, 680, '99'],
+  ];
+  assert.equal(await linesOf(pdf([...lines, ...late])), ['10^6 cells', '11_2 | 99', '12 13 14']);
+});
+
+test('a power of a power is not more digits of the first', async () => {
+  const page = [
+    [50, 700, '2'],
+    [50 + DIGIT, 704, '3', 7],
+    [59.5, 707, '4', 5],
+  ];
+  assert.equal(await linesOf(pdf(page)), ['2^(3^4)']);
+});
+
+const ruled = (xs, ys) => [
+  ...xs.map((x) => `${x} ${ys[0]} m ${x} ${ys.at(-1)} l S`),
+  ...ys.map((y) => `${xs[0]} ${y} m ${xs.at(-1)} ${y} l S`),
+];
+
+test('each cell of a ruled table keeps its place, in whatever order they are drawn', () => {
+  const cell = fc.record({
+    text: fc.constantFrom('', '7', 'ab'),
+    indent: fc.nat(25),
+    turn: fc.nat(),
+  });
+  const cells = fc.array(cell, { minLength: 9, maxLength: 9 });
+  const property = fc.asyncProperty(cells, async (body) => {
+    const all = [...[...'ABC'].map((text) => ({ text, indent: 12, turn: 0 })), ...body];
+    const drawn = all
+      .map((each, at) => ({ ...each, x: 53 + 50 * (at % 3), y: 686 - 20 * Math.floor(at / 3) }))
+      .sort((a, b) => a.turn - b.turn)
+      .map(({ x, y, indent, text }) => [x + indent, y, text]);
+    const rows = [0, 3, 6, 9].map((at) =>
+      all
+        .slice(at, at + 3)
+        .map(({ text }) => text)
+        .join(' | '),
+    );
+    const lines = ruled([50, 100, 150, 200], [700, 680, 660, 640, 620]);
+    assert.equal(await linesOf(pdf([...lines, ...drawn])), rows);
+  });
+  return fc.assert(property, { seed: 1, numRuns: 25 });
+});
+
+test('a double line is one line, whatever lies near it elsewhere on the page', async () => {
+  const cells = [
+    [55, 686, 'A'],
+    [110, 686, 'B'],
+    [110, 666, '7'],
+  ];
+  const lines = [...ruled([50, 100, 102.5, 150], [700, 680, 660]), '98 100 m 98 200 l S'];
+  assert.equal(await linesOf(pdf([...lines, ...cells])), ['A | B', ' | 7']);
+});
+
+test('a ruled cell that wraps is one cell, and a merged one is named', async () => {
+  const page = [
+    ...ruled([50, 120, 200], [700, 680, 650]),
+    '160 680 m 160 650 l S',
+    ...[
+      [53, 686, 'Item'],
+      [150, 686, 'Sold'],
+      [53, 668, 'Pears picked'],
+      [53, 656, 'in 2024'],
+      [170, 662, '7'],
+    ],
+  ];
+  assert.equal(await linesOf(pdf(page)), [
+    'Item | Sold | ',
+    'Pears picked in 2024 |  | 7',
+    '[Merged: row 1, columns 2-3]',
+  ]);
+});
+
+test('rows with no line between them stay rows, and a lone cell keeps its column', async () => {
+  const row = (y, ...texts) => texts.map((text, at) => [53 + 50 * at, y, text]);
+  const rows = [
+    ...row(686, 'A', 'B', 'C'),
+    ...row(668, 'x', '', '1'),
+    ...row(656, 'y', '2', '3'),
+    ...row(644, '', '4'),
+  ];
+  for (const lines of [[], ruled([50, 100, 150, 200], [700, 680, 640])]) {
+    assert.equal(await linesOf(pdf([...lines, ...rows])), [
+      'A | B | C',
+      'x |  | 1',
+      'y | 2 | 3',
+      ' | 4 | ',
+    ]);
+  }
+});
+
+test('a page that breaks off says so', async () => {
+  const [first, note] = await linesOf(pdf([[50, 700, 'Kept'], 'BT )', [50, 680, 'Lost']]));
+  assert.is(first, 'Kept');
+  assert.match(note, 'This page is damaged');
 });
 
 test.run();

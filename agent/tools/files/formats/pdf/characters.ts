@@ -24,6 +24,8 @@ const PAIRS =
 const PRESENTATION_FORM = /[\u00a0\u00b5\u2000-\u200a\u202f\u2126\ufb00-\ufdff\ufe70-\ufefc]/g;
 /** Symbol has no Latin letters, so these are its own codes. */
 const SYMBOL_CODE = /[a-z\uf020-\uf0ff]/gi;
+/** What stands in for Symbol on Linux. */
+const SYMBOL_COPY = /^Standard ?Sym(L|bols ?(L|PS))/i;
 const UNMAPPED = /[\p{Cc}\p{Co}\ufffd]/gu;
 
 export const UNKNOWN_CHARACTER = '[?]';
@@ -55,8 +57,12 @@ function withoutRadicals(text: string): string {
 }
 
 function inOwnFont(text: string, font: string): string {
+  // LibreOffice draws both Symbol and Wingdings with this font, so only Word's bullet is certain.
+  if (font === 'OpenSymbol') return text.replace('\uf0b7', '•');
   if (/ding(bat)?s/i.test(font)) return inFont(text, font);
-  return text.replace(SYMBOL_CODE, (code) => inFont(code, font));
+  return text.replace(SYMBOL_CODE, (code) =>
+    inFont(code, SYMBOL_COPY.test(font) ? 'Symbol' : font),
+  );
 }
 
 /** What a glyph shows, given what the PDF says that it stands for. */

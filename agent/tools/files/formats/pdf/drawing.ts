@@ -9,7 +9,7 @@ const WHITE = '#ffffff';
 const FILL_ONLY = 0;
 const INVISIBLE = 3;
 const GLYPH_UNITS = 1000;
-const MAX_RULE_POINTS = 2.5;
+const MAX_RULE_POINTS = 3.2;
 /** In PDF.js's paths each code is followed by this many numbers: move, line, two curves, close. */
 const PATH_NUMBERS = [2, 2, 6, 4, 0];
 const LINE_TO = 1;
@@ -41,6 +41,8 @@ export interface Drawing {
   rules: Box[];
   shapes: Shape[];
   pictures: Box[];
+  /** PDF.js stops at damage without a word. A text that was begun and never ended shows it. */
+  endsInText?: boolean;
 }
 
 /** A number moves the pen back, in thousandths of the font's size. */
@@ -106,6 +108,8 @@ export class Pen {
   follow(operators: number[], operands: unknown[]): Drawing {
     operators.forEach((operator, at) => this.apply(operator, (operands[at] ?? []) as never[]));
     this.restore();
+    this.drawing.endsInText =
+      operators.lastIndexOf(OPS.beginText) > operators.lastIndexOf(OPS.endText);
     return this.drawing;
   }
 

@@ -7,9 +7,9 @@ import { annotate, type Annotation, type AttachedFile } from './annotations.js';
 import { UNKNOWN_CHARACTER } from './characters.js';
 import { Face, fontsSetBy, Pen, type Drawing, type Font } from './drawing.js';
 import { heightOf, multiply, widthOf, type Matrix } from './geometry.js';
-import { layOut } from './layout.js';
 import { PageText } from './marks.js';
 import { withPdf, type Pdf } from './open.js';
+import { pageLines } from './tables.js';
 
 const WITHOUT_ANNOTATIONS = { annotationMode: 0 };
 /** In square points. Anything smaller is an icon or a logo. */
@@ -21,6 +21,7 @@ const SCANNED = '[No text layer on this page. If it is a scan, read it with insp
 const UNMAPPED = `[${UNKNOWN_CHARACTER} marks a character that its font does not name. See the page with inspect_image.]`;
 const MISSING_MAP =
   '[Some Chinese, Japanese or Korean text is left out: its font needs a character map that this reader lacks. Read it with code.]';
+const CUT_SHORT = '[This page is damaged: some of its text may be wrong or missing.]';
 const XFA_FORM = '[This PDF has an XFA form. What is kept only in that form is not shown.]';
 
 type PdfPage = Awaited<ReturnType<Pdf['getPage']>>;
@@ -114,7 +115,8 @@ async function readPage(page: PdfPage, faces: Map<string, Face>): Promise<Page> 
 
   const text = new PageText(drawing);
   const notes = new Set(annotations.flatMap((annotation) => annotate(text, annotation, matrix)));
-  const lines = [...layOut(text.glyphs, drawing), ...notes];
+  const lines = [...pageLines(text.glyphs, drawing), ...notes];
+  if (drawing.endsInText) lines.push(CUT_SHORT);
   const isBlank = drawing.shapes.length + picturesIn(drawing) === 0;
   return {
     text:

@@ -4,12 +4,16 @@ import { tableRow } from '../format.js';
 import type { Drawing } from './drawing.js';
 import { Bands, gapBetween, heightOf, widthOf } from './geometry.js';
 import type { Box, Glyph, Span } from './geometry.js';
-import { hasRightToLeft, isWordBreak, SCRIPT_SIZE, textOf } from './words.js';
+import { hasRightToLeft, isWordBreak, SCRIPT_SIZE, textOf, WORD_GAP } from './words.js';
 
 // Distances are in units of the font's size.
 const SAME_LINE_RISE = 0.6;
+const HIGH_SCRIPT_RISE = 1;
+const MAX_ROW_PITCH = 2.5;
 const CELL_GAP = 1;
 const NARROW_CELL_GAP = 0.2;
+/** In a table's row, a gap this wide with no space in it needs no other row to confirm it. */
+const BARE_CELL_GAP = 0.4;
 const JUSTIFIED_GAP = 2;
 const SAME_EDGE = 0.02;
 const SCRIPT_REACH = 4;
@@ -53,12 +57,61 @@ export function layOut(glyphs: Glyph[], { rules, page }: Drawing): string[] {
   findNarrowBorders(lines);
 
   let columns: Cell[] = [];
-  return joinRows(lines.map(cellsOf)).map((line) => {
-    if (line.length === 1) return line[0].text;
+  let rowAbove: Cell | undefined;
+  return joinRows(lines.map(cellsOf)).map((drawn) => {
+    const line = withRuledBlanks(drawn, upright);
     const aligned = alignTo(columns, line);
+    const [first] = line;
+    const goesOn = aligned !== undefined && isRightUnder(rowAbove, first);
+    // Under two columns, a lone text is more often an indented line than a cell.
+    const isLoneCell =
+      goesOn && aligned[0] === '' && (columns.length > 2 || !/\p{L}/u.test(first.text));
+    const isRow = line.length > 1 || (isLoneCell && !isLong(first.text));
+    if (isRow || goesOn) rowAbove = first;
+    if (!isRow) return first.text;
     if (!aligned) columns = widened(columns, line);
     return tableRow(aligned ?? line.map(({ text }) => text));
   });
+}
+
+/** One line of a cell. Its parts lie far from each other. */
+export interface TextLine extends Span {
+  parts: string[];
+}
+
+export function textLines(glyphs: Glyph[]): TextLine[] {
+  const lines = linesOf(glyphs).map((line) => withGaps(line));
+  findNarrowBorders(lines);
+  return lines.map(cellsOf).map((cells) => {
+    const right = Math.max(...cells.map((cell) => cell.right));
+    return { ...cells[0], right, parts: cells.map(({ text }) => text) };
+  });
+}
+
+function isRightUnder(above: Cell | undefined, cell: Cell): boolean {
+  const drop = above ? above.baseline - cell.baseline : 0;
+  return drop > 0 && drop < MAX_ROW_PITCH * cell.size;
+}
+
+/** In a row that upright lines divide, two lines with nothing between them hold an empty cell. */
+function withRuledBlanks(line: Line, rules: Bands<Box>): Line {
+  const [first] = line;
+  const { baseline, size } = first;
+  if (line.length === 1 || first.angle !== 0) return line;
+  const edges = rules
+    .near(baseline)
+    .filter(({ bottom, top }) => bottom < baseline && top > baseline + size / 2)
+    .map(({ left }) => left)
+    .sort((a, b) => a - b);
+  const isEnclosed = line.every(({ left }) => left > (edges[0] ?? Infinity));
+  if (!isEnclosed && !line.some(({ isRuled }) => isRuled)) return line;
+  const blanks = edges
+    .slice(1)
+    .map((right, index) => ({ ...first, text: '', left: edges[index] as number, right }))
+    .filter((blank) => blank.right - blank.left > size)
+    .filter((blank) => line.every((cell) => gapBetween(blank, cell) > -WORD_GAP));
+  if (blanks.length === 0) return line;
+  return [...line, ...blanks].sort((a, b) => a.left - b.left) as Line;
 }
 
 function linesOf(glyphs: Glyph[]): Glyph[][] {
@@ -66,7 +119,7 @@ function linesOf(glyphs: Glyph[]): Glyph[][] {
   let line: Glyph[] = [];
   let base: Glyph | undefined;
   for (const glyph of glyphs) {
-    if (base && onOneLine(base, glyph)) {
+    if (base && (onOneLine(base, glyph) || isHighScript(base, line.at(-1) ?? base, glyph))) {
       line.push(glyph);
       base = nextBase(base, glyph);
     } else {
@@ -77,6 +130,17 @@ function linesOf(glyphs: Glyph[]): Glyph[][] {
   return lines.map((each) => (hasRightToLeft(each) ? each.sort((a, b) => a.left - b.left) : each));
 }
 
+/** A power of a power, or one in a formula, may stand higher than the rest of its line. */
+function isHighScript(base: Glyph, before: Glyph, glyph: Glyph): boolean {
+  const rise = (glyph.baseline - base.baseline) / base.size;
+  return (
+    glyph.size < SCRIPT_SIZE.max * base.size &&
+    rise > 0 &&
+    rise < HIGH_SCRIPT_RISE &&
+    Math.abs(glyph.left - before.right) < WORD_GAP * base.size
+  );
+}
+
 /** The last glyph that is no power or subscript. */
 function nextBase(base: Glyph, glyph: Glyph): Glyph {
   const isScript =
@@ -84,7 +148,7 @@ function nextBase(base: Glyph, glyph: Glyph): Glyph {
   return isScript ? base : glyph;
 }
 
-function withGaps(glyphs: Glyph[], rules: Bands<Box>): DrawnLine {
+function withGaps(glyphs: Glyph[], rules?: Bands<Box>): DrawnLine {
   const gaps: Gap[] = [];
   let before = glyphs[0] as Glyph;
   let base = before;
@@ -92,7 +156,7 @@ function withGaps(glyphs: Glyph[], rules: Bands<Box>): DrawnLine {
     if (isWordBreak(before, after)) {
       // From the base too, since a subscript may start back under a long power.
       const width = Math.min(gapBetween(before, after), gapBetween(base, after));
-      const isRuled = hasRuleBetween(before, after, rules);
+      const isRuled = rules !== undefined && hasRuleBetween(before, after, rules);
       gaps.push({ before, after, width, isRuled, isBorder: isRuled || width > CELL_GAP });
     }
     base = nextBase(base, after);
@@ -133,11 +197,14 @@ function findNarrowBorders(lines: DrawnLine[]): void {
       .filter((line) => (drawsSpaces ? line.gaps !== gaps : bordersIn(line.gaps) > borders))
       .flatMap((line) => line.gaps);
     for (const gap of doubtful) {
-      gap.isBorder = nearby.some((other) =>
-        drawsSpaces
-          ? (other.isBorder || isBare(other)) && overlap(gap, other)
-          : other.isBorder && shareEdge(gap, other),
-      );
+      const isWide = drawsSpaces && borders > 0 && gap.width > BARE_CELL_GAP;
+      gap.isBorder =
+        isWide ||
+        nearby.some((other) =>
+          drawsSpaces
+            ? (other.isBorder || isBare(other)) && overlap(gap, other)
+            : other.isBorder && shareEdge(gap, other),
+        );
     }
   }
 }

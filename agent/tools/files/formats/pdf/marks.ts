@@ -2,6 +2,7 @@
 // shapes in squares.
 import type { Drawing, Shape } from './drawing.js';
 import { Bands, covers, heightOf, widthOf, type Box, type Glyph } from './geometry.js';
+import { withLatePiecesPlaced } from './order.js';
 
 // Distances are in units of the font's size, unless they say otherwise.
 const OVERPRINT = { ofSize: 0.15, ofWidth: 0.45, bandPoints: 8 };
@@ -25,7 +26,7 @@ export class PageText {
   constructor(drawing: Drawing) {
     this.upright = new Bands(drawing.page);
     revealOnBackgrounds(drawing);
-    this.kept = withoutOverprint(drawing.glyphs);
+    this.kept = withLatePiecesPlaced(withoutOverprint(drawing.glyphs), drawing.page);
     for (const glyph of this.kept) if (glyph.angle === 0) this.upright.add(glyph, glyph.baseline);
     for (const rule of drawing.rules) if (widthOf(rule) > heightOf(rule)) this.markAlong(rule);
     for (const [box, mark] of tickBoxes(drawing.shapes)) {

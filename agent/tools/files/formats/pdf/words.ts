@@ -5,7 +5,7 @@ import { gapBetween, type Glyph } from './geometry.js';
 // Distances are in units of the font's size.
 export const WORD_GAP = 0.13;
 /** Some programs draw a space and then move back over it. */
-const MIN_SPACE = 0.03;
+export const MIN_SPACE = 0.03;
 /** Text below `min` is no script: it stands beside a drop capital. */
 export const SCRIPT_SIZE = { min: 0.4, max: 0.9 };
 const SCRIPT_RISE = { super: 0.18, sub: -0.07, atFullSize: 0.22 };
@@ -56,11 +56,20 @@ function runsOf(glyphs: Glyph[]): Run[] {
       if (last?.script === 'super' && script === 'sub' && glyph.isUnderBar)
         runs.push({ text: '/' });
       else if (last && isSpaced) runs.push(spaceBetween(last, run));
+      else if (before && script && last?.script === script) runs.push(...stepIn(run, before));
       runs.push(run);
     }
     before = glyph;
   }
   return runs;
+}
+
+/** Where a script takes a script of its own, or goes on after one: 2^(2^3) is not 2^23. */
+function stepIn(glyph: Glyph, before: Glyph): Run[] {
+  const inner = glyph.size < SCRIPT_SIZE.max * before.size && scriptOf(glyph, before, false);
+  if (inner) return [{ ...glyph, text: inner === 'super' ? '^' : '_' }];
+  const isOver = before.size < SCRIPT_SIZE.max * glyph.size && /\d/.test(glyph.text);
+  return isOver ? [{ ...glyph, text: ' ' }] : [];
 }
 
 /** A line may open with a script, as ¹⁴C and footnotes do. */
