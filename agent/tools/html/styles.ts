@@ -9,6 +9,7 @@ const CONDITIONAL = /@(media|supports|container|keyframes)/g;
 const SIMPLE_SELECTOR = /^(?:[a-z\d]*\.([\w-]+)|#([\w-]+)|(ol))(::?(?:before|after))?$/;
 const CONTENT = /(?:^|[;\s])content: ?(["'])(.+?)\1/;
 const MIN_RISE = 0.15;
+const MIN_RAISE_POINTS = 2;
 const MAX_RULE_CHARS = 2_000;
 
 /** Classes that mean the same on any site, for when the style sheet is another file. */
@@ -76,9 +77,14 @@ export function isStyledHidden({ style, label }: Element): boolean {
 }
 
 /** Exports also raise or lower small text by a length. */
-export function scriptOf({ style }: Element): 'sup' | 'sub' | undefined {
+export function scriptOf(element: Element): 'sup' | 'sub' | undefined {
+  const { style } = element;
   const keyword = /vertical-align:(sup|sub)/.exec(style)?.[1];
   if (keyword) return keyword as 'sup' | 'sub';
+  // Word's raised text keeps its size. It also shifts the picture of a formula, to line it up.
+  const raise = Number(/mso-text-raise:(-?[.\d]+)pt/.exec(style)?.[1] ?? 0);
+  if (Math.abs(raise) >= MIN_RAISE_POINTS && !element.find(() => true))
+    return raise > 0 ? 'sup' : 'sub';
   if (!/font-size:(0?\.\d+em|[1-8]\d(\.\d+)?%|smaller)/.test(style)) return undefined;
   const top = style.includes('position:relative') ? /;top:(-?[.\d]+)em/.exec(style)?.[1] : 0;
   const rise = Number(/vertical-align:(-?[.\d]+)/.exec(style)?.[1] ?? 0) - Number(top ?? 0);

@@ -52,17 +52,24 @@ export function tableToMarkdown(table: Element, contentOf: (cell: Element) => st
 
 /** Markdown has no table within a table. */
 export function tableToLine(table: Element, contentOf: (cell: Element) => string): string {
-  const rows = rowsOf(table).map((row) => cellsOf(row).map(contentOf).filter(Boolean).join(', '));
-  return rows.filter(Boolean).join('; ');
+  const rows = rowsOf(table).map((row) => cellsOf(row).map(contentOf));
+  // An empty cell keeps its place, unless its whole column is only a spacer.
+  const used = new Set(rows.flatMap((cells) => cells.flatMap((cell, at) => (cell ? [at] : []))));
+  return rows
+    .map((cells) => cells.slice(0, cells.findLastIndex(Boolean) + 1))
+    .filter((cells) => cells.length > 0)
+    .map((cells) => cells.filter((_, at) => used.has(at)).join(', '))
+    .join('; ');
 }
 
 function layOut(rows: Element[]): (Element | undefined)[][] {
   const grid = rows.map((): (Element | undefined)[] => []);
+  const width = rows[0] ? widthOf(cellsOf(rows[0])) : 0;
   let filled = 0;
 
   for (const [top, row] of rows.entries()) {
     let left = 0;
-    for (const cell of cellsOf(row)) {
+    for (const cell of inColumnOrder(cellsOf(row), width)) {
       while (grid[top]?.[left]) left++;
       const columns = Math.min(spanOf(cell, 'colspan') || 1, MAX_COLUMNS);
       // A span of 0 means all the rows that remain, and no span leaves its group of rows.
@@ -77,6 +84,16 @@ function layOut(rows: Element[]): (Element | undefined)[][] {
     }
   }
   return withoutIdleColumns(grid);
+}
+
+function widthOf(cells: Element[]): number {
+  return cells.reduce((sum, cell) => sum + (spanOf(cell, 'colspan') || 1), 0);
+}
+
+/** A hidden cell that the first row has no column for goes last, or it would shift the others. */
+function inColumnOrder(cells: Element[], width: number): Element[] {
+  if (!cells.some(({ isHidden }) => isHidden) || widthOf(cells) <= width) return cells;
+  return cells.sort((a, b) => Number(a.isHidden) - Number(b.isHidden));
 }
 
 /** Authors write colspan="100" for "the whole width". A column where no cell starts is dropped. */

@@ -157,4 +157,18 @@ test("a list's items have the numbers that a browser shows", () => {
   assert.match(inArticle('<ol start=0><li>a<li value=7>b<li>c</ol>'), '0. a\n7. b\n8. c');
 });
 
+test('a hidden cell, or an empty one in an inner table, moves no value to another column', () => {
+  const inner = '<table><tr><td><td>A<td>1<td>2<tr><td><td>B<td><td>3</table>';
+  const rows = `<tr><td>Cy<td hidden>77<td>5<tr><td>Di<td>${inner}`;
+  assert.equal(tableLines(`<table><tr><th>Ship<th>In${rows}</table>`).slice(2), [
+    '| Cy | 5 | [hidden: 77] |',
+    '| Di | A, 1, 2; B, , 3 |  |',
+  ]);
+});
+
+test('text that Word raised at its full size is a power', () => {
+  const raised = '<span style="position:relative;top:-4.0pt;mso-text-raise:4.0pt">5</span>';
+  assert.match(inArticle(`<p>It is 10${raised} now.</p>`), 'is 10^5 now');
+});
+
 test.run();
