@@ -7,6 +7,7 @@ import type { Archive } from './zip.js';
 
 /** Pictures and other media are most of a file's size and none of its text. */
 const MEDIA = /(^|\/)(media|embeddings|fonts|Pictures|ObjectReplacements)\//;
+const ROOT_TAG = /^(?:\s*<\?[^>]*>)*\s*<([\w:.-]+)(?:\s[^>]*)?>/;
 
 export interface Relation {
   id: string;
@@ -54,7 +55,13 @@ export class OfficeFile {
   }
 
   source(path: string): string {
-    return new TextDecoder().decode(this.parts.get(path));
+    const source = new TextDecoder().decode(this.parts.get(path));
+    // The parsers would give the start of such a part as if it were all.
+    const root = path.endsWith('.xml') ? ROOT_TAG.exec(source) : null;
+    if (root && !root[0].endsWith('/>') && source.lastIndexOf(`</${root[1]}`) < 0) {
+      throw new Error(`It is damaged: its part ${path} is cut short.`);
+    }
+    return source;
   }
 }
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { numeral, runsToText, type Run, type Style } from '../../../text/notation.js';
 import { apart, Appendix, bullet, checkbox, named, paragraph, tagged } from './blocks.js';
 import { equationToText } from './equation.js';
@@ -38,15 +39,21 @@ const CHARACTERS = new Map(
 const SKIPPED =
   /^(fonttbl|colortbl|stylesheet|info|listtable|listoverridetable|revtbl|nonshppict|nonesttables|shprslt|xe|tc|pn|sp)$/;
 /** Optional groups that are read like any other. */
-const KNOWN = /^(shppict|shpinst|shpgrp|do|nesttableprops|ud)$/;
+const KNOWN = /^(shppict|shpinst|shpgrp|do|ud)$/;
 const MAX_TABLE_DEPTH = 50;
 const FORM = { checkbox: 1, list: 2, unset: 25 };
 
 export function rtfToText(bytes: Buffer): string {
-  const { root, isCutShort } = parseRtf(bytes.toString('latin1'));
+  const { root, isCutShort } = parseRtf(sourceOf(bytes));
   const file = new RtfFile(root);
   const body = new Story(file).read(root, { style: {}, fallbackLength: 1, paragraph: {} });
   return file.appendix.after(isCutShort ? [...body, '[The file is cut short here.]'] : body);
+}
+
+/** One character for each byte. Scripts put raw UTF-8 into RTF, which becomes RTF's own escapes. */
+function sourceOf(bytes: Buffer): string {
+  if (!isUtf8(bytes) || bytes.includes('\\bin')) return bytes.toString('latin1');
+  return bytes.toString().replace(/[\x80-\uffff]/g, (unit) => `{\\uc0\\u${unit.charCodeAt(0)}}`);
 }
 
 class RtfFile {
@@ -224,6 +231,13 @@ class Story {
         return this.add(this.image(group, state), level);
       case 'object':
         return this.add(named('Embedded object', asciiOf(findGroups(group, 'objclass')[0])), level);
+      // The outer row's definition stays in force after a row of the table inside it.
+      case 'nesttableprops': {
+        const outer = this.row;
+        this.walk(group, state);
+        this.row = outer;
+        return;
+      }
       case 'mmath': {
         const text = equationToText(element('', this.mathOf(group, state)));
         return this.add(apart(this.runs, text), level);

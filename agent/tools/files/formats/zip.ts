@@ -7,6 +7,7 @@ import { formatSize, MAX_FILE_BYTES } from '../sizes.js';
 
 const MAX_MEMBERS = 100_000;
 const DIRECTORY_ENTRY = { signature: 'PK\x01\x02', flagsAt: 8, checksumAt: 16 };
+const DIRECTORY_END = 'PK\x05\x06';
 const ENCRYPTED_FLAG = 1;
 
 interface Member {
@@ -92,6 +93,7 @@ export class Archive {
 }
 
 function membersOf(bytes: Buffer): Member[] {
+  if (bytes.lastIndexOf(DIRECTORY_END) < 0) throw new Error('It is damaged or cut short.');
   const entries: UnzipFileInfo[] = [];
   unzipSync(bytes, {
     filter(entry) {

@@ -399,4 +399,21 @@ test('a locked, empty or boundless document is refused with the cause', async ()
   }
 });
 
+test('raw UTF-8 in RTF is read as UTF-8, beside escapes in the code page', async () => {
+  assert.is(await textOf(Buffer.from(String.raw`{\rtf1\ansi 5½ μg 😊 \'e9}`)), '5½ μg 😊 é');
+});
+
+test('a table inside an RTF cell leaves the outer columns as they are', async () => {
+  const row = String.raw`\trowd\cellx2000\cellx4000\pard\intbl`;
+  const inner = String.raw`\itap2 2\nestcell 3\nestcell{\*\nesttableprops\trowd\cellx500\cellx900\nestrow}`;
+  const rtf = String.raw`{\rtf1${row} A\cell B\cell\row${row} 1\cell${inner}\pard\intbl\cell\row}`;
+  assert.equal(await linesOf(rtf), ['A | B', '1 | 2 \\| 3']);
+});
+
+test('a file or a part of it that is cut short is refused, not read in part', async () => {
+  const parts = { 'word/document.xml': `<w:document><w:body>${p(run('10'))}` };
+  assert.match(await refusal(textOf(docx('', { parts }))), 'word/document.xml is cut short');
+  assert.match(await refusal(textOf(docx('').subarray(0, 400))), 'damaged or cut short');
+});
+
 test.run();

@@ -72,4 +72,13 @@ test('an xlsb is read too', async () => {
   assert.equal((await linesOf('a.xlsb', bytes)).slice(1), ['A1: a | B1: 1']);
 });
 
+for (const name of ['ticks.xlsx', 'ticks.xls', 'ticks.ods']) {
+  test(`${name} shows its text box, and each check box once with its state`, async () => {
+    const bytes = readFileSync(new URL(`../../../fixtures/workbooks/${name}`, import.meta.url));
+    const text = (await linesOf(name, bytes)).join('\n');
+    assert.equal(text.match(/(\[.\] )?(Paid|Sent)/g), ['[x] Paid', '[ ] Sent']);
+    assert.match(text, 'Rate is 17');
+  });
+}
+
 test.run();

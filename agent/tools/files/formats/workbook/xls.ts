@@ -29,7 +29,8 @@ const RECORD = {
 /** Those that start with a row, a column and a style: string, label, two of numbers, formula. */
 const CELL_RECORDS = new Set([RECORD.stringCell, 0x204, 0x203, 0x27e, 0x06]);
 const OBJECT = { chart: 5, picture: 8, checkBox: 11, radio: 12, note: 25 };
-const CHECK_STATE = 0x12;
+/** Excel keeps the state in the second of these parts, and LibreOffice in the first. */
+const CHECK_PARTS = [0x0a, 0x12];
 const EXCEL_97 = 0x600;
 const STRING_FLAGS = { isWide: 1, hasPhonetics: 4, hasRuns: 8 };
 const STRUCK_FLAG = 8;
@@ -57,11 +58,7 @@ interface Typography {
 }
 
 export function xlsToText(bytes: Buffer): string {
-  const streams = new Map(
-    (CFB as CompoundFiles)
-      .parse(bytes)
-      .FileIndex.map((each) => [each.name.toLowerCase(), each.content]),
-  );
+  const streams = streamsOf(bytes);
   if (streams.has('encryptedpackage')) throw new Error('It is protected by a password.');
   const content = streams.get('workbook') ?? streams.get('book');
   if (!content)
@@ -94,6 +91,15 @@ export function xlsToText(bytes: Buffer): string {
     sheets[0]?.extras.push('[The fonts and drawn objects of this workbook could not be read.]');
   }
   return workbookToText(sheets);
+}
+
+function streamsOf(bytes: Buffer): Map<string, Buffer> {
+  try {
+    const { FileIndex: files } = (CFB as CompoundFiles).parse(bytes);
+    return new Map(files.map(({ name, content }) => [name.toLowerCase(), content]));
+  } catch (error) {
+    throw new Error('It is damaged or cut short.', { cause: error });
+  }
 }
 
 /** One sheet's records, or the workbook's own. Of a chart inside, only the texts are kept. */
@@ -216,9 +222,11 @@ function objectLines(object: Buffer, text: string): string[] {
   if (kind === OBJECT.chart) return [named('Chart, whose data is not shown', text)];
   if (kind === OBJECT.picture) return [named('Image or embedded object')];
   if (kind === OBJECT.checkBox || kind === OBJECT.radio) {
-    let at = 0;
-    while (object.readUInt16LE(at) !== CHECK_STATE) at += 4 + object.readUInt16LE(at + 2);
-    return [`${checkbox(object.readUInt16LE(at + 4) === 1)} ${text}`.trim()];
+    let state = 0;
+    for (let at = 0; at + 6 <= object.length; at += 4 + object.readUInt16LE(at + 2)) {
+      if (CHECK_PARTS.includes(object.readUInt16LE(at))) state = object.readUInt16LE(at + 4);
+    }
+    return [`${checkbox(state === 1)} ${text}`.trim()];
   }
   return kind === OBJECT.note || text.trim() === '' ? [] : [`[Text box] ${text}`];
 }

@@ -15,6 +15,7 @@ const UNTYPED_FORMULA_CELL = /<((?:\w+:)?c)\b(?![^>]*\st=)([^>]*>\s*<(?:\w+:)?f\
 const SHARED_STRING = /<((?:\w+:)?si)\b[^>]*?(?:\/>|>.*?<\/\1>)/gs;
 const ROW_OR_CELL = /<(?:\w+:)?row\b([^>]*)>|<((?:\w+:)?c)\b([^>]*?)(?:\/>|>(.*?)<\/\2>)/gs;
 const RUN = /<(?:\w+:)?r[\s>]/;
+const CONTROL_ID = /control [^>]*?shapeId=["'](\d+)/g;
 const IN_CELL_PICTURE = /\svm=["']/;
 const SCRIPTS: Record<string, Font['script']> = { superscript: 'super', subscript: 'sub' };
 const NOT_SHOWN = {
@@ -133,6 +134,7 @@ function extrasOf(sheet: Part, source: string): string[] {
   const coloured = [...afterCells.matchAll(/conditionalFormatting [^>]*?sqref=["']([^"']+)/g)].map(
     ([, range]) => range,
   );
+  const controlIds = new Set([...afterCells.matchAll(CONTROL_ID)].map(([, id]) => id));
   return [
     ...new Set(
       margins.flatMap(([xml, , kind]) =>
@@ -142,18 +144,20 @@ function extrasOf(sheet: Part, source: string): string[] {
     ...(coloured.length > 0
       ? [named('Conditional formats, not shown', [...new Set(coloured)].join(' '))]
       : []),
-    ...sheet.related('drawing').flatMap(drawingLines),
-    ...sheet.related('vmlDrawing').flatMap(controlLines),
+    ...sheet.related('drawing').flatMap((part) => drawingLines(part, controlIds)),
+    ...sheet.related('vmlDrawing').flatMap((part) => controlLines(part, sheet)),
     ...Object.entries(NOT_SHOWN).flatMap(([kind, words]) =>
       sheet.related(kind).map(({ path }) => named(words, '', path)),
     ),
   ];
 }
 
-function drawingLines(part: Part): string[] {
+function drawingLines(part: Part, controlIds: Set<string | undefined>): string[] {
   return (part.root.children.at(-1)?.children ?? []).flatMap((anchor) => {
     // A control has a hidden twin here, without its state.
-    const lines = find(anchor, 'compatExt') ? [] : drawn(anchor, { part });
+    const isTwin =
+      find(anchor, 'compatExt') ?? controlIds.has(find(anchor, 'cNvPr')?.attributes.id);
+    const lines = isTwin ? [] : drawn(anchor, { part });
     const corner = find(anchor, 'from');
     const [c = 0, r = 0] = ['col', 'row'].map((name) => Number(child(corner, name)?.text ?? 0));
     return lines.length > 0
@@ -163,9 +167,14 @@ function drawingLines(part: Part): string[] {
 }
 
 /** Check boxes and their like are kept in an older kind of drawing, whose `<br>` is never closed. */
-function controlLines({ file, path }: Part): string[] {
+function controlLines({ file, path }: Part, sheet: Part): string[] {
   const source = file.source(path);
   if (!/ObjectType=["'](Checkbox|Radio|Drop|List)/.test(source)) return [];
+  // LibreOffice saves the ticks only in each control's own part.
+  const ticks = (/Checked>/.test(source) ? [] : sheet.related('ctrlProp'))
+    .map(({ root }) => find(root, 'formControlPr')?.attributes ?? {})
+    .filter(({ objectType }) => objectType === 'CheckBox' || objectType === 'Radio')
+    .map(({ checked }) => checked === 'Checked');
   return findAll(parseXml(source.replace(/<br\s*\/?>/g, ' ')), 'shape').flatMap((shape) => {
     const data = child(shape, 'ClientData');
     const valueOf = (name: string): string | undefined => child(data, name)?.text.trim();
@@ -177,7 +186,7 @@ function controlLines({ file, path }: Part): string[] {
     }
     if (kind !== 'Checkbox' && kind !== 'Radio') return [];
     const label = wordsIn(child(shape, 'textbox')).replace(/\s+/g, ' ').trim();
-    return `${place} ${checkbox(valueOf('Checked') === '1')} ${label}`.trim();
+    return `${place} ${checkbox(ticks.shift() ?? valueOf('Checked') === '1')} ${label}`.trim();
   });
 }
 
