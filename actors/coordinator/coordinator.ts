@@ -73,8 +73,8 @@ export function createCoordinator(services: AgentServices): Actor<Assignment, Ta
   });
 }
 
-function specFor(level: Level, profile: OpenProfile): AgentSpec {
-  return {
+export function specFor(level: Level, profile: OpenProfile): AgentSpec {
+  const spec: AgentSpec = {
     instructions: profile.instructions,
     sharesInstructions: true,
     style: 'question',
@@ -84,6 +84,7 @@ function specFor(level: Level, profile: OpenProfile): AgentSpec {
     windowTokens: profile.contextWindowTokens,
     compaction: compactionFor(profile.team, level === 3 ? LEVEL_3_CONTEXT_SHARE : 1),
   };
+  return withDateAndBudget(spec, profile);
 }
 
 async function runTask(
@@ -102,7 +103,7 @@ async function runTask(
     spawnTool({ context, workspace, payer, profile: assignment.profile, needs: team.needs.agent });
   const account = new Account(new CostCap(context, payer));
   const result = await runAgent(
-    withDateAndBudget(specFor(level, profile), profile),
+    specFor(level, profile),
     { goal: question, messages: [{ role: 'user', text: questionPrompt(asked) }] },
     {
       ...parts,

@@ -1,3 +1,4 @@
+import { specFor } from '../../../actors/coordinator/coordinator.js';
 import { INSTRUCTIONS } from '../../../actors/coordinator/prompt.js';
 import { MARKER_RULE } from '../../../agent/loop/marker.js';
 import { createModel } from '../../../agent/model/client.js';
@@ -110,12 +111,14 @@ async function firstRequestOf(
 ): Promise<ModelRequest> {
   // Settings that leave a run with no tools fail another check.
   const tools = await chooseTools(user, { sandbox }).catch(() => undefined);
-  const specs = tools ? freezeAgent(tiers, tools, {}).profile.tools : '[]';
+  const profile = tools && freezeAgent(tiers, tools, {}).profile;
+  const spec =
+    profile && specFor(1, { ...profile, tools: JSON.parse(profile.tools) as ToolSpec[] });
   const messages = [
-    { role: 'system', text: INSTRUCTIONS + MARKER_RULE },
+    { role: 'system', text: (spec?.instructions ?? INSTRUCTIONS) + MARKER_RULE },
     { role: 'user', text: PROMPT },
   ] as const;
-  return { tier: 'agent', messages, tools: JSON.parse(specs) as ToolSpec[] };
+  return { tier: 'agent', messages, tools: spec?.tools ?? [] };
 }
 
 async function checkTiers(tiers: Tiers, first: ModelRequest): Promise<Finding[]> {
