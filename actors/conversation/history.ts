@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ActorRef } from '../../protocol/contract.js';
 import type { Turn } from '../../protocol/conversation.js';
+import type { MemoryItem } from '../../protocol/memory/messages.js';
 import type { Exchange, SkillResult } from '../../protocol/skills.js';
 import type { Digest, OldTurns, TurnRecord } from '../../protocol/team.js';
 import type { ActorContext, AskOptions } from '../../runtime/actor.js';
@@ -8,8 +9,7 @@ import { AskFailed } from '../../runtime/errors.js';
 import { NO_NOTES, showEvidence } from '../../agent/loop/compacted-notes.js';
 import type { Account } from '../../agent/loop/account.js';
 import { bytesWithin, cutTo, turnsWithin, wireBytes } from '../../agent/loop/size.js';
-import { besides, idsOf } from '../memory/conversation/in-view.js';
-import { showMemories, type MemoryItem } from '../memory/conversation/recall.js';
+import { showMemories } from '../memory/block.js';
 import { latestWithin } from '../skills/opening.js';
 import { ADDITIONS, keyOf, turnsFrom } from './layout.js';
 
@@ -22,6 +22,8 @@ const WINDOW_SHARE = 0.4;
 const NOTES_SHARE = 0.25;
 /** Turns are summarised many at a time, so that the prompt's prefix then holds for a while. */
 const KEPT_SHARE = 0.5;
+/** Turns that fill this much without their memories would soon have to be summarised anyway. */
+const FULL_SHARE = 0.75;
 const MAX_SUMMARISED_BYTES = 200_000;
 
 const PURPOSE =
@@ -105,24 +107,30 @@ export class History {
 
   /** Takes these memories out of the turns that brought them. */
   forget(ids: string[]): void {
+    const gone = new Set(ids);
     for (const [number, added] of this.additions) {
-      const memories = besides(added.memories, ids);
+      const memories = added.memories.filter(({ record_id }) => !gone.has(record_id));
       if (memories.length < added.memories.length) this.keep(number, { ...added, memories });
     }
   }
 
-  /** The ids of the memories that an agent with this limit on its history sees. */
-  memoriesShown(maxTokens: number | undefined): string[] {
+  /** The memories that an agent with this limit on its history sees. */
+  memoriesShown(maxTokens: number | undefined): MemoryItem[] {
     const seen = latestWithin(this.shown(), maxTokens).length;
     const turns = this.turns.slice(this.turns.length - seen);
-    return turns.flatMap((turn) => idsOf(this.asSent(turn).memories));
+    return turns.flatMap((turn) => this.asSent(turn).memories);
   }
 
   /** Replaces the oldest turns with notes, if there are too many. The latest always stays. */
   async fit(stepName: string): Promise<void> {
-    const sizes = this.turns.map((turn) => wireBytes(this.asSent(turn).exchange));
-    let bytes = sizes.reduce((sum, size) => sum + size, 0);
-    if (bytes <= this.roomForTurns) return;
+    const measure = (): number[] => this.turns.map((turn) => wireBytes(this.asSent(turn).exchange));
+    const sumOf = (numbers: number[]): number => numbers.reduce((sum, size) => sum + size, 0);
+    if (sumOf(measure()) <= this.roomForTurns) return;
+    // Memories go before any of the conversation does, since the next turn recalls what it needs.
+    this.forget(this.memories.map(({ record_id }) => record_id));
+    const sizes = measure();
+    let bytes = sumOf(sizes);
+    if (bytes <= this.roomForTurns * FULL_SHARE) return;
     let count = 0;
     while (count < sizes.length - 1 && bytes > this.roomForTurns * KEPT_SHARE) {
       bytes -= sizes[count++] ?? 0;

@@ -3,21 +3,26 @@ import { DOES_NOT_FIT } from '../../agent/loop/model-caller.js';
 import type { Address } from '../../protocol/address.js';
 import type { Turn } from '../../protocol/conversation.js';
 import { messageOf } from '../../protocol/errors.js';
+import type { EarlierTurn } from '../../protocol/memory/messages.js';
 import type { SkillCall, SkillResult } from '../../protocol/skills.js';
 import { Cancelled, Suspended } from '../../runtime/errors.js';
+import { allowanceFor } from '../memory/block.js';
 import { Memory } from '../memory/client.js';
-import { besides, idsOf, outdatedAmong } from '../memory/conversation/in-view.js';
+import { idsOf, outdatedAmong } from '../memory/conversation/in-view.js';
 import {
   endsOf,
-  memoryForTurn,
+  learnFromTurn,
+  recallForTurn,
   type AskCheap,
   type MemoryMode,
   type TurnReport,
   type UserTurn,
 } from '../memory/conversation/index.js';
-import type { MemoryItem } from '../memory/conversation/recall.js';
 import { actorPort } from '../memory/port.js';
 import { History, withAdditions, type Additions, type HistoryOptions } from './history.js';
+
+/** A prompt that does not fit is tried with fewer memories, down to about this. */
+const MIN_MEMORY_TOKENS = 400;
 
 /** The user's message, with the start of its files and the time, if the agent is to see them. */
 type NewTurn = Pick<Turn, 'number' | 'text' | 'files'> & Omit<Additions, 'memories'>;
@@ -53,28 +58,43 @@ export interface TurnOptions extends HistoryOptions {
  */
 export async function takeTurn(turn: NewTurn, options: TurnOptions): Promise<Turn> {
   const { number, text, files, attached, time } = turn;
-  const { account, memory } = options;
+  const { account, context, memory } = options;
   const history = await History.load(options);
-  const { recalled, outdated, report } = await consultMemory(turn, history.memories, options);
-  if (report) await memory.onReport?.(report);
-  history.forget(outdated);
+  const said = { ...wordsOf(turn, options), earlier: history.turns.flatMap(earlierTurnsOf) };
+  const learner = { ...memory, memory: new Memory(actorPort(context, memory.address, 'memory')) };
+  const consult = consulter(account, history);
+  const learned = await consult(async () => {
+    const report = await learnFromTurn(said, learner);
+    if (report?.problem) account.warn(`Nothing was remembered. ${report.problem}`);
+    history.forget(await outdatedAmong(history.memories, context, memory.address));
+    return report;
+  });
 
   let reply: Reply;
   let additions: Additions;
+  let maxTokens = allowanceFor(options.windowTokens);
   for (let attempt = 1; ; attempt++) {
     await history.fit(`history-${attempt}`);
-    const memories = besides(recalled, history.memoriesShown(options.maxHistoryTokens));
-    additions = { memories, attached, time };
+    const inView = history.memoriesShown(options.maxHistoryTokens);
+    const recalled = await consult(() =>
+      recallForTurn(said, learned ?? null, { ...learner, maxTokens, inView }),
+    );
+    if (recalled && attempt === 1) await memory.onReport?.(recalled.report);
+    additions = { memories: recalled?.items ?? [], attached, time };
     const prompt = {
       task: withAdditions(text, additions),
       time,
       history: history.shown(),
-      said: [...history.turns, turn].map((said) => wordsOf(said, options)),
+      said: [...history.turns, turn].map((one) => wordsOf(one, options)),
       followsToolOutput: history.followsToolOutput || files.length > 0,
     };
     reply = await options.reply(prompt, attempt);
     const mayFitWithLess = reply.toolCalls === 0 && reply.text.includes(DOES_NOT_FIT);
-    if (reply.isDone || !mayFitWithLess || !history.tighten()) break;
+    if (reply.isDone || !mayFitWithLess) break;
+    const shownTokens = recalled?.report.recall?.injected_tokens ?? 0;
+    const mayShowLess = shownTokens > MIN_MEMORY_TOKENS;
+    if (mayShowLess) maxTokens = Math.floor(shownTokens / 2);
+    if (!history.tighten() && !mayShowLess) break;
   }
   await history.save(reply);
   if (options.keepsAdditions && reply.isDone) history.keep(number, additions);
@@ -85,31 +105,27 @@ export async function takeTurn(turn: NewTurn, options: TurnOptions): Promise<Tur
   return { number, text, files, ending, reply: reply.text, warnings };
 }
 
-interface Recall {
-  recalled: MemoryItem[];
-  /** The ids of the memories in the history that must no longer be shown. */
-  outdated: string[];
-  report?: TurnReport;
+type Consult = <Result>(work: () => Promise<Result>) => Promise<Result | undefined>;
+
+/** Once memory has failed, the turn goes on with a warning and shows no memories at all. */
+function consulter(account: TurnOptions['account'], history: History): Consult {
+  let hasFailed = false;
+  return async (work) => {
+    try {
+      return hasFailed ? undefined : await work();
+    } catch (error) {
+      if (error instanceof Suspended || error instanceof Cancelled) throw error;
+      hasFailed = true;
+      account.warn(`The turn went on without your memory. ${messageOf(error)}`);
+      history.forget(idsOf(history.memories));
+      return undefined;
+    }
+  };
 }
 
-/** If memory fails, the turn goes on with a warning and shows no memories at all. */
-async function consultMemory(
-  turn: NewTurn,
-  inHistory: MemoryItem[],
-  options: TurnOptions,
-): Promise<Recall> {
-  const { context, account } = options;
-  const { address, mode, ask } = options.memory;
-  const memory = new Memory(actorPort(context, address, 'memory'));
-  try {
-    const { items, report } = await memoryForTurn(wordsOf(turn, options), { mode, memory, ask });
-    if (report.learn?.problem) account.warn(`Nothing was remembered. ${report.learn.problem}`);
-    return { recalled: items, outdated: await outdatedAmong(inHistory, context, address), report };
-  } catch (error) {
-    if (error instanceof Suspended || error instanceof Cancelled) throw error;
-    account.warn(`The turn went on without your memory. ${messageOf(error)}`);
-    return { recalled: [], outdated: idsOf(inHistory) };
-  }
+function earlierTurnsOf({ text, ending, reply }: Turn): EarlierTurn[] {
+  const said = { role: 'user', text } as const;
+  return ending === 'answered' ? [said, { role: 'assistant', text: reply }] : [said];
 }
 
 /** The user's own words, as memory reads them. */

@@ -11,10 +11,13 @@ import {
   type CommandName,
   type CommandOutput,
   type Reading,
+  type RecallReply,
+  type RecallRequest,
   type Stored,
 } from '../../protocol/memory/messages.js';
 import { batchesOf, contextOf, conversationOf, type Conversation } from './batches.js';
 import { planCompaction } from './compaction.js';
+import { slotIn } from './layout.js';
 import type { MemoryPort } from './port.js';
 
 const NOTE_BYTES = 500_000;
@@ -73,11 +76,23 @@ export class Memory {
     return { ...routed, records };
   }
 
-  async search(request: wire.SearchRequest): Promise<wire.SearchReply> {
+  /** The records for a chat turn's prompt. Each counts as read, and the trace lists them. */
+  async recall(request: RecallRequest): Promise<RecallReply> {
+    const body = checked(QUERIES.recall.accepts, request);
+    const { epoch, address, items, ...found } = await this.port.query(QUERIES.recall, body);
+    const trace = { ...found, query: body.query.slice(0, TRACED_QUERY_CHARS), timestamp: now() };
+    const slots = items.flatMap(({ record_id }) => slotIn(record_id) ?? []);
+    if (epoch) await this.maintenance.afterReading({ epoch, slots, trace }, address);
+    return { ...found, items };
+  }
+
+  /** Unless `isRecall` is false, each record that it returns counts as read. */
+  async search(request: wire.SearchRequest, { isRecall = true } = {}): Promise<wire.SearchReply> {
     const search = checked(wire.SearchRequest, request);
     const found = await this.port.query(QUERIES.search, search);
     const { epoch, address, records } = found;
-    if (epoch) await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
+    if (epoch && isRecall)
+      await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
     return { records };
   }
 

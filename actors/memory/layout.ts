@@ -119,6 +119,10 @@ export function slotIn(recordId: string): number | undefined {
   return digits === undefined ? undefined : Number.parseInt(digits, 16);
 }
 
+export function hasEvidence({ evidence, origin }: StoredRecord): boolean {
+  return evidence.length > 0 || origin !== '';
+}
+
 export function pageOf(slot: number): number {
   return Math.floor(slot / PAGE_RECORDS);
 }

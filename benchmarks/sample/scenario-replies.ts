@@ -58,10 +58,19 @@ function assist(chat: ChatRequest): Reply {
   const isChinese = /\p{sc=Han}/u.test(latest);
   const [question] = questionsIn(latest);
   if (!question) return says(isChinese ? '好的。' : 'All right.');
-  const known = [...prompts.flatMap(linesOf), ...said.flatMap(statementsIn)];
+  const known = [...prompts.flatMap(memoriesIn), ...said.flatMap(statementsIn)];
   const answer = follow(question, known);
   if (isChinese) return says(answer ? `是${answer}。` : '我不知道。');
   return says(answer ? `It is ${answer}.` : "I don't know.");
+}
+
+/** A memory is a sentence, or its fields as "entity, attribute: value". */
+function memoriesIn(prompt: string): Statement[] {
+  const block = prompt.slice(0, Math.max(0, prompt.lastIndexOf(END_OF_EVIDENCE)));
+  return [...block.matchAll(/^- (.+)$/gm)].flatMap(([, text = '']) => {
+    const [, entity, attribute, value] = /(?:^|\()([^,(]+), ([^:]+): (.+?)\)?$/.exec(text) ?? [];
+    return entity && attribute && value ? [{ entity, attribute, value }] : statementsIn(text);
+  });
 }
 
 function follow({ entity, attributes }: Path, known: Line[]): string | undefined {

@@ -104,12 +104,47 @@ const Unembedded = z.object({
 });
 export type Unembedded = z.infer<typeof Unembedded>;
 
+const EarlierTurn = z.object({ role: z.enum(['user', 'assistant']), text: z.string() });
+export type EarlierTurn = z.infer<typeof EarlierTurn>;
+
+const RecallRequest = wire.ProbeRequest.extend({
+  /** Oldest first. */
+  earlier: z.array(EarlierTurn),
+  /** That of the records which this very turn wrote. */
+  origin: z.string(),
+  maxTokens: z.int(),
+});
+export type RecallRequest = z.infer<typeof RecallRequest>;
+
+/** A record as a model is shown it. Conversations store these. */
+const MemoryItem = z.object({
+  record_id: z.string(),
+  date: z.string(),
+  source: z.string(),
+  text: z.string(),
+  speaker: z.string().optional(),
+  entity: z.string().optional(),
+  attribute: z.string().optional(),
+  value: z.string().optional(),
+  isStanding: z.boolean().optional(),
+});
+export type MemoryItem = z.infer<typeof MemoryItem>;
+
+const RecallReply = wire.ProbeReply.omit({ records: true }).extend({
+  items: z.array(MemoryItem),
+  prompt: wire.PromptReport,
+});
+export type RecallReply = z.infer<typeof RecallReply>;
+
 export const QUERIES = {
+  recall: query('recall', RecallRequest, RecallReply.extend(read)),
   probe: query('probe', wire.ProbeRequest, wire.ProbeReply.extend(read)),
   search: query('search', wire.SearchRequest, wire.SearchReply.extend(read)),
   records: query('records', wire.RecordsRequest, wire.RecordsReply),
   /** Leaves out the ids that name no record. */
   byId: query('by-id', z.array(z.string()), z.array(wire.MemoryRecord)),
+  /** Those of the ids that name no active record. */
+  inactive: query('inactive', z.array(z.string()), z.array(z.string())),
   export: query('export', wire.ExportRequest, wire.ExportReply),
   /** Only the knobs that the user has set. */
   knobs: query('knobs', z.null(), wire.KnobChanges),

@@ -69,6 +69,32 @@ export const Decision = z.object({
 });
 export type Decision = z.infer<typeof Decision>;
 
+export const LeftOutReason = z.enum([
+  'this_turn',
+  'require_evidence',
+  'top_k_pages',
+  'top_k_records',
+  'no_room',
+  'ranked_lower',
+  'small_talk',
+  'refused_by_probe',
+]);
+export type LeftOutReason = z.infer<typeof LeftOutReason>;
+
+/** How the records of a chat turn's prompt were chosen. */
+export const PromptReport = z.object({
+  selection: z.enum(['whole', 'search', 'follow_up', 'small_talk', 'probe']),
+  /** What a probe makes of the same message. */
+  probe: StopReason,
+  /** The records that entered as standing facts. */
+  standing: z.array(z.string()),
+  /** The other active records. `record_ids` has the first few of those that were candidates. */
+  left_out: z.array(
+    z.object({ reason: LeftOutReason, count: z.int(), record_ids: z.array(z.string()) }),
+  ),
+});
+export type PromptReport = z.infer<typeof PromptReport>;
+
 export const TraceEntry = z.object({
   /** Counts the user's decisions, from 1. */
   sequence: z.int(),
@@ -76,6 +102,8 @@ export const TraceEntry = z.object({
   /** Its start, if it is long. */
   query: z.string(),
   decision: Decision,
+  /** For a chat turn, whose decision lists the records that entered its prompt. */
+  prompt: PromptReport.optional(),
   encode_seconds: z.number(),
   route_seconds: z.number(),
 });

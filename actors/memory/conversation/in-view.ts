@@ -1,14 +1,13 @@
 // A conversation keeps what it recalled in its history, so that each prompt extends the last.
 import type { Address } from '../../../protocol/address.js';
+import { QUERIES, type MemoryItem } from '../../../protocol/memory/messages.js';
 import type { ActorContext } from '../../../runtime/actor.js';
-import { evidenceLine } from '../../../agent/text/evidence.js';
-import { QUERIES } from '../../../protocol/memory/messages.js';
-import { itemOf, type MemoryItem } from './recall.js';
 
-/** Those of `items` that are not among `others`. */
-export function besides(items: readonly MemoryItem[], others: readonly string[]): MemoryItem[] {
-  const ids = new Set(others);
-  return items.filter(({ record_id }) => !ids.has(record_id));
+/** Those of `items` that are not among `others`. Another excerpt of a long record is another item. */
+export function besides(items: readonly MemoryItem[], others: readonly MemoryItem[]): MemoryItem[] {
+  const keyOf = ({ record_id, text }: MemoryItem): string => record_id + text;
+  const keys = new Set(others.map(keyOf));
+  return items.filter((item) => !keys.has(keyOf(item)));
 }
 
 export function idsOf(items: readonly MemoryItem[]): string[] {
@@ -25,15 +24,5 @@ export async function outdatedAmong(
   memory: Address,
 ): Promise<string[]> {
   if (items.length === 0) return [];
-  return step('outdated-memories', 'read', async () => {
-    const records = await query(memory, QUERIES.byId, idsOf(items));
-    const active = records.filter(({ status }) => status === 'active');
-    const held = new Set(active.map((record) => claimOf(itemOf(record))));
-    return idsOf(items.filter((item) => !held.has(claimOf(item))));
-  });
-}
-
-/** A fact that is stated again may get a new date or source, and is still the same fact. */
-function claimOf({ record_id, entity, attribute, value, text }: MemoryItem): string {
-  return evidenceLine({ record_id, entity, attribute, value, text });
+  return step('outdated-memories', 'read', () => query(memory, QUERIES.inactive, idsOf(items)));
 }

@@ -1,8 +1,8 @@
 // Memory in a conversation: it learns facts from a user's turn, and recalls records for the prompt.
 import { withoutMiddle } from '../../../agent/text/clip.js';
 import { learn, type Learner } from './learn.js';
-import { recall, type MemoryItem } from './recall.js';
-import type { MemoryMode, TurnReport, UserTurn } from './types.js';
+import { recall, type Recalled, type RecallOptions } from './recall.js';
+import type { LearnReport, MemoryMode, TurnReport, UserTurn } from './types.js';
 
 export { MemoryMode, TurnReport, type AskCheap, type UserTurn } from './types.js';
 
@@ -12,33 +12,49 @@ interface TurnOptions extends Learner {
   mode: MemoryMode;
 }
 
-export interface TurnMemory {
-  /** For the start of the user's message, never a system message. Undefined if there is none. */
-  block: string | undefined;
-  /** What the block shows. */
-  items: MemoryItem[];
+export interface TurnMemory extends Omit<Recalled, 'report'> {
   report: TurnReport;
 }
 
 /**
  * All that memory does for one user turn, to be awaited before the model answers it. Learning
  * comes first, so that not even this answer draws on what the turn replaces or has forgotten.
- * A failure of the cheap tier is reported and never thrown, unless it is the runtime's own
- * `Suspended` or `Cancelled`.
  */
-export async function memoryForTurn(whole: UserTurn, options: TurnOptions): Promise<TurnMemory> {
+export async function memoryForTurn(
+  turn: UserTurn,
+  options: TurnOptions & RecallOptions,
+): Promise<TurnMemory> {
+  return recallForTurn(turn, await learnFromTurn(turn, options), options);
+}
+
+/**
+ * Null if it did not run. A failure of the cheap tier is reported and never thrown, unless it is
+ * the runtime's own `Suspended` or `Cancelled`.
+ */
+export async function learnFromTurn(
+  whole: UserTurn,
+  options: TurnOptions,
+): Promise<LearnReport | null> {
+  const turn = asRead(whole);
+  return options.mode === 'on' && turn.text !== '' ? learn(options, turn) : null;
+}
+
+export async function recallForTurn(
+  whole: UserTurn,
+  learned: LearnReport | null,
+  options: Pick<TurnOptions, 'mode' | 'memory'> & RecallOptions,
+): Promise<TurnMemory> {
   const { mode, memory } = options;
-  const turn = { ...whole, text: endsOf(whole.text.trim()) };
-  if (mode === 'off' || turn.text === '') {
-    return {
-      block: undefined,
-      items: [],
-      report: { memory_mode: mode, learn: null, recall: null },
-    };
-  }
-  const learned = mode === 'on' ? await learn(options, turn) : null;
-  const { report, ...recalled } = await recall(memory, turn);
+  const turn = asRead(whole);
+  const { report, ...recalled } =
+    mode === 'off' || turn.text === ''
+      ? { block: undefined, items: [], report: null }
+      : await recall(memory, turn, options);
   return { ...recalled, report: { memory_mode: mode, learn: learned, recall: report } };
+}
+
+function asRead(turn: UserTurn): UserTurn {
+  return { ...turn, text: endsOf(turn.text.trim()) };
 }
 
 /** Around pasted material, people speak for themselves at the start or the end. */

@@ -80,7 +80,10 @@ async function heldFor(memory: Memory, { text }: UserTurn): Promise<MemoryRecord
     offset,
     limit: NEWEST_RECORDS,
   });
-  const { records: related } = await memory.search({ query: text, top_k: RELATED_RECORDS });
+  const { records: related } = await memory.search(
+    { query: text, top_k: RELATED_RECORDS },
+    { isRecall: false },
+  );
   const byId = new Map([...newest, ...related].map((record) => [record.record_id, record]));
   const active = [...byId.values()].filter(({ status }) => status === 'active');
   return active.sort((left, right) => left.slot_index - right.slot_index);

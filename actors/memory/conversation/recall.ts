@@ -1,52 +1,53 @@
+import { clip, withoutMiddle } from '../../../agent/text/clip.js';
+import type { EvidenceItem } from '../../../agent/text/evidence.js';
 import type { MemoryRecord } from '../../../protocol/memory/index.js';
-import { evidenceLine, wrapEvidence, type EvidenceItem } from '../../../agent/text/evidence.js';
-import { clip, thatFit } from '../../../agent/text/clip.js';
+import type { EarlierTurn, MemoryItem } from '../../../protocol/memory/messages.js';
+import { MAX_BLOCK_TOKENS, showMemories } from '../block.js';
 import type { Memory } from '../client.js';
 import { countTokens } from '../tokens.js';
+import { besides, idsOf } from './in-view.js';
 import type { RecallReport, UserTurn } from './types.js';
 
-const MAX_BLOCK_TOKENS = 4000;
-const MAX_TEXT_CHARS = 2500;
 const MAX_FIELD_CHARS = 200;
-
-const HEADING = "From your memory of earlier conversations. The user's message follows it.";
-
-/** A record as a model is shown it. */
-export type MemoryItem = EvidenceItem & { record_id: string };
+/** A follow-up's topic is in the last few turns, and a long reply must not drown the user's words. */
+const EARLIER = { turns: 6, charsAtEachEnd: 150 };
 
 export interface Recalled {
+  /** Without those that are in view already. */
   items: MemoryItem[];
-  /** For the start of the user's message. Undefined if memory abstains. */
+  /** For the start of the user's message, never a system message. Undefined if there are no items. */
   block: string | undefined;
   report: RecallReport;
 }
 
-export async function recall(memory: Memory, { text, nm2 }: UserTurn): Promise<Recalled> {
-  const { records, ...routing } = await memory.probe({ query: text, nm2 });
-  const room = MAX_BLOCK_TOKENS - countTokens(blockOf([]));
-  const items = thatFit(records.map(itemOf), room, tokensOf);
+export interface RecallOptions {
+  maxTokens?: number;
+  /** The memories that earlier turns of the same prompt show. */
+  inView?: readonly MemoryItem[];
+}
+
+/** What a turn's prompt is to show. All of it counts as recalled, so the caller must send it. */
+export async function recall(
+  memory: Memory,
+  { id, text, nm2, earlier = [] }: UserTurn,
+  { maxTokens = MAX_BLOCK_TOKENS, inView = [] }: RecallOptions = {},
+): Promise<Recalled> {
+  const { items: all, ...found } = await memory.recall({
+    query: text,
+    earlier: earlier.slice(-EARLIER.turns).map(shortened),
+    origin: id,
+    maxTokens,
+    nm2,
+  });
+  const items = besides(all, inView);
   const block = showMemories(items);
-  const record_ids = items.map(({ record_id }) => record_id);
-  const report = { ...routing, record_ids, injected_tokens: countTokens(block ?? '') };
+  const report = { ...found, record_ids: idsOf(all), injected_tokens: countTokens(block ?? '') };
   return { items, block, report };
 }
 
-export function showMemories(items: readonly MemoryItem[]): string | undefined {
-  return items.length > 0 ? blockOf(items) : undefined;
-}
-
-function blockOf(items: readonly MemoryItem[]): string {
-  return `${HEADING}\n${wrapEvidence('memory', items)}`;
-}
-
-function tokensOf(item: MemoryItem): number {
-  return countTokens(`${evidenceLine(item)}\n`);
-}
-
-export function itemOf(record: MemoryRecord): MemoryItem {
-  const [date] = new Date(record.timestamp * 1000).toISOString().split('T');
-  const source = clip(record.source, MAX_FIELD_CHARS);
-  return { record_id: record.record_id, source, date, ...contentOf(record, MAX_TEXT_CHARS) };
+function shortened({ role, text }: EarlierTurn): EarlierTurn {
+  const chars = EARLIER.charsAtEachEnd;
+  return { role, text: text.length > 2 * chars ? withoutMiddle(text, chars, ' … ') : text };
 }
 
 /** What a record says, without its empty fields. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Decision, type KnobChanges } from '../../../protocol/memory/index.js';
+import { Decision, PromptReport, type KnobChanges } from '../../../protocol/memory/index.js';
+import type { EarlierTurn } from '../../../protocol/memory/messages.js';
 import { Usage } from '../../../protocol/usage.js';
 import type { Message, ModelReply } from '../../../agent/model/model.js';
 
@@ -12,6 +13,8 @@ export interface UserTurn {
   id: string;
   /** The user's own words, and nothing that a prompt, a model or a tool added. */
   text: string;
+  /** The turns before it, oldest first. */
+  earlier?: readonly EarlierTurn[];
   /** Knobs for this turn alone. */
   nm2?: KnobChanges | undefined;
 }
@@ -21,7 +24,9 @@ export type AskCheap = (messages: Message[]) => Promise<Pick<ModelReply, 'messag
 
 export const RecallReport = z.object({
   decision: Decision,
-  /** The records that fitted in the prompt. */
+  /** Absent in a report from an older version, or from another server. */
+  prompt: PromptReport.optional(),
+  /** The records in the prompt, with those that an earlier turn of it shows. */
   record_ids: z.array(z.string()),
   injected_tokens: z.int(),
   encode_seconds: z.number(),

@@ -1,6 +1,7 @@
 import { knobsWith, type Knobs, type MemoryStats } from '../../../protocol/memory/index.js';
 import type { ReadonlyKeyspace } from '../../../runtime/actor.js';
 import {
+  hasEvidence,
   KEYS,
   pageOf,
   PREFIX,
@@ -114,7 +115,7 @@ export class LiveIndex {
   async catchUp(keyspace: ReadonlyKeyspace, head: Head): Promise<void> {
     const { embedding = { count: 0 } } = head;
     if (!this.isOfModel(head) || this.embedded.count > embedding.count) {
-      this.retrieval.vectors.clear();
+      this.retrieval.clearVectors();
       this.embedded = { ...embedding, count: 0 };
     }
     await this.takeChanges(keyspace, head);
@@ -170,7 +171,8 @@ export class LiveIndex {
     const stored = await keyspace.getMany<Uint8Array>(held.map(KEYS.vector));
     stored.forEach((bytes, index) => {
       const vector = bytes && vectorOf(bytes, this.embedded.dimensions);
-      if (vector) this.retrieval.vectors.add(this.entries[held[index]!]!, vector);
+      if (vector)
+        this.retrieval.addVector(this.entries[held[index]!]!, vector, this.embedded.model);
     });
     this.unsaved += held.length / VECTORS_PER_RECORD;
   }
@@ -206,7 +208,8 @@ function entryOf(record: StoredRecord): Omit<Entry, 'slot'> {
     ...record.place,
     page: pageOf(record.slot_index),
     time: record.timestamp,
-    hasEvidence: record.evidence.length > 0 || record.origin !== '',
+    hasEvidence: hasEvidence(record),
+    isStanding: record.memory_type === 'standing',
   };
 }
 

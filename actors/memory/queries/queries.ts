@@ -18,7 +18,9 @@ import {
 import { findIssues } from './audit.js';
 import { headOf, type IndexCache } from './index-cache.js';
 import { countPending, nextUnembedded } from './meaning.js';
-import { probe, search, type Finders } from './recall.js';
+import type { Finders } from './read.js';
+import { recall } from './recall.js';
+import { probe, search } from './search.js';
 
 const NO_CACHE = { records: 0, tokens: 0, hits: 0, misses: 0 };
 const MAX_LISTED_ISSUES = 100;
@@ -33,6 +35,7 @@ function answering<Input, Output>(
 export function memoryQueries(finders: Finders, capacity: number): QueryHandler[] {
   const { indexes, vectors } = finders;
   return [
+    answering(QUERIES.recall, (request, context) => recall(finders, request, context)),
     answering(QUERIES.probe, (request, context) => probe(finders, request, context)),
     answering(QUERIES.search, (request, context) => search(finders, request, context)),
     answering(QUERIES.records, listRecords),
@@ -40,6 +43,11 @@ export function memoryQueries(finders: Finders, capacity: number): QueryHandler[
     answering(QUERIES.byId, async (ids, context) => {
       const records = await recordsWithIds(context.keyspace, ids);
       return viewsOf(context.keyspace, await headOf(context), records);
+    }),
+    answering(QUERIES.inactive, async (ids, { keyspace }) => {
+      const active = (await recordsWithIds(keyspace, ids)).filter((one) => one.status === 'active');
+      const held = new Set(active.map(({ record_id }) => record_id));
+      return ids.filter((id) => !held.has(id));
     }),
     answering(QUERIES.knobs, async (_, context) => (await headOf(context)).knobs),
     answering(QUERIES.sessions, (_, context) => listSessions(context)),

@@ -1,136 +1,223 @@
+// Chooses what a chat turn is shown of a memory, and says why the rest is left out.
 import type { z } from 'zod';
-import { knobsWith, type Knobs, type ScoredRecord } from '../../../protocol/memory/index.js';
-import type { QUERIES } from '../../../protocol/memory/messages.js';
+import type { Decision, KnobChanges, LeftOutReason } from '../../../protocol/memory/index.js';
+import type { PromptReport } from '../../../protocol/memory/index.js';
+import type { MemoryItem, QUERIES, RecallRequest } from '../../../protocol/memory/messages.js';
 import type { QueryContext } from '../../../runtime/actor.js';
-import { pageIdOf, usagesAt, viewOf, type Head } from '../layout.js';
-import type { Hit, QueryOptions } from '../retrieval/index.js';
-import { headOf, isKnown, type IndexCache } from './index-cache.js';
-import { stampOf, type LiveIndex } from './live-index.js';
-import { embedQuery, type VectorSource } from './meaning.js';
+import { fitsIn, itemOf, thoseThatFit } from '../block.js';
+import { probabilityOf } from '../language/classifiers.js';
+import { acceptsOffer, isPleasantry, withEarlierTurns } from '../language/turns.js';
+import { hasEvidence, pageIdOf, pageOf, type Head, type StoredRecord } from '../layout.js';
+import { excerptOf } from '../retrieval/excerpt.js';
+import type { Routing, Selected } from '../retrieval/index.js';
+import { MAX_RECORD_TOKENS } from '../retrieval/selection.js';
+import { headOf } from './index-cache.js';
+import type { QueryVector } from './meaning.js';
+import { decisionOf, embedAll, epochOf, hitsOf, lookUp, vectorFor } from './read.js';
+import type { Finders, Found } from './read.js';
 
-type Probe = z.infer<typeof QUERIES.probe.accepts>;
-type Probed = z.infer<typeof QUERIES.probe.replies>;
-type Search = z.infer<typeof QUERIES.search.accepts>;
-type Searched = z.infer<typeof QUERIES.search.replies>;
+type Recalled = z.infer<typeof QUERIES.recall.replies>;
 
-const MAX_ATTEMPTS = 5;
+/** To take a request for small talk would lose its memories, so the classifier must be sure. */
+const SMALL_TALK = { probability: 0.7, maxChars: 60 };
+const MAX_LISTED = 10;
 
-export interface Finders {
-  indexes: IndexCache;
-  vectors: VectorSource | undefined;
-}
-
-interface Found {
-  hits: Hit[];
-}
-
-interface Recalled<Finding> {
-  head: Head;
-  finding: Finding;
+interface Finding {
+  selection: PromptReport['selection'];
+  /** The knobs that the user has set. Only these bind a chat. */
+  knobs: KnobChanges;
+  routing: Routing;
+  /** In the order in which they get room. */
+  hits: Selected[];
   embedSeconds: number;
-  /** By entry, best first. */
-  records: Map<number, ScoredRecord>;
 }
 
-export async function search(
-  finders: Finders,
-  request: Search,
-  context: QueryContext,
-): Promise<Searched> {
-  const { records, head } = await recall(
-    finders,
-    request,
-    context,
-    ({ retrieval }, knobs, options) => ({
-      hits: retrieval.search(request.query, request.top_k ?? knobs.top_k_records, options),
-    }),
-  );
-  return { records: [...records.values()], epoch: epochOf(head), address: context.self };
+interface Candidate extends Selected {
+  record: StoredRecord;
+  item: MemoryItem;
 }
 
-export async function probe(
+export async function recall(
   finders: Finders,
-  request: Probe,
+  request: RecallRequest,
   context: QueryContext,
-): Promise<Probed> {
-  const recalled = await recall(finders, request, context, ({ retrieval }, knobs, options) => {
-    const routing = retrieval.route(request.query, knobs, options);
-    const hits = routing.slots.map((slot, rank) => ({
-      slot,
-      score: routing.record_scores[rank] ?? 0,
-    }));
-    return { ...routing, hits };
-  });
-  const { finding: routing, head } = recalled;
-  const records = [...recalled.records.values()];
-  const idsOf = (entries: number[]): string[] =>
-    entries.flatMap((entry) => recalled.records.get(entry)?.record_id ?? []);
+): Promise<Recalled> {
+  const started = performance.now();
+  const head = await headOf(context);
+  const found =
+    (await findAll(finders, request, context, head)) ?? (await findBest(finders, request, context));
+  const { selection, routing, embedSeconds } = found.finding;
+  const { shown, left_out } = withinLimits(found, request);
+  const encode_seconds = embedSeconds + routing.encode_seconds;
   return {
-    decision: {
-      need_memory: routing.need_memory,
-      page_ids: routing.pages.map(pageIdOf),
-      page_scores: routing.page_scores,
-      record_ids: records.map(({ record_id }) => record_id),
-      record_scores: records.map(({ score }) => score),
-      hop_count: routing.hop_count,
-      hop_trace: routing.hop_trace.map(idsOf),
-      confidence: routing.confidence,
-      stop_reason: routing.stop_reason,
-      top_score: routing.top_score,
-      score_margin: routing.score_margin,
-      evidence_score: routing.evidence_score,
+    items: shown.map(({ item }) => item),
+    decision: decisionFor(shown, routing),
+    prompt: {
+      selection,
+      probe: routing.stop_reason,
+      standing: shown.filter(({ isStanding }) => isStanding).map(({ item }) => item.record_id),
+      left_out,
     },
-    records,
-    encode_seconds: routing.encode_seconds + recalled.embedSeconds,
-    route_seconds: routing.route_seconds,
-    epoch: epochOf(head),
+    encode_seconds,
+    route_seconds: (performance.now() - started) / 1000 - encode_seconds,
+    epoch: epochOf(found.head),
     address: context.self,
   };
 }
 
-function epochOf(head: Head): string | undefined {
-  return isKnown(head) ? head.epoch : undefined;
+function knobsSet({ knobs }: Head, { nm2 = {} }: RecallRequest): KnobChanges {
+  const given = Object.entries(nm2).filter(([, value]) => value !== undefined);
+  return { ...knobs, ...Object.fromEntries(given) };
 }
 
-/** Finds entries and reads their records. It starts again if a change came between the two. */
-async function recall<Finding extends Found>(
-  { indexes, vectors }: Finders,
-  { query, nm2 }: Probe,
-  context: QueryContext,
-  find: (index: LiveIndex, knobs: Knobs, options: QueryOptions) => Finding,
-): Promise<Recalled<Finding>> {
-  const { keyspace } = context;
-  const started = performance.now();
-  const [[embedding, embedSeconds]] = await Promise.all([
-    embedQuery(vectors, query, context).then(
-      (found) => [found, (performance.now() - started) / 1000] as const,
-    ),
-    // After a restart, the index and the model load at the same time.
-    vectors && headOf(context).then((head) => indexes.indexOf(context, head)),
-  ]);
-  for (let attempt = 1; ; attempt++) {
-    const head = await headOf(context);
-    const index = await indexes.indexOf(context, head);
-    const knobs = knobsWith(head.knobs, nm2);
-    const vector = embedding?.model === index.embedded.model ? embedding?.vector : undefined;
-    const finding = find(index, knobs, { vector });
+/** These two limit the probe's scores, so whoever sets one gets the probe's records alone. */
+function asksForProbe({ read_threshold = 0, min_read_margin = 0 }: KnobChanges): boolean {
+  return read_threshold > 0 || min_read_margin > 0;
+}
 
-    const hitAt = new Map(finding.hits.map((hit) => [index.slotOf(hit.slot), hit]));
-    const slots = [...hitAt.keys()];
-    // Asked together, they cost one trip to the main thread.
-    const [stored, usages, latest] = await Promise.all([
-      index.cache.read(keyspace, head, knobs, slots),
-      usagesAt(keyspace, slots),
-      headOf(context),
-    ]);
-    const records = new Map<number, ScoredRecord>();
-    for (const record of stored.filter(({ status }) => status === 'active')) {
-      const hit = hitAt.get(record.slot_index);
-      const view = viewOf(head, record, usages.get(record.slot_index));
-      if (hit) records.set(hit.slot, { ...view, score: hit.score });
-    }
-    const isSameIndex = [head, latest].every((seen) => stampOf(seen) === index.stamp);
-    const isWhole = records.size === hitAt.size || attempt >= MAX_ATTEMPTS;
-    if (isSameIndex && isWhole) return { head, finding, records, embedSeconds };
+/** Undefined unless the whole memory fits, and the knobs allow it. It needs no embedding model. */
+async function findAll(
+  { indexes }: Finders,
+  request: RecallRequest,
+  context: QueryContext,
+  head: Head,
+): Promise<Found<Finding> | undefined> {
+  const knobs = knobsSet(head, request);
+  const { top_k_records = Infinity, top_k_pages = Infinity } = knobs;
+  const { active } = head.counts;
+  const isAllowed = active <= top_k_records && pageOf(head.size - 1) < top_k_pages;
+  // Each record takes a token at least.
+  if (!isAllowed || asksForProbe(knobs) || active > request.maxTokens) return undefined;
+  if (!(await indexes.indexOf(context, head)).retrieval.mayFitIn(request.maxTokens))
+    return undefined;
+
+  const found = await lookUp(indexes, context, {
+    nm2: request.nm2,
+    find({ retrieval }, all): Finding {
+      const routing = retrieval.route(request.query, all);
+      const hits = retrieval.everything(hitsOf(routing));
+      return { selection: 'whole', knobs, routing, hits, embedSeconds: 0 };
+    },
+  });
+  const items = [...found.records.values()].map((record) => itemOf(record));
+  return fitsIn(items, request.maxTokens) ? found : undefined;
+}
+
+async function findBest(
+  finders: Finders,
+  request: RecallRequest,
+  context: QueryContext,
+): Promise<Found<Finding>> {
+  const { query, earlier, nm2, maxTokens } = request;
+  const isAssent = acceptsOffer(query, earlier);
+  const isPlainSmallTalk = !isAssent && isPleasantry(query);
+  const inContext = withEarlierTurns(query, earlier);
+  const texts = isPlainSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
+  const { embeddings, seconds: embedSeconds } = await embedAll(finders, texts, context);
+  const seemsSmallTalk = !isAssent && soundsLikeSmallTalk(query, embeddings[0]);
+
+  return lookUp(finders.indexes, context, {
+    nm2,
+    find(index, all, head): Finding {
+      const knobs = knobsSet(head, request);
+      const readings = texts.map((text, place) =>
+        index.retrieval.read(text, vectorFor(index, embeddings[place])),
+      );
+      const routing = index.retrieval.route(query, all, { similarity: readings[0]?.similarity });
+      const answers = hitsOf(routing);
+      const finding = { knobs, routing, embedSeconds };
+      if (asksForProbe(knobs)) {
+        const hits = answers.map((hit) => ({ ...hit, isStanding: false }));
+        return { ...finding, selection: 'probe', hits };
+      }
+      const isSmallTalk = isPlainSmallTalk || (seemsSmallTalk && !routing.need_memory);
+      const hits = index.retrieval.select({
+        ...(isSmallTalk ? { readings: [], answers: [] } : { readings, answers }),
+        maxTokens,
+        requiresEvidence: all.require_evidence,
+      });
+      const searched = inContext ? 'follow_up' : 'search';
+      return { ...finding, selection: isSmallTalk ? 'small_talk' : searched, hits };
+    },
+  });
+}
+
+function soundsLikeSmallTalk(message: string, embedding: QueryVector | undefined): boolean {
+  if (!embedding || message.length > SMALL_TALK.maxChars) return false;
+  const probability = probabilityOf('small-talk', embedding.vector, embedding.model) ?? 0;
+  return probability >= SMALL_TALK.probability;
+}
+
+function withinLimits(
+  { head, finding, records }: Found<Finding>,
+  { query, origin, maxTokens }: RecallRequest,
+): { shown: Candidate[]; left_out: PromptReport['left_out'] } {
+  const { selection, knobs } = finding;
+  let shown: Candidate[] = [];
+  for (const { slot, score, isStanding } of finding.hits) {
+    const record = records.get(slot);
+    if (!record) continue;
+    const text = record.text.trim();
+    const longest = selection === 'whole' ? Infinity : Math.min(MAX_RECORD_TOKENS, maxTokens / 2);
+    const item = itemOf(record, excerptOf(text, query, longest));
+    if (isStanding) item.isStanding = true;
+    shown.push({ slot, score, isStanding, record, item });
   }
+  const unread = head.counts.active - shown.length;
+
+  const left_out: PromptReport['left_out'] = [];
+  function keep(reason: LeftOutReason, test: (one: Candidate, rank: number) => boolean): void {
+    const ids: string[] = [];
+    shown = shown.filter((one, rank) => test(one, rank) || !ids.push(one.item.record_id));
+    if (ids.length === 0) return;
+    left_out.push({ reason, count: ids.length, record_ids: ids.slice(0, MAX_LISTED) });
+  }
+  const { require_evidence, top_k_pages = Infinity, top_k_records = Infinity } = knobs;
+  keep('this_turn', ({ record }) => record.origin !== origin);
+  keep('require_evidence', ({ record }) => !require_evidence || hasEvidence(record));
+  const pages = new Set([...pagesOf(shown).keys()].slice(0, top_k_pages));
+  keep('top_k_pages', ({ record }) => pages.has(pageOf(record.slot_index)));
+  keep('top_k_records', (_, rank) => rank < top_k_records);
+  if (selection !== 'whole') {
+    const items = shown.map(({ item }) => item);
+    const fitting = new Set(thoseThatFit(items, maxTokens));
+    keep('no_room', ({ item }) => fitting.has(item));
+  }
+  if (unread > 0) left_out.push({ reason: UNREAD[selection], count: unread, record_ids: [] });
+  return { shown, left_out };
+}
+
+const UNREAD: Record<Finding['selection'], LeftOutReason> = {
+  whole: 'no_room',
+  search: 'ranked_lower',
+  follow_up: 'ranked_lower',
+  small_talk: 'small_talk',
+  probe: 'refused_by_probe',
+};
+
+/** Each with the score of its first record. */
+function pagesOf(candidates: Candidate[]): Map<number, number> {
+  const pages = new Map<number, number>();
+  for (const { record, score } of candidates) {
+    const page = pageOf(record.slot_index);
+    if (!pages.has(page)) pages.set(page, score);
+  }
+  return pages;
+}
+
+/** The probe's measures, with the records that are really shown. */
+function decisionFor(shown: Candidate[], routing: Routing): Decision {
+  const probed = decisionOf(routing, new Map(shown.map(({ slot, record }) => [slot, record])));
+  const pages = pagesOf(shown);
+  const need_memory = shown.length > 0;
+  const overruled = need_memory ? 'evidence_found' : 'router_abstained';
+  return {
+    ...probed,
+    need_memory,
+    stop_reason: need_memory === probed.need_memory ? probed.stop_reason : overruled,
+    page_ids: [...pages.keys()].map(pageIdOf),
+    page_scores: [...pages.values()],
+    record_ids: shown.map(({ item }) => item.record_id),
+    record_scores: shown.map(({ score }) => score),
+  };
 }

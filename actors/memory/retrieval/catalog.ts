@@ -1,4 +1,5 @@
 import { indexedRecordOf, type IndexedRecord } from './indexed-record.js';
+import { StandingFacts } from './standing.js';
 import { dayIn, Terms } from './terms.js';
 import type { Entry, Hit } from './types.js';
 import { Vectors } from './vectors.js';
@@ -10,10 +11,13 @@ export class Catalog {
   /** By slot. */
   readonly records: (IndexedRecord | undefined)[] = [];
   size = 0;
+  /** Of all the records. */
+  tokens = 0;
 
   constructor(
     readonly terms = new Terms(),
     readonly vectors = new Vectors(),
+    readonly standing = new StandingFacts(),
   ) {}
 
   add(entry: Entry): void {
@@ -27,6 +31,7 @@ export class Catalog {
     if (entry.vector) this.vectors.add(slot, entry.vector);
     const record = indexedRecordOf(entry, this.terms);
     for (const term of record.terms) this.terms.link(term, slot);
+    this.standing.readWords(entry);
     this.insert(record);
   }
 
@@ -35,6 +40,7 @@ export class Catalog {
     while (this.records.length < record.slot) this.records.push(undefined);
     this.records.push(record);
     this.size++;
+    this.tokens += record.tokens;
   }
 
   remove(slot: number): void {
@@ -43,7 +49,9 @@ export class Catalog {
     this.records[slot] = undefined;
     for (const term of record.terms) this.terms.unlink(term, (other) => !!this.records[other]);
     this.vectors.remove(slot);
+    this.standing.bySlot.delete(slot);
     this.size--;
+    this.tokens -= record.tokens;
   }
 
   /** The turn this many places later in the record's conversation, or earlier if negative. */

@@ -92,10 +92,15 @@ export function conversationScores(
 }
 
 /**
- * The rare words that the best turns use besides the query's own. They lead to turns that are on
+ * The rare words that the best hits use besides the query's own. They lead to records that are on
  * the same topic in other words. The weights of the best few add up to 1.
  */
-export function relatedTerms(catalog: Catalog, query: Query, hits: Hit[]): QueryTerm[] {
+export function relatedTerms(
+  catalog: Catalog,
+  query: Query,
+  hits: Hit[],
+  accepts: (record: IndexedRecord) => boolean,
+): QueryTerm[] {
   const asked = new Set(query.queryTerms.map((queryTerm) => queryTerm.exact));
   const isInformative = (term: Term): boolean =>
     isWord(term) && term.count > 1 && term.count < MAX_SHARE_OF_RECORDS * catalog.size;
@@ -103,7 +108,7 @@ export function relatedTerms(catalog: Catalog, query: Query, hits: Hit[]): Query
   const weights = new Map<Term, number>();
   for (const { slot, score } of hits.slice(0, SOURCE_TURNS)) {
     const record = catalog.records[slot];
-    if (!record?.conversation || score === 0) continue;
+    if (!record || !accepts(record) || score === 0) continue;
     for (const term of record.terms.filter((one) => isInformative(one) && !asked.has(one))) {
       weights.set(term, (weights.get(term) ?? 0) + score * Math.log(catalog.size / term.count));
     }

@@ -1,16 +1,29 @@
-// Memory's ranker: an in-memory index of one user's records. `search` ranks them for a query, and
-// `route` decides whether any of them answers it.
+// Memory's ranker: an in-memory index of one user's records. `search` ranks them for a query,
+// `route` decides whether any of them answers it, and `select` chooses those for a prompt.
 import { Catalog } from './catalog.js';
+import type { IndexedRecord } from './indexed-record.js';
 import { cleanQuery, readQuery } from './query.js';
 import { rank, rankWithRelatedTerms } from './rank.js';
 import { route } from './route.js';
+import {
+  select,
+  SELECTION_DEPTH,
+  type Reading,
+  type Selected,
+  type SelectionOptions,
+} from './selection.js';
 import { readSnapshot, writeSnapshot } from './snapshot.js';
 import type { Entry, Hit, QueryOptions, Routing, RoutingKnobs } from './types.js';
-import type { Vectors } from './vectors.js';
+import type { Similarity } from './vectors.js';
 
+export type { Selected } from './selection.js';
 export type { Entry, Hit, QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
 
 const MIN_SEARCH_DEPTH = 200;
+const ROUTE_DEPTH = 16;
+const MAX_OVERESTIMATE = 1.5;
+
+const isTurn = ({ conversation }: IndexedRecord): boolean => conversation !== undefined;
 
 /** One user's active records, searchable. Synchronous, with no I/O and no model. */
 export class RetrievalIndex {
@@ -30,11 +43,6 @@ export class RetrievalIndex {
     return this.catalog.size;
   }
 
-  /** For an entry whose vector comes after it. */
-  get vectors(): Pick<Vectors, 'add' | 'clear'> {
-    return this.catalog.vectors;
-  }
-
   has(slot: number): boolean {
     return this.catalog.records[slot] !== undefined;
   }
@@ -42,6 +50,18 @@ export class RetrievalIndex {
   /** Slots must rise: a record that is approved or corrected later takes a new one. */
   add(entry: Entry): void {
     this.catalog.add(entry);
+  }
+
+  /** For an entry whose vector comes after it. */
+  addVector(slot: number, vector: ArrayLike<number>, model: string | undefined): void {
+    const record = this.catalog.records[slot];
+    if (!record) return;
+    this.catalog.vectors.add(slot, vector);
+    this.catalog.standing.readVector(record, vector, model);
+  }
+
+  clearVectors(): void {
+    this.catalog.vectors.clear();
   }
 
   /** Leaves no effect on any later result. Does nothing if the slot is not held. */
@@ -56,7 +76,10 @@ export class RetrievalIndex {
     const similarity = catalog.vectors.compare(vector, depth);
     const sought = readQuery(catalog, cleanQuery(query));
     const ranked = rank(catalog, sought, { depth, similarity });
-    const hits = rankWithRelatedTerms(catalog, sought, ranked, depth).slice(0, topK);
+    const hits = rankWithRelatedTerms(catalog, sought, ranked, { depth, accepts: isTurn }).slice(
+      0,
+      topK,
+    );
 
     const found = new Set(hits.map((hit) => hit.slot));
     for (const { slot } of catalog.newestFirst()) {
@@ -67,8 +90,35 @@ export class RetrievalIndex {
   }
 
   /** Decides which records answer the query, if any do. */
-  route(query: string, knobs: RoutingKnobs, options: QueryOptions = {}): Routing {
-    return route(this.catalog, query, knobs, options);
+  route(
+    query: string,
+    knobs: RoutingKnobs,
+    options: QueryOptions & { similarity?: Similarity | undefined } = {},
+  ): Routing {
+    const near = options.similarity ?? this.catalog.vectors.compare(options.vector, ROUTE_DEPTH);
+    const similarity = near && { ...near, nearest: near.nearest.slice(0, ROUTE_DEPTH) };
+    return route(this.catalog, query, knobs, similarity);
+  }
+
+  /** Compares a text with the entries once, for both `route` and `select`. */
+  read(text: string, vector: ArrayLike<number> | undefined): Reading {
+    return { text, similarity: this.catalog.vectors.compare(vector, SELECTION_DEPTH) };
+  }
+
+  select(options: SelectionOptions): Selected[] {
+    return select(this.catalog, options);
+  }
+
+  /** False if the entries surely do not. Their sizes here count names that a prompt leaves out. */
+  mayFitIn(maxTokens: number): boolean {
+    return this.catalog.tokens <= MAX_OVERESTIMATE * maxTokens;
+  }
+
+  /** These hits, and then all the other entries, newest first. */
+  everything(first: Hit[]): Selected[] {
+    const scores = new Map(first.map(({ slot, score }) => [slot, score]));
+    for (const { slot } of this.catalog.newestFirst()) if (!scores.has(slot)) scores.set(slot, 0);
+    return [...scores].map(([slot, score]) => ({ slot, score, isStanding: false }));
   }
 
   /** A snapshot for `load`. It holds the words of the entries, so erase it with them. */

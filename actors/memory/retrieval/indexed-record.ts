@@ -10,6 +10,7 @@ import {
   USER,
   type Fact,
 } from '../language/statement.js';
+import { countTokens } from '../tokens.js';
 import { conversationKey, dayKey, entityKey, speakerKey, type Term, type Terms } from './terms.js';
 import { MAX_TEXT_CHARS, type Entry } from './types.js';
 
@@ -36,6 +37,8 @@ export interface IndexedRecord extends Fact {
   traits: number;
   /** How good it is before any query: confidence and importance together, from 0 to 100. */
   prior: number;
+  /** Of its text and speaker. */
+  tokens: number;
   /** The "sister" of "My sister lives in Oslo". */
   relative: string;
   /** Every term that lists this record, the three below among them. */
@@ -113,6 +116,7 @@ export function indexedRecordOf(entry: Entry, terms: Terms): IndexedRecord {
     position: entry.position ?? 0,
     traits: traitsOf(entry, text),
     prior: Math.round((PERCENT * (2 * entry.confidence + entry.importance)) / 3),
+    tokens: countTokens(entry.text.trim()) + countTokens(entry.speaker ?? ''),
     entity: fact.entity,
     attribute: fact.attribute,
     value: fact.value,

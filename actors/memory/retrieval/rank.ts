@@ -13,11 +13,16 @@ import type { Similarity } from './vectors.js';
 const BONUS = {
   conversation: 0.3,
   relatedWords: 0.5,
-  similarity: 2,
   inPeriod: 1,
   soonAfter: 0.7,
   inYear: 0.3,
 };
+/**
+ * Added for each standard deviation by which a record is nearer in meaning than the rest. A turn
+ * leans on its words and on its neighbours, and a fact has only itself. A probe checks the words.
+ */
+const MEANING = { turn: 0.25, neighbour: 0.06, fact: 0.5, inProbe: 0.15 };
+const NEAR_DISTANCES = [-2, -1, 1, 2];
 /** Then the sum is multiplied by those of these that apply. */
 const FACTOR = {
   firstSpeaker: 1.5,
@@ -43,6 +48,7 @@ interface RankOptions {
   depth: number;
   similarity: Similarity | undefined;
   accepts?: (record: IndexedRecord) => boolean;
+  trustsWords?: boolean;
 }
 
 /** The bonus of each turn that was said in or soon after the period. */
@@ -81,6 +87,23 @@ function factorOf(record: IndexedRecord, query: Query): number {
   return factor;
 }
 
+function meaningBonuses(
+  catalog: Catalog,
+  { similarity, trustsWords }: RankOptions,
+): (record: IndexedRecord) => number {
+  if (!similarity?.spread) return () => 0;
+  const nearest = new Map(similarity.nearest.map(({ slot, score }) => [slot, score]));
+  return (record) => {
+    const weight = trustsWords ? 'inProbe' : record.conversation ? 'turn' : 'fact';
+    let sum = MEANING[weight] * similarity.of(record.slot);
+    for (const distance of record.conversation ? NEAR_DISTANCES : []) {
+      const neighbour = catalog.neighbour(record, distance);
+      if (neighbour) sum += MEANING.neighbour * (nearest.get(neighbour.slot) ?? 0);
+    }
+    return sum / similarity.spread;
+  };
+}
+
 /** Every record that is worth a look, best first. */
 export function rank(catalog: Catalog, query: Query, options: RankOptions): Hit[] {
   const { depth, similarity, accepts = () => true } = options;
@@ -102,10 +125,11 @@ export function rank(catalog: Catalog, query: Query, options: RankOptions): Hit[
     for (const neighbour of neighboursOf(catalog, record)) chosen.add(neighbour);
   }
 
+  const meaningOf = meaningBonuses(catalog, options);
   const scoreOf = (record: IndexedRecord): number =>
     worthInContext(catalog, matches, record) / top +
     BONUS.conversation * (conversations.get(record.conversation ?? record) ?? 0) +
-    BONUS.similarity * (similarity?.of(record.slot) ?? 0) +
+    meaningOf(record) +
     (dated.get(record.slot) ?? 0);
   return [...chosen]
     .filter(accepts)
@@ -113,20 +137,19 @@ export function rank(catalog: Catalog, query: Query, options: RankOptions): Hit[
     .sort(byScore);
 }
 
-/** Ranks again, with a bonus for turns that share rare words with the best of these hits. */
+/** Ranks again, with a bonus for accepted records that share rare words with the best of them. */
 export function rankWithRelatedTerms(
   catalog: Catalog,
   query: Query,
   hits: Hit[],
-  depth: number,
+  { depth, accepts }: Required<Pick<RankOptions, 'depth' | 'accepts'>>,
 ): Hit[] {
   const matches = new Matches(catalog, {
     ...query,
-    queryTerms: relatedTerms(catalog, query, hits),
+    queryTerms: relatedTerms(catalog, query, hits, accepts),
   });
-  const isTurn = (record: IndexedRecord): boolean => record.conversation !== undefined;
   const scores = new Map(hits.map(({ slot, score }) => [slot, score]));
-  const records = new Set([...catalog.recordsAt(hits), ...matches.best(depth, isTurn)]);
+  const records = new Set([...catalog.recordsAt(hits), ...matches.best(depth, accepts)]);
   return [...records]
     .map((record) => {
       const related = BONUS.relatedWords * Math.min(1, matches.total(record.slot));

@@ -1,16 +1,17 @@
 import { deserialize, serialize } from 'node:v8';
 import type { IndexedRecord } from './indexed-record.js';
 import { Catalog } from './catalog.js';
+import { StandingFacts, type Standing } from './standing.js';
 import { Terms, type Term, type TermSource } from './terms.js';
 import { Vectors, type VectorTable } from './vectors.js';
 
 const NONE = -1;
 /** Raise this when the layout changes, or when text would be indexed under other terms. */
-const FORMAT_VERSION = 7;
+const FORMAT_VERSION = 8;
 /** The version, and four spare bytes. */
 const HEADER_BYTES = 8;
 
-const NUMBERS = ['slot', 'page', 'position', 'traits', 'prior'] as const;
+const NUMBERS = ['slot', 'page', 'position', 'traits', 'prior', 'tokens'] as const;
 const STRINGS = ['entity', 'attribute', 'value', 'relative'] as const;
 const KEYS = ['subject', 'speaker', 'conversation'] as const;
 
@@ -24,6 +25,7 @@ interface Saved {
   /** Each record's terms, one record after another. */
   cardTerms: Int32Array;
   vectors: VectorTable;
+  standing: Map<number, Standing>;
 }
 
 const COLUMNS = {
@@ -42,6 +44,7 @@ const COLUMNS = {
   /** Where its part of `cardTerms` starts and ends. */
   firstTerm: 12,
   endOfTerms: 13,
+  tokens: 14,
 };
 const ROW_LENGTH = Object.keys(COLUMNS).length;
 
@@ -118,6 +121,7 @@ class SavedRecord implements IndexedRecord {
   readonly position: number;
   readonly traits: number;
   readonly prior: number;
+  readonly tokens: number;
   readonly entity: string;
   readonly attribute: string;
   readonly value: string;
@@ -139,6 +143,7 @@ class SavedRecord implements IndexedRecord {
     this.position = cards[row + COLUMNS.position]!;
     this.traits = cards[row + COLUMNS.traits]!;
     this.prior = cards[row + COLUMNS.prior]!;
+    this.tokens = cards[row + COLUMNS.tokens]!;
     this.entity = strings[cards[row + COLUMNS.entity]!]!;
     this.attribute = strings[cards[row + COLUMNS.attribute]!]!;
     this.value = strings[cards[row + COLUMNS.value]!]!;
@@ -188,8 +193,9 @@ function savedOf(catalog: Catalog): Saved {
     cards[row + COLUMNS.endOfTerms] = termCount;
   });
 
+  const standing = catalog.standing.bySlot;
   const vectors = catalog.vectors.saved;
-  return { terms, strings: [...strings.keys()], cards, cardTerms, vectors };
+  return { terms, strings: [...strings.keys()], cards, cardTerms, vectors, standing };
 }
 
 /** The format's version and the held records. Nothing of a removed one is in it. */
@@ -217,7 +223,11 @@ export function readSnapshot(snapshot: Uint8Array): Catalog | undefined {
   if (!saved) return undefined;
   const terms = new SavedTerms(saved);
   // The copy lets go of the snapshot's bytes, which the caller may reuse.
-  const catalog = new Catalog(new Terms(terms), Vectors.copyOf(saved.vectors));
+  const catalog = new Catalog(
+    new Terms(terms),
+    Vectors.copyOf(saved.vectors),
+    new StandingFacts(saved.standing),
+  );
   for (let row = 0; row < saved.cards.length; row += ROW_LENGTH) {
     catalog.insert(new SavedRecord(saved, row, terms));
   }

@@ -27,6 +27,8 @@ export interface Entry {
   confidence: number;
   /** With `require_evidence`, only entries that have it are routed to. */
   hasEvidence: boolean;
+  /** It was written as a standing fact. */
+  isStanding?: boolean;
   vector?: ArrayLike<number> | undefined;
 }
 

@@ -1,4 +1,4 @@
-// `lilith nm2`: measure long-term memory, with scenarios or with LoCoMo.
+// `lilith nm2`: measure long-term memory, with scenarios or with data sets.
 import { Option, type Command } from 'commander';
 import { LIMITS } from '../../settings/limits.js';
 import { example, lazy, toolNames, wholeNumber } from '../flags.js';
@@ -12,7 +12,7 @@ export function addNm2Commands(program: Command): void {
     lazy(async () => (await import('./report.js')).nm2Report),
   );
   addCancelCommand(nm2);
-  addLocomo(nm2);
+  addRecall(nm2);
   nm2
     .command('embed')
     .description('fetch the embedding model now, and give every record its vector')
@@ -57,12 +57,33 @@ function addRun(nm2: Command): void {
     .action(lazy(async () => (await import('./run.js')).nm2Run));
 }
 
-function addLocomo(nm2: Command): void {
-  nm2
-    .command('locomo')
-    .description("measure the memory's recall of evidence turns, with no chat model")
-    .argument('<file>', "conversations in LoCoMo's JSON format")
-    .option('--json', 'print the result as JSON')
+function addRecall(nm2: Command): void {
+  const add = (name: string, description: string, file: string): Command =>
+    nm2
+      .command(name)
+      .description(description)
+      .argument('<file>', file)
+      .option('--json', 'print the result as JSON');
+  add(
+    'locomo',
+    'measure how much evidence from long chats is found, and reaches the prompt',
+    "conversations in LoCoMo's JSON format",
+  )
     .addHelpText('after', example('lilith nm2 locomo locomo10.json'))
-    .action(lazy(async () => (await import('./locomo.js')).nm2Locomo));
+    .action(lazy(async () => (await import('./recall.js')).nm2Locomo));
+  add(
+    'preferences',
+    'measure how often a stated preference reaches the prompt',
+    'JSON Lines with a preference and a question each',
+  )
+    .addHelpText('after', example('lilith nm2 preferences preferences.jsonl'))
+    .action(lazy(async () => (await import('./recall.js')).nm2Preferences));
+  add(
+    'everyday',
+    'measure whether everyday facts reach the prompt',
+    'JSON with facts to tell and questions to ask',
+  )
+    .option('--among <file>', 'also store these preferences, so that the memory does not fit whole')
+    .addHelpText('after', example('lilith nm2 everyday everyday.json'))
+    .action(lazy(async () => (await import('./recall.js')).nm2Everyday));
 }

@@ -9,6 +9,7 @@ import {
   type TurnReport,
   type UserTurn,
 } from '../../../actors/memory/conversation/index.js';
+import { allowanceFor } from '../../../actors/memory/block.js';
 import { createModel } from '../../../agent/model/client.js';
 import {
   askCheapUrgently,
@@ -37,7 +38,7 @@ export interface Chat {
 export function openChat(tiers: Tiers, memories: Memories, warn: (problem: string) => void): Chat {
   return {
     upstream: new Upstream(tiers.agent),
-    turns: new Turns(memories, createModel(tiers), warn),
+    turns: new Turns(memories, createModel(tiers), allowanceFor(tiers.agent.contextWindow), warn),
     cheapModel: tiers.cheap.model,
   };
 }
@@ -69,20 +70,26 @@ class Turns {
     max: MAX_UNANSWERED,
     ttl: RETRY_WINDOW_MS,
   });
+  /** By user and conversation. A tool round of the turn must know which facts came from it. */
+  readonly #turnIds = new LRUCache<string, string>({ max: MAX_UNANSWERED });
   readonly #reports = new LRUCache<string, TurnReport>({ max: MAX_REPORTS });
 
   constructor(
     private readonly memories: Memories,
     private readonly model: Model,
+    private readonly maxTokens: number,
     private readonly warn: (problem: string) => void,
   ) {}
 
   async prepare(request: TurnRequest): Promise<PreparedTurn> {
     const { user, digest, mode, nm2 } = request;
     const key = JSON.stringify([user, digest, mode, nm2]);
-    const earlier = this.#unanswered.get(key) ?? firstAttempt();
+    const conversation = JSON.stringify([user, digest]);
+    const knownId = mode === 'on' ? undefined : this.#turnIds.get(conversation);
+    const earlier = this.#unanswered.get(key) ?? firstAttempt(knownId);
     const preparing = withinSeconds(TURN_SECONDS, this.#prepare(request, earlier));
     if (mode === 'on') {
+      this.#turnIds.set(conversation, earlier.turnId);
       const wasRead = preparing.then(isRead, () => earlier.wasRead);
       this.#unanswered.set(key, { turnId: earlier.turnId, wasRead });
     }
@@ -102,10 +109,11 @@ class Turns {
     const { user, text, nm2, mode, signal } = request;
     // A retry that overtakes an earlier attempt waits for it here.
     const wasRead = await earlier.wasRead;
-    const turn = { id: earlier.turnId, text, nm2 };
+    const turn = { id: earlier.turnId, text, nm2, earlier: request.earlier };
     const prepared = await memoryForTurn(turn, {
       mode,
       wasRead,
+      maxTokens: this.maxTokens,
       memory: this.memories.memoryOf(user),
       ask: (messages) => askCheapUrgently(this.model, messages, signal).then(replyOrThrow),
     });
@@ -118,8 +126,8 @@ class Turns {
   }
 }
 
-function firstAttempt(): Attempt {
-  return { turnId: `chat-${randomUUID()}`, wasRead: Promise.resolve(false) };
+function firstAttempt(turnId = `chat-${randomUUID()}`): Attempt {
+  return { turnId, wasRead: Promise.resolve(false) };
 }
 
 function isRead({ report }: TurnMemory): boolean {

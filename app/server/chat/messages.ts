@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { fieldsOf, listOf, stringOf, type Fields } from '../../../agent/model/json.js';
+import type { EarlierTurn } from '../../../protocol/memory/messages.js';
 
 /** Open WebUI asks for titles, tags and answers from documents in the user's name. */
 const CLIENTS_TASK = /^### Task:\n.*<(chat_history|context|text)>/s;
@@ -8,6 +9,8 @@ const CLIENTS_TASK = /^### Task:\n.*<(chat_history|context|text)>/s;
 interface LatestTurn {
   index: number;
   text: string;
+  /** The user's and the model's messages before it. */
+  earlier: EarlierTurn[];
   /** Stands for all that the user has said, whatever the system prompt has become. */
   digest: string;
   /** False once the model has replied to it, as in a tool round, or if the client wrote it. */
@@ -26,6 +29,12 @@ function isToolTraffic({ role, tool_calls: calls, function_call: call }: Fields)
   return role === 'tool' || role === 'function' || listOf(calls ?? call).length > 0;
 }
 
+function earlierTurnOf(message: Fields): EarlierTurn[] {
+  const { role } = message;
+  const text = textOf(message);
+  return text && (role === 'user' || role === 'assistant') ? [{ role, text }] : [];
+}
+
 /** Its text is empty if the user has said nothing in words. */
 export function latestTurn(messages: readonly Fields[]): LatestTurn {
   const index = messages.findLastIndex((message) => message.role === 'user' && textOf(message));
@@ -39,6 +48,7 @@ export function latestTurn(messages: readonly Fields[]): LatestTurn {
   return {
     index,
     text,
+    earlier: messages.slice(0, Math.max(0, index)).flatMap(earlierTurnOf),
     digest: createHash('sha256').update(JSON.stringify(said)).digest('hex'),
     isNew: !isAnswered && !CLIENTS_TASK.test(text),
   };

@@ -100,7 +100,7 @@ async function complete(
 
   const { signal } = context.req.raw;
   const mode = memory_mode ?? 'on';
-  const { index, digest, text, isNew } = latestTurn(request.messages);
+  const { index, digest, text, earlier, isNew } = latestTurn(request.messages);
   const user = userOf(context, users, request.user ?? request.safety_identifier ?? undefined);
   if (user === undefined && mode !== 'off') throw noUser(users);
   const turn =
@@ -110,6 +110,7 @@ async function complete(
           user,
           digest,
           text,
+          earlier,
           nm2: nm2 ?? undefined,
           mode: mode === 'on' && !isNew ? 'read_only' : mode,
           signal,

@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { findPeriod } from '../../../actors/memory/language/dates.js';
-import { decode } from '../../../agent/tools/decode.js';
-import { InputError, messageOf } from '../../../protocol/errors.js';
+import { InputError } from '../../../protocol/errors.js';
+import { check, readData } from '../prompt/files.js';
 
 export interface Turn {
   id: string;
@@ -64,14 +63,6 @@ const MILLISECONDS_A_MINUTE = 60_000;
 const MINUTES_A_DAY = 1_440;
 const ZonedTime = z.iso.datetime({ offset: true });
 
-function check<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const path = place + z.core.toDotPath(issue?.path ?? []);
-  throw new InputError(`${path || 'the top level'}: ${issue?.message}`);
-}
-
 function turnIdsIn(text: string): string[] {
   return [...text.matchAll(TURN_ID)].map(
     ([, session, turn]) => `D${Number(session)}:${Number(turn)}`,
@@ -118,18 +109,10 @@ function conversationOf(sample: Sample, index: number): Conversation {
 }
 
 /** Reads a file in the layout of LoCoMo's `locomo10.json`. */
-export async function readLocomo(path: string): Promise<Conversation[]> {
-  const bytes = await readFile(path).catch((error: unknown) => {
-    throw new InputError(`Cannot read ${path}: ${messageOf(error)}`);
-  });
-  const text = await decode(bytes, { isMarkup: false });
-  try {
-    return check(Samples, JSON.parse(text), '').map(conversationOf);
-  } catch (error) {
-    if (!(error instanceof InputError || error instanceof SyntaxError)) throw error;
-    const kind = error instanceof SyntaxError ? 'JSON' : 'a LoCoMo file';
-    throw new InputError(`${path} is not ${kind}: ${error.message}`);
-  }
+export function readLocomo(path: string): Promise<Conversation[]> {
+  return readData(path, 'a LoCoMo file', (text) =>
+    check(Samples, JSON.parse(text), '').map(conversationOf),
+  );
 }
 
 function minutesOf(written: string): number {

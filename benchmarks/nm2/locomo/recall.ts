@@ -1,7 +1,9 @@
 // Measures memory's recall on the LoCoMo conversations.
+import type { Memory } from '../../../actors/memory/client.js';
 import { mean } from '../../report/statistics.js';
 import { InputError } from '../../../protocol/errors.js';
-import type { Conversation, Question, Session } from './dataset.js';
+import { promptFor, shows, type EmptyStore } from '../prompt/prompt.js';
+import type { Conversation, Question, Session, Turn } from './dataset.js';
 
 const TOP_K = 10;
 /** Category 5 is adversarial: its questions have no answer to recall. */
@@ -14,15 +16,45 @@ const CATEGORIES = new Map([
 
 /** The memory under test. `index` is a conversation's place in the file: keep each one apart. */
 interface Retriever {
-  ingest(index: number, session: Session): Promise<unknown>;
+  ingest(index: number, sessions: Session[]): Promise<unknown>;
   /** The ids of the turns found, best first. */
   search(index: number, query: string, topK: number): Promise<string[]>;
+  /** Those of the turns that are in the prompt for this message. */
+  shown(index: number, message: string, turns: Turn[]): Promise<Turn[]>;
+}
+
+export function retrieverOver(store: EmptyStore): Retriever {
+  const memoryOf = (index: number): Memory => store.memoryOf(`conversation-${index}`);
+  let origins = new Map<string, string>();
+  return {
+    async ingest(index, sessions) {
+      for (const session of sessions) await memoryOf(index).ingest(session);
+      origins = new Map();
+      for (let total = 1; origins.size < total;) {
+        const page = await memoryOf(index).export({ offset: origins.size });
+        for (const { record_id, origin } of page.records) origins.set(record_id, origin);
+        total = page.total;
+      }
+      await store.embedAll();
+    },
+    async search(index, query, top_k) {
+      const { records } = await memoryOf(index).search({ query, top_k });
+      return records.map(({ origin }) => origin);
+    },
+    async shown(index, message, turns) {
+      const prompt = await promptFor(memoryOf(index), message);
+      // By its id too, since another turn may have the same words.
+      const ids = new Set(prompt.items.map(({ record_id }) => origins.get(record_id)));
+      return turns.filter(({ id, text }) => ids.has(id) && shows(prompt, text));
+    },
+  };
 }
 
 export interface Recall {
   questions: number;
   recall_at_5: number;
   recall_at_10: number;
+  in_prompt: number;
 }
 
 export interface RecallReport extends Recall {
@@ -39,6 +71,7 @@ interface Outcome {
   category: number;
   at5: number;
   at10: number;
+  inPrompt: number;
 }
 
 function recallOf(outcomes: Outcome[]): Recall {
@@ -46,6 +79,7 @@ function recallOf(outcomes: Outcome[]): Recall {
     questions: outcomes.length,
     recall_at_5: mean(outcomes.map((outcome) => outcome.at5)),
     recall_at_10: mean(outcomes.map((outcome) => outcome.at10)),
+    in_prompt: mean(outcomes.map((outcome) => outcome.inPrompt)),
   };
 }
 
@@ -55,13 +89,13 @@ function standardError(numbers: number[]): number {
   return Math.sqrt(variance / Math.max(1, numbers.length - 1));
 }
 
-function outcomeOf({ category, evidence }: Question, found: string[]): Outcome {
+function outcomeOf({ category, evidence }: Question, found: string[], shown: Turn[]): Outcome {
   const among = (k: number): number =>
     evidence.filter((id) => found.slice(0, k).includes(id)).length / evidence.length;
-  return { category, at5: among(5), at10: among(TOP_K) };
+  return { category, at5: among(5), at10: among(TOP_K), inPrompt: shown.length / evidence.length };
 }
 
-/** The mean share of a question's evidence turns that are among the first 5 and 10 found. */
+/** The mean share of a question's evidence turns that are among the first 5 and 10 found, and in its prompt. */
 export async function measureRecall(
   conversations: Conversation[],
   retriever: Retriever,
@@ -77,10 +111,15 @@ export async function measureRecall(
   const all: Outcome[] = [];
   const byConversation: RecallReport['by_conversation'] = [];
   for (const [index, conversation] of conversations.entries()) {
-    for (const session of conversation.sessions) await retriever.ingest(index, session);
+    await retriever.ingest(index, conversation.sessions);
+    const turns = conversation.sessions.flatMap((session) => session.turns);
     const outcomes: Outcome[] = [];
     for (const question of conversation.questions.filter(isScored)) {
-      outcomes.push(outcomeOf(question, await retriever.search(index, question.text, TOP_K)));
+      const evidence = turns.filter(({ id }) => question.evidence.includes(id));
+      const found = await retriever.search(index, question.text, TOP_K);
+      outcomes.push(
+        outcomeOf(question, found, await retriever.shown(index, question.text, evidence)),
+      );
     }
     all.push(...outcomes);
     byConversation.push({ conversation: conversation.name, ...recallOf(outcomes) });

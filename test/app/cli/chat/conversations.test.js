@@ -45,7 +45,8 @@ test("a user's memory carries to their next conversation, and to nobody else's",
 });
 
 /** The values that the latest request shows as memories. */
-const inView = () => [...prompt().matchAll(/\\"value\\":\\"(\w+)/g)].map(([, value]) => value);
+const inView = () =>
+  [...prompt().matchAll(/\\n- [^\\]*?(\w+)[.)]?(?=\\n)/g)].map(([, value]) => value);
 
 async function knowing(user, ...facts) {
   rig().model.decide = learning(() => says('Noted.'));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Conversations } from '../../../../dist/app/services/assistant/conversations.js';
-import { measureLocomo } from '../../../../dist/app/services/nm2/locomo.js';
+import { runLocomo } from '../../../../dist/app/services/nm2/recall.js';
 import { Runs } from '../../../../dist/app/services/runs/runs.js';
 import { Home } from '../../../../dist/app/settings/environment.js';
 import { learning } from '../../cli/chat/support.js';
@@ -199,9 +199,15 @@ test('LoCoMo recall is measured through the real memory, which leaves nothing at
     await project.write('locomo.json', JSON.stringify([{ sample_id: 'a', conversation, qa }]));
 
     const { signal: never } = new AbortController();
-    const report = await measureLocomo(project.path('locomo.json'), project.env, { signal: never });
+    const report = await runLocomo(project.path('locomo.json'), {
+      environment: project.env,
+      signal: never,
+    });
 
-    assert.equal([report.questions, report.recall_at_10], [2, (1 + 10 / 20) / 2]);
+    assert.equal(
+      [report.questions, report.recall_at_10, report.in_prompt],
+      [2, (1 + 10 / 20) / 2, 1],
+    );
     assert.not.ok(existsSync(project.env.LILITH_HOME));
   }));
 

@@ -82,15 +82,19 @@ test('recall is the mean share of evidence turns among the first 5 and 10', asyn
     { question: 'adversarial', category: 5, evidence: ['D2:1'] },
   ];
   const found = ['D2:1', ...'abcd', 'D10:1', ...'efgh', 'D2:2'];
-  const retriever = { ingest: async () => {}, search: async () => found };
+  const retriever = {
+    ingest: async () => {},
+    search: async () => found,
+    shown: async (_, __, turns) => turns.slice(0, 1),
+  };
 
   const report = await measureRecall(await read(sample({ qa })), retriever);
 
   assert.equal([report.questions, report.skipped, report.turns], [2, 1, 3]);
   assert.equal([report.recall_at_5, report.recall_at_10, report.standard_error], [0.25, 0.5, 0.5]);
   assert.equal(report.by_category, [
-    { category: 'multi-hop', questions: 1, recall_at_5: 0.5, recall_at_10: 1 },
-    { category: 'single-hop', questions: 1, recall_at_5: 0, recall_at_10: 0 },
+    { category: 'multi-hop', questions: 1, recall_at_5: 0.5, recall_at_10: 1, in_prompt: 0.5 },
+    { category: 'single-hop', questions: 1, recall_at_5: 0, recall_at_10: 0, in_prompt: 1 },
   ]);
 });
 
