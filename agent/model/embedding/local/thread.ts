@@ -1,6 +1,7 @@
 // The entry of the thread that runs the model.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { env, InferenceSession, Tensor } from 'onnxruntime-web';
 import { folderOf, WEIGHTS, type LocalModel } from './files.js';
 import { inputsOf } from './modern-bert.js';
@@ -27,6 +28,8 @@ async function load(model: LocalModel): Promise<Encode> {
   const tokenizer = new Tokenizer(vocabulary);
   const weights = new Weights(join(folderOf(model), WEIGHTS.name));
   const { centre } = JSON.parse(await readFile(CENTRE, 'utf8')) as { centre: number[] };
+  // Node 20 optimises even code that runs only at the start, which nearly doubles the CPU time of loading.
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--wasm-tiering-budget=30000000');
   env.wasm.numThreads = 1;
   // The graph is written as it should run.
   const session = await InferenceSession.create(graph, { graphOptimizationLevel: 'disabled' });
