@@ -83,8 +83,9 @@ export function scriptOf(element: Element): 'sup' | 'sub' | undefined {
   if (keyword) return keyword as 'sup' | 'sub';
   // Word's raised text keeps its size. It also shifts the picture of a formula, to line it up.
   const raise = Number(/mso-text-raise:(-?[.\d]+)pt/.exec(style)?.[1] ?? 0);
-  if (Math.abs(raise) >= MIN_RAISE_POINTS && !element.find(() => true))
+  if (Math.abs(raise) >= MIN_RAISE_POINTS && !element.find(() => true)) {
     return raise > 0 ? 'sup' : 'sub';
+  }
   if (!/font-size:(0?\.\d+em|[1-8]\d(\.\d+)?%|smaller)/.test(style)) return undefined;
   const top = style.includes('position:relative') ? /;top:(-?[.\d]+)em/.exec(style)?.[1] : 0;
   const rise = Number(/vertical-align:(-?[.\d]+)/.exec(style)?.[1] ?? 0) - Number(top ?? 0);

@@ -88,7 +88,9 @@ class Tidier {
       const node = typeof child === 'string' ? child : this.rewrite(child, place);
       if (node === '') continue;
       const isApart = typeof child !== 'string' && (node !== child || OWN_NUMBER.test(child.label));
-      if (isSpaced || (isApart && joinsDigits(children.at(-1), node))) children.push(' ');
+      const isBoxed = isWideBox(child) || isWideBox(children.at(-1));
+      if (isSpaced || ((isApart || isBoxed) && joinsDigits(children.at(-1), node)))
+        children.push(' ');
       append(children, node);
     }
     parent.children = children;
@@ -185,6 +187,16 @@ class Tidier {
       this.unlinkedTabs.shift();
     if (name) panel.children.unshift(wrap('p', panel, [`[Tab: ${name}]`]));
   }
+}
+
+/** Exports lay out tab stops and columns as boxes of a set width. */
+function isWideBox(node: Node | undefined): boolean {
+  return (
+    typeof node === 'object' &&
+    node.style.includes('display:inline-block') &&
+    /;(min-)?width:/.test(node.style) &&
+    node.rawText.length > 1
+  );
 }
 
 function joinsDigits(before: Node | undefined, after: Node): boolean {

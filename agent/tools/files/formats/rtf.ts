@@ -53,7 +53,10 @@ export function rtfToText(bytes: Buffer): string {
 /** One character for each byte. Scripts put raw UTF-8 into RTF, which becomes RTF's own escapes. */
 function sourceOf(bytes: Buffer): string {
   if (!isUtf8(bytes) || bytes.includes('\\bin')) return bytes.toString('latin1');
-  return bytes.toString().replace(/[\x80-\uffff]/g, (unit) => `{\\uc0\\u${unit.charCodeAt(0)}}`);
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0)}`;
+  return new TextDecoder()
+    .decode(bytes)
+    .replace(/[\x80-\uffff]+/g, (run) => `{\\uc0${run.replace(/[^]/g, escape)}}`);
 }
 
 class RtfFile {

@@ -401,6 +401,7 @@ test('a locked, empty or boundless document is refused with the cause', async ()
 
 test('raw UTF-8 in RTF is read as UTF-8, beside escapes in the code page', async () => {
   assert.is(await textOf(Buffer.from(String.raw`{\rtf1\ansi 5½ μg 😊 \'e9}`)), '5½ μg 😊 é');
+  assert.is(await textOf(Buffer.from('\uFEFF{\\rtf1 Zoë}'), 'a.rtf'), 'Zoë');
 });
 
 test('a table inside an RTF cell leaves the outer columns as they are', async () => {

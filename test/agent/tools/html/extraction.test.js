@@ -171,4 +171,9 @@ test('text that Word raised at its full size is a power', () => {
   assert.match(inArticle(`<p>It is 10${raised} now.</p>`), 'is 10^5 now');
 });
 
+test('numbers in boxes of a set width do not join', () => {
+  const box = (text) => `<span style="display: inline-block; width: 50px">${text}</span>`;
+  assert.match(inArticle(`<p>It is 12${box(34)}${box(56)}78 now.</p>`), 'is 12 34 56 78 now');
+});
+
 test.run();

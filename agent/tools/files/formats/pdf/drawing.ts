@@ -303,9 +303,9 @@ function figuresOf(path: Float32Array): Figure[] {
       continue;
     }
     const points = code === CLOSE_PATH ? figure.points.slice(0, 2) : given;
-    if (code === LINE_TO || code === CLOSE_PATH)
+    if (code === LINE_TO || code === CLOSE_PATH) {
       figure.sides.push(figure.points.slice(-2).concat(points));
-    else figure.isCurved = true;
+    } else figure.isCurved = true;
     figure.points.push(...points);
   }
   return figures;

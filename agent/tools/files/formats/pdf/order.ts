@@ -21,7 +21,7 @@ export function withLatePiecesPlaced(glyphs: Glyph[], page: Box): Glyph[] {
   const order: (Glyph | Opening)[] = [];
   const open = (before: Glyph | undefined, after: Glyph | undefined): void => {
     const opening = { before, after, pieces: [] };
-    openings.add(opening, (before ?? (after as Glyph)).baseline);
+    openings.add(opening, ((before ?? after) as Glyph).baseline);
     order.push(opening);
   };
 
@@ -61,9 +61,9 @@ function piecesOf(glyphs: Glyph[]): Glyph[][] {
   const pieces: Glyph[][] = [];
   let last: Glyph | undefined;
   for (const glyph of glyphs) {
-    if (last && goesOn(last, glyph) && distance(last, glyph) < MAX_SPACE)
+    if (last && goesOn(last, glyph) && distance(last, glyph) < MAX_SPACE) {
       pieces.at(-1)?.push(glyph);
-    else pieces.push([glyph]);
+    } else pieces.push([glyph]);
     last = glyph;
   }
   return pieces;

@@ -22,8 +22,9 @@ export function pageLines(glyphs: Glyph[], drawing: Drawing): string[] {
   for (const grid of gridsOf(drawing.rules)) {
     const inside = glyphs.filter((glyph) => holds(grid, middleOf(glyph)));
     const rows = inside.some((glyph) => tables.has(glyph)) ? undefined : rowsOf(grid, inside);
-    if (rows)
+    if (rows) {
       inside.forEach((glyph, index) => tables.set(glyph, index === inside.length >> 1 ? rows : []));
+    }
   }
 
   const parts: string[][] = [];
@@ -87,9 +88,11 @@ function contentsOf(places: Area[][], glyphs: Glyph[]): Map<Area, Glyph[]> | und
     const middle = middleOf(glyph);
     if (!area || !holds(area, middle)) {
       const before = glyphs[index - 1];
-      if (before?.baseline === glyph.baseline && gapBetween(before, glyph) < MIN_SPACE)
+      if (before?.baseline === glyph.baseline && gapBetween(before, glyph) < MIN_SPACE) {
         return undefined;
-      area = areas.find((each) => holds(each, middle)) as Area;
+      }
+      area = areas.find((each) => holds(each, middle));
+      if (!area) return undefined;
     }
     if (!contents.get(area)?.push(glyph)) contents.set(area, [glyph]);
   }

@@ -53,9 +53,9 @@ function runsOf(glyphs: Glyph[]): Run[] {
     if (accent) {
       runs.splice(-1, 1, { ...run, text: run.text.replace('ı', 'i') + accent });
     } else {
-      if (last?.script === 'super' && script === 'sub' && glyph.isUnderBar)
+      if (last?.script === 'super' && script === 'sub' && glyph.isUnderBar) {
         runs.push({ text: '/' });
-      else if (last && isSpaced) runs.push(spaceBetween(last, run));
+      } else if (last && isSpaced) runs.push(spaceBetween(last, run));
       else if (before && script && last?.script === script) runs.push(...stepIn(run, before));
       runs.push(run);
     }

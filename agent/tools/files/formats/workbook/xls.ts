@@ -61,8 +61,9 @@ export function xlsToText(bytes: Buffer): string {
   const streams = streamsOf(bytes);
   if (streams.has('encryptedpackage')) throw new Error('It is protected by a password.');
   const content = streams.get('workbook') ?? streams.get('book');
-  if (!content)
+  if (!content) {
     throw new Error('Of the old Office formats only .xls is supported. Convert it first.');
+  }
 
   const workbook = read(bytes, READ_OPTIONS);
   const sheets = workbook.SheetNames.map((name, index) => {
