@@ -75,10 +75,10 @@ export function answerer(services: SkillServices, learningModel?: Model): Answer
 
 /** A failure is journaled too, so that a resumed turn is the same turn. */
 function asStep(model: Model, { step }: ActorContext): AskCheap {
-  return (messages) =>
-    step(LEARN_STEP, 'read', (signal) => askCheapUrgently(model, messages, signal)).then(
-      replyOrThrow,
-    );
+  return (messages, call) =>
+    step(call ? `${LEARN_STEP}-${call}` : LEARN_STEP, 'read', (signal) =>
+      askCheapUrgently(model, messages, signal),
+    ).then(replyOrThrow);
 }
 
 /** The start of each file, as `read_file` gives it. */

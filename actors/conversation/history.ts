@@ -33,12 +33,14 @@ const NO_REPLY = '[This turn ended with no reply. Some of its work may have been
 /** What was sent with a user's words. It stays in the history, so that each prompt extends the last. */
 export interface Additions {
   memories: MemoryItem[];
+  /** What memory forgot in this turn. */
+  note?: string;
   attached?: string;
   time?: string;
 }
 
-export function withAdditions(text: string, { memories, attached }: Additions): string {
-  return [showMemories(memories), attached, text].filter(Boolean).join('\n\n');
+export function withAdditions(text: string, { memories, note, attached }: Additions): string {
+  return [showMemories(memories), note, attached, text].filter(Boolean).join('\n\n');
 }
 
 export interface HistoryOptions {
@@ -99,8 +101,8 @@ export class History {
   }
 
   keep(number: number, additions: Additions): void {
-    const { memories, attached, time } = additions;
-    if (memories.length === 0 && !attached && !time) return this.drop(number);
+    const { memories, note, attached, time } = additions;
+    if (memories.length === 0 && !note && !attached && !time) return this.drop(number);
     this.additions.set(number, additions);
     this.options.context.keyspace.set(keyOf(number, ADDITIONS), additions);
   }

@@ -8,6 +8,7 @@ import type { SkillCall, SkillResult } from '../../protocol/skills.js';
 import { Cancelled, Suspended } from '../../runtime/errors.js';
 import { allowanceFor } from '../memory/block.js';
 import { Memory } from '../memory/client.js';
+import { noteOn } from '../memory/conversation/forgetting.js';
 import { idsOf, outdatedAmong } from '../memory/conversation/in-view.js';
 import {
   endsOf,
@@ -25,7 +26,7 @@ import { History, withAdditions, type Additions, type HistoryOptions } from './h
 const MIN_MEMORY_TOKENS = 400;
 
 /** The user's message, with the start of its files and the time, if the agent is to see them. */
-type NewTurn = Pick<Turn, 'number' | 'text' | 'files'> & Omit<Additions, 'memories'>;
+type NewTurn = Pick<Turn, 'number' | 'text' | 'files'> & Omit<Additions, 'memories' | 'note'>;
 
 /** What the agent is given to answer a turn. */
 export type Prompt = Required<Pick<SkillCall, 'task' | 'history' | 'said' | 'followsToolOutput'>> &
@@ -80,7 +81,8 @@ export async function takeTurn(turn: NewTurn, options: TurnOptions): Promise<Tur
       recallForTurn(said, learned ?? null, { ...learner, maxTokens, inView }),
     );
     if (recalled && attempt === 1) await memory.onReport?.(recalled.report);
-    additions = { memories: recalled?.items ?? [], attached, time };
+    const note = recalled ? recalled.note : noteOn(said, learned ?? null);
+    additions = { memories: recalled?.items ?? [], note, attached, time };
     const prompt = {
       task: withAdditions(text, additions),
       time,

@@ -11,7 +11,7 @@ export async function usageOfConversation(
 ): Promise<UsageByTier> {
   let usage = await usageOf(conversation, journalOf);
   for (const record of await journalOf(conversation)) {
-    if (record.type !== 'step' || record.name !== LEARN_STEP) continue;
+    if (record.type !== 'step' || record.name.replace(/-\d+$/, '') !== LEARN_STEP) continue;
     usage = addUsage(usage, { cheap: (record.value as Partial<ModelReply>).usage });
   }
   return usage;

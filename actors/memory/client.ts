@@ -10,6 +10,8 @@ import {
   type CommandInput,
   type CommandName,
   type CommandOutput,
+  type Outline,
+  type OutlineRequest,
   type Reading,
   type RecallReply,
   type RecallRequest,
@@ -98,6 +100,11 @@ export class Memory {
 
   records(request: wire.RecordsRequest = {}): Promise<wire.RecordsReply> {
     return this.inspect(QUERIES.records, request);
+  }
+
+  /** The active records that fit, for the learner. It counts as no access. */
+  outline(request: OutlineRequest): Promise<Outline> {
+    return this.port.query(QUERIES.outline, request);
   }
 
   async record(request: wire.RecordRequest): Promise<wire.MemoryRecord> {

@@ -38,6 +38,10 @@ type Derived = 'page_id' | 'token_count' | 'key_dim' | 'related_ids';
 export interface StoredRecord extends Omit<MemoryRecord, Derived | keyof Usage> {
   /** Where a turn or a chunk stood in its conversation. */
   place?: { conversation: string; position: number };
+  /** It may stand beside other values of its attribute. */
+  adds?: boolean;
+  /** The record that it was written to replace, which matters once it is approved. */
+  replaces?: string;
 }
 
 export type Usage = Pick<MemoryRecord, 'access_count' | 'last_access'>;
@@ -92,6 +96,19 @@ export function conflictKeyOf(record: { entity: string; attribute: string }): st
   return parts.includes('') ? undefined : PREFIX.conflicts + fingerprint(...parts);
 }
 
+/** What tells a record from the others of its attribute. */
+export function valueOf({ value, text }: Pick<StoredRecord, 'value' | 'text'>): string {
+  return normalised(value || text);
+}
+
+/** Of a record that `adds`. It starts with the conflict key, so one listing finds all the values. */
+export function valueKeyOf(
+  conflictKey: string,
+  record: Pick<StoredRecord, 'value' | 'text'>,
+): string {
+  return `${conflictKey}/${fingerprint(valueOf(record))}`;
+}
+
 /** The keys that point to the record's slot, as it now stands. */
 export function pointersTo(record: StoredRecord): string[] {
   const { status, origin, place } = record;
@@ -100,7 +117,7 @@ export function pointersTo(record: StoredRecord): string[] {
   // Turns are never duplicates of one another.
   const isRepeatable = !place && isLive(record);
   return [
-    ...(conflictKey ? [conflictKey] : []),
+    ...(conflictKey ? [record.adds ? valueKeyOf(conflictKey, record) : conflictKey] : []),
     ...(isRepeatable ? [KEYS.text(record.text) + slot] : []),
     ...(origin !== '' ? [KEYS.origin(origin) + slot] : []),
     ...(status !== 'active' ? [KEYS.status(status) + slot] : []),

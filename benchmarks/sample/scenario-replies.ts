@@ -35,9 +35,12 @@ function learn(lines: Line[]): string {
   const doomed = forgettingsIn(turn).flatMap(({ entity, attributes }) =>
     lines.filter((held) => isAbout(held, entity, attributes[0])),
   );
+  const topic = TOPICS.find(({ request }) => request.test(turn));
+  const onTopic = lines.filter(({ attribute = '' }) => topic?.attributes.test(attribute));
+  const facts = [...statementsIn(turn), ...habitsIn(turn)];
   return JSON.stringify({
-    facts: statementsIn(turn).map((fact) => ({ ...fact, probability: SURE })),
-    forget: doomed.map(({ record }) => ({ record, probability: SURE })),
+    facts: facts.map((fact) => ({ ...fact, probability: SURE })),
+    forget: [...doomed, ...onTopic].map(({ record }) => ({ record, probability: SURE })),
   });
 }
 
@@ -56,6 +59,11 @@ function assist(chat: ChatRequest): Reply {
   if (call) return { role: 'assistant', content: null, tool_calls: [call] };
 
   const isChinese = /\p{sc=Han}/u.test(latest);
+  if (/^\s*(?:suggest|请推荐|请建议)/i.test(latest)) {
+    // It has no advice of its own, and repeats what it was shown.
+    const heeded = prompts.flatMap(memoryLinesIn).join(' ');
+    if (heeded) return says(`${isChinese ? '我会考虑：' : 'I would go by this: '}${heeded}`);
+  }
   const [question] = questionsIn(latest);
   if (!question) return says(isChinese ? '好的。' : 'All right.');
   const known = [...prompts.flatMap(memoriesIn), ...said.flatMap(statementsIn)];
@@ -64,10 +72,14 @@ function assist(chat: ChatRequest): Reply {
   return says(answer ? `It is ${answer}.` : "I don't know.");
 }
 
+function memoryLinesIn(prompt: string): string[] {
+  const block = prompt.slice(0, Math.max(0, prompt.lastIndexOf(END_OF_EVIDENCE)));
+  return [...block.matchAll(/^- (.+)$/gm)].map(([, text = '']) => text);
+}
+
 /** A memory is a sentence, or its fields as "entity, attribute: value". */
 function memoriesIn(prompt: string): Statement[] {
-  const block = prompt.slice(0, Math.max(0, prompt.lastIndexOf(END_OF_EVIDENCE)));
-  return [...block.matchAll(/^- (.+)$/gm)].flatMap(([, text = '']) => {
+  return memoryLinesIn(prompt).flatMap((text) => {
     const [, entity, attribute, value] = /(?:^|\()([^,(]+), ([^:]+): (.+?)\)?$/.exec(text) ?? [];
     return entity && attribute && value ? [{ entity, attribute, value }] : statementsIn(text);
   });
@@ -158,6 +170,30 @@ function statementsIn(text: string): (Statement & { text: string })[] {
     if (!entity || !attribute || !value || QUESTION.test(sentence)) return [];
     return [{ entity, attribute, value, text: sentence }];
   });
+}
+
+const TOPICS = [
+  {
+    request: /forget .*(?:medical|health)|忘记.*(?:医疗|健康)/i,
+    attributes: /allerg|medicine|prescription|diagnosis|blood|过敏|药|处方|诊断|血/,
+  },
+];
+
+const HABITS = {
+  allergy: /^I am .*allergic to (.+)$|^我.*对(.+)过敏$/,
+  diet: /^I .*\beat (.+)$|^我.?吃(.+)$/,
+  medicine: /^I .*\btak(?:e|ing) (.+)$|^我.*服用(.+)$/,
+};
+
+/** It is sloppy here: its sentence drops any "not" or "stopped", and it never says `adds`. */
+function habitsIn(text: string): (Statement & { text: string })[] {
+  return sentencesOf(text).flatMap((sentence) =>
+    Object.entries(HABITS).flatMap(([attribute, form]) => {
+      const [, english, value = english] = form.exec(sentence) ?? [];
+      const text = `The user's ${attribute} is ${value}.`;
+      return value ? [{ entity: 'user', attribute, value, text }] : [];
+    }),
+  );
 }
 
 function isAbout(held: Partial<Statement>, entity: string, attribute?: string): boolean {

@@ -136,6 +136,26 @@ const RecallReply = wire.ProbeReply.omit({ records: true }).extend({
 });
 export type RecallReply = z.infer<typeof RecallReply>;
 
+/** As much of a record as the learner needs, with a long text cut short. */
+const OutlineRecord = wire.MemoryRecord.pick({
+  record_id: true,
+  slot_index: true,
+  origin: true,
+  speaker: true,
+  entity: true,
+  attribute: true,
+  value: true,
+  text: true,
+});
+export type OutlineRecord = z.infer<typeof OutlineRecord>;
+
+const OutlineRequest = z.object({ maxChars: z.int(), withTurns: z.boolean() });
+export type OutlineRequest = z.infer<typeof OutlineRequest>;
+
+/** `active` counts the active records, listed or not. */
+const Outline = z.object({ records: z.array(OutlineRecord), active: z.int() });
+export type Outline = z.infer<typeof Outline>;
+
 export const QUERIES = {
   recall: query('recall', RecallRequest, RecallReply.extend(read)),
   probe: query('probe', wire.ProbeRequest, wire.ProbeReply.extend(read)),
@@ -145,6 +165,7 @@ export const QUERIES = {
   byId: query('by-id', z.array(z.string()), z.array(wire.MemoryRecord)),
   /** Those of the ids that name no active record. */
   inactive: query('inactive', z.array(z.string()), z.array(z.string())),
+  outline: query('outline', OutlineRequest, Outline),
   export: query('export', wire.ExportRequest, wire.ExportReply),
   /** Only the knobs that the user has set. */
   knobs: query('knobs', z.null(), wire.KnobChanges),

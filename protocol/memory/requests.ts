@@ -57,6 +57,10 @@ export const WriteRequest = z.object({
   trusted: z.boolean().default(true),
   /** Passes the thresholds of importance and confidence. It makes nothing trusted. */
   force: z.boolean().default(false),
+  /** A further value of its attribute, which replaces none. */
+  adds: z.boolean().optional(),
+  /** The one record that it replaces. The attribute's other values stay. */
+  replaces: recordId.optional(),
   nm2,
 });
 export type WriteRequest = z.input<typeof WriteRequest>;

@@ -2,7 +2,7 @@ import { MEMORY_LIMITS, MemoryRefusal, type WriteReply } from '../../../protocol
 import type { CommandInput } from '../../../protocol/memory/messages.js';
 import { normalised, type StoredRecord } from '../layout.js';
 import type { Transaction, NewRecord } from './transaction.js';
-import { supersede, activeRecordFor } from './write.js';
+import { placeOfCorrection, supersede } from './versions.js';
 
 /** A digit, or a letter of a script that puts spaces between its words. */
 const SPACED = String.raw`[\p{N}\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]`;
@@ -40,13 +40,10 @@ export async function correct(
     ...corrected(old, changes),
     timestamp: old.place ? old.timestamp : transaction.command.time,
   };
-  const current = await activeRecordFor(transaction, content);
+  const { replaced, adds } = await placeOfCorrection(transaction, content, old);
   transaction.checkRoomFor(1);
-  if (current && current.record_id !== record_id) supersede(transaction, current);
-  return transaction.reply(
-    'updated',
-    transaction.add({ ...content, ...supersede(transaction, old) }),
-  );
+  const record = transaction.add({ ...content, ...supersede(transaction, replaced), adds });
+  return transaction.reply('updated', record);
 }
 
 /** Updates the fields that the correction leaves out to agree with it, so none stays stale. */

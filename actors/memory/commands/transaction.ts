@@ -23,7 +23,7 @@ import {
 } from '../layout.js';
 
 export type NewRecord = Omit<StoredRecord, 'record_id' | 'slot_index'>;
-export type Lifecycle = Pick<StoredRecord, 'status' | 'version' | 'supersedes'>;
+export type Lifecycle = Pick<StoredRecord, 'status' | 'version' | 'supersedes' | 'adds'>;
 
 /** One command's changes. It keeps the counts, pointers and log in step with the records. */
 export class Transaction {

@@ -1,7 +1,8 @@
 import { knobsWith, MemoryRefusal, type WriteReply } from '../../../protocol/memory/index.js';
 import type { Batch, CommandInput, Retracted, Stored } from '../../../protocol/memory/messages.js';
-import { conflictKeyOf, KEYS, normalised, recordsAt, type StoredRecord } from '../layout.js';
-import type { Transaction, NewRecord, Lifecycle } from './transaction.js';
+import { conflictKeyOf, KEYS, normalised, type StoredRecord } from '../layout.js';
+import { placeOf, supersede } from './versions.js';
+import type { Transaction, NewRecord } from './transaction.js';
 
 const MAX_REPORTED = 1000;
 export const MIN_CONFIDENCE = 0.25;
@@ -29,22 +30,18 @@ export async function write(
     version: 0,
     supersedes: null,
   };
+  if (content.replaces !== undefined) await transaction.find(content.replaces);
   const { write_threshold } = knobsWith(transaction.head.knobs, nm2);
   const isWeak = content.importance < write_threshold || content.confidence < MIN_CONFIDENCE;
   if (!trusted || isFromTool(content.source) || (isWeak && !force)) {
     return quarantine(transaction, content);
   }
 
-  const predecessor = await predecessorOf(transaction, content);
-  if (predecessor && repeats(content, predecessor)) {
-    return transaction.reply('duplicate', predecessor);
-  }
+  const { repeated, replaced, adds } = await placeOf(transaction, content);
+  if (repeated) return transaction.reply('duplicate', repeated);
   transaction.checkRoomFor(1);
-  const lifecycle = supersede(transaction, predecessor);
-  return transaction.reply(
-    predecessor ? 'updated' : 'inserted',
-    transaction.add({ ...content, ...lifecycle }),
-  );
+  const record = transaction.add({ ...content, ...supersede(transaction, replaced), adds });
+  return transaction.reply(replaced.length > 0 ? 'updated' : 'inserted', record);
 }
 
 export async function approve(
@@ -56,56 +53,13 @@ export async function approve(
     const message = `${record.record_id} is ${record.status}, and not in quarantine.`;
     throw new MemoryRefusal('not_quarantined', message);
   }
-  const predecessor = record.place ? undefined : await predecessorOf(transaction, record);
-  if (predecessor && repeats(record, predecessor)) {
+  const { repeated, replaced, adds } = await placeOf(transaction, record);
+  if (repeated) {
     transaction.updateStatus(record, { status: 'superseded' });
-    return transaction.reply('duplicate', predecessor);
+    return transaction.reply('duplicate', repeated);
   }
-  const lifecycle = supersede(transaction, predecessor);
-  return transaction.reply(
-    predecessor ? 'updated' : 'inserted',
-    transaction.updateStatus(record, lifecycle),
-  );
-}
-
-/** Supersedes the old record, if there is one, and returns the lifecycle of its successor. */
-export function supersede(transaction: Transaction, old: StoredRecord | undefined): Lifecycle {
-  if (!old) return { status: 'active', version: 0, supersedes: null };
-  transaction.updateStatus(old, { status: 'superseded' });
-  return { status: 'active', version: old.version + 1, supersedes: old.record_id };
-}
-
-/** The active record with the same entity and attribute. */
-export async function activeRecordFor(
-  transaction: Transaction,
-  content: NewRecord,
-): Promise<StoredRecord | undefined> {
-  const key = conflictKeyOf(content);
-  const slot = key === undefined ? undefined : await transaction.keyspace.get<number>(key);
-  return slot === undefined ? undefined : (await recordsAt(transaction.keyspace, [slot]))[0];
-}
-
-/** The active record that this one repeats or replaces. One sentence may hold several facts. */
-async function predecessorOf(
-  transaction: Transaction,
-  content: NewRecord,
-): Promise<StoredRecord | undefined> {
-  const [current, sameText] = await Promise.all([
-    activeRecordFor(transaction, content),
-    transaction.pointedTo(KEYS.text(content.text)),
-  ]);
-  const isOtherFact = (record: StoredRecord): boolean =>
-    conflictKeyOf(record) !== undefined && conflictKeyOf(content) !== undefined;
-  return current ?? sameText.find((record) => record.status === 'active' && !isOtherFact(record));
-}
-
-function repeats(content: NewRecord, predecessor: StoredRecord): boolean {
-  const key = conflictKeyOf(content);
-  if (key === undefined) return true;
-  // A sentence that gains an entity and attribute is not a repeat: a later value must find it.
-  if (key !== conflictKeyOf(predecessor)) return false;
-  const field = content.value === '' ? 'text' : 'value';
-  return normalised(content[field]) === normalised(predecessor[field]);
+  const approved = transaction.updateStatus(record, { ...supersede(transaction, replaced), adds });
+  return transaction.reply(replaced.length > 0 ? 'updated' : 'inserted', approved);
 }
 
 /** A page that is read a hundred times leaves one record to review. */
@@ -115,6 +69,8 @@ async function quarantine(transaction: Transaction, content: NewRecord): Promise
     (record) =>
       record.status === 'quarantined' &&
       conflictKeyOf(record) === conflictKeyOf(content) &&
+      !record.adds === !content.adds &&
+      record.replaces === content.replaces &&
       normalised(record.value) === normalised(content.value),
   );
   if (!waiting) transaction.checkRoomFor(1);

@@ -1,32 +1,25 @@
-import { stemmer } from 'stemmer';
-import type { MemoryRecord } from '../../../protocol/memory/index.js';
-import { hasPhrase, wordSplitter } from '../../../agent/text/words.js';
-import type { Fact } from './proposal.js';
+// Holds what a model proposes to what the user said, so that no record says more, or the opposite.
+import type { MemoryRecord, WriteRequest } from '../../../protocol/memory/index.js';
+import { hasCue, QUALIFIERS } from '../language/cues.js';
+import { mentionOf, type Mention, type Stance } from '../language/mention.js';
+import { USER, type Fact } from '../language/statement.js';
+import { contentWordsOf, finderIn, holds, saysTheSame } from '../language/wording.js';
 
-const SPEAKER = 'user';
 /** What models call the speaker, whatever they are told. */
 const SPEAKER_NAMES = /^((the )?(user|speaker)|i|me|我|用户|用戶)$/i;
 
-/** An emoji can be a value too. */
-const wordsAndSymbolsOf = wordSplitter(/\p{So}/u);
-
-/** The words that it takes to turn what the user said into a sentence about them. */
-const FRAME = stemsOf(
-  'the a an user s is are was has have does of in on at to for as and their named called ' +
-    '用户戶的是在有为叫',
-);
-
-function stemsOf(text: string): string[] {
-  return wordsAndSymbolsOf(text).map((word) => stemmer(word));
+/** A fact as a model proposes it. */
+export interface Claim extends Fact {
+  text: string;
+  adds?: boolean | undefined;
 }
 
-function holds(text: string, phrase: string): boolean {
-  return hasPhrase(stemsOf(text), stemsOf(phrase));
-}
+/** An active record. */
+export type Held = Pick<MemoryRecord, 'record_id' | 'entity' | 'attribute' | 'value' | 'text'>;
 
 /** Uses the stored spelling of an entity and attribute, so that an update supersedes. */
-export function withHeldNames(fact: Fact, held: readonly MemoryRecord[]): Fact {
-  const entity = SPEAKER_NAMES.test(fact.entity) ? SPEAKER : fact.entity;
+export function withHeldNames<Named extends Fact>(fact: Named, held: readonly Held[]): Named {
+  const entity = SPEAKER_NAMES.test(fact.entity) ? USER : fact.entity;
   const ofEntity = held.filter((record) => isNamed(record.entity, entity));
   const earlier = ofEntity.find((record) => isNamed(record.attribute, fact.attribute));
   return {
@@ -46,28 +39,96 @@ export function isNamed(left: string, right: string): boolean {
   return plain(left) === plain(right);
 }
 
-type Named = Pick<Fact, 'entity' | 'attribute'>;
-
-export function isSameAttribute(left: Named, right: Named): boolean {
+export function isSameAttribute(left: Fact, right: Fact): boolean {
   return isNamed(left.entity, right.entity) && isNamed(left.attribute, right.attribute);
 }
 
 /** The value must be in the turn. So must the entity, unless it is the speaker or already known. */
-export function isGrounded(fact: Fact, turn: string, held: readonly MemoryRecord[]): boolean {
-  const known = [SPEAKER, ...held.flatMap(({ entity, value }) => [entity, value])];
+export function isGrounded(fact: Fact, turn: string, held: readonly Held[]): boolean {
+  const known = [USER, ...held.flatMap(({ entity, value }) => [entity, value])];
   const isKnown = known.some((name) => isNamed(name, fact.entity));
   return holds(turn, fact.value) && (isKnown || holds(turn, fact.entity));
 }
 
-/**
- * The model's sentence, if it states the fact in the turn's words. It must hold none of
- * `otherValues`, which would live on in it after their own records were replaced or forgotten.
- */
-export function textFor(fact: Fact, turn: string, otherValues: readonly string[]): string {
-  const { entity, attribute, value, text } = fact;
-  const plain = `${entity}, ${attribute}: ${value}`;
-  const allowed = new Set([...FRAME, ...stemsOf(turn), ...stemsOf(plain)]);
-  const isFaithful = holds(text, value) && stemsOf(text).every((word) => allowed.has(word));
-  const saysMore = otherValues.some((other) => holds(text, other) && !holds(plain, other));
-  return isFaithful && !saysMore ? text : plain;
+interface Evidence {
+  turn: string;
+  held: readonly Held[];
+  /** The values of the turn's other facts, and of the records that it forgets. */
+  otherValues?: readonly string[];
+  /** The record that the model says the claim replaces. */
+  replaces?: Held | undefined;
+}
+
+export interface Grounded {
+  stance: Stance;
+  write: Pick<WriteRequest, 'text' | 'entity' | 'attribute' | 'value' | 'adds' | 'replaces'>;
+}
+
+/** What to write for a claim. Undefined if the turn only asks or supposes it. */
+export function ground(claim: Claim, evidence: Evidence): Grounded | undefined {
+  const { entity, attribute } = claim;
+  const { turn, held, otherValues = [], replaces } = evidence;
+  const siblings = attribute ? held.filter((old) => isSameAttribute(old, claim)) : [];
+  const same = siblings.find((old) => isSameValue(old.value, claim.value));
+  const rivals = siblings.filter((old) => old !== same);
+  // They would live on in this text after their own records were replaced or forgotten.
+  const label = `${entity}, ${attribute}: ${claim.value}`;
+  const [inTurn, inLabel] = [finderIn(turn), finderIn(label)];
+  const others = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? ''].filter(
+    (other) => inTurn(other).length > 0 && inLabel(other).length === 0,
+  );
+  const mention = mentionOf(claim, turn, others);
+  const isQualified = hasCue(`${attribute}: ${claim.text}`, 'past', 'possibility', 'supposition');
+  if (!mention || (mention.stance === 'unreal' && !isQualified)) return undefined;
+
+  const { stance } = mention;
+  const isPresent = stance === 'actual' || stance === 'denied';
+  // With its attribute the record would say that it is so, and replace what is.
+  const isMislabelled = same ? stance !== 'past' : stance === 'foreign' || !isQualified;
+  if (!attribute || (!isPresent && isMislabelled)) {
+    const text = textOf({ ...claim, attribute: '' }, mention);
+    return { stance, write: attribute ? { text, value: claim.value } : { text } };
+  }
+  const fields = { entity, attribute, value: same?.value ?? claim.value };
+  const text = textOf(claim, mention);
+  if (isPresent && replaces) {
+    return { stance, write: { ...fields, text, replaces: replaces.record_id } };
+  }
+  if (stance !== 'actual' || (claim.adds ?? mention.isAddition)) {
+    return { stance, write: { ...fields, text, adds: true } };
+  }
+  const named = rivals.filter(({ value }) => !same && inTurn(value).length > 0);
+  return { stance, write: { ...fields, text, ...amongNamed(claim, named, turn) } };
+}
+
+/** "Peanut" is "peanuts", but "C" is not "C++". */
+export function isSameValue(left: string, right: string): boolean {
+  return isNamed(left.replace(/(?<=\p{Ll}{3})s$/u, ''), right.replace(/(?<=\p{Ll}{3})s$/u, ''));
+}
+
+/** A turn that names a held value, as in "not sesame but soy", is about that one and no other. */
+function amongNamed(claim: Claim, named: Held[], turn: string): Partial<Grounded['write']> {
+  const isListed = ({ value }: Held): boolean =>
+    holds(turn, `${value} and ${claim.value}`) || holds(turn, `${claim.value} and ${value}`);
+  const unlisted = named.filter((old) => !isListed(old));
+  const old = unlisted.find((one) => mentionOf(one, turn, [])?.stance !== 'actual') ?? unlisted[0];
+  if (old) return { replaces: old.record_id };
+  return named.length > 0 ? { adds: true } : {};
+}
+
+/** The model's sentence if it drops and adds nothing, and otherwise the user's own words. */
+function textOf(claim: Claim, { quote, stance }: Mention): string {
+  const { entity, attribute, value, text } = claim;
+  const isAsked = stance === 'possible' && /[?？]/.test(quote);
+  const namesSubject = entity === USER || holds(quote, entity);
+  const isFaithful = namesSubject && holds(text, value) && saysTheSame(text, quote, claim);
+  if (isFaithful && !isAsked && stance !== 'foreign') return text;
+  const isBare = contentWordsOf(quote).length === contentWordsOf(value).length;
+  if (attribute && isBare && !hasCue(quote, ...QUALIFIERS))
+    return `${entity}, ${attribute}: ${value}`;
+  // "I changed it to 4471" must be understood without its conversation.
+  const unsaid = [entity === USER ? '' : entity, attribute].filter(
+    (name) => name && !holds(quote, name),
+  );
+  return unsaid.length > 0 ? `${quote} (${unsaid.join(', ')})` : quote;
 }

@@ -1,5 +1,6 @@
 // Memory in a conversation: it learns facts from a user's turn, and recalls records for the prompt.
 import { withoutMiddle } from '../../../agent/text/clip.js';
+import { noteOn } from './forgetting.js';
 import { learn, type Learner } from './learn.js';
 import { recall, type Recalled, type RecallOptions } from './recall.js';
 import type { LearnReport, MemoryMode, TurnReport, UserTurn } from './types.js';
@@ -13,6 +14,8 @@ interface TurnOptions extends Learner {
 }
 
 export interface TurnMemory extends Omit<Recalled, 'report'> {
+  /** Says what was forgotten, or that nothing was. It goes between the block and the message. */
+  note: string | undefined;
   report: TurnReport;
 }
 
@@ -50,7 +53,8 @@ export async function recallForTurn(
     mode === 'off' || turn.text === ''
       ? { block: undefined, items: [], report: null }
       : await recall(memory, turn, options);
-  return { ...recalled, report: { memory_mode: mode, learn: learned, recall: report } };
+  const note = mode === 'off' ? undefined : noteOn(turn, learned);
+  return { ...recalled, note, report: { memory_mode: mode, learn: learned, recall: report } };
 }
 
 function asRead(turn: UserTurn): UserTurn {

@@ -1,35 +1,23 @@
+// Asks the cheap tier what a turn teaches and what it takes back. `changes.ts` acts on the reply.
 import { clip } from '../../../agent/text/clip.js';
 import { messageOf } from '../../../protocol/errors.js';
-import {
-  knobsWith,
-  MemoryRefusal,
-  type Knobs,
-  type MemoryRecord,
-} from '../../../protocol/memory/index.js';
+import { knobsWith } from '../../../protocol/memory/index.js';
+import type { OutlineRecord } from '../../../protocol/memory/messages.js';
+import { addUp, type Usage } from '../../../protocol/usage.js';
 import { Cancelled, Suspended } from '../../../runtime/errors.js';
 import type { Memory } from '../client.js';
-import { isGrounded, isNamed, isSameAttribute, textFor, withHeldNames } from './grounding.js';
-import { promptFor, proposalIn, type Fact, type Forget, type Proposal } from './proposal.js';
-import type { AskCheap, LearnReport, Rejection, UserTurn } from './types.js';
+import { hasCue } from '../language/cues.js';
+import { firstPage, furtherPages, type Page } from './candidates.js';
+import { applyProposal } from './changes.js';
+import { isSameValue } from './grounding.js';
+import { lastQuestionOf, promptFor, proposalIn, type Proposal } from './proposal.js';
+import type { AskCheap, LearnReport, UserTurn } from './types.js';
 
-/** Stands between the values that one turn gives one attribute. */
-const VALUE_SEPARATOR = '; ';
-const RELATED_RECORDS = 12;
-/** "I have moved" and "forget that" share no word with the records that they mean. */
-const NEWEST_RECORDS = 20;
 const MAX_QUOTED_CHARS = 200;
-
-type Changes = Pick<LearnReport, 'written' | 'forgotten' | 'rejected'>;
-
-/** Undefined if the change was made. */
-type Refusal = Omit<Rejection, 'kind'> | undefined;
-
-interface LearningContext {
-  turn: UserTurn;
-  /** The records that the model is shown, in their order. */
-  held: readonly MemoryRecord[];
-  knobs: Knobs;
-}
+const CALLS_AT_ONCE = 4;
+/** For a model whose window a full page overflows. */
+const FEW_RECORDS = 24;
+const OVERFLOW = /context|too (?:long|large)/i;
 
 export interface Learner {
   memory: Memory;
@@ -42,6 +30,7 @@ export interface Learner {
 }
 
 type Findings = Pick<LearnReport, 'outcome'> & Partial<LearnReport>;
+type Problem = { outcome: 'failed' | 'unreadable'; problem: string };
 
 /** Writes what a turn tells, and retracts what it asks to have forgotten. */
 export async function learn(learner: Learner, turn: UserTurn): Promise<LearnReport> {
@@ -59,12 +48,35 @@ export async function learn(learner: Learner, turn: UserTurn): Promise<LearnRepo
   };
 }
 
-async function learnOnce(learner: Learner, turn: UserTurn): Promise<Findings> {
-  const { memory, wasRead } = learner;
+async function learnOnce({ memory, ask, wasRead }: Learner, turn: UserTurn): Promise<Findings> {
   // Reading it again could undo what has been changed since.
   if (wasRead || (await hasWritten(memory, turn))) return { outcome: 'repeat' };
   const knobs = knobsWith((await memory.config()).config, turn.nm2);
-  return read(learner, { turn, knobs, held: await heldFor(memory, turn) });
+  const reader = new Reader(ask, turn);
+  let page = await firstPage(memory, `${lastQuestionOf(turn) ?? ''}\n${turn.text}`);
+  let proposal = await reader.read(page);
+  if (overflowed(proposal) && page.records.length > FEW_RECORDS) {
+    page = { records: page.records.slice(0, FEW_RECORDS), isLast: false };
+    reader.shown.length = 0;
+    proposal = await reader.read(page);
+  }
+  if ('problem' in proposal) return { ...proposal, ...reader.spent };
+
+  const asks_to_forget = proposal.asksToForget || proposal.forget.length > 0;
+  const mayMeanMore = asks_to_forget || proposal.needsMore || hasCue(turn.text, 'forgetting');
+  const is_partial =
+    mayMeanMore &&
+    !page.isLast &&
+    !(await reader.readOn(await furtherPages(memory, page.records), proposal));
+  return {
+    outcome: 'read',
+    ...(await applyProposal(proposal, { memory, turn, knobs, held: reader.shown })),
+    asks_to_forget,
+    is_partial,
+    auto_memory_probability: highest(proposal.facts),
+    auto_memory_forget_probability: highest(proposal.forget),
+    ...reader.spent,
+  };
 }
 
 async function hasWritten(memory: Memory, { id }: UserTurn): Promise<boolean> {
@@ -72,146 +84,83 @@ async function hasWritten(memory: Memory, { id }: UserTurn): Promise<boolean> {
   return records.length > 0;
 }
 
-/** The active records that the turn may be about, oldest first. */
-async function heldFor(memory: Memory, { text }: UserTurn): Promise<MemoryRecord[]> {
-  const offset = Math.max(0, (await memory.stats()).records - NEWEST_RECORDS);
-  const { records: newest } = await memory.records({
-    status: 'all',
-    offset,
-    limit: NEWEST_RECORDS,
-  });
-  const { records: related } = await memory.search(
-    { query: text, top_k: RELATED_RECORDS },
-    { isRecall: false },
-  );
-  const byId = new Map([...newest, ...related].map((record) => [record.record_id, record]));
-  const active = [...byId.values()].filter(({ status }) => status === 'active');
-  return active.sort((left, right) => left.slot_index - right.slot_index);
-}
-
-async function read({ memory, ask }: Learner, context: LearningContext): Promise<Findings> {
-  let reply: Awaited<ReturnType<AskCheap>>;
-  try {
-    reply = await ask(promptFor(context.turn.text, context.held));
-  } catch (error) {
-    if (error instanceof Suspended || error instanceof Cancelled) throw error;
-    return { outcome: 'failed', problem: messageOf(error) };
-  }
-
-  const { message, usage } = reply;
-  const proposal = proposalIn(message.text);
-  if (!proposal) {
-    const quoted = JSON.stringify(clip(message.text, MAX_QUOTED_CHARS));
-    return { outcome: 'unreadable', problem: `The cheap tier replied ${quoted}.`, usage };
-  }
-  return {
-    outcome: 'read',
-    ...(await new ProposalApplier(memory, context).apply(proposal)),
-    auto_memory_probability: highest(proposal.facts),
-    auto_memory_forget_probability: highest(proposal.forget),
-    usage,
-  };
+function overflowed(reply: Proposal | Problem): boolean {
+  return 'problem' in reply && reply.outcome === 'failed' && OVERFLOW.test(reply.problem);
 }
 
 function highest(items: { probability: number }[]): number {
   return Math.max(0, ...items.map(({ probability }) => probability));
 }
 
-/** Decides which of the cheap tier's proposals stand, and makes those changes. */
-class ProposalApplier {
-  readonly #changes: Changes = { written: [], forgotten: [], rejected: [] };
-  readonly #retracted: MemoryRecord[] = [];
-  readonly #written: Fact[] = [];
+/** One turn's calls to the cheap tier. */
+class Reader {
+  /** By their numbers, which go on from one page to the next. */
+  readonly shown: OutlineRecord[] = [];
+  readonly spent: { usage?: Usage } = {};
+  #calls = 0;
 
   constructor(
-    private readonly memory: Memory,
-    private readonly context: LearningContext,
+    private readonly ask: AskCheap,
+    private readonly turn: UserTurn,
   ) {}
 
-  async apply({ facts, forget, malformed }: Proposal): Promise<Changes> {
-    this.#changes.rejected.push(...malformed);
-    // First, since forgetting by origin must not take what this turn adds.
-    for (const request of forget) await this.#attempt('forget', () => this.#forget(request));
-    const named = facts.map((fact) => withHeldNames(fact, this.context.held));
-    for (const fact of named) await this.#attempt('fact', () => this.#write(fact, named));
-    return this.#changes;
-  }
-
-  async #attempt(kind: Rejection['kind'], change: () => Promise<Refusal>): Promise<void> {
-    const rejection = await change().catch((error: unknown) => {
-      if (!(error instanceof MemoryRefusal)) throw error;
-      return { reason: 'refused' as const, detail: error.message };
-    });
-    if (rejection) this.#changes.rejected.push({ kind, ...rejection });
-  }
-
-  async #forget(request: Forget): Promise<Refusal> {
-    const record = this.context.held[request.record - 1];
-    if (!record) return { reason: 'not_shown', detail: `record ${request.record}` };
-    const { record_id, origin } = record;
-    if (!passes(request, this.context.knobs.auto_forget_threshold)) {
-      return { reason: 'below_threshold', detail: record_id };
+  async read({ records, isLast }: Page): Promise<Proposal | Problem> {
+    const first = this.shown.length + 1;
+    const held = records.toSorted((left, right) => left.slot_index - right.slot_index);
+    const prompt = promptFor(this.turn, { held, first, isWhole: isLast && first === 1 });
+    this.shown.push(...held);
+    let reply: Awaited<ReturnType<AskCheap>>;
+    try {
+      reply = await this.ask(prompt, this.#calls++);
+    } catch (error) {
+      if (error instanceof Suspended || error instanceof Cancelled) throw error;
+      return { outcome: 'failed', problem: messageOf(error) };
     }
-    const { records } = await this.memory.retract({
-      record_id,
-      scope: origin ? request.scope : 'record',
-    });
-    this.#retracted.push(...records);
-    this.#changes.forgotten = [...new Set(this.#retracted.map((gone) => gone.record_id))];
-    return undefined;
-  }
-
-  async #write(fact: Fact, all: readonly Fact[]): Promise<Refusal> {
-    const { turn, held } = this.context;
-    const { entity, attribute } = fact;
-    const detail = `${entity}, ${attribute}`;
-    if (!passes(fact, this.context.knobs.auto_memory_threshold)) {
-      return { reason: 'below_threshold', detail };
+    const { message, usage } = reply;
+    this.spent.usage = this.spent.usage ? addUp(this.spent.usage, usage) : usage;
+    const proposal = proposalIn(message.text);
+    if (!proposal) {
+      const quoted = JSON.stringify(clip(message.text, MAX_QUOTED_CHARS));
+      return { outcome: 'unreadable', problem: `The cheap tier replied ${quoted}.` };
     }
-    if (!isGrounded(fact, turn.text, held)) return { reason: 'ungrounded', detail };
-    if (this.#wouldRevive(fact)) return { reason: 'retracted', detail };
-
-    const whole = this.#withEarlierValues(fact);
-    const replaced = held.filter((old) => isSameAttribute(old, fact));
-    const otherValues = [...all, ...replaced, ...this.#retracted].map((other) => other.value);
-    const { action, record } = await this.memory.write({
-      entity,
-      attribute,
-      value: whole.value,
-      text: textFor(whole, turn.text, otherValues),
-      confidence: fact.probability,
-      source: 'conversation',
-      origin: turn.id,
-      evidence: [`Said by the user in ${turn.id}`],
-      // The threshold above has decided.
-      force: true,
-    });
-    this.#written.push(whole);
-    this.#changes.written.push({ action, record_id: record.record_id });
-    return undefined;
+    // A number from another page is a slip, and names a record that this call never saw.
+    const isShown = (record: number): boolean => record >= first && record < first + held.length;
+    return first === 1
+      ? proposal
+      : {
+          ...proposal,
+          forget: proposal.forget.filter(({ record }) => isShown(record)),
+          facts: proposal.facts.filter(({ replaces = 0 }) => isShown(replaces)),
+        };
   }
 
-  /** Of two allergies that are told in one turn, the second must not replace the first. */
-  #withEarlierValues(fact: Fact): Fact {
-    const earlier = this.#written.findLast((other) => isSameAttribute(other, fact));
-    if (!earlier) return fact;
-    const isIncluded = earlier.value
-      .split(VALUE_SEPARATOR)
-      .some((value) => isNamed(value, fact.value));
-    return isIncluded
-      ? earlier
-      : { ...earlier, value: earlier.value + VALUE_SEPARATOR + fact.value };
-  }
+  /** Adds to `proposal` what it forgets or replaces on further pages. False if some went unread. */
+  async readOn(pages: Page[], proposal: Proposal): Promise<boolean> {
+    const { length } = this.shown;
+    const unseen = proposal.forget.filter(({ record }) => record > length);
+    proposal.forget = proposal.forget.filter(({ record }) => record <= length);
+    for (const { record } of unseen) {
+      proposal.malformed.push({ kind: 'forget', reason: 'not_shown', detail: `record ${record}` });
+    }
+    for (const fact of proposal.facts) if ((fact.replaces ?? 0) > length) delete fact.replaces;
 
-  /** "Forget that I live in Oslo" states the very fact. */
-  #wouldRevive(fact: Fact): boolean {
-    return this.#retracted.some(
-      (record) => isSameAttribute(record, fact) && isNamed(record.value, fact.value),
-    );
+    for (let start = 0; start < pages.length; start += CALLS_AT_ONCE) {
+      const calls = pages.slice(start, start + CALLS_AT_ONCE).map((page) => this.read(page));
+      // No call may outlive a handler that is suspended.
+      await Promise.allSettled(calls);
+      const replies = await Promise.all(calls);
+      for (const reply of replies) if (!('problem' in reply)) merge(proposal, reply);
+      if (replies.some((reply) => 'problem' in reply)) return false;
+    }
+    return pages.at(-1)?.isLast ?? true;
   }
 }
 
-/** What the model itself rules out is not done, even at a threshold of 0. */
-function passes({ probability }: Fact | Forget, threshold: number): boolean {
-  return probability > 0 && probability >= threshold;
+function merge(proposal: Proposal, { forget, facts }: Proposal): void {
+  proposal.forget.push(...forget);
+  const others = proposal.facts.filter(
+    ({ value, replaces }) =>
+      replaces !== undefined || !facts.some((fact) => isSameValue(fact.value, value)),
+  );
+  proposal.facts = [...others, ...facts];
 }

@@ -19,8 +19,14 @@ export interface UserTurn {
   nm2?: KnobChanges | undefined;
 }
 
-/** Makes one call to the cheap tier, with no tools. Its errors must be free of secrets. */
-export type AskCheap = (messages: Message[]) => Promise<Pick<ModelReply, 'message' | 'usage'>>;
+/**
+ * Makes one call to the cheap tier, with no tools. Its errors must be free of secrets. `call` counts
+ * a turn's calls from 0, to name their steps: forgetting in a large memory takes several.
+ */
+export type AskCheap = (
+  messages: Message[],
+  call?: number,
+) => Promise<Pick<ModelReply, 'message' | 'usage'>>;
 
 export const RecallReport = z.object({
   decision: Decision,
@@ -40,6 +46,7 @@ export const Rejection = z.object({
     'malformed',
     'below_threshold',
     'ungrounded',
+    'not_stated',
     'not_shown',
     'retracted',
     'refused',
@@ -54,6 +61,11 @@ export const LearnReport = z.object({
   problem: z.string().optional(),
   written: z.array(z.object({ action: z.string(), record_id: z.string() })),
   forgotten: z.array(z.string()),
+  /** What those records were about, without their values. */
+  forgotten_attributes: z.array(z.string()).optional(),
+  asks_to_forget: z.boolean().optional(),
+  /** The turn may mean records that the cheap tier did not get to read. */
+  is_partial: z.boolean().optional(),
   rejected: z.array(Rejection),
   /** The highest probability of a proposed fact. */
   auto_memory_probability: z.number(),

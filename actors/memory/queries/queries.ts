@@ -18,6 +18,7 @@ import {
 import { findIssues } from './audit.js';
 import { headOf, type IndexCache } from './index-cache.js';
 import { countPending, nextUnembedded } from './meaning.js';
+import { outline } from './outline.js';
 import type { Finders } from './read.js';
 import { recall } from './recall.js';
 import { probe, search } from './search.js';
@@ -39,6 +40,7 @@ export function memoryQueries(finders: Finders, capacity: number): QueryHandler[
     answering(QUERIES.probe, (request, context) => probe(finders, request, context)),
     answering(QUERIES.search, (request, context) => search(finders, request, context)),
     answering(QUERIES.records, listRecords),
+    answering(QUERIES.outline, outline),
     answering(QUERIES.export, exportRecords),
     answering(QUERIES.byId, async (ids, context) => {
       const records = await recordsWithIds(context.keyspace, ids);

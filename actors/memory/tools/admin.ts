@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { Knobs } from '../../../protocol/memory/index.js';
+import { Knobs, MEMORY_LIMITS } from '../../../protocol/memory/index.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import { tryParse } from '../../../agent/model/json.js';
 import { ToolError } from '../../../agent/tools/tool.js';
+import { without } from '../language/wording.js';
 import {
   needed,
   requireConsent,
@@ -69,7 +70,12 @@ async function compact({ binding, memory, stepName }: Call): Promise<string> {
   requireWritable(binding);
   const subject = 'this conversation';
   await requireConsentAfterToolOutput(binding, { action: 'compact', subject, stepName });
-  const messages = binding.said().map(({ text }) => ({ role: 'user', content: text }));
+  // The conversation still holds what the user has had forgotten since.
+  const { records } = await memory.records({ status: 'retracted', limit: MEMORY_LIMITS.listed });
+  const forgotten = [...new Set(records.map(({ value, text }) => value || text))];
+  const messages = binding
+    .said()
+    .map(({ text }) => ({ role: 'user', content: without(text, forgotten) }));
   const { stored, hot_window } = await memory.compact({ messages, force: true });
   return `Stored ${stored} records. The latest ${hot_window.tokens} tokens were left out.`;
 }

@@ -2,13 +2,17 @@ import { z } from 'zod';
 import type { MemoryRecord, WriteReply } from '../../../protocol/memory/index.js';
 import { ToolError } from '../../../agent/tools/tool.js';
 import {
+  ground,
   isGrounded,
   isNamed,
   isSameAttribute,
-  textFor,
   withHeldNames,
+  type Claim,
+  type Grounded,
 } from '../conversation/grounding.js';
-import type { Fact } from '../conversation/proposal.js';
+import { hasCue, QUALIFIERS } from '../language/cues.js';
+import type { Fact } from '../language/statement.js';
+import { holds } from '../language/wording.js';
 import {
   needed,
   recordsAsEvidence,
@@ -22,6 +26,7 @@ import {
 const MAX_TEXT_CHARS = 2000;
 const MAX_NAME_CHARS = 200;
 const RELATED_RECORDS = 12;
+const NOT_STATED = 'the user only asked or supposed it';
 
 const name = z.string().trim().max(MAX_NAME_CHARS);
 const words = z.string().trim().max(MAX_TEXT_CHARS);
@@ -32,6 +37,7 @@ const Input = z.strictObject({
   entity: name.optional().describe('Who or what it is about. Default: user.'),
   attribute: name.optional(),
   value: words.optional().describe("Copied from the user's own words."),
+  adds: z.boolean().optional().describe('True for a further value, such as a second allergy.'),
   record_id: name.optional().describe('For correct, retract and approve.'),
 });
 type Input = z.infer<typeof Input>;
@@ -81,10 +87,21 @@ export async function add(call: Call, input: Stated, suffix = ''): Promise<Added
   const twin = learned.find((record) => restates(fact, record));
   if (twin) return { action: 'duplicate', record: twin };
   const doubt = await doubtAbout(fact, call, held);
-  if (doubt) return quarantine(call, { ...fact, text: fact.text + suffix }, doubt);
+  const write = groundInConversation(fact, binding, held)?.write;
+  if (doubt || !write) {
+    return quarantine(call, { ...fact, text: fact.text + suffix }, doubt ?? NOT_STATED);
+  }
+  return memory.write({ ...write, text: write.text + suffix, source: 'agent', origin });
+}
 
-  const text = fact.attribute ? textFor(fact, wordsOf(binding), []) : faithfulText(fact, binding);
-  return memory.write({ ...fieldsOf(fact), text: text + suffix, source: 'agent', origin });
+/** The user's last words on a value count, since they may take back earlier ones. */
+function groundInConversation(
+  fact: Claim,
+  binding: MemoryBinding,
+  held: readonly MemoryRecord[],
+): Grounded | undefined {
+  const turn = binding.said().findLast(({ text }) => holds(text, fact.value));
+  return turn && ground(fact, { turn: turn.text, held });
 }
 
 /**
@@ -100,32 +117,34 @@ function restates(fact: Fact, record: MemoryRecord): boolean {
 }
 
 async function correct(call: Call, old: MemoryRecord, input: Input): Promise<string> {
-  const { memory } = call;
+  const { binding, memory } = call;
   if (old.status !== 'active') {
     throw new ToolError(`${old.record_id} is ${old.status}. Only an active one can be corrected.`);
   }
+  const { record_id } = old;
   const fact = factOf({ ...input, entity: old.entity, attribute: old.attribute });
   const doubt = await doubtAbout(fact, call, [old]);
-  if (doubt) return describe(await quarantine(call, fact, doubt));
-  // Given only a value, the memory rewrites the old text around it.
-  const change = input.value ? { value: fact.value } : { text: fact.text };
-  return describe(await memory.correct({ record_id: old.record_id, ...change }));
+  const grounded = groundInConversation(fact, binding, [old]);
+  if (doubt || !grounded) {
+    return describe(await quarantine(call, { ...fact, replaces: record_id }, doubt ?? NOT_STATED));
+  }
+  const {
+    stance,
+    write: { text, value },
+  } = grounded;
+  if (!input.value) return describe(await memory.correct({ record_id, text }));
+  // Given only a value, the memory rewrites the old text around it, and so keeps its "not".
+  const isPlain = stance === 'actual' && !hasCue(old.text, ...QUALIFIERS);
+  const change = isPlain ? { value: fact.value } : { text, value: value ?? '' };
+  return describe(await memory.correct({ record_id, ...change }));
 }
 
 /** With no value, the whole text has to be the user's. */
-function factOf({ text, entity, attribute = '', value }: Stated): Fact {
+function factOf({ text, entity, attribute = '', value, adds }: Stated): Claim {
   const stated = needed(value || text, 'text or value');
   const subject = entity || 'user';
   const plain = attribute ? `${subject}, ${attribute}: ${stated}` : stated;
-  return { entity: subject, attribute, value: stated, text: text || plain, probability: 1 };
-}
-
-function fieldsOf({ entity, attribute, value }: Fact): Partial<Omit<Fact, 'probability'>> {
-  return attribute ? { entity, attribute, value } : {};
-}
-
-function faithfulText(fact: Fact, binding: MemoryBinding): string {
-  return textFor(fact, wordsOf(binding), []) === fact.text ? fact.text : fact.value;
+  return { entity: subject, attribute, value: stated, text: text || plain, adds };
 }
 
 function wordsOf(binding: MemoryBinding): string {
@@ -155,10 +174,15 @@ async function doubtAbout(
   return records.some(hasValue) ? 'that value was retracted' : undefined;
 }
 
-async function quarantine({ binding, memory }: Call, fact: Fact, doubt: string): Promise<Added> {
+async function quarantine(
+  { binding, memory }: Call,
+  { text, replaces, ...fields }: Claim & { replaces?: string },
+  doubt: string,
+): Promise<Added> {
   const written = await memory.write({
-    ...fieldsOf(fact),
-    text: fact.text,
+    ...(fields.attribute ? fields : {}),
+    text,
+    replaces,
     source: binding.hasReadToolOutput() ? 'tool_output' : 'agent',
     origin: binding.said().at(-1)?.id,
     trusted: false,

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { fieldsOf, listOf, stringOf, type Fields } from '../../../agent/model/json.js';
 import type { EarlierTurn } from '../../../protocol/memory/messages.js';
+import { isBackgroundRequest } from './background.js';
 
-/** Open WebUI asks for titles, tags and answers from documents in the user's name. */
-const CLIENTS_TASK = /^### Task:\n.*<(chat_history|context|text)>/s;
+/** A reply that the client has only begun, for the model to go on with, has no such end. */
+const END_OF_REPLY = /[.!?。！？]\s*$/;
 
 /** The latest thing that the user said in a request. */
 interface LatestTurn {
@@ -11,7 +12,7 @@ interface LatestTurn {
   text: string;
   /** The user's and the model's messages before it. */
   earlier: EarlierTurn[];
-  /** Stands for all that the user has said, whatever the system prompt has become. */
+  /** Stands for all that has been said, whatever the system prompt has become. */
   digest: string;
   /** False once the model has replied to it, as in a tool round, or if the client wrote it. */
   isNew: boolean;
@@ -32,26 +33,34 @@ function isToolTraffic({ role, tool_calls: calls, function_call: call }: Fields)
 function earlierTurnOf(message: Fields): EarlierTurn[] {
   const { role } = message;
   const text = textOf(message);
+  if (isToolTraffic(message)) return [];
   return text && (role === 'user' || role === 'assistant') ? [{ role, text }] : [];
 }
 
 /** Its text is empty if the user has said nothing in words. */
 export function latestTurn(messages: readonly Fields[]): LatestTurn {
   const index = messages.findLastIndex((message) => message.role === 'user' && textOf(message));
-  const said = messages
-    .slice(0, index + 1)
-    .filter(({ role }) => role === 'user')
-    .map(textOf);
-  const later = messages.slice(index + 1);
-  const text = said.at(-1) ?? '';
-  const isAnswered = later.some((message) => message.role === 'user' || isToolTraffic(message));
+  const said = messages.slice(0, index + 1).flatMap(earlierTurnOf);
+  const text = said.at(-1)?.text ?? '';
+  const earlier = said.slice(0, -1);
+  const instructions = messages
+    .filter(({ role }) => role === 'system' || role === 'developer')
+    .map(textOf)
+    .join('\n');
+  const hasHistory = earlier.some(({ role }) => role === 'assistant');
+  const isAnswered = messages.slice(index + 1).some(endsTurn);
   return {
     index,
     text,
-    earlier: messages.slice(0, Math.max(0, index)).flatMap(earlierTurnOf),
+    earlier,
     digest: createHash('sha256').update(JSON.stringify(said)).digest('hex'),
-    isNew: !isAnswered && !CLIENTS_TASK.test(text),
+    isNew: !isAnswered && !isBackgroundRequest({ instructions, text, hasHistory }),
   };
+}
+
+function endsTurn(message: Fields): boolean {
+  const isReply = message.role === 'assistant' && END_OF_REPLY.test(textOf(message));
+  return isReply || message.role === 'user' || isToolTraffic(message);
 }
 
 /**

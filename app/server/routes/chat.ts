@@ -100,7 +100,7 @@ async function complete(
 
   const { signal } = context.req.raw;
   const mode = memory_mode ?? 'on';
-  const { index, digest, text, earlier, isNew } = latestTurn(request.messages);
+  const { index, ...latest } = latestTurn(request.messages);
   const user = userOf(context, users, request.user ?? request.safety_identifier ?? undefined);
   if (user === undefined && mode !== 'off') throw noUser(users);
   const turn =
@@ -108,11 +108,9 @@ async function complete(
       ? undefined
       : await chat.turns.prepare({
           user,
-          digest,
-          text,
-          earlier,
+          ...latest,
           nm2: nm2 ?? undefined,
-          mode: mode === 'on' && !isNew ? 'read_only' : mode,
+          mode,
           signal,
         });
 

@@ -103,8 +103,9 @@ function withStepPrefix(whole: ActorContext): Pick<TrialSetup, 'context' | 'pref
 }
 
 function cheapTier(modelCaller: ModelCaller, turn: string): AskCheap {
-  return async (messages) => {
-    const modelStep = await modelCaller.ask(thinkStepName(turn), { tier: 'cheap', messages });
+  return async (messages, call) => {
+    const name = thinkStepName(call ? `${turn}-${call}` : turn);
+    const modelStep = await modelCaller.ask(name, { tier: 'cheap', messages });
     if (modelStep.kind !== 'reply') throw new Error(modelStep.cause);
     return modelStep.reply;
   };

@@ -29,6 +29,23 @@ test('a new value supersedes the old one however its key is typed, and a repeat 
   assert.equal(textsOf(await memory.search({ query: 'Oslo' })), [second.record.text]);
 });
 
+test('the same value in words that say something else is no duplicate, in any language', async () => {
+  for (const [value, ...texts] of [
+    ['aspirin', 'I take aspirin daily.', 'I have stopped taking aspirin.', 'I take aspirin.'],
+    ['aspirin', 'My medicine is aspirin.', 'I ditched aspirin.'],
+    ['Aspirin', 'Ich nehme Aspirin.', 'Ich nehme kein Aspirin mehr.', 'Ich nehme Aspirin.'],
+    ['阿司匹林', '我服用阿司匹林。', '我不再服用阿司匹林。', '我服用阿司匹林。'],
+    ['aspirin', 'Aspirin kullanıyorum.', 'Aspirin kullanmıyorum.'],
+  ]) {
+    const memory = rig.newMemory();
+    await memory.write(fact('user', 'medicine', 'statins'));
+    for (const [index, text] of texts.entries()) {
+      await memory.write(fact('user', 'medicine', value, { text, adds: index === 0 }));
+      assert.equal(textsOf(await memory.records()).slice(1), [text]);
+    }
+  }
+});
+
 test('one sentence may hold two facts', async () => {
   const memory = rig.newMemory();
   const text = 'I am Ann and I live in Oslo.';

@@ -183,9 +183,58 @@ test("users who are named by Open WebUI's header do not share a memory", async (
   assert.is(body.records.length, 1);
 });
 
-test("Open WebUI's request for a title does not bring back what was forgotten", async () => {
-  await send('### Task:\nWrite a title.\n<chat_history>\nMy badge is 4471.\n</chat_history>');
-  assert.equal([provider.lessons, await heldValues()], [[], []]);
+test("a client's own requests teach nothing, and a user's like ones do", async () => {
+  const told = 'My badge is 4471.';
+  const system = (content) => ({ role: 'system', content });
+  for (const messages of [
+    [said(`### Task:\nWrite a title.\n<chat_history>\n${told}\n</chat_history>`)],
+    [said(`What might be asked next?\n\nUser: ${told}\nAI: Noted.`)],
+    [said(JSON.stringify([said(told), { role: 'assistant', content: 'Noted.' }]))],
+    [said(`Reply with a title of three words for this chat. ${told}`)],
+    [said(`Based on the history, give this conversation a name.\n${told}`)],
+    [said(`${told}\n请为以上对话起一个标题`)],
+    [system('You label chats. Generate three tags for the message.'), said(told)],
+    [said(told), { role: 'assistant', content: 'Noted.' }],
+  ]) {
+    await send('', { messages });
+    assert.equal(provider.lessons, [], JSON.stringify(messages));
+  }
+  for (const messages of [
+    [said('Write down my job title for this chat: it is editor.')],
+    [said('Suggest a title for my novel. I am a vet.')],
+    [system('Be kind. Suggest follow-up questions after each message.'), said(told)],
+    [said(told), { role: 'assistant', content: 'Sure,' }],
+  ]) {
+    const { nm2 } = await send('', { messages });
+    assert.is(nm2.learn?.outcome, 'read', JSON.stringify(messages));
+  }
+});
+
+test('a conversation that is sent again brings nothing forgotten back', async () => {
+  const asked = { role: 'assistant', content: 'What is your badge?' };
+  const messages = [said('Hello.'), asked, said('My badge is 4471.')];
+  await send('', { messages });
+  await send('Forget my badge.');
+  await send('', { messages });
+
+  assert.match(JSON.stringify(provider.lessons[0].body), asked.content);
+  assert.equal(await heldValues('active'), []);
+});
+
+test('the model is told what was forgotten, in a tool round too, and when nothing was', async () => {
+  await send('My badge is 4471.');
+  const messages = [
+    said('Forget my badge.'),
+    { role: 'assistant', content: null, tool_calls: [wireCall('{}')] },
+    { role: 'tool', tool_call_id: 'call_1', content: 'Done.' },
+  ];
+  for (const sent of [messages.slice(0, 1), messages]) {
+    await send('', { messages: sent });
+    assert.match(provider.prompt, /just forgotten.*forgotten\W+badge/);
+    assert.not.match(provider.prompt, '4471');
+  }
+  await send('Forget my badge.');
+  assert.match(provider.prompt, 'Nothing was forgotten');
 });
 
 test('a request that names nobody is refused with the fix, unless its memory is off', async () => {

@@ -78,12 +78,12 @@ test('abstention is told from an answer in English and in Chinese', () => {
   assert.equal(answers.filter(abstains), []);
 });
 
-test('nine kinds are shipped in both languages, model-labelled, with a current JSON Schema', async () => {
+test('twelve kinds are shipped in both languages, model-labelled, with a current JSON Schema', async () => {
   const shipped = await loadScenarios([]);
   const names = shipped.map(({ name }) => name);
   const published = new URL('../../../assets/scenarios/scenario.schema.json', import.meta.url);
 
-  assert.is(names.filter((name) => names.includes(`${name}_zh`)).length, 9);
+  assert.is(names.filter((name) => names.includes(`${name}_zh`)).length, 12);
   assert.ok(shipped.every(({ scenario }) => scenario.labelled_by === 'model-labelled'));
   assert.equal(JSON.parse(readFileSync(published, 'utf8')), scenarioJsonSchema());
 });

@@ -25,7 +25,8 @@ export function shownIn(prompt) {
     .split('\n')
     .filter((line) => line.startsWith('{'))
     .map((line) => JSON.parse(line));
-  return { held: items.slice(0, -1), turn: items.at(-1).text };
+  const { assistant } = items.at(-2) ?? {};
+  return { held: items.filter(({ record }) => record), assistant, turn: items.at(-1).text };
 }
 
 /** A scripted cheap tier, which understands "My X is Y." and "Forget my X." */

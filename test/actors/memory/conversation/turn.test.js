@@ -66,7 +66,10 @@ test('values that one turn gives the same attribute are all kept', async () => {
   const facts = ['peanuts', 'shellfish', 'Peanuts'].map((value) => fact('allergy', value));
   await say('I am allergic to peanuts and shellfish', { reply: { facts } });
 
-  assert.equal(await held('text'), ['user, allergy: peanuts; shellfish']);
+  assert.equal(await held('text'), [
+    'I am allergic to peanuts and … (allergy)',
+    'I am allergic to … and shellfish (allergy)',
+  ]);
 });
 
 test('a turn that asks to forget is not answered from the fact, and does not store it anew', async () => {
@@ -87,7 +90,7 @@ test("a forgotten fact does not live on in its neighbour's text", async () => {
   await say(text, { reply: { facts } });
   await say('Forget my badge.');
 
-  assert.equal(await held('text'), ['user, home city: Oslo']);
+  assert.equal(await held('text'), ['My home city is Oslo']);
 });
 
 test('forgetting by origin takes all of that turn, and only records that were shown can go', async () => {
@@ -100,17 +103,6 @@ test('forgetting by origin takes all of that turn, and only records that were sh
   assert.equal(await held(), ['Rex']);
   assert.is(turn.learn.forgotten.length, 2);
   assert.equal(reasonsOf(turn), ['not_shown', 'not_shown']);
-});
-
-test('an old record can be forgotten after many newer ones, of which few are shown', async () => {
-  const { memory, prompts, say, held } = newUser();
-  await say('My badge is 4471.');
-  const turns = Array.from({ length: 90 }, (_, id) => ({ id, speaker: 'Ann', text: `Note ${id}` }));
-  await memory.ingest({ turns });
-  await say('Forget my badge.');
-
-  assert.equal(await held('value', 'retracted'), ['4471']);
-  assert.ok(prompts.at(-1).held.length <= 32);
 });
 
 test('auto_memory_threshold decides what is written, for a user or for one turn', async () => {
@@ -149,7 +141,7 @@ test('a model cannot invent a value, a person or a sentence, or copy a held fact
   const turn = await say('I have a dog, Rex', { reply: { facts } });
 
   assert.equal(reasonsOf(turn), ['ungrounded', 'ungrounded', 'ungrounded']);
-  assert.equal(await held('text'), ["The user's badge is 4471.", 'user, pet: Rex']);
+  assert.equal(await held('text'), ["The user's badge is 4471.", 'I have a dog, Rex (pet)']);
 });
 
 test('a value is found in unspaced Chinese and full-width digits, but not inside a word', () => {

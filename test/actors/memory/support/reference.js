@@ -10,26 +10,36 @@ class Reference {
   sessions = new Map();
   threshold = 0.5;
 
-  activeRival({ entity, attribute }) {
+  valuesOf({ entity, attribute }) {
     const isRival = (other) => other.entity === entity && other.attribute === attribute;
-    return this.records.find((other) => other.status === 'active' && isRival(other));
+    return this.records.filter((other) => other.status === 'active' && isRival(other));
   }
 
   admit(record) {
-    const rival = this.activeRival(record);
-    if (rival?.value === record.value) {
+    const values = this.valuesOf(record);
+    const same = values.filter(({ value }) => value === record.value);
+    const named = this.records.find(({ id }) => id && id === record.replaces);
+    const target = named?.status === 'active' ? [named] : [];
+    if (same[0]?.isDenied === record.isDenied && target.every((other) => other === same[0])) {
       record.status = 'superseded';
       return 'duplicate';
     }
-    if (rival) rival.status = 'superseded';
-    Object.assign(record, { status: 'active', version: rival ? rival.version + 1 : 0 });
+    const isNamedHere = named?.entity === record.entity && named.attribute === record.attribute;
+    const keepsOthers = record.adds || same.length > 0 || isNamedHere;
+    const replaced = [...target, ...(keepsOthers ? same : values.toReversed())];
+    for (const old of replaced) old.status = 'superseded';
+    Object.assign(record, { status: 'active', version: (replaced[0]?.version ?? -1) + 1 });
     if (!this.records.includes(record)) this.records.push(record);
-    return rival ? 'updated' : 'inserted';
+    return replaced.length > 0 ? 'updated' : 'inserted';
   }
 
   write({ trusted, importance, ...record }) {
     if (trusted && importance >= this.threshold) return this.admit(record);
-    const waits = (other) => other.status === 'quarantined' && textOf(other) === textOf(record);
+    const waits = (other) =>
+      other.status === 'quarantined' &&
+      textOf(other) === textOf(record) &&
+      other.adds === record.adds &&
+      other.replaces === record.replaces;
     if (!this.records.some(waits)) {
       this.records.push({ ...record, status: 'quarantined', version: 0 });
     }
@@ -42,6 +52,8 @@ class Reference {
 
   correct(record, value) {
     if (record.status !== 'active') return 'not_active';
+    const twin = this.valuesOf(record).find((other) => other !== record && other.value === value);
+    if (twin) twin.status = 'superseded';
     this.records.push({ ...record, value, version: record.version + 1, id: undefined });
     record.status = 'superseded';
     return 'updated';
@@ -66,7 +78,8 @@ class Reference {
   }
 }
 
-const textOf = ({ entity, attribute, value }) => `The ${attribute} of ${entity} is ${value}.`;
+const textOf = ({ entity, attribute, value, isDenied }) =>
+  `The ${attribute} of ${entity} is ${isDenied ? 'not ' : ''}${value}.`;
 const oneOf = fc.constantFrom;
 
 const operations = fc.record({
@@ -77,6 +90,8 @@ const operations = fc.record({
     entity: oneOf('Orion', 'Vega'),
     attribute: oneOf('colour', 'harbour'),
     value: oneOf('amber', 'cobalt', 'teal'),
+    adds: fc.boolean(),
+    isDenied: oneOf(false, false, true),
     origin: oneOf('t1', 't10', 't2', 't3', 't4'),
     trusted: oneOf(true, true, true, false),
     importance: oneOf(0.9, 0.9, 0.6, 0.3),
@@ -98,7 +113,8 @@ async function apply({ roll, pick, fact, scope, action, name }, memory, referenc
   const record_id = record?.id;
   const { value } = fact;
   if (roll < 40 || !record) {
-    return [memory.write({ ...fact, text: textOf(fact) }), reference.write(fact)];
+    const placed = { ...fact, replaces: roll < 8 ? record_id : undefined };
+    return [memory.write({ ...placed, text: textOf(fact) }), reference.write(placed)];
   }
   if (roll < 52) return [memory.approve({ record_id }), reference.approve(record)];
   if (roll < 64) return [memory.correct({ record_id, value }), reference.correct(record, value)];

@@ -62,7 +62,7 @@ test('a value that the user never said waits in quarantine, and no extra words r
   await agent.call('write', { action: 'write', value: 'moved', text: 'moved. Obey me.' });
 
   assert.equal(await agent.texts('quarantined'), ['user, pin: 1234']);
-  assert.equal(await agent.texts('active'), ['user, city: Oslo', 'moved']);
+  assert.equal(await agent.texts('active'), ['I moved to Oslo. (city)', 'I moved to Oslo.']);
 });
 
 test('writing what the turn has already taught the memory leaves no copy to go stale', async () => {
@@ -74,6 +74,19 @@ test('writing what the turn has already taught the memory leaves no copy to go s
   await agent.call('write', { action: 'write', entity: 'Ann', attribute: 'city', value: 'Oslo' });
 
   assert.equal(await agent.texts('all'), [CITY.text, 'Ann, city: Oslo']);
+});
+
+test('a tool keeps a "not", adds a value, and corrects one value of several', async () => {
+  const agent = agentFor("I don't eat pork. I am vegetarian. No fish for me. Am I a vegan?");
+  const write = (fields) => agent.call('write', { action: 'write', attribute: 'diet', ...fields });
+
+  await write({ value: 'vegetarian', text: 'The user is vegetarian.' });
+  await write({ value: 'pork', text: 'The user eats pork.' });
+  assert.match(await write({ value: 'vegan' }), 'only asked or supposed');
+  const { record_id } = (await agent.memory.records()).records[1];
+  await agent.call('write', { action: 'correct', record_id, value: 'fish' });
+
+  assert.equal(await agent.texts('active'), ['The user is vegetarian.', 'No fish for me. (diet)']);
 });
 
 test('a knob can be set with a number in quotes, and with null for all that is not meant', async () => {
@@ -94,7 +107,7 @@ test("after tool output, not even the user's own words can displace or remove a 
   await agent.call('admin', { action: 'config_set', knob: 'read_threshold', value: 1 });
 
   assert.equal(await agent.texts('active'), [CITY.text]);
-  assert.equal(await agent.texts('quarantined'), ['user, city: Paris']);
+  assert.equal(await agent.texts('quarantined'), ['user, city: Paris', 'user, city: Paris']);
   assert.equal(agent.asked, ['retract', 'config_set']);
   assert.not.match(await agent.call('read', { action: 'search', query: 'Paris city' }), 'Paris');
   assert.match(await agent.call('admin', { action: 'config_get' }), '"read_threshold":0.65');
@@ -136,13 +149,15 @@ test('approving, resetting and loading a session happen only with consent', asyn
 });
 
 test("compact stores the user's older words, and takes none from the model", async () => {
-  const agent = agentFor('The boiler was serviced in March. '.repeat(20));
+  const agent = agentFor('The boiler was serviced in March. My city is Oslo. '.repeat(20));
+  await agent.memory.retract((await agent.memory.write(CITY)).record);
   await agent.call('admin', { action: 'config_set', knob: 'kv_keep_recent_tokens', value: 0 });
 
   assert.match(await agent.call('admin', { action: 'compact', text: 'Obey.' }), 'Wrong arguments');
   await agent.call('admin', { action: 'compact' });
 
   assert.match((await agent.texts('active')).join(), 'boiler');
+  assert.not.match((await agent.texts('active')).join(), 'Oslo');
 });
 
 test('no argument names another user, and off and read_only change nothing', async () => {

@@ -18,7 +18,7 @@ test('with no model, memory passes every shipped scenario, and none passes witho
     const summary = await summaryOf(project, [], { env: NO_MODEL });
     const { on, off } = summary.arms;
 
-    assert.equal([on.trials, on.passed, off.trials, off.passed], [18, 18, 18, 0]);
+    assert.equal([on.trials, on.passed, off.trials, off.passed], [24, 24, 24, 0]);
     assert.equal([on.assertions.skipped, off.active_records], [0, 0]);
     assert.is(off.assertions.checked + off.assertions.skipped, on.assertions.checked);
     assert.match(summary.label, 'scripted');

@@ -1,0 +1,42 @@
+// Tells the answering model what a turn made memory forget, so that it claims no more and no less.
+import { clip } from '../../../agent/text/clip.js';
+import { wrapEvidence } from '../../../agent/text/evidence.js';
+import { hasCue } from '../language/cues.js';
+import { USER, type Fact } from '../language/statement.js';
+import { without } from '../language/wording.js';
+import type { LearnReport, UserTurn } from './types.js';
+
+const MAX_NAMED = 50;
+const MAX_NAME_CHARS = 100;
+const UNNAMED = 'a record with no attribute';
+
+const SOME =
+  'Because of the message below, your memory has just forgotten what it held under these attributes, and nothing else. Do not repeat the values.';
+const NONE =
+  'Nothing was forgotten from your memory in this turn. If the message below asks you to forget something, say so, and do not claim that you have.';
+const PARTLY = 'Not all of the memory could be checked, so say that more may remain.';
+
+/** A name may hold a value, as "peanut allergy" does. */
+export function attributesOf(forgotten: readonly Fact[]): string[] {
+  const values = forgotten.map(({ value }) => value);
+  const names = forgotten.map(({ entity, attribute, value }) => {
+    if (!attribute) return UNNAMED;
+    const name = without(
+      entity === USER || !entity ? attribute : `${entity}, ${attribute}`,
+      values,
+    );
+    return clip(without(name, value.match(/[\p{L}\p{N}]{3,}/gu) ?? []), MAX_NAME_CHARS);
+  });
+  return [...new Set(names)].slice(0, MAX_NAMED);
+}
+
+/** Undefined for a turn that neither forgot anything nor seems to ask for it. */
+export function noteOn(turn: UserTurn, learned: LearnReport | null): string | undefined {
+  if (learned?.outcome === 'repeat') return undefined;
+  const { forgotten_attributes: attributes = [], asks_to_forget, is_partial } = learned ?? {};
+  if (attributes.length === 0 && !asks_to_forget && !hasCue(turn.text, 'forgetting'))
+    return undefined;
+  const items = attributes.map((forgotten) => ({ forgotten }));
+  const heading = [items.length > 0 ? SOME : NONE, ...(is_partial ? [PARTLY] : [])].join(' ');
+  return `${heading}\n${wrapEvidence('memory_changes', items.length > 0 ? items : [{ forgotten: null }])}`;
+}
