@@ -8,6 +8,9 @@ import { contentWordsOf, finderIn, holds, saysTheSame } from '../language/wordin
 /** What models call the speaker, whatever they are told. */
 const SPEAKER_NAMES = /^((the )?(user|speaker)|i|me|我|用户|用戶)$/i;
 
+/** People call their "2015 Honda Jazz" the Honda. */
+const NAME_IN_VALUE = /\p{Lu}\p{L}{3,}/gu;
+
 /** A fact as a model proposes it. */
 export interface Claim extends Fact {
   text: string;
@@ -74,9 +77,9 @@ export function ground(claim: Claim, evidence: Evidence): Grounded | undefined {
   // They would live on in this text after their own records were replaced or forgotten.
   const label = `${entity}, ${attribute}: ${claim.value}`;
   const [inTurn, inLabel] = [finderIn(turn), finderIn(label)];
-  const others = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? ''].filter(
-    (other) => inTurn(other).length > 0 && inLabel(other).length === 0,
-  );
+  const others = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? '']
+    .flatMap((other) => [other, ...(other.match(NAME_IN_VALUE) ?? [])])
+    .filter((other) => inTurn(other).length > 0 && inLabel(other).length === 0);
   const mention = mentionOf(claim, turn, others);
   const isQualified = hasCue(`${attribute}: ${claim.text}`, 'past', 'possibility', 'supposition');
   if (!mention || (mention.stance === 'unreal' && !isQualified)) return undefined;

@@ -101,8 +101,8 @@ function mentionAt(value: Span, fact: Fact, turn: string, others: readonly strin
     const text = textOf(part);
     if (part === clause) return true;
     if (QUESTION.test(text) || hasCue(text, 'forgetting')) return false;
-    const isOtherFact = without(text, others) !== text;
-    return isOtherFact ? hasCue(text, 'supposition', 'possibility') : hasCue(text, ...QUALIFIERS);
+    const isOwnMatter = part.start < clause.start || without(text, others) !== text;
+    return isOwnMatter ? hasCue(text, 'supposition', 'possibility') : hasCue(text, ...QUALIFIERS);
   });
   const next = sentences[sentences.indexOf(sentence) + 1];
   const retraction = next && RETRACTION.test(textOf(next)) ? next : undefined;

@@ -125,7 +125,8 @@ class Turns {
       wasRead,
       maxTokens: this.maxTokens,
       memory: this.memories.memoryOf(user),
-      ask: (messages, call) => askCheapUrgently(this.model, messages, call ? inTime : signal).then(replyOrThrow),
+      ask: (messages, call) =>
+        askCheapUrgently(this.model, messages, call ? inTime : signal).then(replyOrThrow),
     });
     const { learn } = prepared.report;
     if (learn?.outcome === 'failed' && !signal.aborted) {

@@ -128,6 +128,13 @@ test('a plain update replaces, and leaves out the old value and the rest of the 
   }
 });
 
+test('a part of a replaced value does not live on either', () => {
+  const held = [{ ...OSLO, attribute: 'car', value: '2015 Honda Jazz' }];
+  for (const turn of ['Sold the Honda, I have a Kia.', 'I swapped the Honda for a Kia.']) {
+    assert.not.match(ground(fact('car', 'Kia'), { turn, held }).write.text, 'Honda');
+  }
+});
+
 test("whatever a word means, and in whatever language, a model's sentence cannot drop it", () => {
   const word = fc.stringMatching(/^[b-z]{3}[qx]{2}$/);
   const keepsAll = (before, after) => {
