@@ -130,7 +130,7 @@ function describeMemory({ learn, recall }: TurnReport): string {
     learn?.rejected.length && `rejected ${countOf(learn.rejected.length, 'proposal')}`,
     learn?.problem,
     recall && `recalled ${countOf(recall.record_ids.length, 'record')}`,
-    recall?.decision.stop_reason,
+    recall?.prompt?.selection ?? recall?.decision.stop_reason,
   ];
   return parts.filter(Boolean).join(' · ');
 }

@@ -150,6 +150,22 @@ async function checkRecords({ page, url, base }) {
   await Promise.all([page.waitForEvent('load'), page.locator('details[open] a').first().click()]);
   assert.is(page.url(), addressOf(oslo));
 
+  const cat = (await call(url, 'POST /v1/nm2/write', { user: 'bo', text: 'My cat is Tom.' })).body;
+  await call(url, 'POST /v1/nm2/write', { user: 'bo', text: 'My dog is Rex.' });
+  const messages = [{ role: 'user', content: 'What is my dog called?' }];
+  for (const nm2 of [{}, { top_k_records: 1 }]) {
+    await call(url, 'POST /v1/chat/completions', { user: 'bo', messages, nm2 });
+  }
+  await page.goto(`${base}/routing?user=bo&id=${cat.record.record_id}`);
+  await page.locator('summary').first().click();
+  await checkPage(
+    page,
+    'prompts',
+    'In the prompt',
+    'The whole memory fitted',
+    'Left out because better records filled the places',
+  );
+
   const doubts = [
     [{ importance: 0.1 }, 'Its importance, 0.1, is below write_threshold, which is 0.5.'],
     [{ confidence: 0.1 }, 'Its confidence, 0.1, is below 0.25.'],

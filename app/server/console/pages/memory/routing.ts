@@ -1,57 +1,78 @@
 import { html, type Markup } from '../../../../../agent/text/markup.js';
+import { countOf } from '../../../../../benchmarks/report/format.js';
 import { MAX_LINE_CHARS, shorten } from '../../../../../benchmarks/report/views/clip.js';
-import { MEMORY_LIMITS, type TraceEntry } from '../../../../../protocol/memory/index.js';
+import {
+  MEMORY_LIMITS,
+  type MemoryRecord,
+  type TraceEntry,
+} from '../../../../../protocol/memory/index.js';
 import type { Page, Visit } from '../../frame.js';
 import { badge, empty, paged, pairs } from '../../parts.js';
 import { NAME_ADVICE, recordLink, tabOf, timeOf, userOf } from './parts.js';
-import { fateOf, STOP_REASONS } from './reasons.js';
+import { fateOf, fateOfAll, LEFT_OUT, STOP_REASONS } from './reasons.js';
 
-/** With an `id`, it says what became of that one record. */
-function traceView(entry: TraceEntry, user: string, id: string | null): Markup {
-  const { sequence, timestamp, query, decision } = entry;
-  const { record_ids: ids, record_scores: scores } = decision;
-  const { isRecalled, why } = fateOf(entry, id);
+/** A chat turn may list hundreds of records. */
+const TRACES_A_PAGE = 20;
+
+function lines(parts: Markup[]): Markup | null {
+  if (parts.length === 0) return null;
+  return html`<div class="lines">${parts.map((part) => html`<div>${part}</div>`)}</div>`;
+}
+
+function traceFields(user: string, { query, decision, prompt, ...times }: TraceEntry): Markup {
   const ms = (seconds: number): string => `${(seconds * 1000).toFixed(1)} ms`;
-  const lines = (parts: Markup[]): Markup | null =>
-    parts.length === 0 ? null : html`${parts.map((part) => html`<div>${part}</div>`)}`;
-  const links = (hop: string[]): Markup[] => hop.map((one) => html`${recordLink(user, one)} `);
+  const links = (ids: string[]): Markup[] => ids.map((id) => html`${recordLink(user, id)} `);
+  const recalled = decision.record_ids.map((id, index) => {
+    const score = decision.record_scores[index]?.toFixed(3) ?? '';
+    return html`${recordLink(user, id)} ${score} ${prompt?.standing.includes(id) ? 'standing' : ''}`;
+  });
+  const leftOut = (prompt?.left_out ?? []).map(
+    ({ reason, count, record_ids }) =>
+      html`${countOf(count, 'record')}, ${count > 1 && 'each'} because ${LEFT_OUT[reason]}.
+      ${links(record_ids)}`,
+  );
   const hops = decision.hop_trace.map((hop, index) => html`${index + 1}: ${links(hop)}`);
+  return pairs({
+    Query: html`<div class="text">${query}</div>`,
+    [prompt ? 'In the prompt' : 'Records']: lines(recalled),
+    'Left out': lines(leftOut),
+    'A probe alone': prompt && STOP_REASONS[prompt.probe],
+    Hops: hops.length > 1 ? lines(hops) : null,
+    Pages: decision.page_ids.join(', '),
+    Confidence: decision.confidence.toFixed(3),
+    'Top score': decision.top_score.toFixed(3),
+    Margin: decision.score_margin.toFixed(3),
+    Evidence: decision.evidence_score.toFixed(3),
+    Time: `${ms(times.encode_seconds)} to encode, ${ms(times.route_seconds)} to route`,
+  });
+}
+
+/** With a `record`, it says what became of that one. */
+function traceView(user: string, entry: TraceEntry, record?: MemoryRecord): Markup {
+  const { sequence, timestamp, query, decision, prompt } = entry;
+  const { isRecalled, why } = record ? fateOf(record, entry) : fateOfAll(entry);
   return html`<details class="task" id="decision-${sequence}">
     <summary class="item">
       ${isRecalled ? badge('right', 'recalled') : badge('pending', 'not recalled')}
       <span class="question">${shorten(query, MAX_LINE_CHARS)}</span>
-      <span class="answer">${decision.stop_reason}</span>
-      <small>${why} · decision ${sequence} · ${timeOf(timestamp)}</small>
+      <span class="answer">${prompt?.selection ?? decision.stop_reason}</span>
+      <small>Decision ${sequence} · ${timeOf(timestamp)} · ${why}</small>
     </summary>
-    <div class="body">
-      ${pairs({
-        Query: html`<div class="text">${query}</div>`,
-        Probe: STOP_REASONS[decision.stop_reason],
-        Records: lines(
-          ids.map(
-            (one, index) => html`${recordLink(user, one)} ${scores[index]?.toFixed(3) ?? ''}`,
-          ),
-        ),
-        Hops: hops.length > 1 ? lines(hops) : null,
-        Pages: decision.page_ids.join(', '),
-        Confidence: decision.confidence.toFixed(3),
-        'Top score': decision.top_score.toFixed(3),
-        Margin: decision.score_margin.toFixed(3),
-        Evidence: decision.evidence_score.toFixed(3),
-        Time: `${ms(entry.encode_seconds)} to encode, ${ms(entry.route_seconds)} to route`,
-      })}
-    </div>
+    <div class="body">${traceFields(user, entry)}</div>
   </details>`;
 }
 
 export async function routingPage(visit: Visit): Promise<Page> {
   const user = userOf(visit);
-  const id = visit.query.get('id') || null;
+  const id = visit.query.get('id');
   const memory = visit.sources.memories.memoryOf(user);
-  const record = id === null ? undefined : await memory.record({ record_id: id });
+  const record = id ? await memory.record({ record_id: id }) : undefined;
   const { trace } = await memory.trace({ limit: MEMORY_LIMITS.trace });
-  const since = trace.filter(({ timestamp }) => !record || timestamp >= record.timestamp);
-  const { shown, links } = paged(since.toReversed(), visit.query);
+  const since = trace.filter(
+    ({ timestamp, decision }) =>
+      !record || timestamp >= record.timestamp || decision.record_ids.includes(record.record_id),
+  );
+  const { shown, links } = paged(since.toReversed(), visit.query, TRACES_A_PAGE);
   const subject =
     record !== undefined &&
     html`<p class="card">
@@ -59,10 +80,11 @@ export async function routingPage(visit: Visit): Promise<Page> {
       <q>${shorten(record.text, MAX_LINE_CHARS)}</q> since it was stored. It is ${record.status}
       now.
     </p>`;
+  const advice = `Each chat turn or probe leaves one here. ${record ? '' : NAME_ADVICE}`;
   const list =
     shown.length === 0
-      ? empty('No decisions yet', `Each chat turn or probe leaves one here. ${NAME_ADVICE}`)
-      : html`<div id="list">${shown.map((entry) => traceView(entry, user, id))}</div>
+      ? empty('No decisions yet', advice)
+      : html`<div id="list">${shown.map((entry) => traceView(user, entry, record))}</div>
           ${links}`;
   return tabOf(visit, 'routing', null, html`${subject} ${list}`);
 }
