@@ -54,7 +54,15 @@ export async function nm2Run(scenarios: string[], options: ScenarioRunOptions): 
     if (agent.settings.unconfined) {
       say("No sandbox works here: the model's commands run with your rights.");
     }
-    const parts = { work, agent, tiers, tools: tools.settings, configPath: user.file.path };
+    const embeddings = embeddingsOf(user.environment);
+    const parts = {
+      work,
+      agent,
+      tiers,
+      embeddings,
+      tools: tools.settings,
+      configPath: user.file.path,
+    };
     const flags = target?.bySession ? { ...options, concurrency: 1 } : options;
     const code = await Runs.use(user.home, (runs) =>
       runLocally({ ...parts, runs }, flags, NM2_REPORTER),

@@ -1,11 +1,19 @@
 import { z } from 'zod';
 import type { ToolMemory } from '../../../actors/memory/tools/index.js';
+import { sleep } from '../../../agent/model/backoff.js';
 import type { Fields } from '../../../agent/model/json.js';
 import * as wire from '../../../protocol/memory/index.js';
-import { TargetFault, TargetRefusal, type Route, type TargetServer } from './server.js';
+import {
+  TargetFault,
+  TargetRefusal,
+  unlessStopped,
+  type Route,
+  type TargetServer,
+} from './server.js';
 
 const RECORDS_AT_ONCE = 1000;
 const MAX_RECORDS = 100_000;
+const VECTOR_POLLS = { most: 60, waitMs: 500 };
 
 // Servers differ in their fields, so a reply needs only those that the tools and the checks read.
 const text = z.union([z.string(), z.number().transform(String)]);
@@ -148,8 +156,9 @@ export class TargetMemory implements ToolMemory {
       throw new TargetRefusal(`There is no session ${name}.`);
     }
     const whole = name && (this.holder.sessionPrefix ?? '') + name;
-    if (action !== 'list')
+    if (action !== 'list') {
       await this.call('POST /nm2/session', { action, name: whole }, ANY_OBJECT);
+    }
     return { action, name, sessions: await this.sessions() };
   }
 
@@ -176,6 +185,15 @@ export class TargetMemory implements ToolMemory {
 
   diagnostics(): Promise<Fields> {
     return this.call('GET /diagnostics', {}, ANY_OBJECT);
+  }
+
+  /** Otherwise a result would depend on how fast the server embeds. Not every server tells. */
+  async awaitVectors(): Promise<void> {
+    for (let polls = 0; polls < VECTOR_POLLS.most; polls++) {
+      const diagnostics = await this.diagnostics().catch(unlessStopped);
+      if (!diagnostics?.vectors_pending) return;
+      await sleep(VECTOR_POLLS.waitMs, this.signal);
+    }
   }
 
   /** `Body` is Lilith's own reply, of which `reply` checks the part that is used. */

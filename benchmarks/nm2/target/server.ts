@@ -44,6 +44,11 @@ export function isTargetError(error: unknown): error is TargetFault | TargetRefu
   return error instanceof TargetFault || error instanceof TargetRefusal;
 }
 
+/** For a call that can be done without. What stops the run is thrown again. */
+export function unlessStopped(error: unknown): undefined {
+  if (!isTargetError(error)) throw error;
+}
+
 /** With no status, there was no whole reply, and `text` says why. */
 interface Reply {
   status?: number;

@@ -16,7 +16,7 @@ import { isCounted, type Count } from '../scenario/checks.js';
 import { preload } from '../scenario/preload.js';
 import type { Preload, StoreAssertion } from '../scenario/schema.js';
 import { TargetMemory } from './memory.js';
-import { isTargetError, TargetFault, TargetServer } from './server.js';
+import { isTargetError, TargetFault, TargetServer, unlessStopped } from './server.js';
 import { SessionSwap } from './sessions.js';
 
 const MAX_DIAGNOSTICS_CHARS = 256_000;
@@ -82,6 +82,7 @@ export class TargetStore {
       // After a crash, these are what this step had already stored.
       const stored = (await memory.allRecords()).slice(before.value);
       await preload(memory, items, stored);
+      await memory.awaitVectors();
     });
     return problem;
   }
@@ -216,9 +217,7 @@ async function digestOf(memory: TargetMemory): Promise<string> {
 async function diagnose(memory: TargetMemory): Promise<Fields> {
   const diagnostics = await memory.diagnostics();
   if (!('last_decision' in diagnostics)) {
-    const reply = await memory.trace({ limit: 1 }).catch((error: unknown) => {
-      if (!isTargetError(error)) throw error;
-    });
+    const reply = await memory.trace({ limit: 1 }).catch(unlessStopped);
     diagnostics.last_decision = reply?.trace.at(-1) ?? null;
   }
   if (JSON.stringify(diagnostics).length <= MAX_DIAGNOSTICS_CHARS) return diagnostics;

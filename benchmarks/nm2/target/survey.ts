@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../../protocol/errors.js';
 import { TargetMemory } from './memory.js';
-import { isTargetError, TargetFault, type TargetServer } from './server.js';
+import { isTargetError, TargetFault, unlessStopped, type TargetServer } from './server.js';
 
 const UNTESTED = 'Whether users are kept apart cannot be tested.';
 const SHARED =
@@ -53,8 +53,4 @@ async function showsWrites(writer: TargetMemory, reader: TargetMemory): Promise<
   const isShared = (await reader.allRecords()).length > 0;
   await writer.retract({ record_id: written.record.record_id }).catch(unlessStopped);
   return isShared;
-}
-
-function unlessStopped(error: unknown): undefined {
-  if (!isTargetError(error)) throw error;
 }

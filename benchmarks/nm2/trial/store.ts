@@ -10,8 +10,6 @@ import { preload } from '../scenario/preload.js';
 import type { Preload, StoreAssertion } from '../scenario/schema.js';
 
 const RECORDS_AT_ONCE = 500;
-const EMBEDDING_PATIENCE_MS = 600_000;
-
 /** More would hold a trial up for over half a minute. */
 const MAX_AWAITED_RECORDS = 600;
 /** A run that is stopped waits for the step in flight. */

@@ -170,8 +170,9 @@ test('--target drives a second server, checks its store, and after kills writes 
       [],
     );
     assert.equal([arms.on.passed, arms.on.assertions.checked, problems], [1, 8, []]);
-    for (const isOnce of [...kills, isWrite('Shelf 1')])
+    for (const isOnce of [...kills, isWrite('Shelf 1')]) {
       assert.is(proxy.sent.filter(isOnce).length, 1);
+    }
     assert.match(rows[5].reply, 'outcome is unknown');
     assert.is(rows[1].memory.memory_mode, 'on', 'the diagnostics are of the first request');
     assert.is(rows[1].active_records, rows[1].target.diagnostics.memory.active);
