@@ -94,7 +94,7 @@ export class Memory {
     const found = await this.port.query(QUERIES.search, search);
     const { epoch, address, records } = found;
     if (epoch && isRecall)
-      await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
+      {await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);}
     return { records };
   }
 

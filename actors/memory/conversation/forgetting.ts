@@ -35,7 +35,7 @@ export function noteOn(turn: UserTurn, learned: LearnReport | null): string | un
   if (learned?.outcome === 'repeat') return undefined;
   const { forgotten_attributes: attributes = [], asks_to_forget, is_partial } = learned ?? {};
   if (attributes.length === 0 && !asks_to_forget && !hasCue(turn.text, 'forgetting'))
-    return undefined;
+    {return undefined;}
   const items = attributes.map((forgotten) => ({ forgotten }));
   const heading = [items.length > 0 ? SOME : NONE, ...(is_partial ? [PARTLY] : [])].join(' ');
   return `${heading}\n${wrapEvidence('memory_changes', items.length > 0 ? items : [{ forgotten: null }])}`;
