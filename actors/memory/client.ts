@@ -93,8 +93,9 @@ export class Memory {
     const search = checked(wire.SearchRequest, request);
     const found = await this.port.query(QUERIES.search, search);
     const { epoch, address, records } = found;
-    if (epoch && isRecall)
-      {await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);}
+    if (epoch && isRecall) {
+      await this.maintenance.afterReading({ epoch, slots: slotsOf(records) }, address);
+    }
     return { records };
   }
 

@@ -36,8 +36,9 @@ export async function placeOf(transaction: Transaction, content: NewRecord): Pro
   if (repeated && target.every(({ record_id }) => record_id === repeated.record_id)) {
     return { repeated, replaced: [], adds: false };
   }
-  if (key === undefined)
-    {return { replaced: unique(target, repeated ? [repeated] : []), adds: false };}
+  if (key === undefined) {
+    return { replaced: unique(target, repeated ? [repeated] : []), adds: false };
+  }
 
   // The same value in other words, as in "I have stopped taking aspirin", touches no other value.
   const adds = content.adds === true || sameValue.length > 0 || (!!named && isOfAttribute(named));

@@ -13,7 +13,7 @@ const UNNAMED = 'a record with no attribute';
 const SOME =
   'Because of the message below, your memory has just forgotten what it held under these attributes, and nothing else. Do not repeat the values.';
 const NONE =
-  'Nothing was forgotten from your memory in this turn. If the message below asks you to forget something, say so, and do not claim that you have.';
+  'Nothing was forgotten from your memory in this turn. If the message below asks you to forget something, say so, and do not claim that you have unless a tool does it.';
 const PARTLY = 'Not all of the memory could be checked, so say that more may remain.';
 
 /** A name may hold a value, as "peanut allergy" does. */
@@ -34,8 +34,9 @@ export function attributesOf(forgotten: readonly Fact[]): string[] {
 export function noteOn(turn: UserTurn, learned: LearnReport | null): string | undefined {
   if (learned?.outcome === 'repeat') return undefined;
   const { forgotten_attributes: attributes = [], asks_to_forget, is_partial } = learned ?? {};
-  if (attributes.length === 0 && !asks_to_forget && !hasCue(turn.text, 'forgetting'))
-    {return undefined;}
+  if (attributes.length === 0 && !asks_to_forget && !hasCue(turn.text, 'forgetting')) {
+    return undefined;
+  }
   const items = attributes.map((forgotten) => ({ forgotten }));
   const heading = [items.length > 0 ? SOME : NONE, ...(is_partial ? [PARTLY] : [])].join(' ');
   return `${heading}\n${wrapEvidence('memory_changes', items.length > 0 ? items : [{ forgotten: null }])}`;

@@ -127,8 +127,9 @@ function textOf(claim: Claim, { quote, stance }: Mention): string {
   const isFaithful = namesSubject && holds(text, value) && saysTheSame(text, quote, claim);
   if (isFaithful && !isAsked && stance !== 'foreign') return text;
   const isBare = contentWordsOf(quote).length === contentWordsOf(value).length;
-  if (attribute && isBare && !hasCue(quote, ...QUALIFIERS))
-    {return `${entity}, ${attribute}: ${value}`;}
+  if (attribute && isBare && !hasCue(quote, ...QUALIFIERS)) {
+    return `${entity}, ${attribute}: ${value}`;
+  }
   // "I changed it to 4471" must be understood without its conversation.
   const unsaid = [entity === USER ? '' : entity, attribute].filter(
     (name) => name && !holds(quote, name),

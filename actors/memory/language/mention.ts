@@ -142,8 +142,9 @@ function stanceOf(fact: Fact, { words, clause, lead, opening }: Context): Stance
   if ((QUESTION.test(clause) || QUESTION_WITHOUT_MARK.test(clause)) && !TELLS.test(opening)) {
     return MAY_TELL.test(opening) || /\blike me\b/.test(clause) ? 'possible' : 'unreal';
   }
-  if (fact.entity === USER && (REPORTED.test(lead) || isOfSomeoneElse(words, fact)))
-    {return 'foreign';}
+  if (fact.entity === USER && (REPORTED.test(lead) || isOfSomeoneElse(words, fact))) {
+    return 'foreign';
+  }
   if (hasCue(words, 'possibility')) return 'possible';
   if (hasCue(words, 'past')) return 'past';
   return hasCue(words, 'denial') ? 'denied' : 'actual';
@@ -151,11 +152,13 @@ function stanceOf(fact: Fact, { words, clause, lead, opening }: Context): Stance
 
 /** "My sister is Ana" is about the user, and so is a fact whose attribute names the sister. */
 function isOfSomeoneElse(words: string, { attribute, value }: Fact): boolean {
-  if (hasCue(words, 'speaker') || hasCue(attribute.replaceAll('_', ' '), 'someoneElse'))
-    {return false;}
+  if (hasCue(words, 'speaker') || hasCue(attribute.replaceAll('_', ' '), 'someoneElse')) {
+    return false;
+  }
   const subject = words.slice(0, words.lastIndexOf(GAP));
-  if (/^\p{Lu}/u.test(value) && /^\W*my \S+ (?:name )?is (?:called |named )?$/i.test(subject))
-    {return false;}
+  if (/^\p{Lu}/u.test(value) && /^\W*my \S+ (?:name )?is (?:called |named )?$/i.test(subject)) {
+    return false;
+  }
   const name = NAMED_SUBJECT.exec(subject)?.[1];
   return hasCue(subject, 'someoneElse') || (name !== undefined && !holds(attribute, name));
 }

@@ -1,7 +1,9 @@
 // Lists a memory for the learner, which must see a record to update or forget it.
 import type { Outline, OutlineRecord, OutlineRequest } from '../../../protocol/memory/messages.js';
 import { clip } from '../../../agent/text/clip.js';
+import { normalise } from '../../../agent/text/words.js';
 import type { QueryContext } from '../../../runtime/actor.js';
+import { standingKindOf } from '../language/standing.js';
 import { USER } from '../language/statement.js';
 import { normalised, PREFIX, recordsFrom, recordsPointedTo, type StoredRecord } from '../layout.js';
 import { headOf } from './index-cache.js';
@@ -11,12 +13,14 @@ const MAX_READ = 4000;
 /** "Forget that" shares no word with the records that it means. */
 const NEWEST = 20;
 const MAX_FIELD_CHARS = 200;
+/** "I live in Leeds" is more likely to be updated than a long opinion that mentions living. */
+const MAX_BRIEF_CHARS = 60;
 /** A line's number, keys and punctuation. */
 const FRAME_CHARS = 60;
 
 /** What people update in other words than it was stored in, as with "We moved to Bristol". */
 const CORE =
-  /\b(?:city|town|address|home|live|resid|locat|job|work|employ|occup|name|age\b|married|partner|spouse|wife|husband|pet|dog|cat\b|car\b|drive|phone|e-?mail|diet|vegetarian|vegan|allerg|medic|takes?\b|health|condition|diagnos|blood|doctor)|住|城市|工作|过敏|药/i;
+  /\b(?:city|town|address|home|live|resid|locat|job|work|employ|occup|name|age\b|married|partner|spouse|wife|husband|pet|dog|cat\b|car\b|drive|phone|e-?mail|medic|takes?\b|health|condition|blood|doctor)|住|城市|工作|药/i;
 
 export function outlineOf(record: OutlineRecord): OutlineRecord {
   const { record_id, slot_index, origin, speaker, entity, attribute, value } = record;
@@ -51,7 +55,8 @@ export async function outline(
     take(part);
     if (bySlot.size >= MAX_READ) break;
   }
-  const from = Math.max(0, head.size - (withTurns ? MAX_READ : NEWEST));
+  const mayAllFit = head.counts.active * FRAME_CHARS <= maxChars;
+  const from = Math.max(0, head.size - (withTurns || mayAllFit ? MAX_READ : NEWEST));
   for await (const part of recordsFrom(context.keyspace, from)) take(part);
 
   const records: OutlineRecord[] = [];
@@ -82,7 +87,10 @@ function ranked(records: StoredRecord[]): StoredRecord[] {
 
 function tierOf({ place, entity, attribute, text, memory_type }: StoredRecord): number {
   if (place) return MAX_READ;
-  if (entity !== '' && normalised(entity) !== USER) return 2;
-  const words = `${attribute.replaceAll('_', ' ')} ${text.slice(0, MAX_FIELD_CHARS)}`;
-  return memory_type === 'standing' || CORE.test(words) ? 0 : 1;
+  if (entity !== '' && normalised(entity) !== USER) return 3;
+  const subject = attribute ? attribute.replaceAll('_', ' ') : text;
+  const isBrief = subject.length <= MAX_BRIEF_CHARS;
+  const isCore = isBrief && (CORE.test(subject) || standingKindOf(normalise(subject)));
+  if (isCore || memory_type === 'standing') return 0;
+  return isBrief ? 1 : 2;
 }

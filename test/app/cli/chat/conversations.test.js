@@ -101,6 +101,27 @@ test('a memory that is forgotten or corrected, here or elsewhere, leaves the vie
   assert.equal(inView().sort(), ['Gull', 'Oslo']);
 });
 
+test('forgetting reads a large memory page by page, and the agent is told the outcome', async () => {
+  const ask = await knowing('hal', 'My dog is Rex.');
+  const elsewhere = await openMemories(rig().project.env);
+  const turns = Array.from({ length: 120 }, (_, id) => ({
+    id,
+    speaker: 'Ann',
+    text: 'Hm. '.repeat(50),
+  }));
+  await elsewhere
+    .memoryOf('hal')
+    .ingest({ turns })
+    .finally(() => elsewhere.close());
+  rig().model.requests.length = 0;
+
+  await ask('Forget my dog.');
+  assert.ok(rig().model.requests.filter(isLesson).length > 1);
+  assert.match(prompt(), /just forgotten.*forgotten\W+dog/);
+  await ask('Forget my boat.');
+  assert.match(prompt(), 'Nothing was forgotten');
+});
+
 test('a memory is shown again once its turn is folded, or is hidden from the agent', async () => {
   const ask = await knowing('gus', 'My city is Bergen.');
   Object.assign(rig().model, { advise: () => says('They spoke.'), helperRequests: [] });
