@@ -84,7 +84,7 @@ export type LeftOutReason = z.infer<typeof LeftOutReason>;
 /** How the records of a chat turn's prompt were chosen. */
 export const PromptReport = z.object({
   selection: z.enum(['whole', 'search', 'follow_up', 'small_talk', 'probe']),
-  /** What a probe makes of the same message. */
+  /** What a probe makes of the same message, by its words. */
   probe: StopReason,
   /** The records that entered as standing facts. */
   standing: z.array(z.string()),

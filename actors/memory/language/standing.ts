@@ -4,9 +4,6 @@
 export const STANDING_KINDS = ['health', 'diet', 'instruction'] as const;
 export type StandingKind = (typeof STANDING_KINDS)[number];
 
-/** A long text that has a cue somewhere is seldom a statement of it. */
-export const MAX_STANDING_CHARS = 600;
-
 const NOT = String.raw`(?:n'?t|\bnot|\bcannot|\bnever|\bno longer|\bstopped|\bquit|\bgave up|\bgiven up|\bavoids?)`;
 const REPLY = String.raw`(?:answer|repl(?:y|ies)|respon[ds]|explanation|emoji|bullet|markdown|jargon|spelling|units\b)`;
 const LASTING = String.raw`(?:always|never|prefer|want|like|keep|only|please|stop|don'?t|do not|should|style|language|format)`;
@@ -22,6 +19,8 @@ const CUES: Record<StandingKind, string> = {
     al+[eé]rg|anaphyla|epi-?pen|diab[eèé]t|insulin|asthma|inhaler|epilep|seizure|pregnan|breastfeed
     |medica[lmt]|medikament|prescri(?:bed|ption)|diagnos(?:ed|is)|disease|disorder|syndrome|chronic|disabilit|disabled\b
     |wheelchair|pacemaker|dialysis|chemo|cancer|arthritis|migraine|hypertension|dyslexi|adhd|autis|colou?r-?blind
+    |\w{3,}(?:itis|a?emia|opathy|lerosis|porosis)\b|lupus|gout\b|crohn|parkinson|alzheimer|dementia|eczema|ptsd|hiv\b|ibs\b|copd
+    |transplant|crutches|hearing aid|alcoholic\b|(?:bad|severe|dangerous) reaction|expecting a (?:baby|child)
     |blood (?:pressure|thinner|type|sugar)|(?:heart|health|kidney|liver|skin) (?:condition|problem|issue|failure)
     |(?:am|'m|is) (?:\w+ )?(?:deaf|blind)\b|\d+ ?(?:mg|mcg)\b|pills?\b|antidepress|anticoag|warfarin|aspirin
     |\w+(?:statin|[aio]pril|sartan|olol|formin|xaban|prazole|oxetine|dipine|azepam|cillin)\b
@@ -40,7 +39,6 @@ const PATTERNS = STANDING_KINDS.map((kind) => {
 
 /** Takes a text from `normalise`. A question states nothing. */
 export function standingKindOf(text: string): StandingKind | undefined {
-  if (text.length > MAX_STANDING_CHARS) return undefined;
   const statements = text.split(/(?<=[.!?。])\s*/).filter((sentence) => !sentence.endsWith('?'));
   return PATTERNS.find(({ pattern }) => statements.some((one) => pattern.test(one)))?.kind;
 }

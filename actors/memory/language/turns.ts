@@ -12,7 +12,7 @@ const PLEASANTRIES = new Set(
   wordList(`
     hi hello hey hiya howdy yo morning afternoon evening night goodnight day today weekend week lilith
     bye goodbye see ya later soon tomorrow talk care thanks thank thx ty cheers appreciate appreciated
-    lot lots help helps helped helpful ok okay k alright right sure yes yeah yep nope please sorry
+    lot lots helps helped helpful ok okay k alright right sure yes yeah yep nope please sorry
     worries problem welcome good great nice cool fine well awesome perfect lovely brilliant amazing
     wonderful excellent wow oh ah hmm lol lmao funny get sounds makes sense hope meet really again now
     mate friend buddy everything things going weather beautiful one
@@ -24,13 +24,14 @@ const PLEASANTRIES = new Set(
 const LAUGHTER = /^(?:a?h[ae]){2,}h?$/;
 const HOW_ARE_YOU =
   /\b(?:how(?:'s| is| are| r| was| have| has|'re) (?:you|u|it|things|everything|life|your (?:day|week(?:end)?))|what'?s (?:up|new)|(?:and|are) you(?: there)?|isn't it)\b[^.!?,]{0,15}\??|你好吗\??/gi;
+const FOR_HELP = /\b(?:your|the) help\b/gi;
 const ASKS = /\?|\b(?:what|when|where|who|whose|which|why|how|more)\b|^\W*and\b|[吗呢谁哪]|什么/i;
 const AGREES = /^\W*(?:yes|yeah|yep|sure|ok(?:ay)?|please|sounds good|好|行|可以)/i;
 
 /** Greetings, thanks and laughter, with no question but "How are you?". */
 export function isPleasantry(message: string): boolean {
   if (message.length > MAX_SMALL_TALK_CHARS) return false;
-  const rest = normalise(message).replace(HOW_ARE_YOU, ',');
+  const rest = normalise(message).replace(HOW_ARE_YOU, ',').replace(FOR_HELP, ',');
   const isEmpty = (word: string): boolean => PLEASANTRIES.has(word) || LAUGHTER.test(word);
   return !ASKS.test(rest) && wordsOf(rest).every(({ spelling }) => isEmpty(spelling));
 }

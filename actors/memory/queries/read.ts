@@ -17,7 +17,7 @@ export interface Finders {
 
 interface Lookup<Finding, Extra> {
   nm2: KnobChanges | undefined;
-  find(index: LiveIndex, knobs: Knobs, head: Head): Finding;
+  find(index: LiveIndex, knobs: Knobs, head: Head): Finding | Promise<Finding>;
   /** Whatever else is to be read of the slots that were found. */
   alongside?(slots: number[]): Promise<Extra>;
 }
@@ -30,22 +30,19 @@ export interface Found<Finding, Extra = undefined> {
   extra: Extra | undefined;
 }
 
-/** The texts' vectors, and how long they took. */
-export async function embedAll(
-  { indexes, vectors }: Finders,
+/** Begins to embed the texts. The caller loads the index and searches by words meanwhile. */
+export function embedAll(
+  { vectors }: Finders,
   texts: string[],
   context: QueryContext,
 ): Promise<{ embeddings: (QueryVector | undefined)[]; seconds: number }> {
   const started = performance.now();
-  const [embedded] = await Promise.all([
-    Promise.all(texts.map((text) => embedQuery(vectors, text, context))).then((embeddings) => ({
-      embeddings,
-      seconds: (performance.now() - started) / 1000,
-    })),
-    // After a restart, the index and the model load at the same time.
-    vectors && headOf(context).then((head) => indexes.indexOf(context, head)),
-  ]);
-  return embedded;
+  const embedding = Promise.all(texts.map((text) => embedQuery(vectors, text, context))).then(
+    (embeddings) => ({ embeddings, seconds: (performance.now() - started) / 1000 }),
+  );
+  // The caller may fail before it awaits this.
+  embedding.catch(() => {});
+  return embedding;
 }
 
 /** Undefined unless the index's own vectors are from the same model. */
@@ -66,7 +63,7 @@ export async function lookUp<Finding extends { hits: Hit[] }, Extra = undefined>
     const head = await headOf(context);
     const index = await indexes.indexOf(context, head);
     const knobs = knobsWith(head.knobs, lookup.nm2);
-    const finding = lookup.find(index, knobs, head);
+    const finding = await lookup.find(index, knobs, head);
 
     const entryAt = new Map(finding.hits.map(({ slot }) => [index.slotOf(slot), slot]));
     const slots = [...entryAt.keys()];

@@ -48,7 +48,6 @@ export async function recall(
     (await findAll(finders, request, context, head)) ?? (await findBest(finders, request, context));
   const { selection, routing, embedSeconds } = found.finding;
   const { shown, left_out } = withinLimits(found, request);
-  const encode_seconds = embedSeconds + routing.encode_seconds;
   return {
     items: shown.map(({ item }) => item),
     decision: decisionFor(shown, routing),
@@ -58,8 +57,8 @@ export async function recall(
       standing: shown.filter(({ isStanding }) => isStanding).map(({ item }) => item.record_id),
       left_out,
     },
-    encode_seconds,
-    route_seconds: (performance.now() - started) / 1000 - encode_seconds,
+    encode_seconds: embedSeconds,
+    route_seconds: (performance.now() - started) / 1000 - embedSeconds,
     epoch: epochOf(found.head),
     address: context.self,
   };
@@ -113,31 +112,37 @@ async function findBest(
   const isPlainSmallTalk = !isAssent && isPleasantry(query);
   const inContext = withEarlierTurns(query, earlier);
   const texts = isPlainSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
-  const { embeddings, seconds: embedSeconds } = await embedAll(finders, texts, context);
-  const seemsSmallTalk = !isAssent && soundsLikeSmallTalk(query, embeddings[0]);
+  const embedding = embedAll(finders, texts, context);
 
   return lookUp(finders.indexes, context, {
     nm2,
-    find(index, all, head): Finding {
+    async find(index, all, head): Promise<Finding> {
+      const { retrieval } = index;
       const knobs = knobsSet(head, request);
-      const readings = texts.map((text, place) =>
-        index.retrieval.read(text, vectorFor(index, embeddings[place])),
-      );
-      const routing = index.retrieval.route(query, all, { similarity: readings[0]?.similarity });
-      const answers = hitsOf(routing);
-      const finding = { knobs, routing, embedSeconds };
-      if (asksForProbe(knobs)) {
-        const hits = answers.map((hit) => ({ ...hit, isStanding: false }));
-        return { ...finding, selection: 'probe', hits };
+      const prepared = asksForProbe(knobs) ? [] : texts.map((text) => retrieval.prepare(text));
+      const routing = retrieval.route(query, all);
+      const { embeddings, seconds: embedSeconds } = await embedding;
+      // The records that were just written may have got their vectors meanwhile.
+      if (head.embedding?.count !== head.size && embeddings[0]) {
+        await finders.indexes.indexOf(context, await headOf(context));
       }
-      const isSmallTalk = isPlainSmallTalk || (seemsSmallTalk && !routing.need_memory);
-      const hits = index.retrieval.select({
-        ...(isSmallTalk ? { readings: [], answers: [] } : { readings, answers }),
+      const vectors = embeddings.map((one) => vectorFor(index, one));
+      if (asksForProbe(knobs)) {
+        const probed = vectors[0] ? retrieval.route(query, all, { vector: vectors[0] }) : routing;
+        const hits = hitsOf(probed).map((hit) => ({ ...hit, isStanding: false }));
+        return { selection: 'probe', knobs, routing: probed, hits, embedSeconds };
+      }
+      const seemsSmallTalk = !routing.need_memory && soundsLikeSmallTalk(query, embeddings[0]);
+      const isSmallTalk = isPlainSmallTalk || (seemsSmallTalk && !isAssent);
+      const readings = prepared.map((byWords, place) => ({ byWords, vector: vectors[place] }));
+      const hits = retrieval.select({
+        ...(isSmallTalk ? { readings: [], answers: [] } : { readings, answers: hitsOf(routing) }),
         maxTokens,
         requiresEvidence: all.require_evidence,
       });
       const searched = inContext ? 'follow_up' : 'search';
-      return { ...finding, selection: isSmallTalk ? 'small_talk' : searched, hits };
+      const selection = isSmallTalk ? 'small_talk' : searched;
+      return { selection, knobs, routing, hits, embedSeconds };
     },
   });
 }

@@ -4,6 +4,7 @@ import type { QUERIES } from '../../../protocol/memory/messages.js';
 import type { QueryContext } from '../../../runtime/actor.js';
 import { usagesAt, viewOf, type Usage } from '../layout.js';
 import type { Hit, QueryOptions, RetrievalIndex } from '../retrieval/index.js';
+import { headOf } from './index-cache.js';
 import { decisionOf, embedAll, epochOf, hitsOf, lookUp, vectorFor } from './read.js';
 import type { Finders, Found } from './read.js';
 
@@ -55,7 +56,11 @@ async function scored<Finding extends { hits: Hit[] }>(
   context: QueryContext,
   find: (retrieval: RetrievalIndex, knobs: Knobs, options: QueryOptions) => Finding,
 ): Promise<Scored<Finding>> {
-  const { embeddings, seconds } = await embedAll(finders, [query], context);
+  // After a restart, the index and the model load at the same time.
+  const [{ embeddings, seconds }] = await Promise.all([
+    embedAll(finders, [query], context),
+    finders.vectors && headOf(context).then((head) => finders.indexes.indexOf(context, head)),
+  ]);
   const found = await lookUp(finders.indexes, context, {
     nm2,
     find: (index, knobs) =>

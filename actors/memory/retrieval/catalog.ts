@@ -31,7 +31,7 @@ export class Catalog {
     if (entry.vector) this.vectors.add(slot, entry.vector);
     const record = indexedRecordOf(entry, this.terms);
     for (const term of record.terms) this.terms.link(term, slot);
-    this.standing.readWords(entry);
+    this.standing.readWords(entry, record);
     this.insert(record);
   }
 

@@ -1,26 +1,18 @@
 // Memory's ranker: an in-memory index of one user's records. `search` ranks them for a query,
 // `route` decides whether any of them answers it, and `select` chooses those for a prompt.
 import { Catalog } from './catalog.js';
+import { fuse, searchByWords, type WordSearch } from './fusion.js';
 import type { IndexedRecord } from './indexed-record.js';
-import { cleanQuery, readQuery } from './query.js';
-import { rank, rankWithRelatedTerms } from './rank.js';
 import { route } from './route.js';
-import {
-  select,
-  SELECTION_DEPTH,
-  type Reading,
-  type Selected,
-  type SelectionOptions,
-} from './selection.js';
+import { select, SELECTION_DEPTH, type Selected, type SelectionOptions } from './selection.js';
 import { readSnapshot, writeSnapshot } from './snapshot.js';
+import { TopHits } from './top-hits.js';
 import type { Entry, Hit, QueryOptions, Routing, RoutingKnobs } from './types.js';
-import type { Similarity } from './vectors.js';
 
 export type { Selected } from './selection.js';
 export type { Entry, Hit, QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
 
 const MIN_SEARCH_DEPTH = 200;
-const ROUTE_DEPTH = 16;
 const MAX_OVERESTIMATE = 1.5;
 
 const isTurn = ({ conversation }: IndexedRecord): boolean => conversation !== undefined;
@@ -73,13 +65,10 @@ export class RetrievalIndex {
   search(query: string, topK: number, { vector }: QueryOptions = {}): Hit[] {
     const { catalog } = this;
     const depth = Math.max(MIN_SEARCH_DEPTH, topK);
-    const similarity = catalog.vectors.compare(vector, depth);
-    const sought = readQuery(catalog, cleanQuery(query));
-    const ranked = rank(catalog, sought, { depth, similarity });
-    const hits = rankWithRelatedTerms(catalog, sought, ranked, { depth, accepts: isTurn }).slice(
-      0,
-      topK,
-    );
+    const byWords = searchByWords(catalog, query, { depth, mayBeRelated: isTurn });
+    const best = new TopHits(topK);
+    fuse(catalog, byWords, vector).forEach((score, slot) => best.offer(slot, score));
+    const hits = best.sorted();
 
     const found = new Set(hits.map((hit) => hit.slot));
     for (const { slot } of catalog.newestFirst()) {
@@ -90,19 +79,13 @@ export class RetrievalIndex {
   }
 
   /** Decides which records answer the query, if any do. */
-  route(
-    query: string,
-    knobs: RoutingKnobs,
-    options: QueryOptions & { similarity?: Similarity | undefined } = {},
-  ): Routing {
-    const near = options.similarity ?? this.catalog.vectors.compare(options.vector, ROUTE_DEPTH);
-    const similarity = near && { ...near, nearest: near.nearest.slice(0, ROUTE_DEPTH) };
-    return route(this.catalog, query, knobs, similarity);
+  route(query: string, knobs: RoutingKnobs, options: QueryOptions = {}): Routing {
+    return route(this.catalog, query, knobs, options);
   }
 
-  /** Compares a text with the entries once, for both `route` and `select`. */
-  read(text: string, vector: ArrayLike<number> | undefined): Reading {
-    return { text, similarity: this.catalog.vectors.compare(vector, SELECTION_DEPTH) };
+  /** The part of `select` that needs no vector. */
+  prepare(text: string): WordSearch {
+    return searchByWords(this.catalog, text, { depth: SELECTION_DEPTH, mayBeRelated: () => true });
   }
 
   select(options: SelectionOptions): Selected[] {

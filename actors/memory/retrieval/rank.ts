@@ -13,16 +13,11 @@ import type { Similarity } from './vectors.js';
 const BONUS = {
   conversation: 0.3,
   relatedWords: 0.5,
+  similarity: 2,
   inPeriod: 1,
   soonAfter: 0.7,
   inYear: 0.3,
 };
-/**
- * Added for each standard deviation by which a record is nearer in meaning than the rest. A turn
- * leans on its words and on its neighbours, and a fact has only itself. A probe checks the words.
- */
-const MEANING = { turn: 0.25, neighbour: 0.06, fact: 0.5, inProbe: 0.15 };
-const NEAR_DISTANCES = [-2, -1, 1, 2];
 /** Then the sum is multiplied by those of these that apply. */
 const FACTOR = {
   firstSpeaker: 1.5,
@@ -46,9 +41,9 @@ const MAX_DATED_TURNS = 2_000;
 interface RankOptions {
   /** How many records are chosen by their own words, and then scored in their context. */
   depth: number;
-  similarity: Similarity | undefined;
+  /** For a probe, which leans on words. A search adds meaning afterwards. */
+  similarity?: Similarity | undefined;
   accepts?: (record: IndexedRecord) => boolean;
-  trustsWords?: boolean;
 }
 
 /** The bonus of each turn that was said in or soon after the period. */
@@ -67,7 +62,7 @@ function dateBonuses(catalog: Catalog, period: Period | undefined): Map<number, 
   return bonuses;
 }
 
-function factorOf(record: IndexedRecord, query: Query): number {
+export function factorOf(record: IndexedRecord, query: Query): number {
   const { subjects, speakers, asksForTime, asksForName } = query;
   if (!record.conversation) {
     const isSubject = record.subject && subjects.includes(record.subject);
@@ -85,23 +80,6 @@ function factorOf(record: IndexedRecord, query: Query): number {
   if (has(record, 'aboutListener')) factor *= FACTOR.aboutListener;
   if (has(record, 'endsInQuestion')) factor *= FACTOR.question;
   return factor;
-}
-
-function meaningBonuses(
-  catalog: Catalog,
-  { similarity, trustsWords }: RankOptions,
-): (record: IndexedRecord) => number {
-  if (!similarity?.spread) return () => 0;
-  const nearest = new Map(similarity.nearest.map(({ slot, score }) => [slot, score]));
-  return (record) => {
-    const weight = trustsWords ? 'inProbe' : record.conversation ? 'turn' : 'fact';
-    let sum = MEANING[weight] * similarity.of(record.slot);
-    for (const distance of record.conversation ? NEAR_DISTANCES : []) {
-      const neighbour = catalog.neighbour(record, distance);
-      if (neighbour) sum += MEANING.neighbour * (nearest.get(neighbour.slot) ?? 0);
-    }
-    return sum / similarity.spread;
-  };
 }
 
 /** Every record that is worth a look, best first. */
@@ -125,11 +103,10 @@ export function rank(catalog: Catalog, query: Query, options: RankOptions): Hit[
     for (const neighbour of neighboursOf(catalog, record)) chosen.add(neighbour);
   }
 
-  const meaningOf = meaningBonuses(catalog, options);
   const scoreOf = (record: IndexedRecord): number =>
     worthInContext(catalog, matches, record) / top +
     BONUS.conversation * (conversations.get(record.conversation ?? record) ?? 0) +
-    meaningOf(record) +
+    BONUS.similarity * (similarity?.of(record.slot) ?? 0) +
     (dated.get(record.slot) ?? 0);
   return [...chosen]
     .filter(accepts)

@@ -9,7 +9,7 @@ import { readQuestion, type Question } from './question.js';
 import { rank } from './rank.js';
 import { compare } from './comparison.js';
 import { entityKey } from './terms.js';
-import type { Hit, Routing, RoutingKnobs, StopReason } from './types.js';
+import type { Hit, QueryOptions, Routing, RoutingKnobs, StopReason } from './types.js';
 import type { Similarity } from './vectors.js';
 
 /** What was written lately is the likelier to be meant. */
@@ -21,6 +21,7 @@ const MIN_HOPS_LOOKED_AT = 3;
 /** A perfect fit scores this, and up to `PRIOR_SHARE` more for confidence and importance. */
 const FIT_SHARE = 0.85;
 const PRIOR_SHARE = 0.1;
+const NEAREST_RECORDS = 16;
 /** A record with no more of a question's words than this does not cover it. */
 const UNCOVERED_SHARE = 0.5;
 const ABOUT_ME =
@@ -57,7 +58,7 @@ function findCandidates(
 ): Findings {
   const accepts = (record: IndexedRecord): boolean => isAllowed(record, knobs);
   const depth = Math.max(MIN_DEPTH, 2 * knobs.top_k_records);
-  const hits = rank(catalog, question.query, { depth, similarity, accepts, trustsWords: true });
+  const hits = rank(catalog, question.query, { depth, similarity, accepts });
   const pages = choosePages(catalog, hits, knobs);
 
   const comparisons = catalog
@@ -166,13 +167,14 @@ export function route(
   catalog: Catalog,
   query: string,
   knobs: RoutingKnobs,
-  similarity: Similarity | undefined,
+  { vector }: QueryOptions,
 ): Routing {
   const started = performance.now();
   const text = cleanQuery(query);
   const questions = asksIn(text).map((ask) => readQuestion(catalog, ask));
   const encoded = performance.now();
 
+  const similarity = catalog.vectors.compare(vector, NEAREST_RECORDS);
   const findings = questions.map((one) => findCandidates(catalog, one, knobs, similarity));
   if (ABOUT_ME.test(text)) findings.push(aboutTheUser(catalog, knobs));
 

@@ -1,23 +1,21 @@
 // Chooses the records for a prompt, in the order in which they should be given room.
 import type { Catalog } from './catalog.js';
+import { fuse, NEIGHBOUR_DISTANCES, type WordSearch } from './fusion.js';
 import { has, type IndexedRecord } from './indexed-record.js';
-import { cleanQuery, readQuery } from './query.js';
-import { rank, rankWithRelatedTerms } from './rank.js';
-import { byScore } from './top-hits.js';
+import { TopHits } from './top-hits.js';
 import type { Hit } from './types.js';
-import type { Similarity } from './vectors.js';
 
 /** About as many records as a prompt can hold. */
-export const SELECTION_DEPTH = 160;
+export const SELECTION_DEPTH = 200;
+const MAX_RANKED = 600;
 /** These go ahead of the standing facts, for a user who allows only a few records. */
 const LEADING_HITS = 2;
 /** The most of the room that standing facts take. Turns are less surely standing than facts are. */
-const STANDING_SHARE = { all: 0.3, turns: 0.08 };
+const STANDING_SHARE = { all: 0.35, turns: 0.08 };
 /** Of many standing facts, those that the search also found are kept first. */
 const RELEVANCE_BONUS = 1;
 /** A turn is understood with those around it, which get this much of its score. */
 const NEIGHBOUR_SHARE = 0.3;
-const NEIGHBOUR_DISTANCES = [-2, -1, 1, 2];
 /** A long record must score higher than a short one, since it takes the room of several. */
 const LENGTH = { power: 0.3, freeTokens: 20 };
 /** A record is cut to this if the whole memory does not fit. */
@@ -26,9 +24,9 @@ export const MAX_RECORD_TOKENS = 600;
 const SURPLUS = 1.05;
 const MAX_PASSED_OVER = 2000;
 
-export interface Reading {
-  text: string;
-  similarity: Similarity | undefined;
+interface Reading {
+  byWords: WordSearch;
+  vector: ArrayLike<number> | undefined;
 }
 
 export interface SelectionOptions {
@@ -45,31 +43,26 @@ export interface Selected extends Hit {
 }
 
 /** Best first, with scores up to 1. */
-function searchFor(
-  catalog: Catalog,
-  { text, similarity }: Reading,
-  accepts: (record: IndexedRecord) => boolean,
-): Hit[] {
-  const query = readQuery(catalog, cleanQuery(text));
-  const depth = SELECTION_DEPTH;
-  const ranked = rank(catalog, query, { depth, similarity, accepts });
-  const hits = rankWithRelatedTerms(catalog, query, ranked, { depth, accepts });
-
-  const lent = new Map<number, number>();
-  for (const { slot, score } of hits.slice(0, depth)) {
+function rankForPrompt(catalog: Catalog, { byWords, vector }: Reading): Hit[] {
+  const scores = fuse(catalog, byWords, vector);
+  const best = new TopHits(SELECTION_DEPTH);
+  scores.forEach((score, slot) => best.offer(slot, score));
+  const helped = new Set<number>();
+  for (const { slot, score } of best.sorted()) {
     for (const distance of NEIGHBOUR_DISTANCES) {
-      const neighbour = catalog.neighbour(catalog.records[slot]!, distance);
-      if (neighbour && !lent.has(neighbour.slot)) lent.set(neighbour.slot, NEIGHBOUR_SHARE * score);
+      const other = catalog.neighbour(catalog.records[slot]!, distance)?.slot;
+      if (other === undefined || helped.has(other)) continue;
+      helped.add(other);
+      scores.set(other, (scores.get(other) ?? 0) + NEIGHBOUR_SHARE * score);
     }
   }
-  const scores = new Map(lent);
-  for (const { slot, score } of hits) scores.set(slot, score + (lent.get(slot) ?? 0));
-  const weighed = [...scores].map(([slot, score]) => {
-    const tokens = Math.min(catalog.records[slot]!.tokens, MAX_RECORD_TOKENS);
-    return { slot, score: score / Math.max(tokens, LENGTH.freeTokens) ** LENGTH.power };
+  const weighed = new TopHits(MAX_RANKED);
+  scores.forEach((score, slot) => {
+    const tokens = Math.max(sizeOf(catalog.records[slot]!), LENGTH.freeTokens);
+    weighed.offer(slot, score / tokens ** LENGTH.power);
   });
-  const top = weighed.sort(byScore)[0]?.score || 1;
-  return weighed.map(({ slot, score }) => ({ slot, score: score / top }));
+  const hits = weighed.sorted();
+  return hits.map(({ slot, score }) => ({ slot, score: score / (hits[0]!.score || 1) }));
 }
 
 function interleave(lists: Hit[][]): Hit[] {
@@ -91,10 +84,7 @@ function standingFacts(
   accepts: (record: IndexedRecord) => boolean,
 ): Hit[] {
   const room = { all: STANDING_SHARE.all * maxTokens, turns: STANDING_SHARE.turns * maxTokens };
-  const best = catalog.standing.best(
-    catalog.records,
-    (slot) => RELEVANCE_BONUS * (found.get(slot) ?? 0),
-  );
+  const best = catalog.standing.best((slot) => RELEVANCE_BONUS * (found.get(slot) ?? 0));
   return catalog.recordsAt(best).flatMap((record) => {
     const size = sizeOf(record);
     const fits = size <= room.all && (!record.conversation || size <= room.turns);
@@ -110,7 +100,7 @@ export function select(catalog: Catalog, options: SelectionOptions): Selected[] 
   const { readings, answers, maxTokens, requiresEvidence } = options;
   const accepts = (record: IndexedRecord): boolean =>
     !requiresEvidence || has(record, 'hasEvidence');
-  const hits = interleave(readings.map((reading) => searchFor(catalog, reading, accepts)));
+  const hits = interleave(readings.map((reading) => rankForPrompt(catalog, reading)));
   const found = new Map(hits.toReversed().map(({ slot, score }) => [slot, score]));
   const standing = standingFacts(catalog, found, maxTokens, accepts);
   const standingSlots = new Set(standing.map(({ slot }) => slot));
@@ -118,8 +108,8 @@ export function select(catalog: Catalog, options: SelectionOptions): Selected[] 
   const chosen = new Map<number, Selected>();
   let room = SURPLUS * maxTokens;
   function take({ slot, score }: Hit): void {
-    const record = catalog.records[slot]!;
-    if (room <= 0 || chosen.has(slot) || !accepts(record)) return;
+    const record = catalog.records[slot];
+    if (!record || room <= 0 || chosen.has(slot) || !accepts(record)) return;
     chosen.set(slot, { slot, score, isStanding: standingSlots.has(slot) });
     room -= sizeOf(record) + 0.5;
   }
