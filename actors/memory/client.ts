@@ -119,8 +119,8 @@ export class Memory {
     return { config: wire.knobsWith(await this.port.query(QUERIES.knobs, null)) };
   }
 
-  async configure(changes: wire.KnobChanges): Promise<wire.ConfigReply> {
-    return this.ask('configure', checked(wire.KnobChanges, changes));
+  async configure(changes: wire.KnobSettings): Promise<wire.ConfigReply> {
+    return this.ask('configure', checked(wire.KnobSettings, changes));
   }
 
   async session(request: wire.SessionRequest): Promise<wire.SessionReply> {

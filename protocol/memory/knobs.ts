@@ -31,6 +31,18 @@ export type Knobs = z.infer<typeof Knobs>;
 export const KnobChanges = Knobs.partial();
 export type KnobChanges = z.infer<typeof KnobChanges>;
 
+type Nullish<Shape extends z.ZodRawShape> = {
+  [Name in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Name]>>;
+};
+
+/** For a user's own knobs. Null unsets one, which then no longer binds their chats. */
+export const KnobSettings = z.strictObject(
+  Object.fromEntries(
+    Object.entries(Knobs.shape).map(([name, knob]) => [name, knob.nullish()]),
+  ) as Nullish<typeof Knobs.shape>,
+);
+export type KnobSettings = z.infer<typeof KnobSettings>;
+
 export const DEFAULT_KNOBS: Knobs = {
   top_k_pages: 4,
   top_k_records: 8,

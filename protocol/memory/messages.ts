@@ -61,7 +61,7 @@ export const COMMANDS = {
   approve: { accepts: wire.RecordRequest, replies: wire.WriteReply },
   retract: { accepts: wire.RetractRequest, replies: Retracted },
   store: { accepts: Batch, replies: Stored },
-  configure: { accepts: wire.KnobChanges, replies: wire.ConfigReply },
+  configure: { accepts: wire.KnobSettings, replies: wire.ConfigReply },
   session: { accepts: wire.SessionRequest, replies: wire.SessionReply },
   note: { accepts: z.array(Reading), replies: z.null() },
   embed: { accepts: Vectors, replies: z.null() },

@@ -2,14 +2,15 @@ import {
   knobsWith,
   MEMORY_LIMITS,
   type ConfigReply,
-  type KnobChanges,
+  type KnobSettings,
 } from '../../../protocol/memory/index.js';
 import type { Reading, Vectors } from '../../../protocol/memory/messages.js';
 import { isLive, KEYS, recordsAt, usagesAt, type Usage } from '../layout.js';
 import type { Transaction } from './transaction.js';
 
-export function configure({ head }: Transaction, changes: KnobChanges): ConfigReply {
-  head.knobs = { ...head.knobs, ...changes };
+export function configure({ head }: Transaction, changes: KnobSettings): ConfigReply {
+  const knobs = Object.entries({ ...head.knobs, ...changes });
+  head.knobs = Object.fromEntries(knobs.filter(([, value]) => value !== null));
   return { config: knobsWith(head.knobs) };
 }
 

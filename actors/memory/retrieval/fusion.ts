@@ -10,6 +10,8 @@ import type { Hit } from './types.js';
  * leans on its words and on its neighbours, and a fact has only itself.
  */
 const MEANING = { turn: 0.25, neighbour: 0.06, fact: 0.6 };
+/** A record far down by its words rises only if it is among the nearest, which are added anyway. */
+const KEPT_PER_DEPTH = 1.5;
 export const NEIGHBOUR_DISTANCES = [-2, -1, 1, 2];
 
 export interface SearchOptions {
@@ -30,7 +32,7 @@ export function searchByWords(catalog: Catalog, text: string, options: SearchOpt
   const query = readQuery(catalog, cleanQuery(text));
   const ranked = rank(catalog, query, { depth });
   const hits = rankWithRelatedTerms(catalog, query, ranked, { depth, accepts: mayBeRelated });
-  return { query, depth, hits };
+  return { query, depth, hits: hits.slice(0, KEPT_PER_DEPTH * depth) };
 }
 
 /** Each record's score by words and meaning. It leaves out those that were removed meanwhile. */

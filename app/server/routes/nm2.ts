@@ -8,10 +8,10 @@ import { namedUser } from './user.js';
 const MAX_CONVERSATION_MIB = 8;
 
 /** `config` is the shape that is read back, and `nm2` the one that other requests use. */
-const ConfigRequest = wire.KnobChanges.extend({
+const ConfigRequest = wire.KnobSettings.extend({
   ...namedUser,
-  config: wire.KnobChanges.optional(),
-  nm2: wire.KnobChanges.optional(),
+  config: wire.KnobSettings.optional(),
+  nm2: wire.KnobSettings.optional(),
 });
 
 export function addWritingRoutes(routes: Routes, memories: Memories): void {

@@ -40,19 +40,19 @@ async function checkMeaning(home: string, probe: Timing): Promise<void> {
     return void print('The embedding model cannot be had: see `lilith nm2 embed`.');
   print(`Embedding   ${rate.toFixed(1)} records a second`);
   await addRandomVectors(home);
-  const { firstMs, search, embedding, megabytes } = await timeMeaning(home, corpus);
+  const { firstMs, recall, embedding, megabytes } = await timeMeaning(home, corpus);
   print(`  a query   ${describe(embedding)}`);
   print(
-    `Search      ${describe(search)}, with vectors; the server holds ${Math.round(megabytes)} MB`,
+    `Recall      ${describe(recall)}, with vectors; the server holds ${Math.round(megabytes)} MB`,
   );
   const allowed = TARGETS_WITH_VECTORS.timesAProbe * probe.mean + embedding.mean;
   check(
-    search.mean <= allowed,
-    `search with vectors ${ms(search.mean)}, of ${ms(allowed)} allowed`,
+    recall.mean <= allowed,
+    `recall with vectors ${ms(recall.mean)}, of ${ms(allowed)} allowed`,
   );
   check(
     firstMs < TARGETS_WITH_VECTORS.firstMs,
-    `first search with vectors after kill -9: ${ms(firstMs)} from the process's start`,
+    `first recall with vectors after kill -9: ${ms(firstMs)} from the process's start`,
   );
 }
 

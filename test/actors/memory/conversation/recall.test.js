@@ -114,6 +114,14 @@ test('a knob that is set binds the prompt, and the report names it', async () =>
   assert.ok((await promptOf(large, 'kayak', { maxTokens: 500 })).block.length <= 2000);
 });
 
+test('a knob that is kept for a user binds until it is unset', async () => {
+  const shown = async () => (await promptOf(large, 'kayak')).record_ids.length;
+  await large.configure({ top_k_records: 8 });
+  assert.is(await shown(), 8);
+  await large.configure({ top_k_records: null });
+  assert.ok((await shown()) > 100);
+});
+
 test("the trace and the access counts have what entered the prompt, and not this turn's fact", async () => {
   const memory = store.memories.memoryOf('learner');
   const { record: old } = await memory.write({ text: 'I own a kayak.' });
