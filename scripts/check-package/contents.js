@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ROOT, run } from './run.js';
 
 const NEEDED =
-  /^(package\.json|README\.md|LICENSE|(assets|bin)\/.+|dist\/app\/.+\.d\.ts|dist\/bundle\/[^/]+)$/;
+  /^(package\.json|README\.md|LICENSE|(assets|bin)\/.+|dist\/.+\.d\.ts|dist\/bundle\/[^/]+)$/;
 
 function filesIn(folder, path = '') {
   return readdirSync(join(folder, path), { withFileTypes: true })

@@ -171,8 +171,9 @@ export class LiveIndex {
     const stored = await keyspace.getMany<Uint8Array>(held.map(KEYS.vector));
     stored.forEach((bytes, index) => {
       const vector = bytes && vectorOf(bytes, this.embedded.dimensions);
-      if (vector)
+      if (vector) {
         this.retrieval.addVector(this.entries[held[index]!]!, vector, this.embedded.model);
+      }
     });
     this.unsaved += held.length / VECTORS_PER_RECORD;
   }

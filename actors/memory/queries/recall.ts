@@ -87,8 +87,9 @@ async function findAll(
   const isAllowed = active <= top_k_records && pageOf(head.size - 1) < top_k_pages;
   // Each record takes a token at least.
   if (!isAllowed || asksForProbe(knobs) || active > request.maxTokens) return undefined;
-  if (!(await indexes.indexOf(context, head)).retrieval.mayFitIn(request.maxTokens))
+  if (!(await indexes.indexOf(context, head)).retrieval.mayFitIn(request.maxTokens)) {
     return undefined;
+  }
 
   const found = await lookUp(indexes, context, {
     nm2: request.nm2,

@@ -48,8 +48,9 @@ function row(nodes: Node[]): string {
   for (const part of parts) {
     const next = spell(part);
     const isBuilt = typeof part !== 'string' && !/^m(i|n|o|text)$/.test(tagOf(part));
-    if ((isBuilt || wasBuilt) && /[\p{L}\d)]$/u.test(last) && /^[\p{L}\d(√]/u.test(next))
-      {text += ' ';}
+    if ((isBuilt || wasBuilt) && /[\p{L}\d)]$/u.test(last) && /^[\p{L}\d(√]/u.test(next)) {
+      text += ' ';
+    }
     text += next;
     last = next.slice(-1) || last;
     wasBuilt = isBuilt || next === '';

@@ -162,9 +162,9 @@ function readShown(root: Element): Partial<Record<'author' | 'published' | 'upda
       if (typeof element === 'string' || isElsewhere(element)) continue;
       const field = fieldOf(element);
       const isInnermost = field && element.name !== 'body' && !element.find(fieldOf);
-      if (isInnermost)
-        {seen[field].add(element.get('datetime') ?? element.text.replace(/^by:? /i, ''));}
-      else visit(element);
+      if (isInnermost) {
+        seen[field].add(element.get('datetime') ?? element.text.replace(/^by:? /i, ''));
+      } else visit(element);
     }
   };
   visit(root);
@@ -194,7 +194,8 @@ function fieldOf(element: Element): 'author' | 'published' | 'updated' | undefin
             box.name === 'footer' ||
             (box.name !== 'body' && HEADER.test(`${box.name} ${box.label}`)),
         )));
-  if (!isDated || (property?.startsWith('date') && !/Published|Modified/.test(property)))
-    {return undefined;}
+  if (!isDated || (property?.startsWith('date') && !/Published|Modified/.test(property))) {
+    return undefined;
+  }
   return UPDATE.test(`${label} ${property}`) && !/published/.test(label) ? 'updated' : 'published';
 }

@@ -51,8 +51,9 @@ export class Scripts {
 
   private looksUnfilled(element: Element): boolean {
     const { name, children, label } = element;
-    if (name === 'script')
-      {return WRITES_IN_PLACE.test(element.rawText) && !WRITES_NO_TEXT.test(element.rawText);}
+    if (name === 'script') {
+      return WRITES_IN_PLACE.test(element.rawText) && !WRITES_NO_TEXT.test(element.rawText);
+    }
     if (name === 'table' && element.find(named('th')) && !element.find(named('td'))) {
       return element.findAll(named('tr')).length === 1;
     }

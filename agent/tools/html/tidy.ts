@@ -89,8 +89,9 @@ class Tidier {
       if (node === '') continue;
       const isApart = typeof child !== 'string' && (node !== child || OWN_NUMBER.test(child.label));
       const isBoxed = isWideBox(child) || isWideBox(children.at(-1));
-      if (isSpaced || ((isApart || isBoxed) && joinsDigits(children.at(-1), node)))
+      if (isSpaced || ((isApart || isBoxed) && joinsDigits(children.at(-1), node))) {
         children.push(' ');
+      }
       append(children, node);
     }
     parent.children = children;

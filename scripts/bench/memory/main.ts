@@ -36,8 +36,9 @@ function checkRestart(stop: string, restart: Restart, written: number): void {
 
 async function checkMeaning(home: string, probe: Timing): Promise<void> {
   const rate = await timeEmbedding(`${home}-timed`, corpus);
-  if (rate === undefined)
+  if (rate === undefined) {
     return void print('The embedding model cannot be had: see `lilith nm2 embed`.');
+  }
   print(`Embedding   ${rate.toFixed(1)} records a second`);
   await addRandomVectors(home);
   const { firstMs, recall, embedding, megabytes } = await timeMeaning(home, corpus);

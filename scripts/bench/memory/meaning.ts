@@ -50,7 +50,9 @@ export async function timeEmbedding(home: string, corpus: Corpus): Promise<numbe
 export async function addRandomVectors(home: string): Promise<void> {
   const random = (): number[] =>
     Array.from({ length: DIMENSIONS }, () => Math.floor(Math.random() * 19) - 9);
-  const endpoint = await serveJson(({ input }) => ({ data: input.map(() => ({ embedding: random() })) }));
+  const endpoint = await serveJson(({ input }) => ({
+    data: input.map(() => ({ embedding: random() })),
+  }));
   const server = await Server.start(home, {
     LILITH_EMBEDDING_MODEL: LOCAL_NAME,
     LILITH_EMBEDDING_BASE_URL: endpoint.url,
@@ -63,7 +65,9 @@ export async function addRandomVectors(home: string): Promise<void> {
 /** Chats through the proxy to a model that answers at once, with memory and without. */
 export async function timeMeaning(home: string, { questions }: Corpus): Promise<MeaningTimes> {
   const message = { role: 'assistant', content: 'Noted.' };
-  const model = await serveJson(() => ({ choices: [{ index: 0, message, finish_reason: 'stop' }] }));
+  const model = await serveJson(() => ({
+    choices: [{ index: 0, message, finish_reason: 'stop' }],
+  }));
   const settings = { ...LOCAL_MODEL, LILITH_MODEL: 'scripted', OPENAI_BASE_URL: model.url };
   const started = performance.now();
   const server = await Server.start(home, settings);

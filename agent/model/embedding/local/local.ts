@@ -119,8 +119,9 @@ export class LocalEmbedder implements Embedder {
         onProgress: (bytes) => {
           const share = 1 - (toCome - bytes) / (MEGABYTES * 1e6);
           const percent = Math.floor((100 * share) / PROGRESS_STEP_PERCENT) * PROGRESS_STEP_PERCENT;
-          if (percent > 0 && percent < 100)
+          if (percent > 0 && percent < 100) {
             this.tellOnce(inform, `Fetching the model: ${percent}%.`);
+          }
         },
       });
       toCome -= file.bytes;

@@ -65,9 +65,9 @@ function addRun(
   const { name } = element;
   if (name === 'br') runs.push({ text: '\n' });
   else if (name === 'm') runs.push({ text: apart(runs, equationToText(element)) });
-  else if (name === 'r' || name === 'fld')
+  else if (name === 'r' || name === 'fld') {
     runs.push(runOf(element, part, [child(element, 'rPr'), ...defaults]));
-  else if (name === 'AlternateContent') {
+  } else if (name === 'AlternateContent') {
     for (const each of element.children[0]?.children ?? []) addRun(runs, each, part, defaults);
   }
 }

@@ -75,7 +75,8 @@ export function fieldmarkText(mark: Element): string {
     mark.children
       .filter((each) => attribute(each, 'name') === name)
       .map((each) => attribute(each, 'value'));
-  if (attribute(mark, 'type')?.endsWith('FORMCHECKBOX'))
+  if (attribute(mark, 'type')?.endsWith('FORMCHECKBOX')) {
     return checkbox(valuesOf('Checkbox_Checked')[0] === 'true');
+  }
   return valuesOf('Dropdown_ListEntry')[Number(valuesOf('Dropdown_Selected')[0] ?? 0)] ?? '';
 }

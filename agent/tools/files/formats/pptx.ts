@@ -33,8 +33,9 @@ class Deck {
     const slides = entries.map((entry, index) => {
       const slide = this.main.follow(entry);
       const heading = slideHeading(index, entries.length, !allows(slide, 'show'));
-      if (slide.root.children.length === 0)
+      if (slide.root.children.length === 0) {
         return `${heading}\n[The slide is missing from the file.]`;
+      }
       return [heading, ...this.linesOf(slide)].join('\n');
     });
     return slides.join('\n\n');

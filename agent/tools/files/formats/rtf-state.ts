@@ -37,9 +37,9 @@ export function applyFormat({ word, value }: Control, state: State): void {
       break;
     case 'up':
     case 'dn':
-      if ((value ?? Infinity) >= MIN_SHIFT_HALF_POINTS)
+      if ((value ?? Infinity) >= MIN_SHIFT_HALF_POINTS) {
         style.script = word === 'up' ? 'super' : 'sub';
-      else if (!isOn) style.script = undefined;
+      } else if (!isOn) style.script = undefined;
       break;
     case 'strike':
     case 'striked':

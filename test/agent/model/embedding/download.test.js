@@ -124,8 +124,9 @@ test('a model that cannot be had is reported once, with the cause', () =>
     const cache = hub.folder;
     const wrong = folderOf({ cache: join(cache, 'wrong') });
     await mkdir(wrong, { recursive: true });
-    for (const name of ['tokenizer.json', 'model.safetensors'])
+    for (const name of ['tokenizer.json', 'model.safetensors']) {
       await writeFile(join(wrong, name), '');
+    }
 
     for (const [place, cause] of [
       [{ hub: hub.url }, /could not be fetched from 127\.0\.0\.1:\d+: HTTP 404/],
@@ -134,8 +135,9 @@ test('a model that cannot be had is reported once, with the cause', () =>
       [{ folder: wrong }, /tokenizer\.json is not the file of revision/],
     ]) {
       const { embedder, told } = embedderOf({ cache, ...place });
-      for (const text of ['One.', 'Two.'])
+      for (const text of ['One.', 'Two.']) {
         assert.is(await embedder.embedRecords([text]), undefined);
+      }
       assert.is(embedder.readiness, 'failed');
       await embedder.close();
       assert.is(told.filter((text) => cause.test(text)).length, 1, told.join());

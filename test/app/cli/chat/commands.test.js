@@ -59,7 +59,7 @@ test('chat, serve and a GAIA run work side by side on one home, and share one me
     await project.write('lilith.yml', CENT_A_CALL);
     const [running, chatted] = [signal(), signal()];
     model.decide = learning(async ({ stream, question }) => {
-      if (stream) return says(question.includes('Oslo') ? 'In Oslo.' : 'Noted.');
+      if (stream) return says(/Oslo[^]*Where/.test(question) ? 'In Oslo.' : 'Noted.');
       running.give();
       return chatted.given.then(() => answers('42'));
     });

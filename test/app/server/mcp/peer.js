@@ -14,7 +14,8 @@ export function createPeer() {
   add('add', { description: 'Sum two numbers.', inputSchema, annotations }, ({ a, b }) =>
     text(a + b),
   );
-  add('mail.send', { description: 'Send an email.' }, () => text('sent'));
+  const mail = { order: z.string().optional(), sum: z.number().optional() };
+  add('mail.send', { description: 'Send an email.', inputSchema: mail }, () => text('sent'));
   add('stock', { annotations }, () => ({ ...text('1 part.'), structuredContent: { latch: 73 } }));
   add('count', { annotations }, () => ({ ...text('73'), structuredContent: { result: 73 } }));
   add('whoami', { annotations }, () => text(process.pid));

@@ -17,7 +17,7 @@ import { asUserIn, loadFrom, loadHere } from './support.js';
 
 const THEIRS = 'https://theirs.example/v1';
 const variables = { LILITH_MODEL: 'm', OPENAI_API_KEY: 'mine', DEEPSEEK_API_KEY: 'mine-too' };
-const NO_TRUST = { ...variables, LILITH_TRUST: '' };
+const NO_TRUST = { ...variables, LILITH_TRUST: '', LILITH_EMBEDDING_MODEL: undefined };
 /** `homedir` reads this one, whatever stands in for it. */
 const realEnvironment = process.env;
 const AGENT = 'type: react\nsystemPrompt: Work.\n';

@@ -75,8 +75,9 @@ const TASKS = {
     answerIn: /^sum (\d+)/m,
     killAtTurn: 2,
     next({ turn, last }, site) {
-      if (turn === 0)
+      if (turn === 0) {
         return calls(['fetch_url', { url: `${site}/cargo.csv`, save_as: 'cargo.csv' }]);
+      }
       return python(/^loaded/m.test(last) ? SUM : LOAD);
     },
   },

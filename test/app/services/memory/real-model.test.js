@@ -40,8 +40,9 @@ async function observe(host) {
   for (const text of Object.values(FACTS)) await memory.write({ text });
   await memory.vectorsPending(FETCH_PATIENCE_MS);
   const found = [];
-  for (const query of Object.keys(FACTS))
+  for (const query of Object.keys(FACTS)) {
     found.push((await memory.search({ query })).records[0].text);
+  }
   await memory.stats();
   return { cosines, found };
 }

@@ -85,8 +85,9 @@ class SheetReader {
       const cell = this.cell(source, attribute(source, 'style-name') ?? inherited);
       const shapes = source.children.filter(({ name }) => !NOT_DRAWN.test(name));
       const drawn = this.text.blocks(element('shapes', shapes), {});
-      if (drawn.length > 0)
+      if (drawn.length > 0) {
         sheet.extras.push(`[Drawn at ${utils.encode_cell({ r, c })}] ${drawn.join('\n')}`);
+      }
 
       const end = {
         r: r + countOf(source, 'rows-spanned') - 1,
@@ -103,8 +104,9 @@ class SheetReader {
         if (this.cellCount > MAX_CELLS) throw new Error(`It has over ${MAX_CELLS} cells.`);
         for (let down = r; down < r + height; down++) {
           if (isHidden(row)) (sheet.cells['!rows'] ??= [])[down] = { hidden: true };
-          for (let across = c; across < c + width; across++)
+          for (let across = c; across < c + width; across++) {
             sheet.cells[utils.encode_cell({ r: down, c: across })] = cell;
+          }
         }
       }
       c += width;
