@@ -69,9 +69,10 @@ export function memoryQueries(finders: Finders, capacity: number): QueryHandler[
       return null;
     }),
     answering(QUERIES.unembedded, async ({ model }, context) => {
-      // An index that is in use keeps up with the vectors, so that no read has many to take in.
-      if (indexes.peek(context.self)) await indexes.indexOf(context, await headOf(context));
-      return nextUnembedded(model, context);
+      const next = await nextUnembedded(model, context);
+      // The index and its snapshot keep up with the vectors, so that no read has many to take in.
+      if (next.texts.length > 0 || indexes.peek(context.self)) await indexes.refresh(context);
+      return next;
     }),
     answering(QUERIES.pending, (patienceMs, context) => countPending(vectors, patienceMs, context)),
   ];
