@@ -26,7 +26,7 @@ const REFUSALS: Record<Exclude<ApprovalState, 'allowed' | 'pending'>, string> = 
 const MIN_SECRET_CHARS = 12;
 
 /** What one call may do, once the user has allowed all its `risks`. */
-interface Clearance extends Pick<AssistantContext, 'resolvePath' | 'approved'> {
+interface CheckedCall extends Pick<AssistantContext, 'resolvePath' | 'approved'> {
   risks: Risk[];
 }
 
@@ -36,29 +36,29 @@ export function gated(tool: Tool, run: SkillRun, memory: AssistantMemory): Tool 
   const { home, secrets } = run.services;
   const readable = [...(job.readable ?? []), ...(run.ownFolder ? [run.ownFolder] : [])];
   const bounds = { job: { ...job, readable }, home, sources: run.catalogue.sources };
-  const clearedSteps = new Map<string, Clearance>();
+  const checkedSteps = new Map<string, CheckedCall>();
 
   return {
     ...tool,
 
     async prepare(input, stepName): Promise<void> {
-      const clearance = await clearanceFor(tool, input, bounds, secrets);
-      for (const risk of clearance.risks) {
+      const checked = await checkCall(tool, input, bounds, secrets);
+      for (const risk of checked.risks) {
         const state = await awaitApproval(run, { stepName, tool: tool.name, risk });
         if (state === 'allowed') continue;
         const action = JSON.stringify(clip(risk.action, MAX_ACTION_CHARS));
         const why = REFUSALS[state as keyof typeof REFUSALS];
         throw new RefusedCall(`${action} needs approval. ${why}`);
       }
-      clearedSteps.set(stepName, clearance);
+      checkedSteps.set(stepName, checked);
     },
 
     async run(input, context): Promise<string> {
-      const clearance = clearedSteps.get(context.stepName);
-      if (!clearance) throw new Error(`${tool.name} was not cleared to run`);
-      const { resolvePath, approved } = clearance;
+      const checked = checkedSteps.get(context.stepName);
+      if (!checked) throw new Error(`${tool.name} was not checked before it ran`);
+      const { resolvePath, approved } = checked;
       const full = { ...context, job, resolvePath, approved, actor: run.context, memory };
-      return runCleared(tool, input, full, secrets);
+      return runChecked(tool, input, full, secrets);
     },
   };
 }
@@ -85,7 +85,7 @@ export function memoryBindingOf(run: SkillRun, taint: Taint): AssistantMemory {
 }
 
 /** Keys are struck from all that the call says. */
-export async function runCleared(
+export async function runChecked(
   tool: Tool,
   input: unknown,
   context: AssistantContext,
@@ -96,12 +96,12 @@ export async function runCleared(
   return withoutSecrets(resultText(result), secrets);
 }
 
-export async function clearanceFor(
+export async function checkCall(
   tool: Tool,
   input: unknown,
   bounds: Bounds,
   secrets: readonly string[],
-): Promise<Clearance> {
+): Promise<CheckedCall> {
   const needs = await hidingSecrets(() => tool.needs?.(input, bounds.job), secrets);
   const { risks, ...rest } = assess(needs ?? {}, bounds);
   const shown = risks.map((risk) => ({
@@ -114,7 +114,7 @@ export async function clearanceFor(
 function assess(
   { reads = [], writes = [], preview, risk }: RequiredAccess,
   bounds: Bounds,
-): Clearance {
+): CheckedCall {
   const { folder } = bounds.job;
   const targets = new Map(
     [...reads, ...writes].map((path) => [path, follow(folder, path).absolute]),

@@ -1,5 +1,5 @@
 import type { ContextWithMemory } from '../../../actors/memory/tools/binding.js';
-import { clearanceFor, runCleared } from '../../../actors/skills/gate.js';
+import { checkCall, runChecked } from '../../../actors/skills/gate.js';
 import { ToolError, type Tool } from '../../../agent/tools/tool.js';
 import type { JobContext } from '../../../protocol/job-context.js';
 import { assistantSettings } from '../../host/assistant/settings.js';
@@ -31,9 +31,9 @@ export async function assistantTool(
     ...found,
     async run(input, context): Promise<string> {
       const bounds = { job, home: machine.home };
-      const { resolvePath, approved } = await clearanceFor(found, input, bounds, secrets);
+      const { resolvePath, approved } = await checkCall(found, input, bounds, secrets);
       const full = { ...context, ...withoutActors(), job, resolvePath, approved };
-      return runCleared(found, input, full, secrets);
+      return runChecked(found, input, full, secrets);
     },
   };
   return { tool, user };

@@ -6,7 +6,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { STYLES } from '../../../benchmarks/report/html.js';
 import { httpErrorOf, withinSeconds } from '../errors.js';
 import { CONSOLE_PATH } from '../guards.js';
-import { framed, problemPage, type Page, type Visit } from './frame.js';
+import { framed, problemPage, type Page, type PageRequest } from './frame.js';
 import { answerApproval, approvalsPage } from './pages/approvals.js';
 import { comparePage } from './pages/compare.js';
 import { heuristicsPage } from './pages/heuristics.js';
@@ -23,7 +23,7 @@ import { Sources, type ConsoleOptions } from './sources.js';
 
 const DEADLINE_SECONDS = 30;
 
-const PAGES: Record<string, (visit: Visit) => Promise<Page>> = {
+const PAGES: Record<string, (pageRequest: PageRequest) => Promise<Page>> = {
   '/runs': runsPage,
   '/runs/:run/tasks': runPage,
   '/runs/:run/task': taskPage,
@@ -38,7 +38,7 @@ const PAGES: Record<string, (visit: Visit) => Promise<Page>> = {
 };
 
 /** The views of a report link to the files beside it, so those have the same names here. */
-const FILES: Record<string, (visit: Visit) => Promise<string>> = {
+const FILES: Record<string, (pageRequest: PageRequest) => Promise<string>> = {
   '/runs/:run/tasks/:file': taskJson,
   '/runs/:run/prompt.json': promptJson,
   '/runs/:run/:file{.+\\.jsonl}': scenarioLines,
@@ -106,7 +106,7 @@ function readAsset(name: string): string {
 }
 
 function addPages(app: Hono, sources: Sources, base: string): void {
-  const visitOf = ({ req }: Context): Visit => ({
+  const pageRequestOf = ({ req }: Context): PageRequest => ({
     sources,
     base,
     path: req.param(),
@@ -115,14 +115,14 @@ function addPages(app: Hono, sources: Sources, base: string): void {
   app.get('/:secret', (context) => context.redirect(`${base}/runs`));
   for (const [path, pageOf] of Object.entries(PAGES)) {
     app.get(`/:secret${path}`, async (context) => {
-      const parts = Promise.all([pageOf(visitOf(context)), sources.countApprovals()]);
+      const parts = Promise.all([pageOf(pageRequestOf(context)), sources.countApprovals()]);
       const [page, waiting] = await withinSeconds(DEADLINE_SECONDS, parts);
       return context.html(framed(page, { base, waiting }));
     });
   }
   for (const [path, textOf] of Object.entries(FILES)) {
     app.get(`/:secret${path}`, async (context) =>
-      context.text(await withinSeconds(DEADLINE_SECONDS, textOf(visitOf(context)))),
+      context.text(await withinSeconds(DEADLINE_SECONDS, textOf(pageRequestOf(context)))),
     );
   }
   app.post('/:secret/approvals', async (context) => {
@@ -130,7 +130,7 @@ function addPages(app: Hono, sources: Sources, base: string): void {
     return context.redirect(`${base}/approvals?answered=${answer}`, 303);
   });
   app.post('/:secret/record', async (context) => {
-    const change = changeRecord(sources, visitOf(context).query, await readForm(context));
+    const change = changeRecord(sources, pageRequestOf(context).query, await readForm(context));
     return context.redirect(`${base}/record${await withinSeconds(DEADLINE_SECONDS, change)}`, 303);
   });
 }

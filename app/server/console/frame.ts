@@ -12,7 +12,7 @@ const SECTIONS = {
 };
 
 /** One request for a page. */
-export interface Visit {
+export interface PageRequest {
   sources: Sources;
   /** The path that all pages are under. */
   base: string;

@@ -3,7 +3,7 @@ import { html, type Markup } from '../../../../agent/text/markup.js';
 import { ApprovalAnswer, type Approval } from '../../../../protocol/approvals.js';
 import { exactly, VERDICTS } from '../../../services/assistant/approval-text.js';
 import { HttpError, invalid } from '../../errors.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { empty, heading, pairs } from '../parts.js';
 import type { Sources } from '../sources.js';
 
@@ -50,7 +50,7 @@ function approvalView(approval: Approval): Markup {
   </section>`;
 }
 
-export async function approvalsPage({ sources, query }: Visit): Promise<Page> {
+export async function approvalsPage({ sources, query }: PageRequest): Promise<Page> {
   const pending = await (await sources.approvals()).pending();
   const answered = ApprovalAnswer.safeParse(query.get('answered')).data;
   const advice =

@@ -12,31 +12,34 @@ import { MAX_LINE_CHARS, shorten } from '../../../../benchmarks/report/views/cli
 import { usageCard } from '../../../../benchmarks/report/views/overview.js';
 import { accuracyCard, labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { outcomeBadge } from '../../../../benchmarks/report/views/task.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { badge, choice, empty, heading, paged, queryOf, table } from '../parts.js';
 import type { GaiaView, RunView } from '../run-views.js';
 import { describeRun, runLink, statusBadge } from './runs.js';
 
-function side(visit: Visit, letter: string, view: RunView): Markup {
+function side(pageRequest: PageRequest, letter: string, view: RunView): Markup {
   const cards =
     view.benchmark === 'gaia'
       ? [accuracyCard(view.report), usageCard(view.report)]
       : summaryCards(view.report);
   return html`<div class="side">
-    <h2>${letter} ${runLink(visit, view.report.run_id)} ${statusBadge(visit, view.listing)}</h2>
+    <h2>
+      ${letter} ${runLink(pageRequest, view.report.run_id)}
+      ${statusBadge(pageRequest, view.listing)}
+    </h2>
     <small>${describeRun(view.listing)}</small>
     ${cards}
   </div>`;
 }
 
-function answerIn({ base }: Visit, { report }: GaiaView, id: string): Markup {
+function answerIn({ base }: PageRequest, { report }: GaiaView, id: string): Markup {
   const task = report.tasks.find(({ task_id }) => task_id === id) as TaskReport;
   const text = shorten(task.answer ?? task.error ?? '', MAX_LINE_CHARS) || 'no answer';
   const href = `${base}/runs/${report.run_id}/task${queryOf({ id })}`;
   return html`${outcomeBadge(task)} <a class="item" href="${href}">${text}</a>`;
 }
 
-function changedTasks(visit: Visit, diff: RunDiff, sides: GaiaView[]): Markup {
+function changedTasks(pageRequest: PageRequest, diff: RunDiff, sides: GaiaView[]): Markup {
   const [lost, gained] = [new Set(diff.newly_wrong), new Set(diff.newly_right)];
   const ids = new Set([...lost, ...gained, ...diff.changed_answers.map(({ task_id }) => task_id)]);
   if (ids.size === 0) {
@@ -46,16 +49,16 @@ function changedTasks(visit: Visit, diff: RunDiff, sides: GaiaView[]): Markup {
     if (lost.has(id)) return badge('wrong', 'worse');
     return gained.has(id) ? badge('right', 'better') : badge('pending', 'other answer');
   };
-  const { shown, links } = paged([...ids], visit.query);
+  const { shown, links } = paged([...ids], pageRequest.query);
   const rows = shown.map((id) => [
     id,
     changeOf(id),
-    ...sides.map((view) => answerIn(visit, view, id)),
+    ...sides.map((view) => answerIn(pageRequest, view, id)),
   ]);
   return html`${table(['Task', 'In B', 'A', 'B'], rows)} ${links}`;
 }
 
-function differences(visit: Visit, a: GaiaView, b: GaiaView): Markup {
+function differences(pageRequest: PageRequest, a: GaiaView, b: GaiaView): Markup {
   const diff = diffRuns(a.report, b.report);
   const label = labelBadge({ label: a.report.label ?? b.report.label });
   const settings = describeDifferences(diff.settings, ['A', 'B'], (text) => text);
@@ -69,11 +72,11 @@ function differences(visit: Visit, a: GaiaView, b: GaiaView): Markup {
         ${table(['Setting', 'A → B'], settings)}`
     }
     <h2>Tasks that changed ${label}</h2>
-    ${changedTasks(visit, diff, [a, b])}`;
+    ${changedTasks(pageRequest, diff, [a, b])}`;
 }
 
-async function comparison(visit: Visit): Promise<Markup> {
-  const { sources, query } = visit;
+async function comparison(pageRequest: PageRequest): Promise<Markup> {
+  const { sources, query } = pageRequest;
   const listings = await sources.runs.newestFirst();
   const ids = listings.map(({ header }) => header.runId);
   if (ids.length < 2) return empty('Two runs are needed', 'Make another run, then come back.');
@@ -91,11 +94,12 @@ async function comparison(visit: Visit): Promise<Markup> {
       ${choice('b', 'B', options, b.report.run_id)}
       <button>Compare</button>
     </form>
-    <div class="sides">${side(visit, 'A', a)} ${side(visit, 'B', b)}</div>
-    ${a.benchmark === 'gaia' && b.benchmark === 'gaia' && differences(visit, a, b)}`;
+    <div class="sides">${side(pageRequest, 'A', a)} ${side(pageRequest, 'B', b)}</div>
+    ${a.benchmark === 'gaia' && b.benchmark === 'gaia' && differences(pageRequest, a, b)}`;
 }
 
-export async function comparePage(visit: Visit): Promise<Page> {
-  const body = html`${heading('Compare', 'Two runs, side by side.')} ${await comparison(visit)}`;
+export async function comparePage(pageRequest: PageRequest): Promise<Page> {
+  const body = html`${heading('Compare', 'Two runs, side by side.')}
+  ${await comparison(pageRequest)}`;
   return { title: 'Compare', section: 'compare', body };
 }

@@ -1,7 +1,7 @@
 import { html } from '../../../../agent/text/markup.js';
 import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
 import { healthOf, readLibrary } from '../../../services/heuristics/library.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import {
   badge,
   empty,
@@ -16,7 +16,7 @@ import {
 const COLUMNS = ['Rule', 'Status', 'Confidence', 'Applied', 'Helped', 'Hurt'];
 const STATUS_STYLES = { active: 'right', candidate: 'answered', retired: 'pending' };
 
-export async function heuristicsPage({ sources, query }: Visit): Promise<Page> {
+export async function heuristicsPage({ sources, query }: PageRequest): Promise<Page> {
   const { rules, active, candidate, retired } = healthOf(await readLibrary(sources.runs.backend));
   const hasWords = matcherOf(query);
   const found = rules.filter(({ id, rule, keywords }) =>

@@ -3,7 +3,7 @@ import { countOf, formatCount } from '../../../../benchmarks/report/format.js';
 import { html, type Markup } from '../../../../agent/text/markup.js';
 import type { NodeState } from '../../../services/cluster/presence.js';
 import type { ClusterStatus } from '../../../services/cluster/status.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { badge, empty, heading, paged, table, withRemark } from '../parts.js';
 import { runLink } from './runs.js';
 
@@ -48,14 +48,14 @@ function clusterView(status: ClusterStatus, query: URLSearchParams): Markup {
     ${queues.length === 0 ? NO_WORK : table(['Queue', 'Waiting', 'Active', 'Nodes'], queueRows)}`;
 }
 
-async function homeView(visit: Visit): Promise<Markup> {
-  const { runs } = visit.sources;
+async function homeView(pageRequest: PageRequest): Promise<Markup> {
+  const { runs } = pageRequest.sources;
   const running = (await runs.newestFirst()).filter((each) => runs.statusOf(each) === 'running');
   const rows = running.map((listing) => {
     const { header, progress } = listing;
     const waiting = header.jobs - jobsDone(listing) - progress.out;
     const counts = [waiting, progress.out - progress.stalled, progress.stalled];
-    return [runLink(visit, header.runId), ...counts.map(formatCount)];
+    return [runLink(pageRequest, header.runId), ...counts.map(formatCount)];
   });
   const advice = html`Each command does its own work. To see a cluster, use
     <code>lilith serve --nats URL</code>.`;
@@ -66,8 +66,8 @@ async function homeView(visit: Visit): Promise<Markup> {
     ${rows.length === 0 ? NO_WORK : table(['Run', 'Waiting', 'Handed out', 'Suspended'], rows)}`;
 }
 
-export async function nodesPage(visit: Visit): Promise<Page> {
-  const status = await visit.sources.cluster();
-  const body = status ? clusterView(status, visit.query) : await homeView(visit);
+export async function nodesPage(pageRequest: PageRequest): Promise<Page> {
+  const status = await pageRequest.sources.cluster();
+  const body = status ? clusterView(status, pageRequest.query) : await homeView(pageRequest);
   return { title: 'Nodes and queues', section: 'nodes', body };
 }

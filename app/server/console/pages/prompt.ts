@@ -4,7 +4,7 @@ import { countOf } from '../../../../benchmarks/report/format.js';
 import { html, type Markup } from '../../../../agent/text/markup.js';
 import { partsOf } from '../../../../protocol/address.js';
 import { HttpError } from '../../errors.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { heading, queryOf } from '../parts.js';
 import { crumbs, openTask, promptQuery, type OpenTask } from './task.js';
 
@@ -16,9 +16,9 @@ interface Prompt {
   request: Pick<ModelRequest, 'tier' | 'messages' | 'tools' | 'toolChoice'>;
 }
 
-async function readPrompt(visit: Visit): Promise<Prompt> {
-  const { sources, query } = visit;
-  const opened = await openTask(visit);
+async function readPrompt(pageRequest: PageRequest): Promise<Prompt> {
+  const { sources, query } = pageRequest;
+  const opened = await openTask(pageRequest);
   const index = opened.calls.findIndex(
     ({ agent, step }) => agent === query.get('agent') && step === query.get('step'),
   );
@@ -64,15 +64,15 @@ function toolView({ name, description, parameters }: ToolSpec): Markup {
   </details>`;
 }
 
-export async function promptPage(visit: Visit): Promise<Page> {
-  const { opened, index, title, request } = await readPrompt(visit);
+export async function promptPage(pageRequest: PageRequest): Promise<Page> {
+  const { opened, index, title, request } = await readPrompt(pageRequest);
   const { tier, messages, tools = [] } = request;
   const { task, trial, calls } = opened;
   const link = (rel: string, to: number, text: string): Markup | null => {
     const call = calls[to];
     return call ? html`<a rel="${rel}" href="${promptQuery(opened, call)}">${text}</a>` : null;
   };
-  const above = html`${crumbs(visit, opened)} /
+  const above = html`${crumbs(pageRequest, opened)} /
     <a href="task${queryOf({ id: task.task_id, trial })}">${task.task_id}</a>`;
   const facts = [
     `${tier} tier`,
@@ -83,12 +83,12 @@ export async function promptPage(visit: Visit): Promise<Page> {
     <nav class="pager" aria-label="Model calls">
       <span class="muted">Call ${index + 1} of ${calls.length}</span>
       ${link('prev', index - 1, 'Previous')} ${link('next', index + 1, 'Next')}
-      <a href="prompt.json${queryOf({}, visit.query)}">As JSON</a>
+      <a href="prompt.json${queryOf({}, pageRequest.query)}">As JSON</a>
     </nav>
     ${messages.map(messageView)} ${tools.length > 0 && html`<h2>Tools</h2>`} ${tools.map(toolView)}`;
   return { title, section: 'runs', body, updates: 'never' };
 }
 
-export async function promptJson(visit: Visit): Promise<string> {
-  return toJson((await readPrompt(visit)).request);
+export async function promptJson(pageRequest: PageRequest): Promise<string> {
+  return toJson((await readPrompt(pageRequest)).request);
 }

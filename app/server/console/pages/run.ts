@@ -5,7 +5,7 @@ import { overview } from '../../../../benchmarks/report/views/overview.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { filtersOf, taskLine } from '../../../../benchmarks/report/views/task.js';
 import { HttpError } from '../../errors.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { choice, empty, heading, matcherOf, paged, queryOf, searchField } from '../parts.js';
 import type { GaiaView, RunView, ScenarioView } from '../run-views.js';
 import { describeRun, progressBar, statusBadge } from './runs.js';
@@ -76,14 +76,14 @@ function scenarioTasks({ results }: ScenarioView, query: URLSearchParams): Marku
     ${listOf(shown.map(taskView), links)}`;
 }
 
-export async function runPage(visit: Visit): Promise<Page> {
-  const { sources, base, path, query } = visit;
+export async function runPage(pageRequest: PageRequest): Promise<Page> {
+  const { sources, base, path, query } = pageRequest;
   const view = await sources.views.named(path.run);
   const { listing } = view;
   const { runId, settings } = listing.header;
   const body = html`${heading(runId, describeRun(listing), html`<a href="${base}/runs">Runs</a>`)}
     <div class="strip">
-      ${statusBadge(visit, listing)} ${progressBar(listing)}
+      ${statusBadge(pageRequest, listing)} ${progressBar(listing)}
       ${settings.unconfined === true && html`<span class="label">Code ran with no sandbox</span>`}
       <a href="#tasks">Go to the tasks</a>
       <a href="${base}/compare${queryOf({ b: runId })}">Compare</a>
@@ -94,7 +94,7 @@ export async function runPage(visit: Visit): Promise<Page> {
   return { title: runId, section: 'runs', body };
 }
 
-export async function scenarioLines({ sources, path }: Visit): Promise<string> {
+export async function scenarioLines({ sources, path }: PageRequest): Promise<string> {
   const view = await sources.views.named(path.run);
   if (view.benchmark === 'nm2') {
     const result = view.results.find(({ task }) => `${task.id}.jsonl` === path.file);

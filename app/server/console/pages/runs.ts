@@ -4,7 +4,7 @@ import { jobsDone, type RunListing } from '../../../../benchmarks/driver/listing
 import { formatCost, formatCount, formatTime } from '../../../../benchmarks/report/format.js';
 import { html, type Markup } from '../../../../agent/text/markup.js';
 import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { badge, empty, heading, paged, table, withRemark } from '../parts.js';
 
 const RUNS_PER_PAGE = 20;
@@ -15,11 +15,11 @@ const STATUS_STYLES = {
   stopped: 'failed',
 };
 
-export function runLink({ base }: Visit, runId: string): Markup {
+export function runLink({ base }: PageRequest, runId: string): Markup {
   return html`<a class="item" href="${base}/runs/${runId}/tasks">${runId}</a>`;
 }
 
-export function statusBadge({ sources }: Visit, listing: RunListing): Markup {
+export function statusBadge({ sources }: PageRequest, listing: RunListing): Markup {
   const status = sources.runs.statusOf(listing);
   return badge(STATUS_STYLES[status], status);
 }
@@ -35,23 +35,23 @@ export function describeRun({ scope, header }: RunListing): string {
   return [...facts, formatTime(header.startedAt)].filter(Boolean).join(' · ');
 }
 
-async function rowOf(visit: Visit, listing: RunListing): Promise<(Markup | string)[]> {
-  const { score, remark, cost } = await visit.sources.views.figuresOf(listing);
+async function rowOf(pageRequest: PageRequest, listing: RunListing): Promise<(Markup | string)[]> {
+  const { score, remark, cost } = await pageRequest.sources.views.figuresOf(listing);
   return [
-    withRemark(runLink(visit, listing.header.runId), describeRun(listing)),
-    statusBadge(visit, listing),
+    withRemark(runLink(pageRequest, listing.header.runId), describeRun(listing)),
+    statusBadge(pageRequest, listing),
     progressBar(listing),
     html`${withRemark(html`<b>${score}</b>`, remark)} ${labelBadge(listing.header)}`,
     formatCost(cost),
   ];
 }
 
-export async function runsPage(visit: Visit): Promise<Page> {
-  const listings = await visit.sources.runs.newestFirst();
-  const { shown, links } = paged(listings, visit.query, RUNS_PER_PAGE);
+export async function runsPage(pageRequest: PageRequest): Promise<Page> {
+  const listings = await pageRequest.sources.runs.newestFirst();
+  const { shown, links } = paged(listings, pageRequest.query, RUNS_PER_PAGE);
   const rows = [];
   // In turn, so that no more large runs are in memory than are kept.
-  for (const listing of shown) rows.push(await rowOf(visit, listing));
+  for (const listing of shown) rows.push(await rowOf(pageRequest, listing));
   const advice = html`Start one with <code>lilith gaia run</code> or <code>lilith nm2 run</code>,
     and it appears here.`;
   const list =

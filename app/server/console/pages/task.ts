@@ -9,7 +9,7 @@ import { labelBadge } from '../../../../benchmarks/report/views/scores.js';
 import { effortOf, outcomeBadge, taskFields } from '../../../../benchmarks/report/views/task.js';
 import { formatFact, traceView } from '../../../../benchmarks/report/views/trace.js';
 import { HttpError } from '../../errors.js';
-import type { Page, Visit } from '../frame.js';
+import type { Page, PageRequest } from '../frame.js';
 import { heading, numberIn, queryOf } from '../parts.js';
 import type { GaiaView } from '../run-views.js';
 
@@ -24,7 +24,7 @@ export interface OpenTask {
 }
 
 export async function openTask(
-  { sources, path, query }: Visit,
+  { sources, path, query }: PageRequest,
   id = query.get('id'),
 ): Promise<OpenTask> {
   const view = await sources.views.named(path.run);
@@ -41,7 +41,7 @@ export async function openTask(
   return { view, task: detailOf(run, report, index), trial, calls };
 }
 
-export function crumbs({ base }: Visit, { view }: OpenTask): Markup {
+export function crumbs({ base }: PageRequest, { view }: OpenTask): Markup {
   return html`<a href="${base}/runs">Runs</a> / <a href="tasks#tasks">${view.report.run_id}</a>`;
 }
 
@@ -79,8 +79,8 @@ function trialTabs({ task, trial }: OpenTask): Markup | null {
   return tabs.length > 1 ? html`<nav class="tabs" aria-label="Trials">${tabs}</nav>` : null;
 }
 
-export async function taskPage(visit: Visit): Promise<Page> {
-  const opened = await openTask(visit);
+export async function taskPage(pageRequest: PageRequest): Promise<Page> {
+  const opened = await openTask(pageRequest);
   const { view, task, calls } = opened;
   const trial = trialsOf(task)[opened.trial - 1] ?? task;
   const events = [task.trace, ...(task.later_traces ?? [])][opened.trial - 1] ?? [];
@@ -96,7 +96,8 @@ export async function taskPage(visit: Visit): Promise<Page> {
           >
         </p>`,
     );
-  const body = html`${heading(task.task_id, facts, crumbs(visit, opened))} ${trialTabs(opened)}
+  const body = html`${heading(task.task_id, facts, crumbs(pageRequest, opened))}
+    ${trialTabs(opened)}
     <section class="card">${taskFields(task, trial)}</section>
     <section class="card" id="timeline">
       <h2>Timeline</h2>
@@ -106,6 +107,6 @@ export async function taskPage(visit: Visit): Promise<Page> {
   return { title: task.task_id, section: 'runs', body };
 }
 
-export async function taskJson(visit: Visit): Promise<string> {
-  return toJson((await openTask(visit, visit.path.file?.replace(/\.json$/, ''))).task);
+export async function taskJson(pageRequest: PageRequest): Promise<string> {
+  return toJson((await openTask(pageRequest, pageRequest.path.file?.replace(/\.json$/, ''))).task);
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { clearanceFor, runCleared } from '../../../../dist/actors/skills/gate.js';
+import { checkCall, runChecked } from '../../../../dist/actors/skills/gate.js';
 import { projectTools } from '../../../../dist/agent/tools/project/index.js';
 import { shellTools } from '../../../../dist/agent/tools/shell/index.js';
 import { Toolbox } from '../../../../dist/agent/tools/toolbox.js';
@@ -61,10 +61,10 @@ class Rig {
       ...tool,
       run: async (input, context) => {
         const bounds = { job, home: machine.home, sources: this.sources };
-        const { risks, ...clearance } = await clearanceFor(tool, input, bounds, secrets);
+        const { risks, ...checked } = await checkCall(tool, input, bounds, secrets);
         this.asked = risks;
         this.meanwhile();
-        return runCleared(tool, input, { ...context, ...clearance, job }, secrets);
+        return runChecked(tool, input, { ...context, ...checked, job }, secrets);
       },
     }));
     return new Toolbox(tools).run(name, args, { signal });

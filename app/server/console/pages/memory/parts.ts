@@ -4,7 +4,7 @@ import { formatCount, formatTime } from '../../../../../benchmarks/report/format
 import { figure } from '../../../../../benchmarks/report/views/scores.js';
 import { Status } from '../../../../../protocol/memory/index.js';
 import { DEFAULT_USER } from '../../../routes/user.js';
-import type { Page, Visit } from '../../frame.js';
+import type { Page, PageRequest } from '../../frame.js';
 import { badge, heading, queryOf } from '../../parts.js';
 
 const STATUS_STYLES = {
@@ -18,7 +18,7 @@ const TABS = { memory: 'Records', routing: 'Routing traces' };
 export const NAME_ADVICE =
   'Memory is stored under a hash of the name, so users cannot be listed. Check its spelling and case.';
 
-export function userOf({ query }: Pick<Visit, 'query'>): string {
+export function userOf({ query }: Pick<PageRequest, 'query'>): string {
   return query.get('user') || DEFAULT_USER;
 }
 
@@ -37,13 +37,13 @@ export function recordLink(user: string, id: string): Markup {
 }
 
 export async function tabOf(
-  visit: Visit,
+  pageRequest: PageRequest,
   tab: keyof typeof TABS,
   controls: Markup | null,
   list: Markup,
 ): Promise<Page> {
-  const user = userOf(visit);
-  const stats = await visit.sources.memories.memoryOf(user).stats();
+  const user = userOf(pageRequest);
+  const stats = await pageRequest.sources.memories.memoryOf(user).stats();
   const counts = [...Status.options, 'decisions' as const].map((name) =>
     figure(name, formatCount(stats[name]), null),
   );

@@ -5,7 +5,7 @@ import { MAX_LINE_CHARS, shorten } from '../../../../../benchmarks/report/views/
 import { MEMORY_LIMITS, type MemoryRecord } from '../../../../../protocol/memory/index.js';
 import { exactly } from '../../../../services/assistant/approval-text.js';
 import { invalid } from '../../../errors.js';
-import type { Page, Visit } from '../../frame.js';
+import type { Page, PageRequest } from '../../frame.js';
 import { heading, pairs, queryOf } from '../../parts.js';
 import type { Sources } from '../../sources.js';
 import { recordLink, statusBadge, timeOf, userOf } from './parts.js';
@@ -125,9 +125,9 @@ function forms(user: string, { record_id, status, text, value, origin }: MemoryR
   }`;
 }
 
-export async function recordPage(visit: Visit): Promise<Page> {
-  const { sources, query } = visit;
-  const user = userOf(visit);
+export async function recordPage(pageRequest: PageRequest): Promise<Page> {
+  const { sources, query } = pageRequest;
+  const user = userOf(pageRequest);
   const memory = sources.memories.memoryOf(user);
   const record = await memory.record({ record_id: query.get('id') ?? '' });
   const done = CONFIRMATIONS.get(query.get('done') ?? '');

@@ -2,7 +2,7 @@ import { html, type Markup } from '../../../../../agent/text/markup.js';
 import { MAX_LINE_CHARS, shorten } from '../../../../../benchmarks/report/views/clip.js';
 import { RecordsRequest, Status, type MemoryRecord } from '../../../../../protocol/memory/index.js';
 import { check } from '../../../body.js';
-import type { Page, Visit } from '../../frame.js';
+import type { Page, PageRequest } from '../../frame.js';
 import { choice, empty, numberIn, PAGE_SIZE, pager, queryOf, searchField } from '../../parts.js';
 import { NAME_ADVICE, statusBadge, tabOf, timeOf, userOf } from './parts.js';
 
@@ -19,9 +19,9 @@ function recordRow(user: string, record: MemoryRecord): Markup {
   </div>`;
 }
 
-export async function memoryPage(visit: Visit): Promise<Page> {
-  const { sources, query } = visit;
-  const user = userOf(visit);
+export async function memoryPage(pageRequest: PageRequest): Promise<Page> {
+  const { sources, query } = pageRequest;
+  const user = userOf(pageRequest);
   const page = numberIn(query, 'page');
   const request = check(RecordsRequest, {
     status: query.get('status') ?? 'all',
@@ -42,5 +42,5 @@ export async function memoryPage(visit: Visit): Promise<Page> {
           ${records.slice(0, PAGE_SIZE).map((record) => recordRow(user, record))}
         </div>`;
   const links = (hasMore || page > 1) && pager(query, page, hasMore, `Page ${page}, oldest first`);
-  return tabOf(visit, 'memory', controls, html`${list} ${links}`);
+  return tabOf(pageRequest, 'memory', controls, html`${list} ${links}`);
 }

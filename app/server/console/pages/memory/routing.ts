@@ -6,7 +6,7 @@ import {
   type MemoryRecord,
   type TraceEntry,
 } from '../../../../../protocol/memory/index.js';
-import type { Page, Visit } from '../../frame.js';
+import type { Page, PageRequest } from '../../frame.js';
 import { badge, empty, paged, pairs } from '../../parts.js';
 import { NAME_ADVICE, recordLink, tabOf, timeOf, userOf } from './parts.js';
 import { fateOf, fateOfAll, LEFT_OUT, STOP_REASONS } from './reasons.js';
@@ -62,17 +62,17 @@ function traceView(user: string, entry: TraceEntry, record?: MemoryRecord): Mark
   </details>`;
 }
 
-export async function routingPage(visit: Visit): Promise<Page> {
-  const user = userOf(visit);
-  const id = visit.query.get('id');
-  const memory = visit.sources.memories.memoryOf(user);
+export async function routingPage(pageRequest: PageRequest): Promise<Page> {
+  const user = userOf(pageRequest);
+  const id = pageRequest.query.get('id');
+  const memory = pageRequest.sources.memories.memoryOf(user);
   const record = id ? await memory.record({ record_id: id }) : undefined;
   const { trace } = await memory.trace({ limit: MEMORY_LIMITS.trace });
   const since = trace.filter(
     ({ timestamp, decision }) =>
       !record || timestamp >= record.timestamp || decision.record_ids.includes(record.record_id),
   );
-  const { shown, links } = paged(since.toReversed(), visit.query, TRACES_A_PAGE);
+  const { shown, links } = paged(since.toReversed(), pageRequest.query, TRACES_A_PAGE);
   const subject =
     record !== undefined &&
     html`<p class="card">
@@ -86,5 +86,5 @@ export async function routingPage(visit: Visit): Promise<Page> {
       ? empty('No decisions yet', advice)
       : html`<div id="list">${shown.map((entry) => traceView(user, entry, record))}</div>
           ${links}`;
-  return tabOf(visit, 'routing', null, html`${subject} ${list}`);
+  return tabOf(pageRequest, 'routing', null, html`${subject} ${list}`);
 }
