@@ -5,7 +5,8 @@ import { charsOf, outlineOf } from '../queries/outline.js';
 
 /** For one call to the cheap tier. */
 const PAGE_CHARS = 20_000;
-const MAX_FURTHER_PAGES = 16;
+/** Room for as many short facts as an outline reads. */
+const MAX_FURTHER_PAGES = 32;
 const SEARCHED = 32;
 
 export interface Page {

@@ -3,9 +3,9 @@ import { MemoryRefusal, type Knobs, type MemoryRecord } from '../../../protocol/
 import type { OutlineRecord } from '../../../protocol/memory/messages.js';
 import type { Memory } from '../client.js';
 import { hasCue } from '../language/cues.js';
-import { isInQuotedText } from '../language/mention.js';
-import { holds } from '../language/wording.js';
-import { attributesOf } from './forgetting.js';
+import { isInQuotedText, withQuestion } from '../language/mention.js';
+import { holds, without, wordsBeyond } from '../language/wording.js';
+import { attributesOf, removeMentions } from './forgetting.js';
 import {
   ground,
   isGrounded,
@@ -14,13 +14,13 @@ import {
   withHeldNames,
   type Grounded,
 } from './grounding.js';
-import { lastQuestionOf, type Fact, type Forget, type Proposal } from './proposal.js';
+import { questionOf, type Fact, type Forget, type Proposal } from './proposal.js';
 import type { LearnReport, Rejection, UserTurn } from './types.js';
 
-/** A whole turn that agrees, and says no more. */
 const YES =
-  /^(?:(?:yes|yeah|yep|correct|right|that's right|exactly|i am|i do|ja|oui|sí|si|sim|да|是的?|对的?|對|はい|네)[\s,.!。，！]*){1,3}$/iu;
-const LAST_QUESTION = /(?<=^|[.!?。！？\n])[^.!?。！？\n]{1,200}[?？](?=[^?？]*$)/u;
+  /^(?:(?:yes|yeah|yep|correct|right|that's right|exactly|i am|i do|ja|oui|sí|si|sim|да|是的?|对的?|對|はい|네) ?){1,3}(?:[,.!。，！]|$)/iu;
+const NO = /^(?:no|nope|nein|non|нет)(?!\p{L})/iu;
+const MAX_ANSWER_CHARS = 100;
 
 type Changes = Pick<LearnReport, 'written' | 'forgotten' | 'forgotten_attributes' | 'rejected'>;
 
@@ -48,11 +48,15 @@ class Applier {
 
   constructor(private readonly lesson: Lesson) {}
 
-  async apply({ facts, forget, malformed }: Proposal): Promise<Changes> {
+  async apply({ facts, forget, malformed, asksToForget }: Proposal): Promise<Changes> {
+    const { memory, turn, held } = this.lesson;
     // First, since forgetting by origin must not take what this turn adds.
     for (const request of forget) await this.#attempt('forget', () => this.#forget(request));
-    const named = facts.map((fact) => withHeldNames(fact, this.lesson.held));
+    const named = facts.map((fact) => withHeldNames(fact, held));
     for (const fact of named) await this.#attempt('fact', () => this.#write(fact, named));
+    if (asksToForget || hasCue(turn.text, 'forgetting')) {
+      await removeMentions(memory, this.#retracted, held);
+    }
     return {
       written: this.#written,
       forgotten: [...new Set(this.#retracted.map(({ record_id }) => record_id))],
@@ -86,8 +90,9 @@ class Applier {
     const { memory, turn, held, knobs } = this.lesson;
     const detail = `${fact.entity}, ${fact.attribute}`;
     if (!passes(fact, knobs.auto_memory_threshold)) return { reason: 'below_threshold', detail };
-    const isSaid = isGrounded(fact, turn.text, held);
-    const grounded = isSaid ? this.#ground(fact, all) : this.#confirmed(fact);
+    const exchange = `${questionOf(turn) ?? ''}\n${turn.text}`;
+    const isSaid = holds(turn.text, fact.value) && isGrounded(fact, exchange, held);
+    const grounded = isSaid ? this.#ground(fact, all) : this.#answered(fact, all);
     if (await this.#wouldRevive(fact, grounded)) return { reason: 'retracted', detail };
     if (!grounded) return { reason: isSaid ? 'not_stated' : 'ungrounded', detail };
 
@@ -115,21 +120,30 @@ class Applier {
     const hasOthers = active.some((old) => isSameAttribute(old, fact)) || this.#told.length > 0;
     return ground(isSettled && hasOthers ? { ...fact, adds: true } : fact, {
       turn: turn.text,
+      question: questionOf(turn),
       held: active,
       otherValues: [...all, ...this.#retracted].map(({ value }) => value),
       replaces: held[(fact.replaces ?? 0) - 1],
     });
   }
 
-  /** "Yes" states what was asked. Nothing else that the assistant said can become a record. */
-  #confirmed(fact: Fact): Grounded | undefined {
+  /** "Yes" states what was asked, and "no" ends it if it is held. */
+  #answered(fact: Fact, all: readonly Fact[]): Grounded | undefined {
     const { turn, held } = this.lesson;
-    const question = LAST_QUESTION.exec(lastQuestionOf(turn) ?? '')?.[0].trim();
-    if (!question || !YES.test(turn.text) || !isGrounded(fact, question, held)) return undefined;
+    const question = questionOf(turn);
+    const isShort = turn.text.length <= MAX_ANSWER_CHARS && !/[?？]/.test(turn.text);
+    if (!question || !isShort || !isGrounded(fact, question, held)) return undefined;
     const { entity, attribute, value } = fact;
-    const text = `Asked "${question}", the user said: ${turn.text}`;
-    const adds = fact.adds !== false || this.#told.length > 0;
-    return { stance: 'actual', write: { entity, attribute, value, text, adds } };
+    const isDenied = NO.test(turn.text) || hasCue(turn.text, 'denial');
+    const isHeld = held.some((old) => isSameAttribute(old, fact) && isSameValue(old.value, value));
+    if (!YES.test(turn.text) && !(isDenied && isHeld)) return undefined;
+    const others = [...all, ...this.#retracted].map((other) => other.value);
+    const text = without(withQuestion(turn.text, question), others, value);
+    const adds = isDenied || fact.adds !== false || this.#told.length > 0;
+    return {
+      stance: isDenied ? 'denied' : 'actual',
+      write: { entity, attribute, value, text, adds },
+    };
   }
 
   async #wouldRevive(fact: Fact, grounded: Grounded | undefined): Promise<boolean> {
@@ -142,10 +156,14 @@ class Applier {
     const isReversal = grounded?.stance === 'denied' || grounded?.stance === 'past';
     if (!isReversal && gone.some((old) => isSameAttribute(old, fact))) return true;
     // A client may paste an old conversation into a request of its own.
-    if (!grounded || !isInQuotedText(fact.value, turn.text)) return false;
+    const isQuoted = isInQuotedText(fact.value, turn.text);
+    if (!grounded || !(isQuoted || turn.mayRepeat)) return false;
     const { records } = await memory.records({ status: 'all', query: fact.value });
     const latest = records.findLast(hasValue);
-    return latest?.status === 'retracted' || latest?.status === 'superseded';
+    if (latest?.status !== 'retracted' && latest?.status !== 'superseded') return false;
+    // In new words, as in "I moved back to Oslo", it is the user who tells it.
+    const said = `${latest.entity} ${latest.attribute} ${turn.text}`;
+    return isQuoted || wordsBeyond(latest.text, said).length === 0;
   }
 }
 

@@ -1,9 +1,9 @@
 // Holds what a model proposes to what the user said, so that no record says more, or the opposite.
 import type { MemoryRecord, WriteRequest } from '../../../protocol/memory/index.js';
 import { hasCue, QUALIFIERS } from '../language/cues.js';
-import { mentionOf, type Mention, type Stance } from '../language/mention.js';
+import { asAnswer, mentionOf, type Mention, type Stance } from '../language/mention.js';
 import { USER, type Fact } from '../language/statement.js';
-import { contentWordsOf, finderIn, holds, saysTheSame } from '../language/wording.js';
+import { contentWordsOf, finderIn, holds, saysTheSame, without } from '../language/wording.js';
 
 /** What models call the speaker, whatever they are told. */
 const SPEAKER_NAMES = /^((the )?(user|speaker)|i|me|我|用户|用戶)$/i;
@@ -55,6 +55,8 @@ export function isGrounded(fact: Fact, turn: string, held: readonly Held[]): boo
 
 interface Evidence {
   turn: string;
+  /** What the assistant asked just before it. */
+  question?: string | undefined;
   held: readonly Held[];
   /** The values of the turn's other facts, and of the records that it forgets. */
   otherValues?: readonly string[];
@@ -70,17 +72,22 @@ export interface Grounded {
 /** What to write for a claim. Undefined if the turn only asks or supposes it. */
 export function ground(claim: Claim, evidence: Evidence): Grounded | undefined {
   const { entity, attribute } = claim;
-  const { turn, held, otherValues = [], replaces } = evidence;
+  const { turn, question, held, otherValues = [] } = evidence;
   const siblings = attribute ? held.filter((old) => isSameAttribute(old, claim)) : [];
   const same = siblings.find((old) => isSameValue(old.value, claim.value));
   const rivals = siblings.filter((old) => old !== same);
+  const replaces = unlessMiscounted(evidence.replaces, claim, rivals, turn);
   // They would live on in this text after their own records were replaced or forgotten.
   const label = `${entity}, ${attribute}: ${claim.value}`;
   const [inTurn, inLabel] = [finderIn(turn), finderIn(label)];
-  const others = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? '']
+  const values = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? '']
     .flatMap((other) => [other, ...(other.match(NAME_IN_VALUE) ?? [])])
-    .filter((other) => inTurn(other).length > 0 && inLabel(other).length === 0);
-  const mention = mentionOf(claim, turn, others);
+    .filter((other) => inLabel(other).length === 0);
+  const others = values.filter((other) => inTurn(other).length > 0);
+  const said = mentionOf(claim, turn, others);
+  const answer = said && question ? asAnswer(said, claim, without(question, values)) : said;
+  // "Which city would you like to use?" is no wish, if the model names the record that it ends.
+  const mention = answer && said && replaces ? { ...answer, stance: said.stance } : answer;
   const isQualified = hasCue(`${attribute}: ${claim.text}`, 'past', 'possibility', 'supposition');
   if (!mention || (mention.stance === 'unreal' && !isQualified)) return undefined;
 
@@ -94,14 +101,30 @@ export function ground(claim: Claim, evidence: Evidence): Grounded | undefined {
   }
   const fields = { entity, attribute, value: same?.value ?? claim.value };
   const text = textOf(claim, mention);
-  if (isPresent && replaces) {
+  // To lose an allergy is worse than to keep an old one, so it takes more than the model's silence.
+  const isList = hasCue(attribute.replaceAll('_', ' '), 'list');
+  const named = rivals.filter(({ value }) => !same && inTurn(value).length > 0);
+  const isExchange = named.length > 0 || hasCue(turn, 'exchange');
+  const isFurther =
+    isList && !isExchange && (mention.isAddition || (!replaces && claim.adds !== false));
+  if (isPresent && replaces && !isFurther) {
     return { stance, write: { ...fields, text, replaces: replaces.record_id } };
   }
-  if (stance !== 'actual' || (claim.adds ?? mention.isAddition)) {
+  if (stance !== 'actual' || isFurther || (claim.adds ?? mention.isAddition)) {
     return { stance, write: { ...fields, text, adds: true } };
   }
-  const named = rivals.filter(({ value }) => !same && inTurn(value).length > 0);
   return { stance, write: { ...fields, text, ...amongNamed(claim, named, turn) } };
+}
+
+/** A new city ends the held city, and not a record of another attribute that the turn never names. */
+function unlessMiscounted(
+  old: Held | undefined,
+  claim: Claim,
+  rivals: Held[],
+  turn: string,
+): Held | undefined {
+  if (!old?.attribute || rivals.length === 0 || isSameAttribute(old, claim)) return old;
+  return holds(turn, old.value) || holds(turn, old.attribute) ? old : undefined;
 }
 
 /** "Peanut" is "peanuts", but "C" is not "C++". */
@@ -114,7 +137,9 @@ function amongNamed(claim: Claim, named: Held[], turn: string): Partial<Grounded
   const isListed = ({ value }: Held): boolean =>
     holds(turn, `${value} and ${claim.value}`) || holds(turn, `${claim.value} and ${value}`);
   const unlisted = named.filter((old) => !isListed(old));
-  const old = unlisted.find((one) => mentionOf(one, turn, [])?.stance !== 'actual') ?? unlisted[0];
+  const old =
+    unlisted.find((one) => mentionOf({ ...one, text: '' }, turn, [])?.stance !== 'actual') ??
+    unlisted[0];
   if (old) return { replaces: old.record_id };
   return named.length > 0 ? { adds: true } : {};
 }

@@ -63,11 +63,11 @@ async function learnOnce({ memory, ask, wasRead }: Learner, turn: UserTurn): Pro
   if ('problem' in proposal) return { ...proposal, ...reader.spent };
 
   const asks_to_forget = proposal.asksToForget || proposal.forget.length > 0;
-  const mayMeanMore = asks_to_forget || proposal.needsMore || hasCue(turn.text, 'forgetting');
+  const mayForget = asks_to_forget || hasCue(turn.text, 'forgetting');
   const is_partial =
-    mayMeanMore &&
+    (mayForget || proposal.needsMore) &&
     !page.isLast &&
-    !(await reader.readOn(await furtherPages(memory, page.records), proposal));
+    !(await reader.readOn(await furtherPages(memory, page.records), proposal, mayForget));
   return {
     outcome: 'read',
     ...(await applyProposal(proposal, { memory, turn, knobs, held: reader.shown })),
@@ -135,7 +135,7 @@ class Reader {
   }
 
   /** Adds to `proposal` what it forgets or replaces on further pages. False if some went unread. */
-  async readOn(pages: Page[], proposal: Proposal): Promise<boolean> {
+  async readOn(pages: Page[], proposal: Proposal, mayForget: boolean): Promise<boolean> {
     const { length } = this.shown;
     const unseen = proposal.forget.filter(({ record }) => record > length);
     proposal.forget = proposal.forget.filter(({ record }) => record <= length);
@@ -151,6 +151,9 @@ class Reader {
       const replies = await Promise.all(calls);
       for (const reply of replies) if (!('problem' in reply)) merge(proposal, reply);
       if (replies.some((reply) => 'problem' in reply)) return false;
+      // An update is done once it has found its records. A topic to forget may be anywhere.
+      const { facts } = proposal;
+      if (!mayForget && facts.length > 0 && facts.every(({ replaces }) => replaces)) return true;
     }
     return pages.at(-1)?.isLast ?? true;
   }

@@ -25,7 +25,7 @@ facts: what the turn itself states that will still matter in a later conversatio
 - value is copied word for word from the turn. Give each value a fact of its own.
 - text is one short sentence that states this fact alone, with no earlier value. Keep the user's words, above all those such as "not", "stopped", "used to" and "hope to".
 - Write attribute and text in the language of the turn. For a held entity and attribute, spell both exactly as the record does.
-- A fact replaces all held values of its entity and attribute. Add "adds": true if they stay true, as with a second allergy. Add "replaces": and a record's number if just that record stops being true, even one with another attribute or none.
+- Add "replaces": and a record's number if that record stops being true, even one with another attribute or none. Otherwise, for a held entity and attribute, add "adds": true if its held values stay true, as with a second allergy, and "adds": false if none does.
 - Add "standing": true for health, diet, and instructions that are meant to last.
 - probability, from 0 to 1, is how likely it is that the user would want this remembered.
 
@@ -91,6 +91,17 @@ export function lastQuestionOf({ earlier }: UserTurn): string | undefined {
   const asked =
     end > 0 && reply.length - end > MAX_QUESTION_CHARS / 2 ? reply.slice(0, end) : reply;
   return asked.slice(-MAX_QUESTION_CHARS).toWellFormed();
+}
+
+/** Up to three questions in a row, or else the last sentence, as in "Tell me what you avoid." */
+const QUESTIONS = /(?<=^|[.!?。！？\n])(?:[^.!?。！？\n]{1,200}[?？]){1,3}(?=[^?？]*$)/u;
+const LAST_SENTENCE = /(?<=^|[.!。！\n])[^.!。！\n]{1,200}[.!。！]?$/u;
+
+/** The words that a short turn answers. */
+export function questionOf(turn: UserTurn): string | undefined {
+  const asked = lastQuestionOf(turn) ?? '';
+  const question = (QUESTIONS.exec(asked) ?? LAST_SENTENCE.exec(asked))?.[0].trim();
+  return question && ASKS.test(question) ? question : undefined;
 }
 
 interface Shown {

@@ -15,6 +15,8 @@ export interface UserTurn {
   text: string;
   /** The turns before it, oldest first. */
   earlier?: readonly EarlierTurn[];
+  /** It may be an old message that a client sends again, as for a title. */
+  mayRepeat?: boolean;
   /** Knobs for this turn alone. */
   nm2?: KnobChanges | undefined;
 }

@@ -43,6 +43,7 @@ const CUES = {
   supposition: cue(
     [
       "what if|(?<!i )(?:suppose|imagine)|supposing|pretend|hypothetically|let'?s say|if only",
+      '^\\W*say (?:i|we)',
       'i wish(?! to)|if (?:i|we|my \\p{L}+) (?:were|was|had|\\p{L}+[^e]ed)',
       "angenommen|stell dir vor|ich wünschte|wenn ich .*(?:wäre|hätte|würde)|si j'(?:étais|avais|habitais)",
       'imaginons|supposons|supongamos|imagina|ojalá|si (?:yo )?(?:fuera|tuviera|viviera)|если бы|представь',
@@ -56,6 +57,20 @@ const CUES = {
     ],
     '也|还|還|另外',
   ),
+  exchange: cue(
+    [
+      'instead|switched|swapped|changed|replaced|meant|correction|statt|gewechselt|plutôt|cambié|вместо',
+    ],
+    '换|換|改',
+  ),
+  // For the name of an attribute that commonly has several values.
+  list: cue(
+    [
+      'al+[eé]rg\\p{L}*|intoleran\\p{L}*|аллерги\\p{L}*',
+      '(?:medi[ck]a\\p{L}*|medicines?|conditions?|diagnos[ie]s|pets?|child(?:ren)?|hobb(?:y|ies))$',
+    ],
+    '过敏|過敏|アレルギー|알레르기|(?:药物?|病|宠物|爱好)$',
+  ),
   speaker: cue(
     ['i|im|ive|me|we|us|ich|wir|mir|mich|ik|je|j|nous|yo|eu|io|я|мы|меня'],
     '我们?(?![的们妈爸姐妹哥弟儿女老朋同])|私(?!の)',
@@ -64,7 +79,7 @@ const CUES = {
     [
       'he|she|his|her|(?:grand)?(?:mother|father|son|daughter|parents?)|mum|mom|dad|sister|brother',
       'wife|husband|partner|(?:boy|girl)?friend|colleague|boss|neighbou?r|cousin|aunt|uncle|kids?|child',
-      'spouse|sibling|family|relatives?|children|pet|dog|cat',
+      'spouse|sibling|nephew|niece|family|relatives?|children|pet|dog|cat',
       'schwester|bruder|mutter|vater|frau|sohn|tochter|freund(?:in)?|sœur|soeur|frère|mère|père|femme',
       'mari|fils|fille|herman[oa]|madre|padre|espos[oa]|hij[oa]|amig[oa]|сестра|брат|мама|жена|муж',
     ],

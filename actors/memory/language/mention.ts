@@ -1,7 +1,7 @@
 // Finds the words in which a turn mentions a value, and how it means them.
 import { hasCue, QUALIFIERS } from './cues.js';
 import { USER, type Fact } from './statement.js';
-import { finderIn, GAP, holds, without, type Span } from './wording.js';
+import { finderIn, GAP, holds, without, wordsBeyond, type Span } from './wording.js';
 
 /** `unreal` is a question, a supposition or a request to forget, and `foreign` is of someone else. */
 export type Stance = 'actual' | 'denied' | 'past' | 'possible' | 'unreal' | 'foreign';
@@ -30,9 +30,11 @@ const BETWEEN_CLAUSES = new RegExp(
 );
 /** A comma in a list is not one. */
 const BETWEEN_PHRASES =
-  /，|,(?![^.]{0,60}? (?:and|n?or|oder|ou|ni) )| (?:but|because|sondern|sino|[-–—])(?= )| \(|而是/giu;
+  /，|,(?![^.]{0,60}? (?:and|n?or|oder|ou|ni) )| (?:but|because|sondern|sino|[-–—])(?= )| and (?=now |then |\p{L}{3,}ed )| \(|而是/giu;
 /** In "Bergen not Oslo", the denial is of what follows. */
 const CONTRAST = /(?<!\b(?:is|are|am|was|do|does)) not .*/is;
+/** In "I moved to Bergen after I quit", the cue is of another matter. */
+const ASIDE = / (?:to|so|where|which|who|after|since) .*/is;
 /** In "I left Acme for Globex", it is of what went before. */
 const EXCHANGE = /^.*… (?:for|to) /s;
 const RETRACTION =
@@ -49,11 +51,20 @@ const MAY_TELL =
 const KEEPS_OUT = /\b(?:forget (?:that|about)|(?:n['’]t|not) (?:remember|store|save) that)\b/i;
 const REPORTED = /\b(?:said|says|wrote|writes)[:,]? ?["“'‘]/i;
 const NAMED_SUBJECT =
-  /^\W*(?!It|Th|Home|Work|Mine|Everyone)(\p{Lu}\p{Ll}+)(?:['’]s | (?:is|has|lives|works|moved|takes|likes|loves) )/u;
+  /^\W*(?!It|Th|Wh|(?:How|Here|Let|Home|Work|Mine|Everyone)\b)(\p{Lu}\p{Ll}+)(?:['’]s | (?:is|has|lives|works|moved|takes|likes|loves) )/u;
+/** What only a person does shows that "my landlord" is one. */
+const OTHER_SUBJECT =
+  /^\W*(?:my|our) (\p{L}+) (?:lives|works|takes|likes|loves|eats|is (?:moving|allergic)) /iu;
+/** An answer has at most this many words of its own beside its value. */
+const MAX_ANSWER_WORDS = 2;
+const ASKING = 'what which you your';
+
+/** `text` is a model's sentence for the fact. */
+type Reading = Fact & { text: string };
 
 /** Undefined unless the turn holds the fact's value. `others` are values to leave out. */
 export function mentionOf(
-  fact: Fact,
+  fact: Reading,
   turn: string,
   others: readonly string[],
 ): Mention | undefined {
@@ -70,11 +81,29 @@ export function mentionOf(
   return last && { ...last, quote };
 }
 
+/** "Shellfish" means nothing without "Is there anything you can't eat?", so it is quoted with it. */
+export function asAnswer(mention: Mention, fact: Fact, question: string): Mention {
+  const { quote, stance } = mention;
+  const own = wordsBeyond(quote, fact.value);
+  const isAnswer = own.length <= MAX_ANSWER_WORDS && !hasCue(quote, 'speaker');
+  const isLabelEnough = wordsBeyond(question, `${ASKING} ${fact.attribute}`).length === 0;
+  if (!isAnswer || isLabelEnough || holds(quote, fact.attribute) || stance === 'unreal') {
+    return mention;
+  }
+  const asked = stanceOf(fact, { words: question + GAP, lead: question, clause: '', opening: '' });
+  const isBare = own.length === 0 && stance === 'actual';
+  return { ...mention, quote: withQuestion(quote, question), stance: isBare ? asked : stance };
+}
+
+export function withQuestion(answer: string, question: string): string {
+  return `Asked "${question}", the user said: ${answer}`;
+}
+
 function preferring<Item>(items: Item[], isBetter: (item: Item) => boolean): Item[] {
   return items.some(isBetter) ? items.filter(isBetter) : items;
 }
 
-function mentionAt(value: Span, fact: Fact, turn: string, others: readonly string[]): Mention {
+function mentionAt(value: Span, fact: Reading, turn: string, others: readonly string[]): Mention {
   const textOf = ({ start, end }: Span): string => turn.slice(start, end);
   const reach = {
     start: Math.max(0, value.start - MAX_REACH_CHARS),
@@ -104,27 +133,47 @@ function mentionAt(value: Span, fact: Fact, turn: string, others: readonly strin
     const isOwnMatter = part.start < clause.start || without(text, others) !== text;
     return isOwnMatter ? hasCue(text, 'supposition', 'possibility') : hasCue(text, ...QUALIFIERS);
   });
-  const next = sentences[sentences.indexOf(sentence) + 1];
-  const retraction = next && RETRACTION.test(textOf(next)) ? next : undefined;
-  const start = kept[0]?.start ?? clause.start;
-  const end = (retraction ?? kept.at(-1) ?? clause).end;
+  // So does a sentence that the model read with this one: "I smoke. Well, I did until March."
+  const [previous, next] = [-1, 1]
+    .map((offset) => sentences[sentences.indexOf(sentence) + offset])
+    .map((part) => (part && isAvailable(textOf(part), others) ? part : undefined));
+  const own = `${textOf(sentence)} ${fact.entity} ${fact.attribute}`;
+  const borrowed = wordsBeyond(fact.text, own).length;
+  const isSource = (part: Span): boolean =>
+    wordsBeyond(fact.text, `${own} ${textOf(part)}`).length < borrowed;
+  const isQualified = hasCue(fact.text, ...QUALIFIERS) && !hasCue(own, ...QUALIFIERS);
+  // "Coffee? Never touch it."
+  const isTopic =
+    QUESTION.test(textOf(sentence)) && wordsBeyond(textOf(sentence), fact.value).length === 0;
+  const isRetracted = !!next && RETRACTION.test(textOf(next));
+  const opener = previous && isSource(previous) ? previous : undefined;
+  const sequel =
+    next && (isRetracted || isTopic || isQualified || isSource(next)) ? next : undefined;
+  const { start } = opener ?? kept[0] ?? clause;
+  const { end } = sequel ?? kept.at(-1) ?? clause;
 
   const before = (part: Span): string => turn.slice(part.start, value.start);
-  const words =
-    without(before(phrase), others).replace(EXCHANGE, '') +
-    GAP +
-    turn.slice(value.end, phrase.end).replace(CONTRAST, '');
-  const context = {
-    words,
+  const head = without(before(phrase), others).replace(EXCHANGE, '');
+  const tail = turn.slice(value.end, phrase.end).replace(CONTRAST, '');
+  const stance = stanceOf(fact, {
+    words: head + GAP + (hasCue(head, 'speaker') ? tail.replace(ASIDE, '') : tail),
     lead: before(sentence),
-    clause: textOf(clause),
+    clause: isTopic && sequel ? '' : textOf(clause),
     opening: before(clause),
-  };
+  });
+  const isReversed = stance === 'actual' && !!(opener ?? sequel) && (isTopic || isQualified);
   return {
     quote: without(turn.slice(start, end), others, fact.value).trim().toWellFormed(),
-    stance: retraction ? 'denied' : stanceOf(fact, context),
-    isAddition: hasCue(context.clause, 'addition'),
+    stance: isRetracted || isReversed ? 'denied' : stance,
+    isAddition: hasCue(turn.slice(clause.start, phrase.end), 'addition'),
   };
+}
+
+/** Whether a sentence may join its neighbour's quote. One with another value is a matter of its own. */
+function isAvailable(sentence: string, others: readonly string[]): boolean {
+  if (RETRACTION.test(sentence)) return true;
+  const isRequest = QUESTION.test(sentence) || hasCue(sentence, 'forgetting');
+  return !isRequest && without(sentence, others) === sentence;
 }
 
 interface Context {
@@ -159,7 +208,7 @@ function isOfSomeoneElse(words: string, { attribute, value }: Fact): boolean {
   if (/^\p{Lu}/u.test(value) && /^\W*my \S+ (?:name )?is (?:called |named )?$/i.test(subject)) {
     return false;
   }
-  const name = NAMED_SUBJECT.exec(subject)?.[1];
+  const name = (NAMED_SUBJECT.exec(subject) ?? OTHER_SUBJECT.exec(subject))?.[1];
   return hasCue(subject, 'someoneElse') || (name !== undefined && !holds(attribute, name));
 }
 

@@ -8,9 +8,11 @@ import type { Fact } from './statement.js';
 export const GAP = '…';
 const GAP_IN_LIST = /…(?:[,、和]| and| or)|(?:[,、和] ?|and |or )…/g;
 
+/** "AB+" is not "AB-", nor "C++" "C". */
+const SIGNED = String.raw`[A-Za-z]{1,2}(?:[+#]+|(?<=[A-Z])-)(?![A-Za-z\d])`;
 /** Korean joins endings to its words, so each syllable counts alone. An emoji can be a value too. */
 const WORD = new RegExp(
-  String.raw`[${UNSPACED}\p{sc=Hangul}\p{So}]|(?:(?!\p{sc=Hangul})${LETTER})+`,
+  String.raw`${SIGNED}|[${UNSPACED}\p{sc=Hangul}\p{So}]|(?:(?!\p{sc=Hangul})${LETTER})+`,
   'gu',
 );
 
@@ -27,14 +29,19 @@ function wordsOf(text: string): (Span & { word: string })[] {
   }));
 }
 
+/** A model asked to copy "в Москву" still writes "Москва". */
+function stemOf({ word }: { word: string }): string {
+  return stemmer(word).replace(/(?<=\p{sc=Cyrillic}{3})[аеиоуыьюяй]{1,2}$/u, '');
+}
+
 /** Returns where a text has a phrase, in any letter case or inflection, but not inside a word. */
 export function finderIn(text: string): (phrase: string) => Span[] {
   const words = wordsOf(text);
-  const stems = words.map(({ word }) => stemmer(word));
+  const stems = words.map(stemOf);
   const places = new Map<string, number[]>();
   stems.forEach((stem, index) => places.get(stem)?.push(index) ?? places.set(stem, [index]));
   return (phrase) => {
-    const wanted = wordsOf(phrase).map(({ word }) => stemmer(word));
+    const wanted = wordsOf(phrase).map(stemOf);
     return (places.get(wanted[0] ?? '') ?? [])
       .filter((index) => wanted.every((stem, at) => stems[index + at] === stem))
       .map((index) => ({
@@ -78,6 +85,12 @@ export function contentWordsOf(text: string): string[] {
   return wordsOf(text.replace(/n['’]t\b/gi, ' not'))
     .filter(({ word }) => !FRAME.has(word))
     .map(({ word }) => (word.endsWith('ed') ? word : stemmer(word)));
+}
+
+/** The words that carry meaning in `text`, and that `known` lacks. */
+export function wordsBeyond(text: string, known: string): string[] {
+  const words = new Set(contentWordsOf(known));
+  return contentWordsOf(text).filter((word) => !words.has(word));
 }
 
 /** Whether `sentence` has all of `said` in order, and no other words but those of the fact. */

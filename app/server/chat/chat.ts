@@ -114,10 +114,10 @@ class Turns {
   }
 
   async #prepare(request: TurnRequest, earlier: Attempt): Promise<TurnMemory> {
-    const { user, text, nm2, mode, signal } = request;
+    const { user, text, nm2, mayRepeat, mode, signal } = request;
     // A retry that overtakes an earlier attempt waits for it here.
     const wasRead = await earlier.wasRead;
-    const turn = { id: earlier.turnId, text, nm2, earlier: request.earlier };
+    const turn = { id: earlier.turnId, text, nm2, mayRepeat, earlier: request.earlier };
     // Further pages of records are given up in time to act on those that were read.
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(URGENT_TIMEOUT_SECONDS * 1000)]);
     const prepared = await memoryForTurn(turn, {

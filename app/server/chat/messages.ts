@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { fieldsOf, listOf, stringOf, type Fields } from '../../../agent/model/json.js';
 import type { EarlierTurn } from '../../../protocol/memory/messages.js';
-import { isBackgroundRequest } from './background.js';
+import { authorOf } from './background.js';
 
 /** A reply that the client has only begun, for the model to go on with, has no such end. */
 const END_OF_REPLY = /[.!?。！？]\s*$/;
@@ -16,6 +16,7 @@ interface LatestTurn {
   digest: string;
   /** False once the model has replied to it, as in a tool round, or if the client wrote it. */
   isNew: boolean;
+  mayRepeat: boolean;
 }
 
 function textOf({ content }: Fields): string {
@@ -48,13 +49,15 @@ export function latestTurn(messages: readonly Fields[]): LatestTurn {
     .map(textOf)
     .join('\n');
   const hasHistory = earlier.some(({ role }) => role === 'assistant');
-  const isAnswered = messages.slice(index + 1).some(endsTurn);
+  const later = messages.slice(index + 1);
+  const author = authorOf({ instructions, text, hasHistory });
   return {
     index,
     text,
     earlier,
     digest: createHash('sha256').update(JSON.stringify(said)).digest('hex'),
-    isNew: !isAnswered && !isBackgroundRequest({ instructions, text, hasHistory }),
+    isNew: author !== 'client' && !later.some(endsTurn),
+    mayRepeat: author === 'unsure' || later.some(({ role }) => role === 'assistant'),
   };
 }
 

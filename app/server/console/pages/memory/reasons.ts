@@ -68,6 +68,9 @@ interface Fate {
 
 /** Whether a trace recalled any record, and how it chose. A probe's has no `prompt`, nor has an old one. */
 export function fateOfAll({ decision, prompt }: TraceEntry): Fate {
+  if (prompt?.selection === 'whole' && !decision.need_memory) {
+    return { isRecalled: false, why: 'The memory held no earlier record that could be shown.' };
+  }
   const why = prompt ? SELECTIONS[prompt.selection] : STOP_REASONS[decision.stop_reason];
   return { isRecalled: decision.need_memory, why };
 }

@@ -150,9 +150,11 @@ function asTyped(text: string): string {
 
 /** Only what was edited is sent, so that the memory brings the other field in line. */
 async function correct(memory: Memory, old: MemoryRecord, form: URLSearchParams): Promise<string> {
+  // A page shows a control character as an escape, and the form sends that back.
+  const shown = (text: string): string => html`${text}`.source;
   const edits = (['text', 'value'] as const)
     .map((name) => [name, asTyped(form.get(name) ?? old[name])] as const)
-    .filter(([name, typed]) => typed !== asTyped(old[name]));
+    .filter(([name, typed]) => shown(typed) !== shown(asTyped(old[name])));
   if (edits.length === 0) throw invalid('Neither the text nor the value was changed.');
   const next = old.status === 'superseded' ? await successorOf(memory, old) : undefined;
   if (next && edits.every(([name, typed]) => next[name] === typed)) return next.record_id;
