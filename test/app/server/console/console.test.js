@@ -210,6 +210,12 @@ async function checkRecords({ page, url, base }) {
   await follow('button', 'Retract this record');
   await checkPage(page, 'retracted', 'Retracted.', 'never recalled');
   assert.equal(await active(), []);
+
+  // The form shows this character as an escape, which is no edit of the text.
+  await page.goto(addressOf(await write('Ulm', { text: 'My city\u202e is Ulm.' })));
+  await page.getByLabel('Value').fill('Jena');
+  await follow('button', 'Save as a new version');
+  assert.equal(await active(), ['My city\u202e is Jena.']);
 }
 
 async function withApprovals({ env }, use) {
