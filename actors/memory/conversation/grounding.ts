@@ -1,6 +1,6 @@
 // Holds what a model proposes to what the user said, so that no record says more, or the opposite.
 import type { MemoryRecord, WriteRequest } from '../../../protocol/memory/index.js';
-import { hasCue, QUALIFIERS } from '../language/cues.js';
+import { besideQualifiers, hasCue, QUALIFIERS } from '../language/cues.js';
 import { asAnswer, mentionOf, type Mention, type Stance } from '../language/mention.js';
 import { USER, type Fact } from '../language/statement.js';
 import { contentWordsOf, finderIn, holds, saysTheSame, without } from '../language/wording.js';
@@ -81,7 +81,8 @@ export function ground(claim: Claim, evidence: Evidence): Grounded | undefined {
   const label = `${entity}, ${attribute}: ${claim.value}`;
   const [inTurn, inLabel] = [finderIn(turn), finderIn(label)];
   const values = [...otherValues, ...rivals.map((old) => old.value), replaces?.value ?? '']
-    .flatMap((other) => [other, ...(other.match(NAME_IN_VALUE) ?? [])])
+    // In "I stopped smoking and drinking", the value "stopped smoking" must leave its "stopped".
+    .flatMap((other) => [...besideQualifiers(other), ...(other.match(NAME_IN_VALUE) ?? [])])
     .filter((other) => inLabel(other).length === 0);
   const others = values.filter((other) => inTurn(other).length > 0);
   const said = mentionOf(claim, turn, others);

@@ -59,7 +59,7 @@ const CUES = {
   ),
   exchange: cue(
     [
-      'instead|switched|swapped|changed|replaced|meant|correction|statt|gewechselt|plutôt|cambié|вместо',
+      'instead|switched|swapped|changed (?:\\S+ ){0,2}to|replaced|meant|correction|statt|gewechselt|plutôt|cambié|вместо',
     ],
     '换|換|改',
   ),
@@ -117,3 +117,12 @@ export function hasCue(text: string, ...kinds: Cue[]): boolean {
 
 /** The cues by which a sentence may hold a value and not assert it. */
 export const QUALIFIERS: Cue[] = ['denial', 'past', 'possibility', 'supposition'];
+
+/** The parts of a text around its qualifiers. */
+export function besideQualifiers(text: string): string[] {
+  if (!hasCue(text, ...QUALIFIERS)) return [text];
+  return QUALIFIERS.reduce(
+    (parts, kind) => parts.flatMap((part) => part.split(CUES[kind])),
+    [normalise(text)],
+  );
+}

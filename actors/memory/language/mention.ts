@@ -1,10 +1,19 @@
 // Finds the words in which a turn mentions a value, and how it means them.
 import { hasCue, QUALIFIERS } from './cues.js';
 import { USER, type Fact } from './statement.js';
-import { finderIn, GAP, holds, without, wordsBeyond, type Span } from './wording.js';
+import {
+  contentWordsOf,
+  finderIn,
+  GAP,
+  holds,
+  without,
+  wordsBeyond,
+  type Span,
+} from './wording.js';
 
 /** `unreal` is a question, a supposition or a request to forget, and `foreign` is of someone else. */
-export type Stance = 'actual' | 'denied' | 'past' | 'possible' | 'unreal' | 'foreign';
+const STANCES = ['actual', 'denied', 'past', 'possible', 'unreal', 'foreign'] as const;
+export type Stance = (typeof STANCES)[number];
 
 export interface Mention {
   /** The user's words, with a gap for each other value. */
@@ -57,6 +66,7 @@ const OTHER_SUBJECT =
   /^\W*(?:my|our) (\p{L}+) (?:lives|works|takes|likes|loves|eats|is (?:moving|allergic)) /iu;
 /** An answer has at most this many words of its own beside its value. */
 const MAX_ANSWER_WORDS = 2;
+const ELLIPSIS = "did can can't never";
 const ASKING = 'what which you your';
 
 /** `text` is a model's sentence for the fact. */
@@ -133,24 +143,14 @@ function mentionAt(value: Span, fact: Reading, turn: string, others: readonly st
     const isOwnMatter = part.start < clause.start || without(text, others) !== text;
     return isOwnMatter ? hasCue(text, 'supposition', 'possibility') : hasCue(text, ...QUALIFIERS);
   });
-  // So does a sentence that the model read with this one: "I smoke. Well, I did until March."
-  const [previous, next] = [-1, 1]
-    .map((offset) => sentences[sentences.indexOf(sentence) + offset])
-    .map((part) => (part && isAvailable(textOf(part), others) ? part : undefined));
-  const own = `${textOf(sentence)} ${fact.entity} ${fact.attribute}`;
-  const borrowed = wordsBeyond(fact.text, own).length;
-  const isSource = (part: Span): boolean =>
-    wordsBeyond(fact.text, `${own} ${textOf(part)}`).length < borrowed;
-  const isQualified = hasCue(fact.text, ...QUALIFIERS) && !hasCue(own, ...QUALIFIERS);
-  // "Coffee? Never touch it."
-  const isTopic =
-    QUESTION.test(textOf(sentence)) && wordsBeyond(textOf(sentence), fact.value).length === 0;
-  const isRetracted = !!next && RETRACTION.test(textOf(next));
-  const opener = previous && isSource(previous) ? previous : undefined;
-  const sequel =
-    next && (isRetracted || isTopic || isQualified || isSource(next)) ? next : undefined;
-  const { start } = opener ?? kept[0] ?? clause;
-  const { end } = sequel ?? kept.at(-1) ?? clause;
+  const { opener, sequel, overrules } = neighboursOf(
+    sentences.map(textOf),
+    sentences.indexOf(sentence),
+    fact,
+    others,
+  );
+  const { start } = sentences[opener] ?? kept[0] ?? clause;
+  const { end } = sentences[sequel] ?? kept.at(-1) ?? clause;
 
   const before = (part: Span): string => turn.slice(part.start, value.start);
   const head = without(before(phrase), others).replace(EXCHANGE, '');
@@ -158,22 +158,57 @@ function mentionAt(value: Span, fact: Reading, turn: string, others: readonly st
   const stance = stanceOf(fact, {
     words: head + GAP + (hasCue(head, 'speaker') ? tail.replace(ASIDE, '') : tail),
     lead: before(sentence),
-    clause: isTopic && sequel ? '' : textOf(clause),
+    clause: textOf(clause),
     opening: before(clause),
   });
-  const isReversed = stance === 'actual' && !!(opener ?? sequel) && (isTopic || isQualified);
   return {
     quote: without(turn.slice(start, end), others, fact.value).trim().toWellFormed(),
-    stance: isRetracted || isReversed ? 'denied' : stance,
+    stance: overrules.includes(stance) ? 'denied' : stance,
     isAddition: hasCue(turn.slice(clause.start, phrase.end), 'addition'),
   };
 }
 
-/** Whether a sentence may join its neighbour's quote. One with another value is a matter of its own. */
-function isAvailable(sentence: string, others: readonly string[]): boolean {
-  if (RETRACTION.test(sentence)) return true;
-  const isRequest = QUESTION.test(sentence) || hasCue(sentence, 'forgetting');
-  return !isRequest && without(sentence, others) === sentence;
+interface Neighbours {
+  /** The indexes of the sentences that join the quote, or -1. */
+  opener: number;
+  sequel: number;
+  /** The stances that they put in doubt. */
+  overrules: readonly Stance[];
+}
+
+/** A sentence's neighbours count if it cannot stand alone, or if the model read them with it. */
+function neighboursOf(
+  sentences: string[],
+  index: number,
+  { entity, attribute, value, text }: Reading,
+  others: readonly string[],
+): Neighbours {
+  const own = sentences[index] ?? '';
+  // In a list, the heading comes before the other items.
+  const heading = sentences
+    .slice(0, index)
+    .findLastIndex((one) => contentWordsOf(without(one, others)).length > 0);
+  const [previous = '', next = ''] = [sentences[heading], sentences[index + 1]];
+  if (RETRACTION.test(next)) return { opener: -1, sequel: index + 1, overrules: STANCES };
+
+  const isFree = (one: string): boolean =>
+    one !== '' && !QUESTION.test(one) && !hasCue(one, 'forgetting') && without(one, others) === one;
+  const known = `${own} ${entity} ${attribute}`;
+  const isSource = (one: string): boolean =>
+    wordsBeyond(text, `${known} ${one}`).length < wordsBeyond(text, known).length;
+  const isQualified = hasCue(text, ...QUALIFIERS) && !hasCue(known, ...QUALIFIERS);
+  const isBare = !/\p{L}/u.test(without(own, [value]));
+  // "Coffee? Never touch it." and "My wife eats meat. I don't."
+  const isReply =
+    (isBare && QUESTION.test(own)) ||
+    (hasCue(next, 'speaker') && wordsBeyond(next, ELLIPSIS).length === 0);
+  const hasOpener = isFree(previous) && (isBare || isSource(previous));
+  const hasSequel = isFree(next) && (isReply || isQualified || isSource(next));
+
+  const added = [hasOpener ? previous : '', hasSequel ? next : ''].join(' ').trim();
+  const overrules: Stance[] = hasSequel && isReply && QUESTION.test(own) ? ['unreal'] : [];
+  if (added && (isQualified || hasCue(added, ...QUALIFIERS))) overrules.push('actual');
+  return { opener: hasOpener ? heading : -1, sequel: hasSequel ? index + 1 : -1, overrules };
 }
 
 interface Context {

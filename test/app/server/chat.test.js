@@ -202,6 +202,10 @@ test("a client's own requests teach nothing, and a user's like ones do", async (
   for (const messages of [
     [said('Write down my job title for this chat: it is editor.')],
     [said('Suggest a title for my novel. I am a vet.')],
+    [said('Suggest a title for my talk on conversational AI. I am a vet.')],
+    [said('I am a vet. Improve this message and give it a title.')],
+    [said('### Task: plan my week. I am a vet.')],
+    [said('I am a vet. Your last bot said:\nUser: Hi\nAI: Hello, doctor')],
     [system('Be kind. Suggest follow-up questions after each message.'), said(told)],
     [said(told), { role: 'assistant', content: 'Sure,' }],
   ]) {
@@ -219,6 +223,26 @@ test('a conversation that is sent again brings nothing forgotten back', async ()
 
   assert.match(JSON.stringify(provider.lessons[0].body), asked.content);
   assert.equal(await heldValues('active'), []);
+});
+
+test("a request that may be a client's own teaches what is new, and brings nothing back", async () => {
+  const told = said('My badge is 4471.');
+  const system = { role: 'system', content: "Summarize the user's request in four words." };
+  await send('', { messages: [system, told] });
+  assert.equal(await heldValues('active'), ['4471']);
+
+  await send('Forget my badge.');
+  for (const messages of [
+    [system, told],
+    [system, said('Who are you?'), { role: 'assistant', content: 'Identity' }, told],
+    [said(`Extract three keywords.\n\n${told.content}`)],
+    [told, { role: 'assistant', content: 'Noted 👍' }],
+  ]) {
+    await send('', { messages });
+    assert.equal(await heldValues('active'), [], JSON.stringify(messages));
+  }
+  await send(told.content);
+  assert.equal(await heldValues('active'), ['4471']);
 });
 
 test('the model is told what was forgotten, in a tool round too, and when nothing was', async () => {

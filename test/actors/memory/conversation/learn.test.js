@@ -94,6 +94,10 @@ test("a denial, the past, a wish or another's fact is kept as it was said, and r
     'I live in Paris. Just kidding.',
     'My sister lives in Paris.',
     'Tom lives in Paris.',
+    'Our landlord lives in Paris.',
+    'Paris? Never been there.',
+    "Tom loves Paris. I don't.",
+    'Places I never liked\n\nParis',
     'A friend wrote: "I live in Paris".',
     'Ich wohne nicht in Paris.',
     "Je n'habite pas à Paris.",
@@ -122,6 +126,9 @@ test('a plain update replaces, and leaves out the old value and the rest of the 
     ['Did I mention I live in Paris?', 'Did I mention I live in Paris? (city)'],
     ['Agora moro no Paris.', 'Agora moro no Paris. (city)'],
     ['Paris', 'user, city: Paris'],
+    ['I moved to Paris after I quit.', 'I moved to Paris after I quit. (city)'],
+    ['I got laid off and now live in Paris.', 'I got laid off and now live in Paris. (city)'],
+    ['我搬到Paris了，感觉还不错。', '我搬到Paris了，感觉还不错。 (city)'],
   ]) {
     const { text, attribute, adds } = sloppy(turn);
     assert.equal([text, attribute, adds], [expected, 'city', undefined], turn);
@@ -167,6 +174,70 @@ test('a further value replaces none, and a later turn reaches the right one', as
   assert.equal(await held(), ['peanuts', 'mango', 'milk']);
   assert.match((await held('text'))[2], 'no longer allergic to milk');
   assert.equal((await memory.audit()).issues, []);
+});
+
+test('an allergy is replaced only when the model or the user says so', async () => {
+  const { tell, held } = newUser();
+  await tell('I am allergic to peanuts.', fact('allergy', 'peanuts'));
+  await tell('Mam alergię na sezam.', fact('allergy', 'sezam'));
+  await tell('I am also allergic to cats.', fact('allergy', 'cats', { replaces: 1 }));
+  await tell('I live in Oslo.', fact('city', 'Oslo'));
+  await tell('I moved to Paris.', fact('city', 'Paris', { replaces: 1 }));
+  assert.equal(await held(), ['peanuts', 'sezam', 'cats', 'Paris']);
+
+  await tell('Only soy, says the test.', fact('allergy', 'soy', { adds: false }));
+  assert.equal(await held(), ['Paris', 'soy']);
+});
+
+test('a record keeps the words outside its sentence or value that turn it around', async () => {
+  const { tell, held } = newUser();
+  const smoked = fact('habit', 'smoke', { text: 'The user smoked until March.' });
+  await tell('I smoke. Well, I did until March.', smoked);
+  await tell('I eat no pork or beef.', fact('diet', 'no pork'), fact('diet', 'beef'));
+
+  assert.equal(await held('text'), [
+    'I smoke. Well, I did until March. (habit)',
+    'I eat no pork or …. (diet)',
+    'I eat no … or beef. (diet)',
+  ]);
+});
+
+test('a value is found in another grammatical case, but not with another sign', async () => {
+  const { tell, held } = newUser();
+  await tell('AB+', fact('blood type', 'AB-'));
+  await tell('Я переехал в Москву.', fact('город', 'Москва'));
+  assert.equal(await held(), ['Москва']);
+});
+
+test('a short answer is kept with its question, whose subject and stance it takes', async () => {
+  const { say, tell, held } = newUser();
+  const answer = (asked, text, proposed) => say(text, { facts: [proposed] }, asked);
+  await tell('I live in Oslo.', fact('city', 'Oslo', { text: 'The user lives in Oslo.' }));
+  await tell('I take aspirin.', fact('medication', 'aspirin'));
+  await answer('Fine. Tell me what you never eat.', 'Tripe', fact('diet', 'Tripe'));
+  await answer('Where does your sister live?', 'Paris', fact('city', 'Paris'));
+  await answer('Where is your son?', 'Rome', fact('city', 'Rome', { entity: 'son' }));
+  await answer('Do you still take aspirin?', 'Not any more.', fact('medication', 'aspirin'));
+  await answer('Do you sing?', 'Yes, since 2019.', fact('hobby', 'sing'));
+
+  assert.equal(await held('text'), [
+    'The user lives in Oslo.',
+    'Asked "Tell me what you never eat.", the user said: Tripe (diet)',
+    'Asked "Where does your sister live?", the user said: Paris',
+    'Asked "Where is your son?", the user said: Rome (city)',
+    'Asked "Do you still take aspirin?", the user said: Not any more.',
+    'Asked "Do you sing?", the user said: Yes, since 2019.',
+  ]);
+});
+
+test("a forgotten value leaves the user's other facts, unless it is a common word", async () => {
+  const { memory, say, tell, held } = newUser();
+  await tell('I have lupus and I like red.', fact('condition', 'lupus'), fact('colour', 'red'));
+  await tell('With my lupus I need a red Kia.', fact('car', 'Kia'));
+  await say('Forget my illness and my colour.', forgetting(/condition|colour/));
+
+  assert.equal(await held('text'), ['With my … I need a red Kia. (car)']);
+  assert.equal([await held(), (await memory.audit()).issues], [['Kia'], []]);
 });
 
 test("the assistant's question explains a short answer, and only a yes makes it a fact", async () => {
@@ -227,6 +298,22 @@ test('in a large memory an update finds its record, and a topic is forgotten who
   );
   const small = ({ held }) => (held.length > 30 ? assert.unreachable('Context exceeded') : {});
   assert.is((await say('Hello.', small)).outcome, 'read');
+});
+
+test('the oldest of 3,000 records can be forgotten, and an update reads no further than it must', async () => {
+  const { memory, say } = newUser();
+  const text = (id) => `Box ${id} went to the depot by the river, with the lamps and the chairs.`;
+  const turns = Array.from({ length: 3000 }, (_, id) => ({ id, speaker: 'Ann', text: text(id) }));
+  await memory.ingest({ turns });
+
+  const forgot = await say('Forget the very first one.', forgetting(/Box 0 /));
+  const moved = await say('Now Bristol.', ({ held: [{ record }] }) => ({
+    facts: [fact('depot', 'Bristol', record > 1 ? { replaces: record } : {})],
+    more: true,
+  }));
+
+  assert.equal([forgot.forgotten.length, forgot.is_partial], [1, false]);
+  assert.ok(moved.prompts.length < forgot.prompts.length);
 });
 
 test('a turn that asks for no forgetting gets no note, and one in any language can', async () => {
