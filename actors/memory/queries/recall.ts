@@ -6,7 +6,7 @@ import type { MemoryItem, QUERIES, RecallRequest } from '../../../protocol/memor
 import type { QueryContext } from '../../../runtime/actor.js';
 import { fitsIn, itemOf, thoseThatFit } from '../block.js';
 import { probabilityOf } from '../language/classifiers.js';
-import { acceptsOffer, isPleasantry, withEarlierTurns } from '../language/turns.js';
+import { readMessage } from '../language/turns.js';
 import { hasEvidence, pageIdOf, pageOf, type Head, type StoredRecord } from '../layout.js';
 import { excerptOf } from '../retrieval/excerpt.js';
 import type { Routing, Selected } from '../retrieval/index.js';
@@ -109,10 +109,9 @@ async function findBest(
   context: QueryContext,
 ): Promise<Found<Finding>> {
   const { query, earlier, nm2, maxTokens } = request;
-  const isAssent = acceptsOffer(query, earlier);
-  const isPlainSmallTalk = !isAssent && isPleasantry(query);
-  const inContext = withEarlierTurns(query, earlier);
-  const texts = isPlainSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
+  const message = readMessage(query, earlier);
+  const { inContext } = message;
+  const texts = message.isSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
   const embedding = embedAll(finders, texts, context);
 
   return lookUp(finders.indexes, context, {
@@ -133,8 +132,8 @@ async function findBest(
         const hits = hitsOf(probed).map((hit) => ({ ...hit, isStanding: false }));
         return { selection: 'probe', knobs, routing: probed, hits, embedSeconds };
       }
-      const seemsSmallTalk = !routing.need_memory && soundsLikeSmallTalk(query, embeddings[0]);
-      const isSmallTalk = isPlainSmallTalk || (seemsSmallTalk && !isAssent);
+      const isSmallTalk =
+        message.isSmallTalk ?? (!routing.need_memory && soundsLikeSmallTalk(query, embeddings[0]));
       const readings = prepared.map((byWords, place) => ({ byWords, vector: vectors[place] }));
       const hits = retrieval.select({
         ...(isSmallTalk ? { readings: [], answers: [] } : { readings, answers: hitsOf(routing) }),

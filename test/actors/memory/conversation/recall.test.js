@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert';
 import { showMemories, thoseThatFit } from '../../../../dist/actors/memory/block.js';
 import { memoryForTurn } from '../../../../dist/actors/memory/conversation/index.js';
 import { standingKindOf } from '../../../../dist/actors/memory/language/standing.js';
-import { isPleasantry } from '../../../../dist/actors/memory/language/turns.js';
+import { readMessage } from '../../../../dist/actors/memory/language/turns.js';
 import { recordIdOf } from '../../../../dist/actors/memory/layout.js';
 import { countTokens } from '../../../../dist/actors/memory/tokens.js';
 import { fact, temporaryMemories } from './support.js';
@@ -161,7 +161,7 @@ test('any records fit their allowance, and none can close the block or pose as a
   fc.assert(fc.property(fc.array(item, { maxLength: 20 }), allowance, holds), { seed: 3 });
 });
 
-test('cues tell standing facts from talk, and pleasantries from requests', () => {
+test('cues tell standing facts from talk', () => {
   const kinds = {
     "I don't eat pork.": 'diet',
     'Ich nehme jeden Tag Warfarin.': 'health',
@@ -173,11 +173,39 @@ test('cues tell standing facts from talk, and pleasantries from requests', () =>
     'That was a great meal.': undefined,
   };
   for (const [text, kind] of Object.entries(kinds)) assert.is(standingKindOf(text), kind, text);
-  for (const text of ['Thanks a lot!', "hey, how's it going?", 'hahaha', '你好', '👍']) {
-    assert.ok(isPleasantry(text), text);
+});
+
+test('small talk is told from requests and answers that only look like it', () => {
+  const isSmallTalk = (text, reply) => {
+    const asked = { role: 'user', text: 'Which locker has Omar?' };
+    return readMessage(text, reply ? [asked, { role: 'assistant', text: reply }] : []).isSmallTalk;
+  };
+  const [statement, offer] = ['Number 9.', 'Shall I look for another? It takes a moment.'];
+  const courtesies = [
+    'Thanks a lot!',
+    "hey, how's it going?",
+    'hahaha',
+    '你好',
+    'Good night',
+    'Tschüss',
+  ];
+  const remarks = ['ok', 'great, thanks', '👍', '嗯', 'got it'];
+  const requests = [
+    ...['Who am I?', 'and hers', 'Hi, how are you? Plan my day', 'Tell me more', 'ok do it'],
+    ...["What's up with Bo?", "how's it going with him?", 'Are you sure?', 'weather tomorrow'],
+  ];
+
+  for (const text of [...courtesies, ...remarks]) {
+    assert.is(isSmallTalk(text, statement), true, text);
   }
-  for (const text of ['Who am I?', 'and hers', 'Hi, how are you? Plan my day', 'Tell me more']) {
-    assert.not.ok(isPleasantry(text), text);
+  for (const text of courtesies) assert.is(isSmallTalk(text, offer), true, text);
+  for (const text of requests) assert.not.ok(isSmallTalk(text), text);
+  // False, so that the classifier is not asked either.
+  for (const text of [...remarks, 'ja bitte', 'sí, gracias', 'this evening']) {
+    assert.is(isSmallTalk(text, offer), false, text);
+  }
+  for (const text of ['yes please', 'danke! und ihres?']) {
+    assert.is(isSmallTalk(text, statement), false, text);
   }
 });
 
