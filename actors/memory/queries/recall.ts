@@ -29,6 +29,8 @@ interface Finding {
   routing: Routing;
   /** In the order in which they get room. */
   hits: Selected[];
+  /** The message, and its reading as a follow-up, if they were searched. */
+  texts?: string[];
   embedSeconds: number;
 }
 
@@ -142,7 +144,7 @@ async function findBest(
       });
       const searched = inContext ? 'follow_up' : 'search';
       const selection = isSmallTalk ? 'small_talk' : searched;
-      return { selection, knobs, routing, hits, embedSeconds };
+      return { selection, knobs, routing, hits, texts, embedSeconds };
     },
   });
 }
@@ -157,14 +159,14 @@ function withinLimits(
   { head, finding, records }: Found<Finding>,
   { query, origin, maxTokens }: RecallRequest,
 ): { shown: Candidate[]; left_out: PromptReport['left_out'] } {
-  const { selection, knobs } = finding;
+  const { selection, knobs, texts = [query] } = finding;
   let shown: Candidate[] = [];
   for (const { slot, score, isStanding } of finding.hits) {
     const record = records.get(slot);
     if (!record) continue;
     const text = record.text.trim();
     const longest = selection === 'whole' ? Infinity : Math.min(MAX_RECORD_TOKENS, maxTokens / 2);
-    const item = itemOf(record, excerptOf(text, query, longest));
+    const item = itemOf(record, excerptOf(text, texts, longest));
     if (isStanding) item.isStanding = true;
     shown.push({ slot, score, isStanding, record, item });
   }

@@ -7,22 +7,29 @@ import { cleanQuery } from './query.js';
 const CHUNKS = 4;
 export const ELLIPSIS = '…';
 
-/** The part of a long text that has most of the query's words, the rarer ones counting more. */
-export function excerptOf(text: string, query: string, maxTokens: number): string {
+/** The part of a long text that best matches a query. Each later query only breaks ties. */
+export function excerptOf(text: string, queries: string[], maxTokens: number): string {
   if (countTokens(text) <= maxTokens) return text;
-  const wanted = new Set(termsOf(wordsOf(cleanQuery(query))));
   const chunks = splitByTokens(text, Math.ceil(maxTokens / CHUNKS), Infinity);
-  const found = chunks.map(
-    (chunk) => new Set(termsOf(wordsOf(normalise(chunk))).filter((term) => wanted.has(term))),
-  );
-  const counts = new Map<string, number>();
-  for (const term of found.flatMap((terms) => [...terms])) {
-    counts.set(term, (counts.get(term) ?? 0) + 1);
+  const terms = chunks.map((chunk) => new Set(termsOf(wordsOf(normalise(chunk)))));
+  let best = chunks.map((_, place) => place);
+  for (const query of queries) {
+    const scores = scoresOf(terms, query);
+    const top = Math.max(...best.map((place) => scores[place]!));
+    best = best.filter((place) => scores[place] === top);
   }
-  const scores = found.map((terms) => [...terms].reduce((sum, t) => sum + 1 / counts.get(t)!, 0));
-  const best = scores.indexOf(Math.max(...scores));
-  const start = Math.max(0, Math.min(best - 1, chunks.length - CHUNKS));
+  const start = Math.max(0, Math.min(best[0]! - 1, chunks.length - CHUNKS));
   const [before, after] = [start > 0, start + CHUNKS < chunks.length];
   const part = chunks.slice(start, start + CHUNKS).join('');
   return `${before ? ELLIPSIS : ''}${part.trim()}${after ? ELLIPSIS : ''}`;
+}
+
+/** How many of the query's words each chunk has, the rarer ones counting more. */
+function scoresOf(chunks: Set<string>[], query: string): number[] {
+  const scores = chunks.map(() => 0);
+  for (const term of new Set(termsOf(wordsOf(cleanQuery(query))))) {
+    const places = [...chunks.keys()].filter((place) => chunks[place]!.has(term));
+    for (const place of places) scores[place]! += 1 / places.length;
+  }
+  return scores;
 }

@@ -99,6 +99,8 @@ test('a chain is followed, and a long record is cut to the part that was asked f
   assert.match(chain.block, 'Tartu');
   assert.is(chain.decision.hop_count, 2);
   assert.match((await promptOf(large, 'Where is the fuse?')).block, /- …[^\n]*behind the boiler/);
+  const earlier = [{ role: 'user', text: 'I need the fuse.' }];
+  assert.match((await promptOf(large, 'Where is it?', { earlier })).block, 'behind the boiler');
 });
 
 test('a knob that is set binds the prompt, and the report names it', async () => {
