@@ -10,22 +10,15 @@ const IDIOMS: [RegExp, string][] = [
   [/\b(where do(?:es)? [^,.?]{1,40}) work\b/gi, '$1 workspace'],
   [/\bhow old\b/gi, 'what age'],
   [/\bwhere (am I|is [^,.?]{1,40}|do I come) (?:originally )?from\b/gi, 'what $1 hometown'],
-  [/\b(?:these days|at the moment|off the top of your head|one more time|on file)\b/gi, ''],
   [/\bgo by\b/gi, 'name'],
-  [/\b(?:should|can|could|do) I (?=(?:ask|contact|talk to|reach)\b)/gi, ''],
   [/\b(did I [^,.?]{1,40}) before(?=\W*$)|(?<=\bI )used? to\b|\bformerly\b/gi, '$1 previous'],
   [/我家的?(?=[猫狗宠孩儿女老])/g, '我的'],
   [/多大(?:年纪|了)|(?<=[我他她年])多大|几岁/g, '什么年龄'],
   [/做什么工作|干什么的|做什么的/g, '什么职业'],
-  [/的(?:那个|那位)人/g, '的'],
   [/多高/g, '什么身高'],
   [/多重/g, '什么体重'],
   [/哪里人/g, '哪里老家'],
   // When and how the user told it is no part of the fact.
-  [
-    /\b(?:based on|from|given|according to) (?:what (?:you|I)\b[^,.?]{1,40},|(?:your )?memory)/gi,
-    '',
-  ],
   [/\b((?:told|tell|gave|give|with|to) you|mentioned) (?:before|yesterday|last \w+)/gi, '$1'],
   [
     /(?:上次|上回|之前|以前|刚才|刚刚|昨天|前面)(?=[跟和给对让]你|告诉|[说提讲][的过到])|根据你?的?记忆/g,
@@ -126,8 +119,8 @@ function clausesOf(message: string): Ask[] {
 /** "Book a table near my office" asks, in effect, for "my office". */
 function thingsMentioned({ text, isQuestion }: Ask): Ask[] {
   // "Tell me the age of my dog" does not ask for "my dog".
-  if (isQuestion && /\bof my\b/i.test(text) && !ADVICE.test(text)) return [];
-  if (QUESTION_WORD.test(text) && !ADVICE.test(text) && !/\w where I /.test(text)) return [];
+  const asksOutright = QUESTION_WORD.test(text) || (isQuestion && /\bof my\b/i.test(text));
+  if (asksOutright && !ADVICE.test(text)) return [];
   return (text.match(MY_THING) ?? []).map((thing) => ({ text: thing, isQuestion: true }));
 }
 

@@ -31,7 +31,6 @@ const FORMS = [
   String.raw`^(?<entity>我们?|用户)的?(?<attribute>[^是:]+)[是:](?<value>.+)`,
   String.raw`^(?<entity>我们?|用户)`,
   String.raw`^(?<entity>[^的是]+)的(?<attribute>[^是:]+)[是:](?<value>.+)`,
-  String.raw`^(?<entity>\p{sc=Han}{2,4})(?:是一[名位个]|住在|在)`,
   String.raw`^(?<attribute>[^是:]+)(?:是|: | is | are )(?<value>.+)`,
 ].map((form) => new RegExp(form, 'u'));
 

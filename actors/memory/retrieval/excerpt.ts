@@ -5,7 +5,7 @@ import { cleanQuery } from './query.js';
 
 /** An excerpt is this many chunks in a row, so that a match has text on both sides. */
 const CHUNKS = 4;
-export const ELLIPSIS = '…';
+const ELLIPSIS = '…';
 
 /** The part of a long text that best matches a query. Each later query only breaks ties. */
 export function excerptOf(text: string, queries: string[], maxTokens: number): string {

@@ -7,7 +7,7 @@ import { Vectors, type VectorTable } from './vectors.js';
 
 const NONE = -1;
 /** Raise this when the layout changes, or when text would be indexed under other terms. */
-const FORMAT_VERSION = 8;
+const FORMAT_VERSION = 9;
 /** The version, and four spare bytes. */
 const HEADER_BYTES = 8;
 

@@ -44,6 +44,31 @@ for (const [name, languages] of Object.entries({ first, second, third, fourth, f
   }
 }
 
+test('set phrases, asides and second questions find their own records and no others', () => {
+  const answers = {
+    'How old am I?': ['My age is 41.'],
+    'What do I go by?': ['My name is Sam.'],
+    'What is the badge number I told you yesterday?': ['My badge number is 7.'],
+    'Before the meeting what is my badge number?': ['My badge number is 7.'],
+    'Book a table near my office': ['My office is in Soho.'],
+    'What should I eat given my allergy?': ['My allergy is nuts.'],
+    'Do I have an allergy. What is my age?': ['My allergy is nuts.', 'My age is 41.'],
+    'Where do I live these days?': ['I live in Oslo.'],
+    '李雷住在哪里？': ['李雷住在成都'],
+    'Who is the lead of Atlas?': ['The lead of Atlas is Dana.'],
+    'Who is my lead?': [],
+    '我家猫叫什么？': ['我的猫叫咪咪'],
+    '我多重？': ['我的体重是60公斤'],
+  };
+  const texts = [...new Set(Object.values(answers).flat())];
+  const index = indexOf(texts);
+
+  for (const [query, expected] of Object.entries(answers)) {
+    const found = ask(index, query).slots.map((slot) => texts[slot]);
+    assert.equal(found.sort(), expected.sort(), query);
+  }
+});
+
 test('a fact is found among thousands of others with the same attribute', () => {
   const others = Array.from({ length: 2_000 }, (_, n) => fact(`Person${n}`, 'city', `Town${n}`));
   const index = indexOf([['I live in Oslo.', 'user', 'city', 'Oslo'], ...others]);
