@@ -16,6 +16,8 @@ import { MAX_TEXT_CHARS, type Entry } from './types.js';
 
 const MAX_FIELD_CHARS = 200;
 const PERCENT = 100;
+/** A prompt names a speaker once for a run of turns, so a long name is not charged to each. */
+const MAX_SPEAKER_TOKENS = 2;
 
 const Trait = {
   hasEvidence: 1,
@@ -116,7 +118,9 @@ export function indexedRecordOf(entry: Entry, terms: Terms): IndexedRecord {
     position: entry.position ?? 0,
     traits: traitsOf(entry, text),
     prior: Math.round((PERCENT * (2 * entry.confidence + entry.importance)) / 3),
-    tokens: countTokens(entry.text.trim()) + countTokens(entry.speaker ?? ''),
+    tokens:
+      countTokens(entry.text.trim()) +
+      Math.min(countTokens(entry.speaker ?? ''), MAX_SPEAKER_TOKENS),
     entity: fact.entity,
     attribute: fact.attribute,
     value: fact.value,

@@ -68,6 +68,19 @@ test('a memory that fits is given whole, with its longest record', async () => {
   );
 });
 
+test('short bursts fit whole, however long the names of their speakers', async () => {
+  const memory = store.memories.memoryOf('bursts');
+  const speakerOf = (id) => `${id % 20 < 10 ? 'alexandra' : 'bartholomew'}.richardson@example.com`;
+  const turns = Array.from({ length: 900 }, (_, id) => ({
+    id,
+    speaker: speakerOf(id),
+    text: `ok ${id}`,
+  }));
+  await memory.ingest({ time: '2024-05-08', turns });
+
+  assert.is((await promptOf(memory, 'What did we say?')).record_ids.length, 900);
+});
+
 test('a large memory gives its standing facts, which leave most of the room to the search', async () => {
   const { block, prompt } = await promptOf(large, 'Plan a trip with my kayak, and satay for lunch');
 
