@@ -8,7 +8,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, place: string): T
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const path = place + z.core.toDotPath(issue?.path ?? []);
-  throw new InputError(`${path || 'the top level'}: ${issue?.message}`);
+  throw new InputError(`${path.trim() || 'the top level'}: ${issue?.message}`);
 }
 
 /** Gives the file's text to `parse`, whose errors then say that it is not JSON, or not of this kind. */
