@@ -31,6 +31,8 @@ interface Finding {
   hits: Selected[];
   /** The message, and its reading as a follow-up, if they were searched. */
   texts?: string[];
+  /** How many records the search passed over for `require_evidence`. */
+  unsupported?: number;
   embedSeconds: number;
 }
 
@@ -144,7 +146,8 @@ async function findBest(
       });
       const searched = inContext ? 'follow_up' : 'search';
       const selection = isSmallTalk ? 'small_talk' : searched;
-      return { selection, knobs, routing, hits, texts, embedSeconds };
+      const unsupported = all.require_evidence ? retrieval.countWithoutEvidence() : 0;
+      return { selection, knobs, routing, hits, texts, unsupported, embedSeconds };
     },
   });
 }
@@ -159,7 +162,7 @@ function withinLimits(
   { head, finding, records }: Found<Finding>,
   { query, origin, maxTokens }: RecallRequest,
 ): { shown: Candidate[]; left_out: PromptReport['left_out'] } {
-  const { selection, knobs, texts = [query] } = finding;
+  const { selection, knobs, texts = [query], unsupported = 0 } = finding;
   let shown: Candidate[] = [];
   for (const { slot, score, isStanding } of finding.hits) {
     const record = records.get(slot);
@@ -170,7 +173,7 @@ function withinLimits(
     if (isStanding) item.isStanding = true;
     shown.push({ slot, score, isStanding, record, item });
   }
-  const unread = head.counts.active - shown.length;
+  const unread = head.counts.active - shown.length - unsupported;
 
   const left_out: PromptReport['left_out'] = [];
   function keep(reason: LeftOutReason, test: (one: Candidate, rank: number) => boolean): void {
@@ -189,6 +192,9 @@ function withinLimits(
     const items = shown.map(({ item }) => item);
     const fitting = new Set(thoseThatFit(items, maxTokens));
     keep('no_room', ({ item }) => fitting.has(item));
+  }
+  if (unsupported > 0) {
+    left_out.push({ reason: 'require_evidence', count: unsupported, record_ids: [] });
   }
   if (unread > 0) left_out.push({ reason: UNREAD[selection], count: unread, record_ids: [] });
   return { shown, left_out };

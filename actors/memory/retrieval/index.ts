@@ -2,7 +2,7 @@
 // `route` decides whether any of them answers it, and `select` chooses those for a prompt.
 import { Catalog } from './catalog.js';
 import { fuse, searchByWords, type WordSearch } from './fusion.js';
-import type { IndexedRecord } from './indexed-record.js';
+import { has, type IndexedRecord } from './indexed-record.js';
 import { route } from './route.js';
 import { select, SELECTION_DEPTH, type Selected, type SelectionOptions } from './selection.js';
 import { readSnapshot, writeSnapshot } from './snapshot.js';
@@ -90,6 +90,10 @@ export class RetrievalIndex {
 
   select(options: SelectionOptions): Selected[] {
     return select(this.catalog, options);
+  }
+
+  countWithoutEvidence(): number {
+    return this.catalog.records.filter((record) => record && !has(record, 'hasEvidence')).length;
   }
 
   /** False if the entries surely do not. Their sizes here count names that a prompt leaves out. */

@@ -122,7 +122,9 @@ test('a knob that is set binds the prompt, and the report names it', async () =>
   assert.match(one.block, 'locker is 12');
   assert.equal([one.record_ids.length, one.reasons[0]], [1, 'top_k_records']);
   assert.is((await withKnobs({ top_k_pages: 2 })).decision.page_ids.length, 2);
-  assert.not.match((await withKnobs({ require_evidence: true })).block, /locker|peanuts/);
+  const { block, prompt } = await withKnobs({ require_evidence: true });
+  assert.not.match(block, /locker|peanuts/);
+  assert.is(prompt.left_out.find(({ reason }) => reason === 'require_evidence').count, 8);
   assert.is((await withKnobs({ read_threshold: 0.65 })).record_ids.length, 1);
   const none = await withKnobs({ read_threshold: 1 });
   assert.equal([none.block, none.reasons], ['', ['refused_by_probe']]);
