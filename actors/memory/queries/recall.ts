@@ -6,7 +6,7 @@ import type { MemoryItem, QUERIES, RecallRequest } from '../../../protocol/memor
 import type { QueryContext } from '../../../runtime/actor.js';
 import { fitsIn, itemOf, thoseThatFit } from '../block.js';
 import { probabilityOf } from '../language/classifiers.js';
-import { acceptsOffer, isPleasantry, withEarlierTurns } from '../language/turns.js';
+import { readMessage } from '../language/turns.js';
 import { hasEvidence, pageIdOf, pageOf, type Head, type StoredRecord } from '../layout.js';
 import { excerptOf } from '../retrieval/excerpt.js';
 import type { Routing, Selected } from '../retrieval/index.js';
@@ -29,6 +29,10 @@ interface Finding {
   routing: Routing;
   /** In the order in which they get room. */
   hits: Selected[];
+  /** The message, and its reading as a follow-up, if they were searched. */
+  texts?: string[];
+  /** How many records the search passed over for `require_evidence`. */
+  unsupported?: number;
   embedSeconds: number;
 }
 
@@ -109,10 +113,9 @@ async function findBest(
   context: QueryContext,
 ): Promise<Found<Finding>> {
   const { query, earlier, nm2, maxTokens } = request;
-  const isAssent = acceptsOffer(query, earlier);
-  const isPlainSmallTalk = !isAssent && isPleasantry(query);
-  const inContext = withEarlierTurns(query, earlier);
-  const texts = isPlainSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
+  const message = readMessage(query, earlier);
+  const { inContext } = message;
+  const texts = message.isSmallTalk ? [] : [query, ...(inContext ? [inContext] : [])];
   const embedding = embedAll(finders, texts, context);
 
   return lookUp(finders.indexes, context, {
@@ -133,8 +136,8 @@ async function findBest(
         const hits = hitsOf(probed).map((hit) => ({ ...hit, isStanding: false }));
         return { selection: 'probe', knobs, routing: probed, hits, embedSeconds };
       }
-      const seemsSmallTalk = !routing.need_memory && soundsLikeSmallTalk(query, embeddings[0]);
-      const isSmallTalk = isPlainSmallTalk || (seemsSmallTalk && !isAssent);
+      const isSmallTalk =
+        message.isSmallTalk ?? (!routing.need_memory && soundsLikeSmallTalk(query, embeddings[0]));
       const readings = prepared.map((byWords, place) => ({ byWords, vector: vectors[place] }));
       const hits = retrieval.select({
         ...(isSmallTalk ? { readings: [], answers: [] } : { readings, answers: hitsOf(routing) }),
@@ -143,7 +146,8 @@ async function findBest(
       });
       const searched = inContext ? 'follow_up' : 'search';
       const selection = isSmallTalk ? 'small_talk' : searched;
-      return { selection, knobs, routing, hits, embedSeconds };
+      const unsupported = all.require_evidence ? retrieval.countWithoutEvidence() : 0;
+      return { selection, knobs, routing, hits, texts, unsupported, embedSeconds };
     },
   });
 }
@@ -158,18 +162,18 @@ function withinLimits(
   { head, finding, records }: Found<Finding>,
   { query, origin, maxTokens }: RecallRequest,
 ): { shown: Candidate[]; left_out: PromptReport['left_out'] } {
-  const { selection, knobs } = finding;
+  const { selection, knobs, texts = [query], unsupported = 0 } = finding;
   let shown: Candidate[] = [];
   for (const { slot, score, isStanding } of finding.hits) {
     const record = records.get(slot);
     if (!record) continue;
     const text = record.text.trim();
     const longest = selection === 'whole' ? Infinity : Math.min(MAX_RECORD_TOKENS, maxTokens / 2);
-    const item = itemOf(record, excerptOf(text, query, longest));
+    const item = itemOf(record, excerptOf(text, texts, longest));
     if (isStanding) item.isStanding = true;
     shown.push({ slot, score, isStanding, record, item });
   }
-  const unread = head.counts.active - shown.length;
+  const unread = head.counts.active - shown.length - unsupported;
 
   const left_out: PromptReport['left_out'] = [];
   function keep(reason: LeftOutReason, test: (one: Candidate, rank: number) => boolean): void {
@@ -188,6 +192,9 @@ function withinLimits(
     const items = shown.map(({ item }) => item);
     const fitting = new Set(thoseThatFit(items, maxTokens));
     keep('no_room', ({ item }) => fitting.has(item));
+  }
+  if (unsupported > 0) {
+    left_out.push({ reason: 'require_evidence', count: unsupported, record_ids: [] });
   }
   if (unread > 0) left_out.push({ reason: UNREAD[selection], count: unread, record_ids: [] });
   return { shown, left_out };

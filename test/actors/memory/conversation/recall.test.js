@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert';
 import { showMemories, thoseThatFit } from '../../../../dist/actors/memory/block.js';
 import { memoryForTurn } from '../../../../dist/actors/memory/conversation/index.js';
 import { standingKindOf } from '../../../../dist/actors/memory/language/standing.js';
-import { isPleasantry } from '../../../../dist/actors/memory/language/turns.js';
+import { readMessage } from '../../../../dist/actors/memory/language/turns.js';
 import { recordIdOf } from '../../../../dist/actors/memory/layout.js';
 import { countTokens } from '../../../../dist/actors/memory/tokens.js';
 import { fact, temporaryMemories } from './support.js';
@@ -68,6 +68,19 @@ test('a memory that fits is given whole, with its longest record', async () => {
   );
 });
 
+test('short bursts fit whole, however long the names of their speakers', async () => {
+  const memory = store.memories.memoryOf('bursts');
+  const speakerOf = (id) => `${id % 20 < 10 ? 'alexandra' : 'bartholomew'}.richardson@example.com`;
+  const turns = Array.from({ length: 900 }, (_, id) => ({
+    id,
+    speaker: speakerOf(id),
+    text: `ok ${id}`,
+  }));
+  await memory.ingest({ time: '2024-05-08', turns });
+
+  assert.is((await promptOf(memory, 'What did we say?')).record_ids.length, 900);
+});
+
 test('a large memory gives its standing facts, which leave most of the room to the search', async () => {
   const { block, prompt } = await promptOf(large, 'Plan a trip with my kayak, and satay for lunch');
 
@@ -99,6 +112,8 @@ test('a chain is followed, and a long record is cut to the part that was asked f
   assert.match(chain.block, 'Tartu');
   assert.is(chain.decision.hop_count, 2);
   assert.match((await promptOf(large, 'Where is the fuse?')).block, /- …[^\n]*behind the boiler/);
+  const earlier = [{ role: 'user', text: 'I need the fuse.' }];
+  assert.match((await promptOf(large, 'Where is it?', { earlier })).block, 'behind the boiler');
 });
 
 test('a knob that is set binds the prompt, and the report names it', async () => {
@@ -107,7 +122,9 @@ test('a knob that is set binds the prompt, and the report names it', async () =>
   assert.match(one.block, 'locker is 12');
   assert.equal([one.record_ids.length, one.reasons[0]], [1, 'top_k_records']);
   assert.is((await withKnobs({ top_k_pages: 2 })).decision.page_ids.length, 2);
-  assert.not.match((await withKnobs({ require_evidence: true })).block, /locker|peanuts/);
+  const { block, prompt } = await withKnobs({ require_evidence: true });
+  assert.not.match(block, /locker|peanuts/);
+  assert.is(prompt.left_out.find(({ reason }) => reason === 'require_evidence').count, 8);
   assert.is((await withKnobs({ read_threshold: 0.65 })).record_ids.length, 1);
   const none = await withKnobs({ read_threshold: 1 });
   assert.equal([none.block, none.reasons], ['', ['refused_by_probe']]);
@@ -161,7 +178,7 @@ test('any records fit their allowance, and none can close the block or pose as a
   fc.assert(fc.property(fc.array(item, { maxLength: 20 }), allowance, holds), { seed: 3 });
 });
 
-test('cues tell standing facts from talk, and pleasantries from requests', () => {
+test('cues tell standing facts from talk', () => {
   const kinds = {
     "I don't eat pork.": 'diet',
     'Ich nehme jeden Tag Warfarin.': 'health',
@@ -173,11 +190,39 @@ test('cues tell standing facts from talk, and pleasantries from requests', () =>
     'That was a great meal.': undefined,
   };
   for (const [text, kind] of Object.entries(kinds)) assert.is(standingKindOf(text), kind, text);
-  for (const text of ['Thanks a lot!', "hey, how's it going?", 'hahaha', '你好', '👍']) {
-    assert.ok(isPleasantry(text), text);
+});
+
+test('small talk is told from requests and answers that only look like it', () => {
+  const isSmallTalk = (text, reply) => {
+    const asked = { role: 'user', text: 'Which locker has Omar?' };
+    return readMessage(text, reply ? [asked, { role: 'assistant', text: reply }] : []).isSmallTalk;
+  };
+  const [statement, offer] = ['Number 9.', 'Shall I look for another? It takes a moment.'];
+  const courtesies = [
+    'Thanks a lot!',
+    "hey, how's it going?",
+    'hahaha',
+    '你好',
+    'Good night',
+    'Tschüss',
+  ];
+  const remarks = ['ok', 'great, thanks', '👍', '嗯', 'got it'];
+  const requests = [
+    ...['Who am I?', 'and hers', 'Hi, how are you? Plan my day', 'Tell me more', 'ok do it'],
+    ...["What's up with Bo?", "how's it going with him?", 'Are you sure?', 'weather tomorrow'],
+  ];
+
+  for (const text of [...courtesies, ...remarks]) {
+    assert.is(isSmallTalk(text, statement), true, text);
   }
-  for (const text of ['Who am I?', 'and hers', 'Hi, how are you? Plan my day', 'Tell me more']) {
-    assert.not.ok(isPleasantry(text), text);
+  for (const text of courtesies) assert.is(isSmallTalk(text, offer), true, text);
+  for (const text of requests) assert.not.ok(isSmallTalk(text), text);
+  // False, so that the classifier is not asked either.
+  for (const text of [...remarks, 'ja bitte', 'sí, gracias', 'this evening']) {
+    assert.is(isSmallTalk(text, offer), false, text);
+  }
+  for (const text of ['yes please', 'danke! und ihres?']) {
+    assert.is(isSmallTalk(text, statement), false, text);
   }
 });
 
