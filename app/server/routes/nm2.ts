@@ -8,7 +8,7 @@ import { namedUser } from './user.js';
 const MAX_CONVERSATION_MIB = 8;
 
 /** `config` is the shape that is read back, and `nm2` the one that other requests use. */
-const ConfigRequest = wire.KnobSettings.extend({
+const ConfigRequest = wire.KnobChanges.extend({
   ...namedUser,
   config: wire.KnobSettings.optional(),
   nm2: wire.KnobSettings.optional(),
