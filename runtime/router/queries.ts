@@ -1,4 +1,5 @@
-import { rm } from 'node:fs/promises';
+import { rm, rmdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { partsOf, splitScope, type Address } from '../../protocol/address.js';
 import { fingerprint, hashOf } from '../../protocol/codec.js';
 import type { TemporaryFiles } from '../actor.js';
@@ -48,6 +49,8 @@ export function storedDataOf({ journal, files, scopes }: Backend, address: Addre
       // Checked afterwards: an erasure that comes later than this finds the folder.
       if ((await scopes.current(splitScope(scope).name)) === scope) return folder;
       await rm(folder, { recursive: true, force: true });
+      // The scope's own folder was made again too. If it holds more, its erasure is still under way.
+      await rmdir(dirname(folder)).catch(() => {});
       throw new ScopeErased(`${address} has been erased`);
     },
   };

@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { refTo } from '../../dist/protocol/contract.js';
+import { EmbeddedBackend } from '../../dist/runtime/embedded/backend.js';
+import { storedDataOf } from '../../dist/runtime/router/queries.js';
+import { withFolder } from '../support/folder.js';
 import { testWithNats } from '../support/nats.js';
 import { hoarder, LARGE } from './support/cleaning-actors.js';
 import { withNatsRig } from './support/nats-rig.js';
@@ -37,5 +40,18 @@ testWithNats(test)('large files go after a reply, a crash or a cancellation, and
     { entry: 'cleaning-actors.js' },
   ),
 );
+
+test('a query that asks for its cache after an erasure leaves no folder of the scope', () =>
+  withFolder({}, (folder) =>
+    EmbeddedBackend.use(folder, async (backend) => {
+      const scope = await backend.scopes.share('shared.gone');
+      const stored = storedDataOf(backend, refTo(hoarder, scope, 'one').address);
+      await stored.cacheFolder();
+      await backend.scopes.renew(scope);
+
+      assert.is((await stored.cacheFolder().catch((error) => error)).name, 'ScopeErased');
+      assert.equal(readdirSync(join(folder, 'files')), []);
+    }),
+  ));
 
 test.run();
