@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BENCHMARKS } from '../../../benchmarks/driver/benchmarks.js';
 import { finishedBefore, MS_PER_DAY } from '../../../benchmarks/driver/listing.js';
+import { driverOf } from '../../../benchmarks/driver/messages.js';
 import { sum } from '../../../benchmarks/report/statistics.js';
 import { agentContract } from '../../../protocol/agent.js';
 import { coordinatorContract } from '../../../protocol/task.js';
@@ -46,6 +47,9 @@ function retentionTask({ runs, days = Infinity, log, warn }: RetentionOptions): 
   async function tidy(): Promise<void> {
     const listings = days === Infinity ? [] : await runs.newestFirst();
     for (const listing of listings.filter((run) => finishedBefore(run, days))) {
+      // Until its driver's last message is settled, the report may not have been published.
+      const busy = await runs.backend.delivery.withMail(listing.scope);
+      if (busy.has(driverOf(listing.scope).address)) continue;
       await runs.backend.scopes.renew(listing.scope);
       log.info({ run_id: listing.header.runId }, 'expired a run');
     }
