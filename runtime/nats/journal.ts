@@ -86,11 +86,11 @@ export class NatsJournal implements Journal {
   }
 
   async catchUp(address: Address): Promise<void> {
-    // While this process holds the claim, every record is its own.
     const claim = this.claims.get(address);
-    if (claim) return this.copyOwn(address, claim);
-    const last = await this.broker.last(STREAMS.journal, SUBJECTS.journal(address));
-    await this.copyUpTo(address, last?.seq ?? 0);
+    if (claim) await this.copyOwn(address, claim);
+    // A holder asks too, since it may have been replaced and not yet have heard of it.
+    const end = (await this.broker.last(STREAMS.journal, SUBJECTS.journal(address)))?.seq ?? 0;
+    if (end !== claim?.position) await this.copyUpTo(address, end);
   }
 
   async append(address: Address, sequence: number, entries: Entry[]): Promise<void> {

@@ -64,7 +64,12 @@ async function inflict(world, plan, say) {
 async function untilDrained(broker, streams) {
   const isEmpty = async (stream) =>
     (await broker.persist(() => broker.manager.streams.info(stream))).state.messages === 0;
-  for (const stream of streams) await until(() => isEmpty(stream));
+  for (const stream of streams) {
+    await until(() => isEmpty(stream)).catch(async (cause) => {
+      const left = await broker.subjects(stream, '>');
+      throw new Error(`${stream} still holds ${left.slice(0, 20).join(', ')}`, { cause });
+    });
+  }
 }
 
 async function play(world, options) {

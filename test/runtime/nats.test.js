@@ -184,6 +184,18 @@ test('of two rivals that claim an actor with the same words, exactly one wins', 
     }
   }));
 
+test('a node that has lost its claim, and not heard of it, still reads what was acknowledged', () =>
+  withNatsRig(async (rig) => {
+    const former = await rig.addPeer({ serves: false });
+    const { address } = rig.counter();
+    const gone = { wake: 999, delivery: 1 };
+    assert.ok(await former.backend.journal.claim(address, { position: 0, holder: null }, gone));
+
+    await rig.runtime.ask(rig.counter(), 5);
+
+    assert.is(await former.runtime.query(address, totalQuery, null), 5);
+  }));
+
 test('mail whose wake-up a stale ack has deleted is still handled', () =>
   withNatsRig(
     async (rig) => {
