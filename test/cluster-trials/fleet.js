@@ -29,7 +29,8 @@ export class Fleet extends Cluster {
     const end = () => node.child.kill('SIGKILL');
     process.on('exit', end);
     node.child.once('exit', () => process.off('exit', end));
-    return node.ready();
+    // A node takes work before it says that it is ready, so a fault may strike it first.
+    return node.ready().catch((error) => (node.isStruck ? node : Promise.reject(error)));
   }
 
   /** Ends a node, and starts one at `place`, or at its own. */

@@ -41,8 +41,9 @@ class NodeProcess {
 
   /** The first line with this message. Fails if the node ends without it. */
   says(message) {
-    const died = this.ended.then(({ stderr }) => {
-      throw new Error(`The node ended before "${message}": ${stderr}`);
+    const died = this.ended.then(({ code, stderr }) => {
+      const last = this.log.items.at(-1)?.msg ?? '';
+      throw new Error(`The node ended with ${code} before "${message}": ${last} ${stderr}`);
     });
     return Promise.race([this.log.find(({ msg }) => msg.includes(message)), died]);
   }
