@@ -1,6 +1,7 @@
 // Gives records their vectors after they are written, so that no write waits for a model.
 import { randomUUID } from 'node:crypto';
-import { within, type Embedder } from '../../agent/model/embedding/embedder.js';
+import type { Embedder } from '../../agent/model/embedding/embedder.js';
+import { within } from '../../agent/within.js';
 import type { Address } from '../../protocol/address.js';
 import { messageOf } from '../../protocol/errors.js';
 import { memoryContract, QUERIES, type Vectors } from '../../protocol/memory/messages.js';

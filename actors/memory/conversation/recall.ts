@@ -1,6 +1,4 @@
-import { clip, withoutMiddle } from '../../../agent/text/clip.js';
-import type { EvidenceItem } from '../../../agent/text/evidence.js';
-import type { MemoryRecord } from '../../../protocol/memory/index.js';
+import { withoutMiddle } from '../../../agent/text/clip.js';
 import type { EarlierTurn, MemoryItem } from '../../../protocol/memory/messages.js';
 import { MAX_BLOCK_TOKENS, showMemories } from '../block.js';
 import type { Memory } from '../client.js';
@@ -8,7 +6,6 @@ import { countTokens } from '../tokens.js';
 import { besides, idsOf } from './in-view.js';
 import type { RecallReport, UserTurn } from './types.js';
 
-const MAX_FIELD_CHARS = 200;
 /** A follow-up's topic is in the last few turns, and a long reply must not drown the user's words. */
 const EARLIER = { turns: 6, charsAtEachEnd: 150 };
 
@@ -48,16 +45,4 @@ export async function recall(
 function shortened({ role, text }: EarlierTurn): EarlierTurn {
   const chars = EARLIER.charsAtEachEnd;
   return { role, text: text.length > 2 * chars ? withoutMiddle(text, chars, ' … ') : text };
-}
-
-/** What a record says, without its empty fields. */
-export function contentOf(record: MemoryRecord, maxTextChars: number): EvidenceItem {
-  const short = (field: string): string | undefined => clip(field, MAX_FIELD_CHARS) || undefined;
-  return {
-    speaker: short(record.speaker),
-    entity: short(record.entity),
-    attribute: short(record.attribute),
-    value: short(record.value),
-    text: clip(record.text, maxTextChars),
-  };
 }

@@ -1,5 +1,6 @@
 // Compares two wordings of a fact, and finds a value in a text.
 import { stemmer } from 'stemmer';
+import { getOrCreate } from '../../../agent/get-or-create.js';
 import { LETTER, UNSPACED } from '../../../agent/text/words.js';
 import { countCues, QUALIFIERS } from './cues.js';
 import type { Fact } from './statement.js';
@@ -39,7 +40,7 @@ export function finderIn(text: string): (phrase: string) => Span[] {
   const words = wordsOf(text);
   const stems = words.map(stemOf);
   const places = new Map<string, number[]>();
-  stems.forEach((stem, index) => places.get(stem)?.push(index) ?? places.set(stem, [index]));
+  stems.forEach((stem, index) => getOrCreate(places, stem, () => []).push(index));
   return (phrase) => {
     const wanted = wordsOf(phrase).map(stemOf);
     return (places.get(wanted[0] ?? '') ?? [])

@@ -1,13 +1,14 @@
 import type { Risk } from '../../../protocol/approvals.js';
 import type { MemoryRecord, Status } from '../../../protocol/memory/index.js';
+import { clip } from '../../../agent/text/clip.js';
 import { wrapEvidence } from '../../../agent/text/evidence.js';
 import type { AssistantContext } from '../../../agent/tools/assistant-context.js';
 import { ToolError } from '../../../agent/tools/tool.js';
 import type { Memory } from '../client.js';
-import { contentOf } from '../conversation/recall.js';
 import type { MemoryMode, UserTurn } from '../conversation/types.js';
 
 const MAX_SHOWN_TEXT_CHARS = 1000;
+const MAX_FIELD_CHARS = 200;
 
 /** The first three always need consent, and the others once the agent has read tool output. */
 export const CONSENT_ACTIONS = [
@@ -105,12 +106,18 @@ export function needed<Value>(value: Value | undefined, name: string): Value {
   return value;
 }
 
+/** Without their empty fields. */
 export function recordsAsEvidence(records: readonly MemoryRecord[]): string {
+  const short = (field: string): string | undefined => clip(field, MAX_FIELD_CHARS) || undefined;
   const items = records.map((record) => ({
     record_id: record.record_id,
     status: record.status,
     source: record.source,
-    ...contentOf(record, MAX_SHOWN_TEXT_CHARS),
+    speaker: short(record.speaker),
+    entity: short(record.entity),
+    attribute: short(record.attribute),
+    value: short(record.value),
+    text: clip(record.text, MAX_SHOWN_TEXT_CHARS),
   }));
   return wrapEvidence('memory', items);
 }

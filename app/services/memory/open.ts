@@ -1,6 +1,6 @@
 // Opens users' memories for commands and the server, and erases a user.
-import { setTimeout as delay } from 'node:timers/promises';
 import { UserMemories } from '../../../actors/memory/users.js';
+import { within } from '../../../agent/within.js';
 import { messageOf } from '../../../protocol/errors.js';
 import type { Backend } from '../../../runtime/backend.js';
 import { PeriodicTask } from '../../../runtime/periodic-task.js';
@@ -103,7 +103,7 @@ export async function openMemories(
 
   return {
     backend,
-    warm: waitAtMost(PRELOAD_PATIENCE_MS, preloading),
+    warm: within(PRELOAD_PATIENCE_MS, preloading),
     memoryOf: (user) => users.memoryOf(user),
     embedAll,
     awaitModel: async () => (await (await host.embeddings?.backfill())?.awaitModel()) ?? false,
@@ -121,15 +121,11 @@ export async function openMemories(
     }),
     async close() {
       pruning?.stop();
-      await waitAtMost(
+      await within(
         UPKEEP_PATIENCE_MS,
         preloading.then(() => users.settled()),
       );
       await host.close();
     },
   };
-}
-
-function waitAtMost(milliseconds: number, work: Promise<void>): Promise<void> {
-  return Promise.race([work, delay(milliseconds, undefined, { ref: false })]);
 }

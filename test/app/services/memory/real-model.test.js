@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { within } from '../../../../dist/agent/model/embedding/embedder.js';
+import { within } from '../../../../dist/agent/within.js';
 import { Host } from '../../../../dist/app/host/host.js';
 import { memoriesOf } from '../../../../dist/app/services/memory/open.js';
 import { embeddingsOf } from '../../../../dist/app/settings/embeddings.js';
